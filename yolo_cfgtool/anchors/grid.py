@@ -1,0 +1,28 @@
+"""Anchors on the grid of values that can be written with a given number of decimals."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..model import Floats
+
+
+def snap(anchors: Floats, decimals: int) -> Floats:
+    """The nearest positive values on the grid."""
+    snapped: Floats = np.maximum(np.round(anchors, decimals), 10.0**-decimals)
+    return snapped
+
+
+def snap_apart(anchors: Floats, decimals: int) -> Floats:
+    """Like `snap`, but an anchor that lands on another moves on, because darknet never trains the second twin."""
+    taken: dict[tuple[float, ...], None] = {}
+    for anchor in snap(anchors, decimals):
+        while tuple(anchor) in taken:
+            anchor[len(taken) % 2] += 10.0**-decimals
+            anchor[:] = np.round(anchor, decimals)
+        taken[tuple(anchor)] = None
+    return np.array(list(taken))
+
+
+def by_area(anchors: Floats) -> Floats:
+    return anchors[np.lexsort((anchors[:, 0], anchors.prod(1)))]

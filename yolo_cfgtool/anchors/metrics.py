@@ -1,0 +1,54 @@
+"""How well anchors match boxes, by size alone."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..model import Floats
+
+CHUNK = 8192  # boxes scored at once, so that the score matrix stays in the processor's cache
+
+
+def size_iou(anchor_w: Floats, anchor_h: Floats, w: Floats, h: Floats) -> Floats:
+    overlap: Floats = np.minimum(anchor_w, w) * np.minimum(anchor_h, h)
+    union = anchor_w * anchor_h + w * h
+    union -= overlap
+    overlap /= union
+    return overlap
+
+
+def _side_ratio(anchor: Floats, box: Floats, anchor_t: float) -> Floats:
+    ratio: Floats = np.minimum(anchor, box)
+    ratio /= np.maximum(anchor, box)
+    ratio *= ratio > 1 / anchor_t
+    return ratio
+
+
+@dataclass(frozen=True)
+class Metric:
+    """Darknet's IoU of sizes, or YOLOv5's fitness: the worse side ratio, and 0 past `anchor_t`."""
+
+    name: str
+    anchor_t: float
+
+    def pairs(self, anchor_w: Floats, anchor_h: Floats, w: Floats, h: Floats) -> Floats:
+        """The score of each anchor with each box; the arguments broadcast."""
+        if self.name == "iou":
+            return size_iou(anchor_w, anchor_h, w, h)
+        worse: Floats = np.minimum(_side_ratio(anchor_w, w, self.anchor_t), _side_ratio(anchor_h, h, self.anchor_t))
+        return worse
+
+    def matrix(self, anchors: Floats, sizes: Floats) -> Floats:
+        """(anchors, boxes) scores."""
+        w, h = np.ascontiguousarray(sizes.T)
+        return self.pairs(anchors[:, :1], anchors[:, 1:], w, h)
+
+    def per_box(self, anchors: Floats, sizes: Floats) -> Floats:
+        """Each box's score with its best anchor."""
+        return np.concatenate([self.matrix(anchors, chunk).max(0) for chunk in in_chunks(sizes)])
+
+
+def in_chunks(sizes: Floats) -> list[Floats]:
+    return [sizes[start : start + CHUNK] for start in range(0, len(sizes), CHUNK)]

@@ -1,0 +1,80 @@
+"""The only place that prints. Streams are looked up at each call, so callers may redirect them."""
+
+from __future__ import annotations
+
+import json
+import sys
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, TextIO
+
+from ..errors import CfgToolError
+from ..model import Notice
+from ..output.phrases import one_line
+from ..output.records import Record, error_record
+from ..progress import Watcher
+
+_SLOW_SECONDS = 0.5
+
+
+class Console:
+    def __init__(self, as_json: bool, quiet: bool) -> None:
+        self.as_json, self.quiet = as_json, quiet
+        self._said: set[str] = set()
+
+    def lines(self, lines: Iterable[str]) -> None:
+        _write(sys.stdout, lines)
+
+    def record(self, record: Record) -> None:
+        _write(sys.stdout, [json.dumps(record)])
+
+    def raw(self, data: bytes) -> None:
+        """Bytes that must arrive as they are, whatever the console's encoding and line endings."""
+        sys.stdout.flush()
+        if hasattr(sys.stdout, "buffer"):
+            sys.stdout.buffer.write(data)
+        else:
+            sys.stdout.write(data.decode("utf-8", "surrogateescape"))
+        sys.stdout.flush()
+
+    def warn(self, notices: Iterable[Notice]) -> None:
+        for notice in notices:
+            self.note(f"warning {notice.code}: {notice.message}")
+
+    def note(self, message: str) -> None:
+        if not self.quiet:
+            self._say_once(message)
+
+    def fail(self, config: str | None, error: CfgToolError) -> None:
+        self._say_once(str(error))
+        if self.as_json:
+            self.record(error_record(config, error))
+
+    def watcher(self) -> Watcher | None:
+        return _bar_when_slow if sys.stderr.isatty() and not self.quiet else None
+
+    def _say_once(self, message: str) -> None:
+        """Several configs share their labels, and so what is said about those."""
+        if message not in self._said:
+            self._said.add(message)
+            _write(sys.stderr, [message])
+
+
+def _write(stream: TextIO, lines: Iterable[str]) -> None:
+    text, encoding = "".join(one_line(line) + "\n" for line in lines), stream.encoding or "utf-8"
+    stream.write(text.encode(encoding, "backslashreplace").decode(encoding))
+    stream.flush()
+
+
+def _bar_when_slow(items: Sequence[Any], step: str) -> Iterator[Any]:
+    """A quick step does not even import tqdm."""
+    slow_from = time.monotonic() + _SLOW_SECONDS
+    for done, item in enumerate(items):
+        if time.monotonic() >= slow_from:
+            from tqdm import tqdm
+
+            layout = "{l_bar}{bar}| {remaining} left"
+            with tqdm(items[done:], step, len(items), leave=False, initial=done, bar_format=layout) as bar:
+                yield from bar
+            return
+        yield item

@@ -1,0 +1,89 @@
+"""New anchors, masks, classes and filters, written into the text of a cfg."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from ...errors import ConfigError
+from ...head_rules import finest_first
+from ...model import Config, Floats, Head
+from ..spans import Edit, apply_edits, join_numbers, line_ending, renumber
+from .read import feeding_convolution
+from .syntax import Option, Section, parse, parse_real, squeeze
+
+_KEYS_TIED_TO_CLASSES = ("counters_per_class", "tree", "map")
+
+
+def rewrite(config: Config, anchors: Sequence[Floats] | None, classes: int | None) -> str:
+    """`anchors` holds each head's own, in pixels and in file order. None leaves a thing as it is."""
+    cfg, edits = parse(config.text), []
+    lists = _lists_and_masks(config.heads, anchors) if anchors is not None else {}
+    for index, head in enumerate(config.heads):
+        section, count = cfg.layers[head.layer], len(head.mask)
+        if index in lists:
+            listed, mask = lists[index]
+            count = len(mask)
+            if head.kind != "region" and (section.get("mask") or count != len(listed)):
+                edits += _assign(config.text, section, "mask", mask)
+            edits += _assign(config.text, section, "anchors", listed.ravel().tolist())
+            edits += _assign_integer(config.text, section, "num", len(listed), default=1)
+        if classes is not None:
+            _refuse_tied_classes(config, section)
+            edits += _assign_integer(config.text, section, "classes", classes, default=20)
+        if classes is not None or count != len(head.mask):
+            filters = count * head.decoding.entries(head.classes if classes is None else classes)
+            convolution = feeding_convolution(cfg, head)
+            if convolution is None:
+                message = "no convolution feeds this head, so its filters cannot follow; leave out --num and --classes"
+                raise ConfigError(message, config.path, head.line)
+            edits += _assign_integer(config.text, convolution, "filters", filters, default=1)
+    return apply_edits(config.text, edits)
+
+
+def _lists_and_masks(heads: Sequence[Head], anchors: Sequence[Floats]) -> dict[int, tuple[Floats, range]]:
+    """A [region] head lists its own anchors in grid cells. The others share one list in pixels, finest head first."""
+    sharing = [index for index in finest_first(heads) if heads[index].kind != "region"]
+    shared = np.concatenate([np.empty((0, 2)), *(anchors[index] for index in sharing)])
+    lists, start = {}, 0
+    for index in sharing:
+        lists[index] = shared, range(start, start + len(anchors[index]))
+        start += len(anchors[index])
+    for index, head in enumerate(heads):
+        if index not in lists:
+            lists[index] = anchors[index] / np.array(head.unit), range(len(anchors[index]))
+    return lists
+
+
+def _refuse_tied_classes(config: Config, section: Section) -> None:
+    for key in _KEYS_TIED_TO_CLASSES:
+        if option := section.get(key):
+            message = f"`{key}` is tied to the present classes; remove it or leave out --classes"
+            raise ConfigError(message, config.path, option.line)
+
+
+def _assign_integer(text: str, section: Section, key: str, value: int, default: int) -> list[Edit]:
+    return [] if section.integer(key, default) == value else _assign(text, section, key, [value])
+
+
+def _assign(text: str, section: Section, key: str, values: Sequence[float]) -> list[Edit]:
+    option = section.place_of(key)
+    fresh = join_numbers(values, ",", ", " if key == "anchors" else ",")
+    if option is None:
+        return [Edit(section.end, section.end, f"{line_ending(text, section.end)}{key}={fresh}")]
+    if option.rest is None:
+        return [Edit(option.end, option.end, f"={fresh}")]
+    items = option.items()
+    old = [value for item, _ in items if item == squeeze(item) and (value := parse_real(item)) is not None]
+    if len(old) == len(items) == len(values):
+        return renumber([span for _, span in items], old, values)
+    gaps = _first_gaps(text, option)
+    return [Edit(*option.span, join_numbers(values, gaps[0], gaps[-1]) if gaps else fresh)]
+
+
+def _first_gaps(text: str, option: Option) -> list[str]:
+    """The list's style: what stands inside its first pair, and after it."""
+    spans = [span for _, span in option.items()[:3]]
+    return [text[before.end : after.start] for before, after in pairwise(spans)]

@@ -1,0 +1,217 @@
+"""The output shape of each layer, as darknet computes it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from ...errors import excerpt
+from ...model import Size, format_size
+from ..findings import Findings
+from .syntax import HEAD_KINDS, Section, leading_integer
+
+_LARGEST = 2**31  # darknet's own integers end here
+
+
+class Shape(NamedTuple):
+    """None stands for what cannot be known."""
+
+    size: Size | None
+    channels: int | None
+
+
+_UNKNOWN = Shape(None, None)
+_SAME_SHAPE = {"activation", "batchnorm", "dropout", "empty", "l2norm", "logistic", "normalization", *HEAD_KINDS}
+_HEADS_BY_LOWER_CASE = {kind.lower(): kind for kind in HEAD_KINDS}
+_NO_IMAGE = {"contrastive", "cost", "detection", "gru", "softmax"}
+
+
+def trace(layers: Sequence[Section], image: Shape, findings: Findings) -> list[Shape]:
+    shapes: list[Shape] = []
+    routed: list[Shape] = []  # as a route sees them: before an antialiasing blur
+    for layer in layers:
+        before = shapes[-1] if shapes else image
+        if layer.name in _JOINS:
+            sources = _sources(layer, routed if layer.name == "route" else shapes, findings)
+            shape = _JOINS[layer.name](layer, before, sources, findings) if sources else _UNKNOWN
+        else:
+            shape = _transform(layer, before, findings)
+        routed.append(_plausible(shape))
+        shapes.append(_plausible(_blurred(layer, routed[-1])))
+    return shapes
+
+
+def _transform(layer: Section, before: Shape, findings: Findings) -> Shape:
+    if layer.name in _SAME_SHAPE:
+        # Some forks' heads mix several layers, named by `from`.
+        return _UNKNOWN if layer.name in HEAD_KINDS and layer.get("from") else before
+    if layer.name in _NO_IMAGE:
+        return _UNKNOWN
+    if meant := _HEADS_BY_LOWER_CASE.get(layer.name.lower()):
+        findings.refuse(layer.line, "unknown-layer", f"darknet has no [{layer.name}]; write [{meant}]", "warning")
+        return _UNKNOWN
+    if layer.name not in _TRANSFORMS:
+        message = f"darknet has no layer {excerpt(layer.header.strip())}; check its spelling unless it is a fork's own"
+        findings.warn(layer.line, "unknown-layer", message)
+        return _UNKNOWN
+    try:
+        return _TRANSFORMS[layer.name](layer, before)
+    except ZeroDivisionError:
+        findings.error(layer.line_of("stride"), "shape", "the stride is 0 or no number; give a whole number above 0")
+        return _UNKNOWN
+
+
+def _plausible(shape: Shape) -> Shape:
+    size = shape.size if shape.size and all(0 < side < _LARGEST for side in shape.size) else None
+    return Shape(size, shape.channels if shape.channels and 0 < shape.channels < _LARGEST else None)
+
+
+def _resized(size: Size | None, side: Callable[[int, int], int], strides: Size) -> Size | None:
+    return (side(size[0], strides[0]), side(size[1], strides[1])) if size else None
+
+
+def _strides(layer: Section) -> Size:
+    x, y = (max(layer.integer(key, 0), 0) or layer.integer("stride", 1) for key in ("stride_x", "stride_y"))
+    return x, y
+
+
+def _antialiasing(layer: Section) -> int:
+    return layer.integer("antialiasing", 0) if layer.name in ("convolutional", "maxpool") else 0
+
+
+def _blurred(layer: Section, shape: Shape) -> Shape:
+    if not _antialiasing(layer):
+        return shape
+    lost = 2 if _antialiasing(layer) == 2 else 1
+    return Shape(_resized(shape.size, lambda side, s: (side - lost) // max(s, 1) + 1, _strides(layer)), shape.channels)
+
+
+def _window(layer: Section, before: Shape, window: int, padding: int) -> Size | None:
+    strides = (1, 1) if _antialiasing(layer) else _strides(layer)
+    return _resized(before.size, lambda side, stride: (side + padding - window) // stride + 1, strides)
+
+
+def _padding(layer: Section, window: int) -> int:
+    """On both sides together. `pad` is a flag, not an amount."""
+    return 2 * (window // 2 if layer.integer("pad", 0) else layer.integer("padding", 0))
+
+
+def _convolution(layer: Section, before: Shape) -> Shape:
+    window, channels = (1, "filters") if layer.name == "convolutional" else (3, "output")
+    window = layer.integer("size", window)
+    return Shape(_window(layer, before, window, _padding(layer, window)), layer.integer(channels, 1))
+
+
+def _deconvolution(layer: Section, before: Shape) -> Shape:
+    window = layer.integer("size", 1)
+    size = _resized(before.size, lambda side, s: (side - 1) * s + window - _padding(layer, window), _strides(layer))
+    return Shape(size, layer.integer("filters", 1))
+
+
+def _local(layer: Section, before: Shape) -> Shape:
+    window = 1 if layer.integer("pad", 0) else layer.integer("size", 1)
+    return Shape(_window(layer, before, window, 0), layer.integer("filters", 1))
+
+
+def _pool(layer: Section, before: Shape) -> Shape:
+    if layer.integer("maxpool_depth", 0):
+        return Shape(before.size, layer.integer("out_channels", 1))
+    window = layer.integer("size", layer.integer("stride", 1))
+    return Shape(_window(layer, before, window, layer.integer("padding", window - 1)), before.channels)
+
+
+def _upsample(layer: Section, before: Shape) -> Shape:
+    stride = layer.integer("stride", 2)
+    size = _resized(before.size, lambda side, s: side * s if s > 0 else side // -s, (stride, stride))
+    return Shape(size, before.channels)
+
+
+def _reorg(layer: Section, before: Shape) -> Shape:
+    stride, channels = layer.integer("stride", 1), before.channels or 0
+    if layer.integer("extra", 0):
+        return _UNKNOWN
+    if layer.integer("reverse", 0):
+        return Shape(_resized(before.size, lambda side, s: side * s, (stride, stride)), channels // stride**2)
+    return Shape(_resized(before.size, lambda side, s: side // s, (stride, stride)), channels * stride**2)
+
+
+def _vector(layer: Section, before: Shape) -> Shape:
+    return Shape((1, 1), layer.integer("output", 1))
+
+
+_TRANSFORMS: dict[str, Callable[[Section, Shape], Shape]] = {
+    "avgpool": lambda layer, before: Shape((1, 1), before.channels),
+    "connected": _vector,
+    "conv_lstm": _convolution,
+    "convolutional": _convolution,
+    "crnn": _convolution,
+    "crop": lambda layer, before: Shape(
+        (layer.integer("crop_width", 1), layer.integer("crop_height", 1)), before.channels
+    ),
+    "deconvolutional": _deconvolution,
+    "history": lambda layer, before: Shape(before.size, (before.channels or 0) * layer.integer("history_size", 4)),
+    "implicit": lambda layer, before: Shape((1, layer.integer("atoms", 1)), layer.integer("filters", 128)),
+    "local": _local,
+    "local_avgpool": _pool,
+    "lstm": _vector,
+    "maxpool": _pool,
+    "reorg": _reorg,
+    "reorg3d": _reorg,
+    "rnn": _vector,
+    "upsample": _upsample,
+}
+
+
+def _source_key(layer: Section) -> str:
+    return "layers" if layer.name == "route" else "from"
+
+
+def _sources(layer: Section, earlier: Sequence[Shape], findings: Findings) -> list[Shape]:
+    key = _source_key(layer)
+    option = layer.get(key)
+    if option is None:
+        findings.error(layer.line, "shape", f"[{layer.name}] has no `{key}`; name the layers that it reads")
+        return []
+    sources = []
+    for item in (option.rest or "").split(","):  # darknet counts the commas in a comment too
+        reference = leading_integer(item) or 0
+        index = reference + len(earlier) if reference < 0 else reference
+        if not 0 <= index < len(earlier):
+            message = f"layer {len(earlier)} reads layer {index}, which is not before it; correct `{key}`"
+            findings.error(option.line, "shape", message)
+            return []
+        sources.append(earlier[index])
+    return sources
+
+
+def _common_size(layer: Section, shapes: Sequence[Shape], findings: Findings) -> Size | None:
+    """Layers that join have one size, so a known one speaks for the unknown ones."""
+    sizes = list(dict.fromkeys(shape.size for shape in shapes if shape.size))
+    if len(sizes) > 1:
+        key, found = _source_key(layer), " and ".join(map(format_size, sizes))
+        message = f"[{layer.name}] cannot join layers of {found}; correct `{key}`, or the input's width and height"
+        findings.error(layer.line_of(key), "shape", message)
+    return sizes[0] if len(sizes) == 1 else None
+
+
+def _route(layer: Section, before: Shape, sources: Sequence[Shape], findings: Findings) -> Shape:
+    known = [source.channels for source in sources if source.channels]
+    channels = sum(known) // max(layer.integer("groups", 1), 1) if len(known) == len(sources) else None
+    return Shape(_common_size(layer, sources, findings), channels)
+
+
+def _shortcut(layer: Section, before: Shape, sources: Sequence[Shape], findings: Findings) -> Shape:
+    _common_size(layer, [before, *sources], findings)
+    return before
+
+
+def _sam(layer: Section, before: Shape, sources: Sequence[Shape], findings: Findings) -> Shape:
+    return Shape(_common_size(layer, [before, sources[0]], findings), sources[0].channels)
+
+
+_JOINS: dict[str, Callable[[Section, Shape, Sequence[Shape], Findings], Shape]] = {
+    "route": _route,
+    "sam": _sam,
+    "scale_channels": lambda layer, before, sources, findings: sources[0],
+    "shortcut": _shortcut,
+}

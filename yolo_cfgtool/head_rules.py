@@ -1,0 +1,74 @@
+"""Which anchor sizes belong on which head."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from .model import Floats, Head, Pair
+
+Anchors = Sequence[Pair] | Floats
+
+_MOST_STRIDES = 7.5  # no stock config has a head whose anchors all exceed this
+
+
+def mean_area(anchors: Anchors) -> float:
+    return float(np.prod(anchors, axis=1).mean())
+
+
+def scale_of(stride: Pair) -> float:
+    """One number for a stride whose sides may differ."""
+    return math.sqrt(stride[0] * stride[1])
+
+
+def scales_of(heads: Sequence[Head]) -> list[float] | None:
+    """Each head's stride, or None unless all are traced."""
+    scales = [scale_of(head.stride) for head in heads if head.stride]
+    return scales if len(scales) == len(heads) else None
+
+
+def finest_first(heads: Sequence[Head]) -> list[int]:
+    """Head indices by stride; where that does not decide, by present anchor size, else in file order."""
+    scales = scales_of(heads) or [0.0] * len(heads)
+    areas = [mean_area(head.anchors) for head in heads if head.anchors]
+    if len(areas) < len(heads):
+        areas = [0.0] * len(heads)
+    return sorted(range(len(heads)), key=lambda index: (scales[index], areas[index]))
+
+
+def misordered(heads: Sequence[Head], anchors: Sequence[Anchors | None]) -> tuple[Head, Head] | None:
+    """A finer and a coarser head of which the finer has the larger anchors, if there are such."""
+    sized = [
+        (scale_of(head.stride), mean_area(own), head)
+        for head, own in zip(heads, anchors, strict=True)
+        if head.stride and own is not None
+    ]
+    for fine_scale, fine_area, fine in sized:
+        for coarse_scale, coarse_area, coarse in sized:
+            if fine_scale < coarse_scale and fine_area > coarse_area:
+                return fine, coarse
+    return None
+
+
+def mismatches(heads: Sequence[Head]) -> list[tuple[Head, str]]:
+    """Heads whose anchors would all suit another head better, each with a message."""
+    scales = scales_of(heads)
+    if scales is None:
+        return []
+    found = []
+    for head, scale in zip(heads, scales, strict=True):
+        if head.anchors is None or head.fault:
+            continue
+        sides = np.sqrt(np.prod(head.anchors, axis=1))
+        if sides.max() < scale and scale > min(scales):
+            found.append((head, f"every anchor of {name_of(head)} is smaller than one of its cells"))
+        elif sides.min() > _MOST_STRIDES * scale and scale < max(scales):
+            found.append((head, f"every anchor of {name_of(head)} spans over {_MOST_STRIDES} of its cells"))
+    remedy = "which users report to lower mAP; `yolo-cfgtool update --force --assign stride` fits each head's own sizes"
+    return [(head, f"{what}, {remedy}") for head, what in found]
+
+
+def name_of(head: Head) -> str:
+    return f"the stride-{scale_of(head.stride):.4g} head" if head.stride else f"the head at line {head.line}"

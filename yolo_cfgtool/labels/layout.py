@@ -1,0 +1,51 @@
+"""Where an image's label lies, and a label's image."""
+
+from __future__ import annotations
+
+import os
+import re
+
+IMAGE_SUFFIXES = {".bmp", ".dng", ".jpeg", ".jpg", ".mpo", ".pfm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
+IMAGE_FOLDERS = ("images", "JPEGImages")
+
+_SPLIT = re.compile(r"(?<![a-z])(train|val|test)(?:ing|id|idation)?(?![a-z])")
+
+
+def stem_of(name: str) -> str:
+    return name.rpartition(".")[0] or name
+
+
+def suffix_of(path: str) -> str:
+    return os.path.splitext(path)[1].lower()
+
+
+def parts_of(path: str) -> list[str]:
+    return path.replace(os.sep, "/").split("/")
+
+
+def split_of(name: str) -> str | None:
+    """train, val or test, if a folder or list of this name holds that split."""
+    match = _SPLIT.search(name.lower())
+    return match[1] if match else None
+
+
+def renamed(folder: str, old: tuple[str, ...], new: str) -> str | None:
+    """The folder with the last whole part that is one of `old` renamed, if it has such a part."""
+    for spelling in (folder, os.path.abspath(folder)):
+        parts = parts_of(spelling)
+        for index in reversed(range(len(parts))):
+            if parts[index] in old:
+                return os.sep.join([*parts[:index], new, *parts[index + 1 :]])
+    return None
+
+
+def labels_twin(folder: str) -> str | None:
+    """The `labels` folder that belongs to an `images` folder, if it exists."""
+    twin = renamed(folder, IMAGE_FOLDERS, "labels")
+    return twin if twin and os.path.isdir(twin) else None
+
+
+def image_folders(folder: str) -> list[str]:
+    """Where to look for the image of a label, XML file or image in `folder`."""
+    twins = (renamed(folder, ("labels", "Annotations", "annotations"), name) for name in IMAGE_FOLDERS)
+    return [folder, *filter(None, twins)]

@@ -1,0 +1,35 @@
+"""Label files and lists as text."""
+
+from __future__ import annotations
+
+import codecs
+import json
+import os
+import re
+
+from ..errors import LabelError, MissingDataError
+from ..files import read_bytes
+
+BOMS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+
+_LINE_END = re.compile(r"\r\n|\r|\n")
+
+
+def decode(data: bytes, path: str) -> str:
+    if data.startswith(b"version https://git-lfs"):
+        raise MissingDataError("is a Git LFS pointer, not the data; run `git lfs pull`", path)
+    try:
+        return data.decode(json.detect_encoding(data), "surrogateescape")
+    except UnicodeError:
+        raise LabelError("is not text; save it as UTF-8", path) from None
+
+
+def read_text(path: str, limit: int) -> str:
+    if not os.path.exists(path):
+        raise MissingDataError("does not exist; check the path", path)
+    return decode(read_bytes(path, limit, LabelError), path)
+
+
+def split_lines(text: str) -> list[str]:
+    # Not splitlines(), which also breaks at characters that a file name may hold.
+    return _LINE_END.split(text) if "\r" in text else text.split("\n")

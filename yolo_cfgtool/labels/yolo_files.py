@@ -1,0 +1,109 @@
+"""Many YOLO label files at once. Plain rows are parsed in bulk; only other files are looked at row by row."""
+
+from __future__ import annotations
+
+import io
+import os
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from .. import limits
+from ..errors import LabelError
+from ..files import read_bytes
+from ..model import Floats, Ints
+from ..progress import track
+from .dataset import Collector
+from .yolo_rows import CLASS_DIGITS, parse_rows
+
+_BATCH_FILES = 1000
+_SMALL_FILE = 2**16
+_OPEN_FLAGS = os.O_RDONLY | getattr(os, "O_BINARY", 0)
+
+
+class Entries(NamedTuple):
+    """Per image: its path (or its label's), how often it is listed, and one or two places for its label."""
+
+    images: list[str]
+    repeats: list[int]
+    labels: list[str]
+    fallbacks: dict[int, str]
+
+
+def read_label_files(entries: Entries, collector: Collector) -> list[int]:
+    """Returns the indices of the entries that have no label file."""
+    missing = []
+    for start in track(range(0, len(entries.labels), _BATCH_FILES), "Reading labels"):
+        paths = entries.labels[start : start + _BATCH_FILES]
+        contents: list[bytes] = []
+        first = held = 0
+        for index, path in enumerate(paths):
+            data = _read(path, collector)
+            if data is None and start + index in entries.fallbacks:
+                paths[index] = entries.fallbacks[start + index]
+                data = _read(paths[index], collector)
+            if data is None:
+                missing.append(start + index)
+            contents.append(data or b"")
+            held += len(contents[-1])
+            if held > limits.MB or index == len(paths) - 1:
+                rows, owners = _parse(contents, paths[first : index + 1], collector)
+                collector.highest_class = max(collector.highest_class, int(rows[:, 0].max(initial=-1)))
+                batch = slice(start + first, start + index + 1)
+                collector.add(entries.images[batch], rows[:, 1:], owners, repeats=entries.repeats[batch])
+                contents, first, held = [], index + 1, 0
+    return missing
+
+
+def _read(path: str, collector: Collector) -> bytes | None:
+    """None if there is no such file. Bare descriptors take half the time of file objects."""
+    try:
+        descriptor = os.open(path, _OPEN_FLAGS)
+        try:
+            data = os.read(descriptor, _SMALL_FILE)
+            if not os.read(descriptor, 1):
+                return data
+        finally:
+            os.close(descriptor)
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        return None
+    except OSError as error:
+        collector.bad(LabelError(f"cannot be read ({error.strerror}); check the path and its permissions", path))
+        return b""
+    return read_bytes(path, limits.LABEL_BYTES, LabelError)
+
+
+def _parse(contents: Sequence[bytes], paths: Sequence[str], collector: Collector) -> tuple[Floats, Ints]:
+    """Rows of class, cx, cy, w, h, and the index of the file that each came from."""
+    rows, owners, irregular = _parse_plain(contents)
+    if not irregular:
+        return rows, owners
+    kept = ~np.isin(owners, irregular)
+    parsed = [np.array(parse_rows(contents[index], paths[index], collector)).reshape(-1, 5) for index in irregular]
+    parsed_owners = np.repeat(irregular, [len(table) for table in parsed])
+    return np.concatenate([rows[kept], *parsed]), np.concatenate([owners[kept], parsed_owners])
+
+
+def _parse_plain(contents: Sequence[bytes]) -> tuple[Floats, Ints, list[int]]:
+    """Also returns the files with a row that is not a whole class and four numbers within 0..1."""
+    blob = b"\n".join([b"", *contents, b"\n"])
+    characters = np.frombuffer(blob, np.uint8)
+    starts = np.flatnonzero(characters[:-1] == ord("\n")) + 1
+    starts = starts[(characters[starts] != ord("\n")) & (characters[starts] != ord("\r"))]
+    try:
+        rows = np.loadtxt(io.BytesIO(blob), comments=None, ndmin=2, encoding="ascii") if blob.split(None, 1) else None
+    except ValueError:
+        rows = None
+    if rows is None or rows.shape != (len(starts), 5):
+        return np.empty((0, 5)), np.empty(0, int), [index for index, data in enumerate(contents) if data]
+
+    owners = np.searchsorted(np.cumsum([len(data) + 1 for data in contents]), starts)
+    classes, coordinates = rows[:, 0], rows[:, 1:]
+    digits = 1 + np.searchsorted(10 ** np.arange(1, CLASS_DIGITS), classes, side="right")
+    after_class = characters.take(starts + digits, mode="clip")
+    plain = classes == np.floor(classes).clip(0, 10**CLASS_DIGITS - 1)
+    plain &= (after_class == ord(" ")) | (after_class == ord("\t"))
+    if not (coordinates.min() >= 0 and coordinates.max() <= 1):
+        plain &= ((coordinates >= 0) & (coordinates <= 1)).all(1)
+    return rows, owners, sorted(set(owners[~plain].tolist()))

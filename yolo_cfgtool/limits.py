@@ -1,0 +1,14 @@
+"""Sizes past which input is refused, so that a wrong file cannot exhaust memory."""
+
+MB = 1024 * 1024
+
+CONFIG_BYTES = 4 * MB
+LABEL_BYTES = 64 * MB
+LIST_BYTES = 2048 * MB
+COCO_BYTES = 2048 * MB
+YAML_DEPTH = 64
+YAML_VALUES = 1_000_000  # with every alias expanded
+ANCHORS = 128
+BOXES = 50_000_000
+CLASSES = 1_000_000
+PIXELS = 1_000_000  # a side of the input, of an image or of an anchor

@@ -1,0 +1,1 @@
+"""Results as text, JSON, a C header or a picture. Nothing here prints."""

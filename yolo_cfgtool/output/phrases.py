@@ -1,0 +1,61 @@
+"""The pieces that several reports share."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from ..errors import counted
+from ..head_rules import Anchors
+from ..model import Config, Fit, Head, format_number, format_size
+
+if TYPE_CHECKING:
+    from ..labels.scaling import Boxes
+
+METRIC_NAMES = {"iou": "IoU", "fitness": "fitness"}
+
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+
+
+def one_line(text: str) -> str:
+    """File names and contents cannot start a new line or steer the terminal."""
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def table(rows: Sequence[Sequence[str]]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip() for row in rows]
+
+
+def pairs(anchors: Anchors, decimals: int = 6) -> str:
+    return ", ".join(f"{format_number(w, decimals)},{format_number(h, decimals)}" for w, h in anchors)
+
+
+def anchors_of(head: Head) -> str:
+    if head.kind == "region" and head.listed:
+        cells = f"{pairs(head.listed)} in grid cells"
+        return f"{pairs(head.anchors, 1)} ({cells})" if head.anchors else cells
+    return pairs(head.anchors) if head.anchors else "none"
+
+
+def stride_of(head: Head) -> str:
+    return "x".join(dict.fromkeys(format_number(side, 2) for side in head.stride)) if head.stride else "unknown"
+
+
+def scores(fit: Fit) -> list[str]:
+    return [f"{fit.iou:.4f}", f"{fit.fitness:.4f}", f"{fit.recall:.4f}"]
+
+
+def assumptions(config: Config, resize: str) -> str:
+    size = format_size(config.size)
+    if config.format == "yaml":
+        return f"input {size}, {resize} (`--img {max(config.size)}`); pass `--size` if you train at another"
+    if resize == config.resize == "stretch":
+        return f"input {size}, stretch (AlexeyAB, hank-ai); pjreddie's darknet letterboxes: pass `--resize letterbox`"
+    return f"input {size}, {resize} ({'letter_box=1' if resize == config.resize else 'as --resize says'})"
+
+
+def boxes_used(boxes: Boxes) -> str:
+    left_out = ", ".join(f"{count:,} {reason}" for reason, count in boxes.skipped.items() if count)
+    return f"{counted(len(boxes.sizes), 'box')} in {counted(boxes.images, 'image')}; left out: {left_out or 'none'}"

@@ -1,0 +1,75 @@
+"""Results as the objects that --json prints."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from ..errors import CfgToolError
+from ..head_rules import Anchors
+from ..model import Config, Fit, Head, Notice
+
+if TYPE_CHECKING:
+    from ..labels.scaling import Boxes
+    from ..workflow.staleness import Verdict
+
+Record = dict[str, Any]
+
+
+def show_record(config: Config) -> Record:
+    return {"size": config.size, "heads": [_head(head) for head in config.heads]}
+
+
+def verdict_record(verdict: Verdict, written: bool = False) -> Record:
+    return {
+        "config": verdict.config.path,
+        "size": verdict.config.size,
+        "resize": verdict.resize,
+        "metric": verdict.metric,
+        "labels": _labels(verdict.boxes),
+        "current": _fit(verdict.current) if verdict.current else None,
+        "fitted": _fit(verdict.fitted),
+        "stale": verdict.stale,
+        "reasons": verdict.reasons,
+        "written": written,
+        "heads": [_head(head) for head in verdict.heads],
+        "warnings": _warnings(verdict.warnings),
+    }
+
+
+def error_record(config: str | None, error: CfgToolError) -> Record:
+    return {"config": config, "error": {"path": error.path, "line": error.line, "message": error.message}}
+
+
+def _number(value: float) -> float:
+    rounded = round(float(value), 9)
+    return int(rounded) if rounded.is_integer() else rounded
+
+
+def _pairs(anchors: Anchors) -> list[list[float]]:
+    return [[_number(w), _number(h)] for w, h in anchors]
+
+
+def _fit(fit: Fit) -> Record:
+    scores = {"iou": fit.iou, "fitness": fit.fitness, "recall": fit.recall}
+    return {"anchors": _pairs(fit.anchors), **{name: round(value, 9) for name, value in scores.items()}}
+
+
+def _labels(boxes: Boxes) -> Record:
+    return {"images": boxes.images, "boxes": len(boxes.sizes), "skipped": boxes.skipped}
+
+
+def _head(head: Head) -> Record:
+    return {
+        "layer": head.layer,
+        "kind": head.kind,
+        "grid": head.grid,
+        "stride": _pairs([head.stride])[0] if head.stride else None,
+        "classes": head.classes,
+        "mask": head.mask,
+        "anchors": _pairs(head.anchors) if head.anchors else None,
+    }
+
+
+def _warnings(notices: Iterable[Notice]) -> list[Record]:
+    return [notice._asdict() for notice in notices]

@@ -1,0 +1,24 @@
+"""A unified diff that `patch` and `git apply` accept, whatever the line endings."""
+
+from __future__ import annotations
+
+import difflib
+import os
+import re
+
+
+def unified_diff(old: str, new: str, path: str) -> str:
+    name = _quoted(path.replace(os.sep, "/"))
+    lines = difflib.unified_diff(_lines(old), _lines(new), name, name)
+    return "".join(line if line.endswith("\n") else line + "\n\\ No newline at end of file\n" for line in lines)
+
+
+def _lines(text: str) -> list[str]:
+    """Only LF ends a line for `patch`."""
+    return re.findall(r"[^\n]*\n|[^\n]+", text)
+
+
+def _quoted(name: str) -> str:
+    """In C quotes where needed, so that a file's name cannot end the header."""
+    escaped = re.sub(r'[\x00-\x1f"\\]', lambda match: f"\\{ord(match[0]):03o}", name)
+    return name if escaped == name and " " not in name else f'"{escaped}"'
