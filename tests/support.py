@@ -18,6 +18,7 @@ FIXTURES = ROOT / "fixtures"
 SAMPLE = FIXTURES / "sample" / "train.txt"
 TWO_HEADS = (FIXTURES / "two-heads.cfg").read_text()
 REGION = (FIXTURES / "region.cfg").read_text()
+MODEL = (FIXTURES / "model.yaml").read_text()
 LIST = "12,12,  24,24,  48,48,  100,100,  180,180,  320,320"
 
 ROWS = "0 0.5 0.5 0.1 0.2\n1 0.4 0.6 0.3 0.25\n0 0.5 0.5 0.6 0.7\n"

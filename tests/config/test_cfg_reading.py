@@ -108,6 +108,8 @@ def test_grid_after(layers, grid):
         ("3,4,5", "3 4 5", "not a list of numbers"),
         ("  100,100", "\n100,100", "cannot continue"),
         ("anchors = ", "anchors\u00a0= ", "U+00A0"),
+        ("width=416", "Width=416", "write width"),
+        ("classes=2", 'classes="2"', "without quotes"),
         ("[yolo]", "[YOLO]", "write [yolo]"),
         ("num=6", "<<<<<<< HEAD", "merge conflict"),
         ("num=6", "num=2000000000", "limit of 128"),

@@ -52,7 +52,10 @@ def test_backgrounds():
     image("bare.png", (8, 8))
     labels = assert_rows(write("train.txt", "a.jpg\nempty.jpg\nbare.png\ngone.jpg"))
     assert (labels.images, codes(labels.warnings)) == (4, ["missing-labels"])
-    assert "2 images" in labels.warnings[0].message
+    assert (
+        "2 images" in labels.warnings[0].message
+        and "no image either for 1 (first: gone.jpg)" in labels.warnings[0].message
+    )
 
 
 def test_boxes_are_clipped_to_the_image():

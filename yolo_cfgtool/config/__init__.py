@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Sequence
 
 from .. import limits
@@ -38,13 +39,22 @@ def read_config(text: str, size: Size | None, findings: Findings) -> Config:
     """Like `parse_config`, but it goes on past the problems that it can."""
     if "\0" in text:
         raise UnparsableError("holds NUL bytes, as UTF-16 and binary files do; save it as UTF-8", findings.path, 1)
-    from .darknet import read
+    if is_yaml(findings.path, text):
+        from .yolov5.read import read
+    else:
+        from .darknet.read import read
+    return read(text, size, findings)
 
-    return read.read(text, size, findings)
+
+def is_yaml(path: str, text: str) -> bool:
+    suffix = os.path.splitext(path)[1].lower()
+    return suffix in (".yaml", ".yml") or (suffix != ".cfg" and bool(re.search(r"^backbone *:", text, re.MULTILINE)))
 
 
 def rewrite(config: Config, anchors: Sequence[Floats] | None, classes: int | None) -> str:
     """The config's text with these anchors (each head's own, in pixels) and classes. None leaves a thing as it is."""
-    from .darknet import edit
-
-    return edit.rewrite(config, anchors, classes)
+    if config.format == "yaml":
+        from .yolov5.edit import rewrite as rewrite_format
+    else:
+        from .darknet.edit import rewrite as rewrite_format
+    return rewrite_format(config, anchors, classes)

@@ -68,6 +68,7 @@ class Collector:
     _warnings: dict[str, str] = field(default_factory=dict)
     _misreads: dict[Misread, tuple[int, str]] = field(default_factory=dict)
     _unlabelled: list[str] = field(default_factory=list)
+    _lost: list[str] = field(default_factory=list)
     _first_bad: LabelError | None = None
 
     def add(
@@ -108,8 +109,9 @@ class Collector:
         count, first = self._misreads.get(kind) or (0, place(path, line))
         self._misreads[kind] = count + 1, first
 
-    def unlabelled(self, images: Sequence[str]) -> None:
+    def unlabelled(self, images: Sequence[str], not_on_disk: Sequence[str] = ()) -> None:
         self._unlabelled += images
+        self._lost += not_on_disk
 
     def warn_once(self, code: str, message: str) -> None:
         self._warnings.setdefault(code, message)
@@ -119,7 +121,10 @@ class Collector:
             raise LabelError(self._why_no_boxes(), sources[0])
         if self._unlabelled:
             what = f"no label file for {counted(len(self._unlabelled), 'image')} (first: {self._unlabelled[0]})"
-            self.warn_once("missing-labels", f"{what}, taken as background; an empty label file confirms that")
+            remedy = "an empty label file confirms that"
+            if self._lost:
+                remedy = f"no image either for {len(self._lost):,} (first: {self._lost[0]}), so check the list"
+            self.warn_once("missing-labels", f"{what}, taken as background; {remedy}")
         if self._first_bad:
             what = f"skipped {counted(self.skipped['bad'], 'malformed label')}"
             self.warn_once("bad-labels", f"{what}; the first is {self._first_bad}")

@@ -6,33 +6,19 @@ import os
 from collections import Counter
 from functools import partial
 
-from .. import limits
 from ..errors import LabelError, MissingDataError, excerpt
-from ..files import read_bytes
-from .dataset import Collector, Misread
+from .dataset import Collector
 from .layout import labels_twin, stem_of
 from .locate import Locator
-from .text import BOMS, decode, split_lines
+from .text import split_lines
 from .yolo_files import Entries, read_label_files
-from .yolo_rows import looks_like_rows
-
-_BOM = Misread(("cfg",), "list", "with a byte order mark: darknet cannot open its first image; save as plain UTF-8")
 
 
-def read_list(path: str, collector: Collector) -> None:
-    """A txt file that holds label rows instead is read as one image's label."""
-    data = read_bytes(path, limits.LIST_BYTES, LabelError)
-    text = decode(data, path)
-    if looks_like_rows(text) and "/" not in text[:4096]:
-        read_label_files(Entries([path], [1], [path], {}), collector)
-        return
-    if "\0" in text:
-        raise LabelError("is not text; give a list of images, a .data or data yaml file, or a folder", path)
-    if data.startswith(BOMS):
-        collector.misread(_BOM, path)
-
+def read_list(text: str, path: str, collector: Collector) -> None:
     locator = Locator(path, collector)
     entries = _locate(_names_by_folder(text), locator)
+    if not entries.images:
+        raise LabelError("is empty; list one image per line", path)
     unlabelled = read_label_files(entries, collector)
     lost = [index for index in unlabelled if not os.path.exists(entries.images[index])]
     absent, total = sum(entries.repeats[index] for index in lost), sum(entries.repeats)
@@ -40,7 +26,7 @@ def read_list(path: str, collector: Collector) -> None:
         first = entries.images[lost[0]]
         what = f"{absent:,} of {total:,} entries have neither label nor image, such as {excerpt(first)}"
         raise MissingDataError(f"{what}; {locator.where_looked(stem_of(first) + '.txt')}", path)
-    collector.unlabelled([entries.images[index] for index in unlabelled])
+    collector.unlabelled([entries.images[index] for index in unlabelled], [entries.images[index] for index in lost])
 
 
 def _names_by_folder(text: str) -> dict[str, dict[str, int]]:

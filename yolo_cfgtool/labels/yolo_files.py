@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import os
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -15,10 +16,13 @@ from ..files import read_bytes
 from ..model import Floats, Ints
 from ..progress import track
 from .dataset import Collector
-from .yolo_rows import CLASS_DIGITS, parse_rows
+from .layout import parts_of
+from .text import decode
+from .yolo_rows import CLASS_DIGITS, looks_like_rows, parse_rows
 
 _BATCH_FILES = 1000
 _SMALL_FILE = 2**16
+_ROW_START = re.compile(rb"[0-9]+ 0?\.[0-9]")
 _OPEN_FLAGS = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 
 
@@ -31,8 +35,11 @@ class Entries(NamedTuple):
     fallbacks: dict[int, str]
 
 
-def read_label_files(entries: Entries, collector: Collector) -> list[int]:
-    """Returns the indices of the entries that have no label file."""
+def read_label_files(entries: Entries, collector: Collector, *, others: list[str] | None = None) -> list[int]:
+    """Returns the indices of the entries that have no label file.
+
+    If `others` is given, files with nothing like a label row are put there instead of being an error.
+    """
     missing = []
     for start in track(range(0, len(entries.labels), _BATCH_FILES), "Reading labels"):
         paths = entries.labels[start : start + _BATCH_FILES]
@@ -45,6 +52,9 @@ def read_label_files(entries: Entries, collector: Collector) -> list[int]:
                 data = _read(paths[index], collector)
             if data is None:
                 missing.append(start + index)
+            elif others is not None and _is_other_text(data, path):
+                others.append(path)
+                data, entries.repeats[start + index] = None, 0
             contents.append(data or b"")
             held += len(contents[-1])
             if held > limits.MB or index == len(paths) - 1:
@@ -72,6 +82,13 @@ def _read(path: str, collector: Collector) -> bytes | None:
         collector.bad(LabelError(f"cannot be read ({error.strerror}); check the path and its permissions", path))
         return b""
     return read_bytes(path, limits.LABEL_BYTES, LabelError)
+
+
+def _is_other_text(data: bytes, path: str) -> bool:
+    if _ROW_START.match(data):
+        return False
+    text = decode(data, path)
+    return bool(text.strip()) and not looks_like_rows(text) and "labels" not in parts_of(path)[-3:-1]
 
 
 def _parse(contents: Sequence[bytes], paths: Sequence[str], collector: Collector) -> tuple[Floats, Ints]:

@@ -27,22 +27,22 @@ def label_warnings(labels: Labels, boxes: Boxes, anchors: int) -> Iterator[Notic
         yield Notice("few-boxes", f"{what}; aim for {_BOXES_PER_ANCHOR} per anchor, or use fewer with --num")
 
 
-def config_warnings(config: Config, labels: Labels, assign: str, untrained: int) -> Iterator[Notice]:
-    """`config` is as it will be afterwards; `untrained` counts boxes under the masks as they were read."""
+def config_warnings(config: Config, labels: Labels, assign: str) -> Iterator[Notice]:
     yield from reading_warnings(config)
     if assign == "stride" and scales_of(config.heads) is None:
         what = "the strides cannot be traced, so anchors are dealt out by area, in the heads' present order of size"
         yield Notice("untraced-strides", f"{what}; `yolo-cfgtool lint` names the layer that stops the trace")
     for _, message in mismatches(config.heads):
         yield Notice("head-mismatch", message)
-    if untrained:
-        what = f"with the masks as they were read, the best anchor of {counted(untrained, 'box')} is in no mask"
-        yield Notice(
-            "untrained-boxes", f"{what}, so darknet skips them; new masks from `update --force` use every anchor"
-        )
     if labels.classes > (classes := min(head.classes for head in config.heads)):
         what = f"the labels have {counted(labels.classes, 'class')}, but the config has {classes}"
         yield Notice("classes", f"{what}; `update --classes {labels.classes}` sets that")
+
+
+def untrained_warning(boxes: int, mended: bool) -> Notice:
+    what = f"darknet trains on none of the {counted(boxes, 'box')} whose best anchor is in no mask"
+    remedy = "the new masks mend that" if mended else "`yolo-cfgtool update --force` puts every anchor in one"
+    return Notice("untrained-boxes", f"{what}; {remedy}")
 
 
 def reading_warnings(config: Config) -> Iterator[Notice]:

@@ -17,7 +17,7 @@ from ..head_rules import finest_first, misordered
 from ..labels import Labels
 from ..labels.scaling import Boxes, scale_to_input
 from ..model import Config, Fit, Floats, Head, Notice
-from .cautions import config_warnings, label_warnings
+from .cautions import config_warnings, label_warnings, untrained_warning
 
 ENOUGH_RECALL = 0.98  # YOLOv5's own bar
 
@@ -126,8 +126,11 @@ class Judge:
         warnings = [
             *label_warnings(self.labels, self.boxes, anchors),
             *self.labels.misread_warnings(after.format),
-            *config_warnings(after, self.labels, self.assign, self.untrained),
+            *config_warnings(after, self.labels, self.assign),
         ]
+        if self.untrained:
+            masks_before, masks_after = ([(head.mask, head.listed) for head in c.heads] for c in (self.config, after))
+            warnings.append(untrained_warning(self.untrained, mended=masks_before != masks_after))
         return Verdict(
             config=self.config,
             boxes=self.boxes,

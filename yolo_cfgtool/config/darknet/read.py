@@ -10,8 +10,9 @@ from ...model import Config, Head, Notice, Size, format_size
 from ..findings import Findings, UnparsableError
 from .heads import read_head
 from .shapes import Shape, trace
-from .syntax import HEAD_KINDS, LONE_CR, Cfg, Section, parse, squeeze
+from .syntax import HEAD_KINDS, LONE_CR, Cfg, Option, Section, leading_integer, parse, squeeze
 
+_VITAL_KEYS = {"anchors", "classes", "filters", "height", "letter_box", "mask", "num", "stride", "width"}
 _UNUSUAL_BLANK = re.compile(r"[^\S \t]|[\u200b\ufeff]")
 
 
@@ -60,10 +61,12 @@ def _input_size(net: Section, asked: Size | None, findings: Findings) -> tuple[S
 
 def _check_filters(head: Head, cfg: Cfg, channels: int | None, findings: Findings) -> None:
     needed = len(head.mask) * head.decoding.entries(head.classes)
+    convolution = feeding_convolution(cfg, head)
+    channels = convolution.integer("filters", 1) if convolution else channels
     if not head.mask or channels in (None, needed):
         return
     sum_ = f"{counted(len(head.mask), 'anchor')} x ({head.decoding.entries(0)} + {counted(head.classes, 'class')})"
-    if convolution := feeding_convolution(cfg, head):
+    if convolution:
         message = f"filters={channels}, but the head at line {head.line} needs {sum_}; set filters={needed}"
         findings.error(convolution.line_of("filters"), "filters", message)
     else:
@@ -114,7 +117,20 @@ def _check_options(section: Section, findings: Findings) -> None:
             findings.error(
                 option.line, "syntax", f"{excerpt(option.key)} is no key=value; correct it, or put # before it"
             )
+        elif (
+            option.key not in _VITAL_KEYS and option.key.lower() in _VITAL_KEYS and not section.get(option.key.lower())
+        ):
+            message = f"darknet ignores {excerpt(option.key)}, as keys are lower case; write {option.key.lower()}"
+            findings.refuse(option.line, "syntax", message)
+        elif option is section.get(option.key) and _lacks_its_number(section, option):
+            message = f"darknet reads {option.key}={excerpt(option.value)} as 0; write a plain number, without quotes"
+            findings.refuse(option.line, "syntax", message)
         elif squeeze(option.rest) and first_lines.setdefault(option.key, option.line) != option.line:
             message = f"{excerpt(option.key)} is set at line {first_lines[option.key]} too, and darknet uses that one"
             findings.warn(option.line, "duplicate-key", f"{message}; delete one of them")
         previous = option.key
+
+
+def _lacks_its_number(section: Section, option: Option) -> bool:
+    keys = ("width", "height") if section.name == "net" else ("classes", "num") if section.name in HEAD_KINDS else ()
+    return option.key in keys and leading_integer(option.value) is None

@@ -1,0 +1,57 @@
+"""Files as editors, shells and scripts save them give the boxes of a clean file."""
+
+import numpy as np
+import pytest
+from support import ROW_SIZES, ROWS, write
+
+import yolo_cfgtool as yc
+
+POLYGONS = "0 .45 .4 .55 .4 .5 .6\n1 .25 .475 .55 .475 .55 .725 .25 .725\n0 .2 .15 .8 .15 .5 .85\n"
+
+
+def trainers_that_misread(labels):
+    return {kind for kind in ("cfg", "yaml") if labels.misread_warnings(kind)}
+
+
+@pytest.mark.parametrize(
+    "content, misread_by",
+    [
+        (ROWS.rstrip(), set()),
+        (ROWS.replace("\n", "\r\n\r\n"), set()),
+        (ROWS.replace("\n", "\r"), set()),
+        (ROWS.replace(" ", "\t"), set()),
+        (ROWS.replace(" ", "  ").replace("\n", " \n "), set()),
+        (ROWS.replace("0.5", "5e-1").replace("0.", "."), set()),
+        (ROWS.replace("\n", "\n \n", 1), {"yaml"}),
+        (ROWS.replace("\n1 ", "\n1.0 "), {"cfg"}),
+        (ROWS.replace("\n1 ", "\n1.000000000000000000e+00 "), {"cfg"}),
+        (ROWS.encode("utf-8-sig"), {"cfg", "yaml"}),
+        (ROWS.encode("utf-16"), {"cfg", "yaml"}),
+        (POLYGONS, {"cfg"}),
+        (ROWS[:18] + POLYGONS.split("\n", 1)[1], {"cfg", "yaml"}),
+        (ROWS.replace("0 0.5 0.5 0.1 0.2", "0 1.0 0.5 0.2 0.2"), set()),
+        (ROWS.replace("0 0.5 0.5 0.1 0.2", "0 1.1 0.5 0.4 0.2"), {"yaml"}),
+        (POLYGONS.replace(".45 .4 .55 .4 .5 .6", ".9 .4 1.0021 .4 .95 .6"), {"cfg", "yaml"}),
+    ],
+)
+def test_label_file(content, misread_by):
+    write("a.txt", content)
+    labels = yc.load_labels(write("train.txt", "a.jpg"))
+    np.testing.assert_allclose(labels.sizes, ROW_SIZES)
+    assert trainers_that_misread(labels) == misread_by
+
+
+def test_misread_warning_has_the_count_and_the_first_place():
+    write("a.txt", ROWS)
+    write("b.txt", "\n" + ROWS.replace("\n", "\n\n").replace("0 0.5", "0.0 0.5"))
+    (warning,) = yc.load_labels(write("train.txt", "a.jpg\nb.jpg")).misread_warnings("cfg")
+    assert warning.code == "trainer-misreads" and warning.message.startswith("2 rows (first: b.txt:2)")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le"])
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "  \r\n", "\r", ""])
+def test_list(encoding, ending):
+    write("données/a.txt", ROWS)
+    labels = yc.load_labels(write("train.txt", f"données/a.jpg{ending}".encode(encoding)))
+    np.testing.assert_allclose(labels.sizes, ROW_SIZES)
+    assert not labels.warnings

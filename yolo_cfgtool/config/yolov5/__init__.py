@@ -1,0 +1,1 @@
+"""The model yaml of YOLOv5 and YOLOv7."""

@@ -1,0 +1,119 @@
+"""New anchors and classes, written into the text of a model yaml."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import cast
+
+import yaml
+from lark import Token, Tree
+from lark.exceptions import LarkError
+
+from ... import safe_yaml
+from ...errors import ConfigError, WriteError
+from ...model import Config, Floats, format_number
+from ..grammars import parser_for
+from ..spans import Edit, Span, apply_edits, join_numbers, line_ending, renumber
+from .model_file import Entry, ModelFile
+
+_COMMENT = re.compile(r"[ \t]*#[^\r\n]*")
+_REST_OF_LINE = re.compile(r"[^\r\n]*")
+
+
+def rewrite(config: Config, anchors: Sequence[Floats] | None, classes: int | None) -> str:
+    """`anchors` holds a row for each input of the head, in their order. None leaves a thing as it is."""
+    model, edits = ModelFile(config.text, config.path), []
+    if anchors is not None and model.anchors:
+        rows = [[float(format_number(value)) for value in own.ravel().tolist()] for own in anchors]
+        edits += _anchor_edits(config, model, model.anchors, rows)
+        if isinstance(model.anchors.value, list):
+            model.anchors.value[:] = rows  # in place, so that aliases of it follow
+        else:
+            model.anchors.holder[model.anchors.name] = rows
+    for entry in model.classes if classes is not None else []:
+        edits += renumber(_number_spans(config, entry)[0], [entry.value], [classes or 0])
+        entry.holder[entry.name] = classes
+
+    text = apply_edits(config.text, set(edits))
+    try:
+        as_intended = safe_yaml.load(text, config.path, ConfigError).data == model.data
+    except ConfigError:
+        as_intended = False
+    if not as_intended:
+        what = "the edit would change more than `anchors` and `nc`, so nothing was written"
+        raise WriteError(f"{what}; write both as plain values, without aliases", config.path)
+    return text
+
+
+def _number_spans(config: Config, entry: Entry) -> list[list[Span]]:
+    """Row by row, where the grammar finds the numbers. PyYAML must have found them at the same places."""
+    start, nested = entry.node.start_mark.index, isinstance(entry.value, list)
+    nodes = [row.value for row in entry.node.value] if nested else [[entry.node]]
+    try:
+        tree = parser_for("yolov5", "value.lark").parse(config.text[start : _end_of(entry.node)])
+        rows = [child.children if isinstance(child, Tree) else [child] for child in tree.children]
+    except LarkError:
+        rows = []
+    spans = [
+        [Span(start + (token.start_pos or 0), start + (token.end_pos or 0)) for token in row]
+        for row in cast("list[list[Token]]", rows)
+    ]
+    if [[span.end for span in row] for row in spans] != [[node.end_mark.index for node in row] for row in nodes]:
+        raise ConfigError("this value cannot be edited in place; write it as plain numbers", config.path, entry.line)
+    return spans
+
+
+def _end_of(node: yaml.Node) -> int:
+    """A block list's own end mark lies past the comments that follow it."""
+    while isinstance(node, yaml.SequenceNode) and not node.flow_style:
+        node = node.value[-1]
+    return int(node.end_mark.index)
+
+
+def _anchor_edits(config: Config, model: ModelFile, entry: Entry, rows: list[list[float]]) -> list[Edit]:
+    if not config.heads[0].listed:
+        return [_fresh_rows(config.text, model, entry, rows)]
+    edits = []
+    for spans, old, new in zip(_number_spans(config, entry), entry.value, rows, strict=True):
+        edits += renumber(spans, old, new)
+        gaps = [Span(before.end, after.start) for before, after in pairwise(spans)]
+        for gap, surplus in zip(gaps[len(new) - 1 :], spans[len(new) :], strict=True):
+            edits.append(Edit(gap.start, surplus.end, _only_comments(config.text[gap.start : gap.end])))
+        if len(new) > len(spans):
+            edits.append(_appended(config.text, spans[-1].end, gaps, new[len(spans) :]))
+    return edits
+
+
+def _only_comments(gap: str) -> str:
+    """What stays of the text before a number that goes: nothing, unless it holds a comment."""
+    return re.sub(r"(#[^\r\n]*)|[,-]", lambda match: match[1] or "", gap) if "#" in gap else ""
+
+
+def _appended(text: str, end: int, gaps: Sequence[Span], values: Sequence[float]) -> Edit:
+    """More pairs at the end of a row, spaced as the row's first ones are."""
+    styles = [_COMMENT.sub("", text[gap.start : gap.end]) for gap in gaps[:2]]
+    if "-" in styles[0]:  # one number per line: the last one keeps its comment
+        end = _end_of_line(text, end)
+    return Edit(end, end, styles[-1] + join_numbers(values, styles[0], styles[-1]))
+
+
+def _end_of_line(text: str, position: int) -> int:
+    match = _REST_OF_LINE.match(text, position)
+    return match.end() if match else position
+
+
+def _fresh_rows(text: str, model: ModelFile, entry: Entry, rows: list[list[float]]) -> Edit:
+    """Rows in place of a count or a broken list. Its comments stay."""
+    written = [f"[{join_numbers(row, ',', ', ')}]" for row in rows]
+    start, end = entry.node.start_mark.index, _end_of(entry.node)
+    if entry.key is None or getattr(model.root, "flow_style", False):
+        comments = "".join(comment + line_ending(text, end) for comment in _COMMENT.findall(text, start, end))
+        return Edit(start, end, f"[{comments}{', '.join(written)}]")
+    start, end = text.index(":", entry.key.end_mark.index) + 1, _end_of_line(text, end)
+    on_key_line = _COMMENT.findall(text, start, _end_of_line(text, start))
+    below = _COMMENT.findall(text, _end_of_line(text, start), end)
+    indent = " " * (entry.key.start_mark.column + 2)
+    lines = ["".join(on_key_line), *(f"{indent}- {row}" for row in written), *(indent + c.lstrip() for c in below)]
+    return Edit(start, end, line_ending(text, start).join(lines))

@@ -1,0 +1,78 @@
+"""A model yaml's layers, and the entries that its head takes anchors and classes from."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import yaml
+
+from ... import safe_yaml
+from ...errors import ConfigError
+from ..findings import UnparsableError
+
+
+class Layer(NamedTuple):
+    sources: list[int]
+    repeats: Any
+    module: str
+    args: list[Any]
+    node: yaml.Node
+
+
+class Entry(NamedTuple):
+    """A value in the file, under a top-level key or (with no `key`) among the head's arguments."""
+
+    value: Any
+    node: yaml.Node
+    key: yaml.Node | None
+    holder: Any  # holder[name] is the value
+    name: str | int
+
+    @property
+    def line(self) -> int:
+        return safe_yaml.line_of(self.key or self.node)
+
+
+class ModelFile:
+    def __init__(self, text: str, path: str) -> None:
+        self.root, self.data = safe_yaml.load(text, path, UnparsableError)
+        if not (isinstance(self.data, dict) and "backbone" in self.data and "head" in self.data):
+            is_data = isinstance(self.data, dict) and "train" in self.data
+            remedy = "this looks like a data yaml, which goes after --labels" if is_data else "give a model yaml"
+            raise ConfigError(f"has no `backbone` and `head`; {remedy}", path)
+        self.layers = [*self._layers("backbone", path), *self._layers("head", path)]
+        if not self.layers:
+            raise UnparsableError("has no layers; list them under `backbone` and `head`", path, 1)
+        self.head = self.layers[-1]
+        self.classes = [found for found in (self._argument(0, int), self.top_level("nc")) if found]
+        self.anchors = self._argument(1, list) or self.top_level("anchors")
+
+    def top_level(self, key: str) -> Entry | None:
+        nodes = safe_yaml.entry(self.root, key)
+        return Entry(self.data[key], nodes[1], nodes[0], self.data, key) if nodes and key in self.data else None
+
+    def _argument(self, index: int, kind: type) -> Entry | None:
+        """A literal in place of the word `nc` or `anchors` is used instead of the top-level key."""
+        args = self.head.args
+        if len(args) < 2 or type(args[index]) is not kind or not (args[1] == "anchors" or _is_rows(args[1])):
+            return None
+        return Entry(args[index], self.head.node.value[3].value[index], None, args, index)
+
+    def _layers(self, key: str, path: str) -> list[Layer]:
+        found = self.top_level(key)
+        if found is None or not isinstance(found.value, list):
+            raise UnparsableError(f"`{key}` is no list; list its layers", path, found.line if found else 1)
+        layers = []
+        for row, node in zip(found.value, found.node.value, strict=True):
+            sources = None
+            if isinstance(row, list) and len(row) == 4 and isinstance(row[3], list):
+                sources = row[0] if isinstance(row[0], list) else [row[0]]
+            if not sources or not all(type(source) is int for source in sources):
+                message = "this is no layer; write [from, number, module, args]"
+                raise UnparsableError(message, path, safe_yaml.line_of(node))
+            layers.append(Layer(sources, row[1], str(row[2]), row[3], node))
+        return layers
+
+
+def _is_rows(value: object) -> bool:
+    return isinstance(value, list) and bool(value) and all(isinstance(row, list) for row in value)

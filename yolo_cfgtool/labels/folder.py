@@ -1,0 +1,112 @@
+"""A folder of YOLO txt or Pascal VOC files, at any depth."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from ..errors import LabelError, MissingDataError, counted
+from .dataset import Collector
+from .layout import IMAGE_SUFFIXES, labels_twin, parts_of, split_of, stem_of, suffix_of
+from .yolo_files import Entries, read_label_files
+
+_NEVER_LABELS = ("classes.txt", "train.txt", "trainval.txt", "val.txt", "valid.txt", "test.txt")
+
+
+def read_folder(folder: str, collector: Collector) -> None:
+    root = labels_twin(folder) or folder
+    files = _files_under(folder) + (_files_under(root) if root != folder else [])
+    texts, xmls, images = (_of_kind(files, suffixes) for suffixes in ({".txt"}, {".xml"}, IMAGE_SUFFIXES))
+    texts = [path for path in texts if os.path.basename(path).lower() not in _NEVER_LABELS]
+
+    others: list[str] = []
+    labels = _read_texts(_without_shadowed(texts), collector, others)
+    if labels and xmls:
+        what = f"{folder} holds YOLO txt and XML files, and only the txt files are read"
+        collector.warn_once("two-formats", f"{what}; give --labels a folder with just one kind to choose")
+    elif xmls:
+        from .voc import read_files
+
+        read_files(dict.fromkeys(xmls, 1), collector, others=others)
+        labels = _except(xmls, others)
+    if not labels:
+        raise _nothing_found(folder, files, bool(images or others))
+    if others:
+        what = f"passed over {counted(len(others), 'file')} without labels (first: {others[0]})"
+        collector.warn_once("not-labels", f"{what}; if one is a label, write its rows as `class cx cy w h`")
+    _add_backgrounds(images, labels, collector)
+    _warn_of_splits(folder, (os.path.relpath(place, root) for place in set(map(os.path.dirname, labels))), collector)
+
+
+def _files_under(root: str) -> list[str]:
+    """Follows linked folders, each once. Hidden files are what editors and macOS leave behind."""
+    files, seen = [], set()
+    for folder, children, names in os.walk(root, followlinks=True):
+        if (real := os.path.realpath(folder)) in seen:
+            children.clear()
+            continue
+        seen.add(real)
+        children[:] = sorted(name for name in children if not name.startswith((".", "__MACOSX")))
+        prefix = os.path.join(folder, "")
+        files += [prefix + name for name in sorted(names) if not name.startswith(".")]
+    return files
+
+
+def _of_kind(files: Sequence[str], suffixes: set[str]) -> list[str]:
+    return [path for path in files if path[path.rfind(".") :].lower() in suffixes]
+
+
+def _except(paths: Sequence[str], unwanted: Iterable[str]) -> list[str]:
+    left_out = set(unwanted)
+    return [path for path in paths if path not in left_out]
+
+
+def _in_labels_twin(paths: Sequence[str]) -> list[str]:
+    """Each path as it would be in the `labels` folder that belongs to its own, and absolute, for comparing."""
+    pairs = [path.rpartition(os.sep) for path in paths]
+    twins = {folder: os.path.abspath(labels_twin(folder) or folder) for folder in {pair[0] for pair in pairs}}
+    return [twins[folder] + os.sep + name for folder, _, name in pairs]
+
+
+def _without_shadowed(texts: Sequence[str]) -> list[str]:
+    """An image with a label in `labels` and another beside it counts once."""
+    chosen: dict[str, str] = {}
+    for key, path in zip(_in_labels_twin(texts), texts, strict=True):
+        if key not in chosen or os.path.abspath(path) == key:
+            chosen[key] = path
+    return list(chosen.values())
+
+
+def _read_texts(texts: list[str], collector: Collector, others: list[str]) -> list[str]:
+    read_label_files(Entries(texts, [1] * len(texts), texts, {}), collector, others=others)
+    return _except(texts, others)
+
+
+def _add_backgrounds(images: Sequence[str], labels: Sequence[str], collector: Collector) -> None:
+    if not images:
+        return
+    if suffix_of(labels[0]) == ".xml":  # no rule says where their images lie, so only names can tell
+        known, keys = ([os.path.basename(path) for path in paths] for paths in (labels, images))
+    else:
+        known, keys = _in_labels_twin(labels), _in_labels_twin(images)
+    labelled = set(map(stem_of, known))
+    bare = [image for image, key in zip(images, keys, strict=True) if stem_of(key) not in labelled]
+    collector.unlabelled(bare)
+    collector.add(bare, np.empty((0, 4)), np.empty(0, int))
+
+
+def _warn_of_splits(folder: str, places: Iterable[str], collector: Collector) -> None:
+    splits = {split_of(part) for place in places for part in parts_of(place)}
+    if "train" in splits and (held_out := sorted(filter(None, splits - {"train"}))):
+        what = f"{folder} spans train and {' and '.join(held_out)}, and all of it is read"
+        collector.warn_once("mixed-splits", f"{what}; give --labels the train folder alone")
+
+
+def _nothing_found(folder: str, files: Sequence[str], has_data: bool) -> LabelError:
+    if json_files := _of_kind(files, {".json"}):
+        return LabelError(f"holds no YOLO txt or Pascal VOC files; for COCO, give a file like {json_files[0]}", folder)
+    if has_data:
+        return LabelError("holds no YOLO txt or Pascal VOC files; give the folder with the labels", folder)
+    return MissingDataError("holds no labels and no images; fetch the data or correct the path", folder)
