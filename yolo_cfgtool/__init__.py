@@ -13,6 +13,9 @@ if TYPE_CHECKING:
     from .config import load_config
     from .labels import Labels, load_labels
     from .model import Config, Fit, Head
+    from .tensors.decoding import decode
+    from .tensors.detections import Detections
+    from .tensors.encoding import encode
     from .workflow.updating import Change, update
 
 __version__ = "0.1.0"
@@ -22,6 +25,7 @@ __all__ = [
     "Change",
     "Config",
     "ConfigError",
+    "Detections",
     "Fit",
     "Head",
     "LabelError",
@@ -30,6 +34,8 @@ __all__ = [
     "OptionError",
     "TensorError",
     "WriteError",
+    "decode",
+    "encode",
     "fit_anchors",
     "load_config",
     "load_labels",
@@ -42,6 +48,9 @@ _HOMES = {
     ".config": ("load_config",),
     ".labels": ("Labels", "load_labels"),
     ".model": ("Config", "Fit", "Head"),
+    ".tensors.decoding": ("decode",),
+    ".tensors.detections": ("Detections",),
+    ".tensors.encoding": ("encode",),
     ".workflow.updating": ("Change", "update"),
 }
 

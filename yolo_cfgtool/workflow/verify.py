@@ -7,7 +7,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..errors import WriteError
-from ..model import Config, Floats, Head
+from ..model import Config, Floats, Head, Size
+from ..tensors.formulas import decode_boxes, size_logits
+
+_PROBE = np.array([1.5, 0.75])
 
 
 def verify(before: Config, after: Config, anchors: Sequence[Floats] | None, classes: int | None) -> None:
@@ -16,22 +19,33 @@ def verify(before: Config, after: Config, anchors: Sequence[Floats] | None, clas
         raise _failure(before, None, "the number of heads changed")
     for index, (old, new) in enumerate(zip(before.heads, after.heads, strict=True)):
         intended = np.array(old.anchors) if anchors is None else anchors[index]
-        if fault := _fault(old, new, intended, old.classes if classes is None else classes):
+        if fault := _fault(old, new, intended, old.classes if classes is None else classes, after.size):
             raise _failure(before, old.line, fault)
     if _filter_faults(after) > _filter_faults(before):
         raise _failure(before, None, "filters no longer match a head")
 
 
-def _fault(old: Head, new: Head, intended: Floats, classes: int) -> str | None:
+def _fault(old: Head, new: Head, intended: Floats, classes: int, size: Size) -> str | None:
     if (new.layer, new.kind, new.grid, new.decoding) != (old.layer, old.kind, old.grid, old.decoding):
         return "this head became another"
     if new.classes != classes:
         return f"this head has {new.classes} classes, not {classes}"
     if new.fault or len(new.mask) != len(intended):
         return new.fault or f"this head has {len(new.mask)} anchors, not {len(intended)}"
-    if not np.allclose(np.array(new.anchors), intended, rtol=1e-6):
-        return "this head has other anchors than intended"
+    if not np.allclose(_probe(new, intended, size), _PROBE, rtol=1e-6):
+        return "this head would decode boxes of another size"
     return None
+
+
+def _probe(head: Head, intended: Floats, size: Size) -> Floats:
+    """The size that each slot decodes from entries that should give `_PROBE` times its anchor, over that anchor.
+
+    The entries come from the intended pixels alone, and the decoder reads the file's own numbers,
+    so a wrong unit in the rewriter cannot cancel out.
+    """
+    entries = np.zeros((len(intended), 1, 1, 4))
+    entries[..., 2:] = size_logits(head, _PROBE)
+    return decode_boxes(head, entries, size, head.grid or size, activated=False)[:, 0, 0, 2:] / intended
 
 
 def _filter_faults(config: Config) -> int:

@@ -107,8 +107,9 @@ def _read_decoding(section: Section) -> Decoding:
         elif coords < 4:
             refusal = f"coords={coords} leaves no room for a box"
         return Decoding("region", softmax=bool(section.integer("softmax", 0)), box_entries=coords, refusal=refusal)
-    scale = section.real("scale_x_y", 1)
-    refusal = None if 0 < scale < limits.PIXELS else f"scale_x_y={scale:g} is no usable scale"
+    scale, refusal = section.real("scale_x_y", 1), None
+    if not 0 < scale < limits.PIXELS:
+        scale, refusal = 1, f"scale_x_y={scale:g} is no usable scale"
     if section.name == "Gaussian_yolo":
         point = section.get("yolo_point")
         corner = squeeze(point.rest or "") if point else ""

@@ -1,0 +1,144 @@
+"""`encode`: tensors that decode to given boxes, for testing a post-processor without weights."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections import deque
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..errors import TensorError
+from ..model import Config, Floats, Head, Size, format_size
+from .formulas import (
+    LARGEST_RATIO,
+    box_rows,
+    corner_shift,
+    is_activated,
+    is_all_logistic,
+    logit,
+    offset_shares,
+    require_decodable,
+    sigmoid,
+    size_logits,
+)
+
+_CERTAIN = 20.0  # a logit whose logistic is 1 in float32
+
+
+class _Slot(NamedTuple):
+    head: int
+    slot: int
+    row: int
+    col: int
+
+
+def encode(xywh: ArrayLike, class_ids: ArrayLike, config: Config, *, activated: bool | None = None) -> list[Floats]:
+    """One (C, H, W) float32 array per head. `xywh` holds centres and sizes in input pixels.
+
+    Each box scores 1, in the free slot whose anchor is closest to it; everything else scores 0.
+    """
+    grids = [_grid_of(head, config.path) for head in config.heads]
+    boxes, classes = _checked(xywh, class_ids, min(head.classes for head in config.heads))
+    choices = [_slots_for(box, number, config, grids) for number, box in enumerate(boxes)]
+    tensors = [_background(head, grid) for head, grid in zip(config.heads, grids, strict=True)]
+    for slot, number in _seat(choices).items():
+        head = config.heads[slot.head]
+        entries = tensors[slot.head][slot.slot, :, slot.row, slot.col]
+        entries[box_rows(head)] = choices[number][slot]
+        entries[[head.decoding.box_entries, head.decoding.box_entries + 1 + classes[number]]] = _CERTAIN
+    for head, tensor in zip(config.heads, tensors, strict=True):
+        if is_activated(head, activated):
+            logistic = slice(head.decoding.entries(head.classes) - head.decoding.extra_entries)
+            tensor[:, logistic] = sigmoid(tensor[:, logistic])
+    return [tensor.reshape(-1, *tensor.shape[2:]) for tensor in tensors]
+
+
+def _grid_of(head: Head, path: str) -> Size:
+    require_decodable(head, path)
+    if head.grid is None:
+        raise TensorError("this head's grid cannot be traced; `yolo-cfgtool lint` names the layer", path, head.line)
+    return head.grid
+
+
+def _checked(xywh: ArrayLike, class_ids: ArrayLike, classes: int) -> tuple[Floats, list[int]]:
+    try:
+        boxes, ids = np.asarray(xywh, dtype=float), np.asarray(class_ids, dtype=float)
+    except (TypeError, ValueError):
+        raise TensorError("boxes or classes are not arrays of numbers; give (N, 4) boxes and N class ids") from None
+    boxes = boxes if boxes.size else boxes.reshape(0, 4)
+    if boxes.ndim != 2 or boxes.shape[1] != 4 or ids.shape != boxes.shape[:1]:
+        raise TensorError(f"boxes have shape {boxes.shape} and classes {ids.shape}; give (N, 4) boxes and N class ids")
+    for number, (box, class_id) in enumerate(zip(boxes, ids.tolist(), strict=True)):
+        if not (np.abs(box).max() < 1e12 and box[2:].min() > 0):
+            raise TensorError(f"box {number} is {box.tolist()}; give a finite centre and a size above 0")
+        if not (class_id.is_integer() and 0 <= class_id < classes):
+            raise TensorError(f"box {number} has class {class_id:g}, but the config has {classes}; count from 0")
+    return boxes, ids.astype(int).tolist()
+
+
+def _background(head: Head, grid: Size) -> Floats:
+    layout = head.decoding
+    tensor = np.zeros((len(head.mask), layout.entries(head.classes), grid[1], grid[0]), np.float32)
+    tensor[:, layout.box_entries : layout.box_entries + 1 + head.classes] = -_CERTAIN
+    if layout.variant == "gaussian":
+        tensor[:, 1:8:2] = -_CERTAIN  # no uncertainty
+    return tensor
+
+
+def _slots_for(box: Floats, number: int, config: Config, grids: Sequence[Size]) -> dict[_Slot, Floats]:
+    """Every slot that can express the box, with its raw entries: its own cell first, and there the closest anchor."""
+    ranked, reached = [], False
+    for index, (head, grid) in enumerate(zip(config.heads, grids, strict=True)):
+        point = (box[:2] - corner_shift(head) * box[2:]) * grid / config.size
+        for cell in _cells_reaching(point, head, grid):
+            reached = True
+            offsets = logit(offset_shares(head, point - cell))
+            for slot, anchor in enumerate(head.anchors or ()):
+                ratios = box[2:] / anchor
+                if ratios.max() <= LARGEST_RATIO or not is_all_logistic(head):
+                    rank = cell != tuple(point // 1), float(np.abs(np.log(ratios)).sum())
+                    entries = np.concatenate([offsets, size_logits(head, ratios)])
+                    ranked.append((rank, _Slot(index, slot, cell[1], cell[0]), entries))
+    if not reached:
+        point_name = config.heads[0].decoding.point.replace("center", "centre")
+        raise TensorError(f"box {number} has its {point_name} outside the {format_size(config.size)} input; move it in")
+    if not ranked:
+        raise TensorError(
+            f"box {number} is over {LARGEST_RATIO} times every anchor, which no slot can express; shrink it"
+        )
+    return {slot: entries for _, slot, entries in sorted(ranked, key=lambda choice: choice[:2])}
+
+
+def _cells_reaching(point: Floats, head: Head, grid: Size) -> list[tuple[int, ...]]:
+    """With scale_x_y over 1, a cell reaches into its neighbours."""
+    reach = head.decoding.scale_x_y / 2
+    ranges = [
+        range(max(math.ceil(at - 0.5 - reach), 0), min(math.floor(at - 0.5 + reach), cells - 1) + 1)
+        for at, cells in zip(point.tolist(), grid, strict=True)
+    ]
+    return list(itertools.product(*ranges))
+
+
+def _seat(choices: Sequence[dict[_Slot, Floats]]) -> dict[_Slot, int]:
+    """A slot for every box. One that finds its slots taken makes earlier boxes move on, if they can."""
+    seated: dict[_Slot, int] = {}
+    for number, own in enumerate(choices):
+        came_from: dict[_Slot, _Slot | None] = dict.fromkeys(own)
+        queue = deque(own)
+        while queue and queue[0] in seated:
+            taken = queue.popleft()
+            others = [slot for slot in choices[seated[taken]] if slot not in came_from]
+            came_from.update(dict.fromkeys(others, taken))
+            queue.extend(others)
+        if not queue:
+            what = f"box {number} finds no free slot: other boxes take all {len(own)} that could express it"
+            raise TensorError(f"{what}; move the boxes apart")
+        free = queue[0]
+        while (previous := came_from[free]) is not None:
+            seated[free], free = seated[previous], previous
+        seated[free] = number
+    return seated

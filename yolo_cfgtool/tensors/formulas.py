@@ -1,0 +1,88 @@
+"""The trainers' box formulas and their inverses. They start from the anchors as the file lists them."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..errors import TensorError
+from ..model import Floats, Head, Size
+
+LARGEST_RATIO = 4  # of a box's side to its anchor's, where sizes pass a logistic
+
+_LARGEST_LOGIT = 80  # exp() of this still fits a float32
+
+
+def sigmoid(logits: Floats) -> Floats:
+    result: Floats = np.clip(logits, -_LARGEST_LOGIT, _LARGEST_LOGIT)
+    np.exp(np.negative(result, out=result), out=result)
+    result += 1
+    return np.reciprocal(result, out=result)
+
+
+def logit(shares: Floats) -> Floats:
+    inside = np.clip(shares, 1e-9, 1 - 1e-9)
+    return np.log(inside / (1 - inside))
+
+
+def softmax(logits: Floats, axis: int) -> Floats:
+    finite = np.clip(logits, -1e30, 1e30)
+    powers: Floats = np.exp(finite - finite.max(axis, keepdims=True, initial=-np.inf))
+    powers /= powers.sum(axis, keepdims=True)
+    return powers
+
+
+def is_all_logistic(head: Head) -> bool:
+    return head.decoding.variant in ("new_coords", "yolov5")
+
+
+def is_activated(head: Head, activated: bool | None) -> bool:
+    """Has the tensor passed its logistic? By default it is the head's own input."""
+    if activated and not is_all_logistic(head):
+        message = f"[{head.kind}] takes raw sizes, so its tensor cannot be activated; leave `activated` out"
+        raise TensorError(message)
+    return head.decoding.variant == "new_coords" if activated is None else activated
+
+
+def box_rows(head: Head) -> slice:
+    """Where x, y, w and h lie among the entries. Gaussian heads put an uncertainty after each."""
+    return slice(0, 8, 2) if head.decoding.variant == "gaussian" else slice(0, 4)
+
+
+def corner_shift(head: Head) -> float:
+    """From the point that x and y give to the box's centre, in box sizes."""
+    return {"left_top": 0.5, "right_bottom": -0.5}.get(head.decoding.point, 0.0)
+
+
+def decode_boxes(head: Head, entries: Floats, size: Size, grid: Size, activated: bool) -> Floats:
+    """(slots, rows, cols, 4) entries give centres and sizes in input pixels, in the same shape."""
+    entries = entries.astype(float)
+    offsets, sizes = entries[..., :2], entries[..., 2:]
+    cell = np.divide(size, grid)
+    anchors = np.array(head.listed)[list(head.mask), None, None] * (cell if head.kind == "region" else 1)
+    if is_all_logistic(head):
+        sizes = anchors * (2 * (sizes if activated else sigmoid(sizes))) ** 2
+    else:
+        sizes = anchors * np.exp(np.minimum(sizes, _LARGEST_LOGIT))
+    cells = np.stack(np.meshgrid(np.arange(entries.shape[2]), np.arange(entries.shape[1])), axis=-1)
+    scale = head.decoding.scale_x_y
+    points = (cells + scale * (offsets if activated else sigmoid(offsets)) - (scale - 1) / 2) * cell
+    return np.concatenate([points + corner_shift(head) * sizes, sizes], axis=-1)
+
+
+def size_logits(head: Head, ratios: Floats) -> Floats:
+    """The raw entries that make a box `ratios` times its anchor."""
+    return logit(np.sqrt(ratios) / 2) if is_all_logistic(head) else np.log(ratios)
+
+
+def offset_shares(head: Head, offsets: Floats) -> Floats:
+    """The activated entries that put a point `offsets` cells from its cell's corner. They reach from 0 to 1."""
+    scale = head.decoding.scale_x_y
+    return (offsets + (scale - 1) / 2) / scale
+
+
+def require_decodable(head: Head, path: str) -> None:
+    if head.decoding.refusal:
+        what = f"{head.decoding.refusal}, which this decoder does not model"
+        raise TensorError(f"{what}; decode that head with its own trainer", path, head.line)
+    if head.fault:
+        raise TensorError(f"{head.fault}; give the config with the anchors that were trained", path, head.line)
