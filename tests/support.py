@@ -4,6 +4,7 @@ import contextlib
 import io
 import json
 import shutil
+import subprocess
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -116,3 +117,10 @@ def plain_score(sizes, anchors, metric="iou"):
 def changed_keys(before, after):
     lines = zip(before.split("\n"), after.split("\n"), strict=True)
     return {old.partition("=")[0].strip() for old, new in lines if old != new}
+
+
+def git(*args, cwd="."):
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"]
+    return subprocess.run(
+        ["git", *identity, *args], cwd=cwd, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    )

@@ -11,11 +11,14 @@ from .errors import CfgToolError, ConfigError, LabelError, MissingDataError, Opt
 if TYPE_CHECKING:
     from .anchors.search import fit_anchors
     from .config import load_config
+    from .config.linting import lint
     from .labels import Labels, load_labels
-    from .model import Config, Fit, Head
+    from .model import Config, Fit, Head, Problem
     from .tensors.decoding import decode
     from .tensors.detections import Detections
     from .tensors.encoding import encode
+    from .workflow.checking import check
+    from .workflow.staleness import Verdict
     from .workflow.updating import Change, update
 
 __version__ = "0.1.0"
@@ -32,11 +35,15 @@ __all__ = [
     "Labels",
     "MissingDataError",
     "OptionError",
+    "Problem",
     "TensorError",
+    "Verdict",
     "WriteError",
+    "check",
     "decode",
     "encode",
     "fit_anchors",
+    "lint",
     "load_config",
     "load_labels",
     "update",
@@ -46,11 +53,14 @@ __all__ = [
 _HOMES = {
     ".anchors.search": ("fit_anchors",),
     ".config": ("load_config",),
+    ".config.linting": ("lint",),
     ".labels": ("Labels", "load_labels"),
-    ".model": ("Config", "Fit", "Head"),
+    ".model": ("Config", "Fit", "Head", "Problem"),
     ".tensors.decoding": ("decode",),
     ".tensors.detections": ("Detections",),
     ".tensors.encoding": ("encode",),
+    ".workflow.checking": ("check",),
+    ".workflow.staleness": ("Verdict",),
     ".workflow.updating": ("Change", "update"),
 }
 

@@ -87,6 +87,11 @@ class Config:
     problems: tuple[Problem, ...] = field(default=(), repr=False)
     warnings: tuple[Notice, ...] = field(default=(), repr=False)
 
+    @property
+    def metric(self) -> str:
+        """The score that its trainer matches boxes to anchors by."""
+        return "fitness" if self.format == "yaml" else "iou"
+
 
 @dataclass(frozen=True, eq=False)
 class Fit:

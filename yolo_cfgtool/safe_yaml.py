@@ -63,14 +63,14 @@ def _children(node: yaml.Node) -> list[yaml.Node]:
     return list(node.value) if isinstance(node, yaml.SequenceNode) else []
 
 
-def load(text: str, path: str, failure: type[CfgToolError]) -> Document:
+def load(text: str, path: str, failure: type[CfgToolError], over_limit: type[CfgToolError] | None = None) -> Document:
     loader = _Loader(text)
     try:
         root = loader.get_single_node()
         return Document(root, None if root is None else loader.construct_document(root))
     except _OverLimitError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else None
-        raise failure(f"{error.problem}; check that this is the right file", path, line) from None
+        raise (over_limit or failure)(f"{error.problem}; check that this is the right file", path, line) from None
     except (yaml.YAMLError, ValueError, OverflowError) as error:  # the last two from an escape like \UFFFFFFFF
         if blank := _UNUSUAL_BLANK.search(text):  # it derails the parser only some lines later
             message = f"YAML does not take the invisible character U+{ord(blank[1]):04X} for a space; replace it"

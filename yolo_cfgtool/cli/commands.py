@@ -7,8 +7,10 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from ..config import load_config, to_bytes
-from ..errors import CfgToolError, OptionError
-from ..output.records import show_record, verdict_record
+from ..errors import CfgToolError, MissingDataError, OptionError
+from ..model import Notice, format_size
+from ..output.records import show_record, unchecked_record, verdict_record
+from ..output.shell import as_operand
 from .console import Console
 
 if TYPE_CHECKING:
@@ -79,6 +81,57 @@ def _update(run: Run, path: str) -> int:
     return FINE
 
 
+def _check(run: Run, path: str) -> int:
+    from ..output.reports import check_report
+    from ..workflow.checking import check
+
+    flags, console = run.flags, run.console
+    config = load_config(path, flags.size)
+    try:
+        labels = run.labels()
+    except MissingDataError as error:
+        if not flags.allow_missing_data:
+            raise
+        notice = Notice("missing-data", f"the anchors were not checked: {error}")
+        console.warn([notice])
+        if console.as_json:
+            console.record(unchecked_record(config, flags.resize, flags.metric, notice))
+        return FINE
+    verdict = check(config, labels, **run.given(*_CHECK_OPTIONS))
+    console.warn(verdict.warnings)
+    if console.as_json:
+        console.record(verdict_record(verdict))
+    else:
+        console.lines(check_report(verdict, _flags_as_given(run)))
+    return FOUND if verdict.stale else FINE
+
+
+def _flags_as_given(run: Run) -> list[str]:
+    """The flags that `update` needs in order to come to the same decision."""
+    words = [word for source in run.flags.labels for word in ("--labels", as_operand(source))]
+    for name, value in run.given("size", "image_size", *_CHECK_OPTIONS, "skip_difficult", "skip_bad").items():
+        flag = "--" + name.replace("_", "-")
+        if isinstance(value, bool):
+            words += [flag] * value
+        else:
+            words += [flag, format_size((value[0], value[1])) if isinstance(value, tuple) else str(value)]
+    return words
+
+
+def _lint(run: Run, path: str) -> int:
+    from ..config.linting import find_problems
+
+    problems = find_problems(path, run.flags.ignore)
+    if problems is None:
+        run.console.note(f"{path}: passed over, as it is no config of a detector with anchors")
+        problems = []
+    if run.console.as_json:
+        run.console.record({"config": path, "problems": [problem._asdict() for problem in problems]})
+    else:
+        run.console.lines(f"{path}:{line}: {severity} {code}: {message}" for line, severity, code, message in problems)
+    return FOUND if any(run.flags.strict or problem.severity == "error" for problem in problems) else FINE
+
+
 def _show(run: Run, path: str) -> int:
     from ..output.reports import show_report
 
@@ -96,5 +149,7 @@ def _show(run: Run, path: str) -> int:
 
 COMMANDS: dict[str, Callable[[Run], int]] = {
     "update": lambda run: run.each_config(_update),
+    "check": lambda run: run.each_config(_check),
+    "lint": lambda run: run.each_config(_lint),
     "show": lambda run: run.each_config(_show),
 }

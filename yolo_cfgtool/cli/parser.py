@@ -31,6 +31,8 @@ def build_parser() -> argparse.ArgumentParser:
         return added
 
     _update(command("update", "fit anchors and write them into the config"))
+    _check(command("check", "tell whether the config's anchors still fit the labels; never writes"))
+    _lint(command("lint", "tell whether the config is consistent; needs no labels"))
     _show(command("show", "print a config's heads and anchors"))
     return parser
 
@@ -47,6 +49,19 @@ def _update(parser: argparse.ArgumentParser) -> None:
     where = group.add_mutually_exclusive_group()
     where.add_argument("--diff", action="store_true", help="print a unified diff and write nothing")
     where.add_argument("-o", dest="output", metavar="FILE", help="write to FILE and leave the config as it is")
+
+
+def _check(parser: argparse.ArgumentParser) -> None:
+    _configs(parser)
+    _fitting(parser)
+    _staleness(parser)
+    parser.add_argument("--allow-missing-data", action="store_true", help="pass, with a notice, if the data is absent")
+
+
+def _lint(parser: argparse.ArgumentParser) -> None:
+    _configs(parser)
+    parser.add_argument("--strict", action="store_true", help="fail on warnings too")
+    parser.add_argument("--ignore", action="append", default=[], metavar="CODE", help="leave out; may be repeated")
 
 
 def _show(parser: argparse.ArgumentParser) -> None:

@@ -31,6 +31,12 @@ class Findings:
         if self.refusals:
             raise ConfigError(self.refusals[0].message, self.path, self.refusals[0].line)
 
+    def unparsable(self, line: int | None, message: str) -> UnparsableError:
+        """The error that ends the reading. An earlier refusal is the likelier cause, and is named instead."""
+        if self.refusals:
+            line, _, _, message = self.refusals[0]
+        return UnparsableError(message, self.path, line)
+
     def limit_anchors(self, count: int, line: int) -> None:
         if count > limits.ANCHORS:
             raise ConfigError(f"{count:,} anchors are over the limit of {limits.ANCHORS}; use fewer", self.path, line)
@@ -38,3 +44,7 @@ class Findings:
 
 class UnparsableError(ConfigError):
     """Text that is no cfg or yaml at all: a `syntax` problem to `lint`."""
+
+
+class AnchorFreeError(ConfigError):
+    """A model that has no anchors to fit: passed over by `lint`."""

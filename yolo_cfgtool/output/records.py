@@ -37,6 +37,21 @@ def verdict_record(verdict: Verdict, written: bool = False) -> Record:
     }
 
 
+def unchecked_record(config: Config, resize: str | None, metric: str | None, notice: Notice) -> Record:
+    """A verdict's keys, for missing data that was allowed."""
+    return {
+        "config": config.path,
+        "size": config.size,
+        "resize": resize or config.resize,
+        "metric": metric or config.metric,
+        **dict.fromkeys(("labels", "current", "fitted", "stale")),
+        "reasons": [],
+        "written": False,
+        "heads": [_head(head) for head in config.heads],
+        "warnings": _warnings([notice]),
+    }
+
+
 def error_record(config: str | None, error: CfgToolError) -> Record:
     return {"config": config, "error": {"path": error.path, "line": error.line, "message": error.message}}
 

@@ -1,13 +1,17 @@
-"""What `show` and `update` print, as lines."""
+"""What `show`, `update` and `check` print, as lines."""
 
 from __future__ import annotations
 
+import math
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from ..errors import counted
 from ..head_rules import finest_first, misordered, name_of
 from ..model import Config, format_size
-from ..workflow.staleness import ENOUGH_RECALL, Verdict
+from ..workflow.staleness import ENOUGH_RECALL, Verdict, gaps
 from .phrases import METRIC_NAMES, anchors_of, assumptions, boxes_used, scores, stride_of, table
+from .shell import as_operand, command_line
 
 if TYPE_CHECKING:
     from ..workflow.updating import Change
@@ -39,13 +43,45 @@ def update_report(change: Change, written_to: str | None) -> list[str]:
         "",
         *table(head_rows),
         "",
-        *(f"Stale: {reason}." for reason in why_stale(change)),
+        *(f"Stale: {reason}." for reason in _why_stale(change)),
         *_decision(change),
         *_aftermath(change, written_to),
     ]
 
 
-def why_stale(verdict: Verdict) -> list[str]:
+def check_report(verdict: Verdict, flags: Sequence[str]) -> list[str]:
+    """`flags` are the ones that `check` was given."""
+    config, current, metric = verdict.config, verdict.current, verdict.metric
+    if current and not verdict.stale:
+        found = f"{METRIC_NAMES[metric]} {current.score(metric):.4f}, search {verdict.fitted.score(metric):.4f}"
+        basis = f"{counted(len(verdict.boxes.sizes), 'box')} at {format_size(config.size)}, {verdict.resize}"
+        return [f"{config.path}: the anchors fit ({found}; {basis})"]
+    lines = [
+        f"{config.path}: {assumptions(config, verdict.resize)}",
+        boxes_used(verdict.boxes),
+        *(f"Stale: {reason}." for reason in _why_stale(verdict)),
+    ]
+    if config.format == "yaml" and current and current.recall > ENOUGH_RECALL:
+        lines.append(f"Recall is above {ENOUGH_RECALL}, so YOLOv5's AutoAnchor would keep these anchors.")
+    lines += ["To refit them, which needs retraining:", _command("update", config, flags)]
+    if current is None or "head-order" in verdict.reasons:
+        return [*lines, "No --tolerance accepts this config, because more than the fit is wrong."]
+    enough = math.ceil(max(gaps(current, verdict.fitted, metric).values()) * 1000) / 1000
+    others = list(flags)
+    if "--tolerance" in others:
+        del others[others.index("--tolerance") : others.index("--tolerance") + 2]
+    return [
+        *lines,
+        "To keep them, accept today's fit:",
+        _command("check", config, [*others, "--tolerance", f"{enough:g}"]),
+    ]
+
+
+def _command(name: str, config: Config, flags: Sequence[str]) -> str:
+    return "    " + command_line(["yolo-cfgtool", name, as_operand(config.path), *flags])
+
+
+def _why_stale(verdict: Verdict) -> list[str]:
     current, fitted, heads = verdict.current, verdict.rival, verdict.config.heads
     if current is None:
         return [next(f"line {head.line}: {head.fault}" for head in heads if head.fault)]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,6 +23,19 @@ from .cautions import config_warnings, label_warnings, untrained_warning
 ENOUGH_RECALL = 0.98  # YOLOv5's own bar
 
 _REGION_PIXEL_DECIMALS = 3  # finer than four decimals of a grid cell
+
+
+class Criteria(NamedTuple):
+    """The options that `check` and `update` share. None takes what the config implies."""
+
+    resize: str | None
+    image_size: SizeArgument | None
+    metric: str | None
+    anchor_t: float
+    assign: str
+    min_size: float
+    decimals: int
+    tolerance: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,40 +71,27 @@ def gaps(current: Fit, fitted: Fit, metric: str) -> dict[str, float]:
 class Judge:
     """One config and its boxes, against the `best` search."""
 
-    def __init__(
-        self,
-        config: Config,
-        labels: Labels,
-        *,
-        resize: str | None,
-        image_size: SizeArgument | None,
-        metric: str | None,
-        anchor_t: float,
-        assign: str,
-        min_size: float,
-        decimals: int,
-        tolerance: float,
-    ) -> None:
+    def __init__(self, config: Config, labels: Labels, criteria: Criteria) -> None:
         for head in config.heads:
             if head.unit is None:
                 message = "[region] counts anchors in grid cells, but its stride cannot be traced"
                 raise ConfigError(f"{message}; run `yolo-cfgtool lint` to see which layer", config.path, head.line)
         self.config, self.labels = config, labels
-        self.resize = choice("--resize", resize or config.resize, RESIZES)
-        self.assign = choice("--assign", assign, ASSIGNMENTS)
-        self.tolerance = number("--tolerance", tolerance, 0)
-        self.search = Search(Metric(metric or default_metric(config), anchor_t), decimals)
+        self.resize = choice("--resize", criteria.resize or config.resize, RESIZES)
+        self.assign = choice("--assign", criteria.assign, ASSIGNMENTS)
+        self.tolerance = number("--tolerance", criteria.tolerance, 0)
+        self.search = Search(Metric(criteria.metric or config.metric, criteria.anchor_t), criteria.decimals)
         if all(head.kind == "region" for head in config.heads):
             self.search = Search(self.search.metric, _REGION_PIXEL_DECIMALS)
-        image = size_or_none("--image-size", image_size)
-        self.boxes = scale_to_input(labels, config.size, self.resize, image, number("--min-size", min_size, 0))
-        self.planner = Planner(config.heads, self.boxes.sizes, assign)
+        image = size_or_none("--image-size", criteria.image_size)
+        self.boxes = scale_to_input(labels, config.size, self.resize, image, number("--min-size", criteria.min_size, 0))
+        self.planner = Planner(config.heads, self.boxes.sizes, self.assign)
         self.counts = [len(head.mask) for head in config.heads]
         self.present = present_anchors(config.heads)
         self._fits: dict[bytes, Fit] = {}
         self.current, self.untrained = None, 0
         if not any(head.fault for head in config.heads):
-            self.current, self.untrained = score_masked(config.heads, self.boxes.sizes, anchor_t)
+            self.current, self.untrained = score_masked(config.heads, self.boxes.sizes, criteria.anchor_t)
 
     def best_plan(self, present: Sequence[Floats | None]) -> Plan:
         """What the search makes of a config that holds `present`."""
@@ -145,7 +146,3 @@ class Judge:
             plan=plan,
             rival=self.fit_of(rival),
         )
-
-
-def default_metric(config: Config) -> str:
-    return "fitness" if config.format == "yaml" else "iou"

@@ -17,7 +17,7 @@ from ..head_rules import finest_first
 from ..labels import Labels
 from ..model import Config, Fit, Notice
 from .diff import unified_diff
-from .staleness import Judge, Verdict
+from .staleness import Criteria, Judge, Verdict
 from .verify import verify
 
 
@@ -69,18 +69,7 @@ def update(
     """Fit anchors if the present ones are stale, or if `force`, `num` or another `method` asks. Writes nothing."""
     asked_counts = None if num is None else _counts(config, num)
     classes = None if classes is None else whole_number("--classes", classes, 1, limits.CLASSES)
-    judge = Judge(
-        config,
-        labels,
-        resize=resize,
-        image_size=image_size,
-        metric=metric,
-        anchor_t=anchor_t,
-        assign=assign,
-        min_size=min_size,
-        decimals=decimals,
-        tolerance=tolerance,
-    )
+    judge = Judge(config, labels, Criteria(resize, image_size, metric, anchor_t, assign, min_size, decimals, tolerance))
     search = replace(judge.search, method=method, seed=seed)
     fitted = judge.plan(search, asked_counts or judge.counts, judge.present)
     try:

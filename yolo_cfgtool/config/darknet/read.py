@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 
 from ... import limits
-from ...errors import ConfigError, counted, excerpt
+from ...errors import counted, excerpt
 from ...model import Config, Head, Notice, Size, format_size
-from ..findings import Findings, UnparsableError
+from ..findings import Findings
 from .heads import read_head
 from .shapes import Shape, trace
 from .syntax import HEAD_KINDS, LONE_CR, Cfg, Option, Section, leading_integer, parse, squeeze
@@ -20,14 +20,12 @@ def read(text: str, size: Size | None, findings: Findings) -> Config:
     cfg = parse(text)
     if not any(section.name.lower() in map(str.lower, HEAD_KINDS) for section in cfg.sections):
         _check_characters(cfg, findings)
-        findings.raise_refusal()
         message = "has no [region], [yolo] or [Gaussian_yolo] head; give the cfg of a detector that uses anchors"
-        raise ConfigError(message, findings.path)
+        raise findings.unparsable(None, message)
     _check_text(text, cfg, findings)
     net = cfg.sections[0]
     if net.name != "net":
-        findings.raise_refusal()
-        raise UnparsableError("the first section is not [net]; start the file with it", findings.path, net.line)
+        raise findings.unparsable(net.line, "the first section is not [net]; start the file with it")
 
     size, warnings = _input_size(net, size, findings)
     shapes = trace(cfg.layers, Shape(size, net.integer("channels", 0)), findings)
@@ -50,9 +48,8 @@ def _input_size(net: Section, asked: Size | None, findings: Findings) -> tuple[S
     declared = net.integer("width", 0), net.integer("height", 0)
     if not all(0 < side <= limits.PIXELS for side in declared):
         if asked is None:
-            findings.raise_refusal()
             message = "[net] has no usable width and height; set them there, or pass --size"
-            raise UnparsableError(message, findings.path, net.line)
+            raise findings.unparsable(net.line, message)
     elif asked and asked != declared:
         message = f"--size is {format_size(asked)}, but [net] says {format_size(declared)} and is left as it is"
         return asked, (Notice("size", f"{message}; set width and height there if you train at this size"),)
@@ -89,12 +86,14 @@ def _check_text(text: str, cfg: Cfg, findings: Findings) -> None:
         if squeeze(section.header).partition("]")[2]:
             message = "darknet loses a layer that has text after its header; move that text to a line of its own"
             findings.error(section.line, "header-comment", message)
-        if "]" not in section.header:
-            findings.error(section.line, "syntax", f"{excerpt(section.header)} lacks its closing bracket; add it")
         _check_options(section, findings)
 
 
 def _check_characters(cfg: Cfg, findings: Findings) -> None:
+    """Faults that can hide a whole head."""
+    for section in cfg.sections:
+        if "]" not in section.header:
+            findings.refuse(section.line, "syntax", f"{excerpt(section.header)} lacks its closing bracket; add it")
     lines = [(section.line, section.header.partition("]")[0]) for section in cfg.sections]
     for options in (cfg.preamble, *(section.options for section in cfg.sections)):
         lines += [(option.line, option.key + option.value) for option in options]

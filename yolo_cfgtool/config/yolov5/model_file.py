@@ -35,7 +35,7 @@ class Entry(NamedTuple):
 
 class ModelFile:
     def __init__(self, text: str, path: str) -> None:
-        self.root, self.data = safe_yaml.load(text, path, UnparsableError)
+        self.root, self.data = safe_yaml.load(text, path, UnparsableError, over_limit=ConfigError)
         if not (isinstance(self.data, dict) and "backbone" in self.data and "head" in self.data):
             is_data = isinstance(self.data, dict) and "train" in self.data
             remedy = "this looks like a data yaml, which goes after --labels" if is_data else "give a model yaml"

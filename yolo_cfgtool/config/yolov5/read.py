@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 import yaml
 
 from ... import limits
-from ...errors import ConfigError, counted, excerpt
+from ...errors import counted, excerpt
 from ...head_rules import mean_area
 from ...model import Config, Decoding, Head, Notice, Pair, Size, format_size
 from ...safe_yaml import line_of
-from ..findings import Findings
+from ..findings import AnchorFreeError, Findings
 from .model_file import Entry, Layer, ModelFile
 from .strides import head_strides
 
@@ -22,10 +22,6 @@ DEFAULT_SIZE = (640, 640)
 _V7_HEADS = ("IDetect", "IAuxDetect", "IBin", "IKeypoint")
 _KNOWN_HEADS = ("Detect", "Segment", *_V7_HEADS)
 _REFIT = "`yolo-cfgtool update` writes sound rows"
-
-
-class AnchorFreeError(ConfigError):
-    """A model that has no anchors to fit."""
 
 
 class _Rows(NamedTuple):
