@@ -36,7 +36,7 @@ class Decoding(NamedTuple):
     variant: str  # region, yolo, new_coords, gaussian or yolov5
     scale_x_y: float = 1.0
     softmax: bool = False
-    point: str = "center"  # the point of the box that x and y give
+    centre_shift: float = 0.0  # from the point that x and y give to the box's centre, in box sizes
     box_entries: int = 4  # before objectness
     extra_entries: int = 0  # after the classes
     refusal: str | None = None  # why the formulas above do not describe this head

@@ -16,6 +16,7 @@ from .search import Found, Search, count_distinct
 
 ASSIGNMENTS = ("stride", "area")
 CELL_DECIMALS = 4
+CELL_SEARCH_DECIMALS = 3  # of a pixel, when the result will be rounded to CELL_DECIMALS of a cell
 
 _BAND_STRIDES = 6  # a head takes the boxes up to this many of its strides across
 _FEW_BOXES = 30
@@ -28,6 +29,7 @@ class Plan(NamedTuple):
     anchors: list[Floats]
     idle: tuple[int, ...] = ()  # heads with too few boxes to fit
     searches: tuple[Found, ...] = ()
+    edges: tuple[float, ...] = ()  # between the bands, of sqrt(w * h)
 
 
 class _Band(NamedTuple):
@@ -89,7 +91,7 @@ class Planner:
         self._found: dict[tuple[float, int, Search], Found | None] = {}
         scales = scales_of(heads) if assign == "stride" else None
         self._bands = _bands(scales, self._order) if scales else [_Band(self._order, 0, math.inf)]
-        self.by_stride = len(self._bands) > 1
+        self._by_stride = len(self._bands) > 1
 
     def plan(self, search: Search, counts: Sequence[int], present: Sequence[Floats | None]) -> Plan:
         anchors: dict[int, Floats] = {}
@@ -112,18 +114,19 @@ class Planner:
         # Boxes that crowd the edge between two bands can leave the finer head a hair ahead.
         if misordered(self._heads, [anchors[head] for head in in_file_order]):
             anchors = deal(np.concatenate(list(anchors.values())), self._order, counts)
-        return Plan([anchors[head] for head in in_file_order], tuple(sorted(idle)), tuple(searches))
+        edges = tuple(band.low for band in self._bands[1:])
+        return Plan([anchors[head] for head in in_file_order], tuple(idle), tuple(searches), edges)
 
     def _search(self, band: _Band, count: int, search: Search) -> Found | None:
         """None if the band is idle."""
         key = band.low, count, search
         if key not in self._found:
             sizes = self._sizes
-            if self.by_stride:
+            if self._by_stride:
                 areas = sizes[:, 0] * sizes[:, 1]
                 sizes = sizes.compress((areas >= band.low**2) & (areas < band.high**2), axis=0)
             few = len(sizes) < min(_FEW_BOXES, _FEW_SHARE * len(self._sizes))
-            idle = self.by_stride and (few or count_distinct(sizes, count) < count)
+            idle = self._by_stride and (few or count_distinct(sizes, count) < count)
             self._found[key] = None if idle else search.run(sizes, count)
         return self._found[key]
 

@@ -13,17 +13,19 @@ from ..arguments import choice, number, whole_number
 from ..errors import LabelError, OptionError, counted
 from ..model import Floats
 from .best import best_anchors
-from .grid import by_area
+from .grid import by_area, snap_apart
 from .metrics import Metric, in_chunks
 
 METRICS = ("iou", "fitness")
-METHODS = ("best",)
+METHODS = ("best", "kmedians", "kmeans", "euclidean", "genetic", "sklearn", "sklearn-mini")
 
 _DISTINCT_DECIMALS = 3  # of a pixel; closer sizes differ only by how their labels were rounded
 
 
 class Found(NamedTuple):
     anchors: Floats  # by area
+    path: Floats | None = None  # of Lloyd's centres: (steps, anchors, 2)
+    unevolved: Floats | None = None  # what `genetic` started from
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,8 @@ class Search:
     decimals: int
     method: str = "best"
     seed: int = 0
+    generations: int = 1000
+    tol: float = 0.005
 
     def __post_init__(self) -> None:
         choice("--metric", self.metric.name, METRICS)
@@ -39,12 +43,30 @@ class Search:
         whole_number("--decimals", self.decimals, 0, 6)
         choice("--method", self.method, METHODS)
         whole_number("--seed", self.seed, 0, 2**32 - 1)
+        whole_number("--generations", self.generations, 0, 10**9)
+        number("--tol", self.tol, 0)
 
     def run(self, sizes: Floats, count: int) -> Found:
         if (distinct := count_distinct(sizes, count)) < count:
             what = f"the boxes have {counted(distinct, 'distinct size')}, fewer than the {count} anchors to fit"
             raise LabelError(f"{what}; add labels, or ask for fewer with --num")
-        return Found(by_area(best_anchors(sizes, count, self.metric, self.decimals, int(self.seed))))
+        if self.method == "best":
+            found = Found(best_anchors(sizes, count, self.metric, self.decimals, int(self.seed)))
+        else:
+            found = self._classic(sizes, count)
+        return found._replace(anchors=by_area(snap_apart(found.anchors, self.decimals)))
+
+    def _classic(self, sizes: Floats, count: int) -> Found:
+        from .classic import evolve, in_one_order, lloyd, sklearn_centres
+
+        sizes = in_one_order(sizes)
+        if self.method.startswith("sklearn"):
+            return Found(sklearn_centres(sizes, count, self.method, self.seed))
+        path = lloyd(sizes, count, "kmedians" if self.method == "genetic" else self.method, self.seed, self.tol)
+        if self.method != "genetic":
+            return Found(path[-1], path)
+        unevolved, evolved = evolve(path[-1], sizes, self.metric, self.decimals, self.seed, self.generations)
+        return Found(evolved, unevolved=unevolved)
 
 
 def count_distinct(sizes: Floats, enough: int) -> int:
@@ -71,9 +93,11 @@ def fit_anchors(
     decimals: int = 0,
     method: str = "best",
     seed: int = 0,
+    generations: int = 1000,
+    tol: float = 0.005,
 ) -> Floats:
     """Anchors for (N, 2) box sizes in pixels, as a (num, 2) array sorted by area."""
-    search = Search(Metric(metric, anchor_t), decimals, method, seed)
+    search = Search(Metric(metric, anchor_t), decimals, method, seed, generations, tol)
     try:
         sizes = np.asarray(wh, dtype=float)
     except (TypeError, ValueError):

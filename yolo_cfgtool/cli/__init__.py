@@ -6,9 +6,10 @@ from collections.abc import Sequence
 
 from ..errors import CfgToolError
 from ..progress import watched_by
-from .commands import COMMANDS, FAILED, Run
+from .commands import COMMANDS
 from .console import Console
 from .parser import build_parser
+from .run import FAILED, Run
 
 
 def main(argv: Sequence[str] | None = None) -> int:

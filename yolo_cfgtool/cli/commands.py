@@ -2,62 +2,19 @@
 
 from __future__ import annotations
 
-from argparse import Namespace
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
 
 from ..config import load_config, to_bytes
-from ..errors import CfgToolError, MissingDataError, OptionError
+from ..errors import MissingDataError, OptionError
+from ..files import write_atomically
 from ..model import Notice, format_size
-from ..output.records import show_record, unchecked_record, verdict_record
+from ..output.records import change_record, show_record, trial_record, unchecked_record, verdict_record
 from ..output.shell import as_operand
-from .console import Console
-
-if TYPE_CHECKING:
-    from ..labels import Labels
-
-FINE, FOUND, FAILED = 0, 1, 2
+from .run import FINE, FOUND, Run
 
 _FIT_OPTIONS = ("resize", "metric", "anchor_t", "min_size", "decimals")
 _CHECK_OPTIONS = (*_FIT_OPTIONS, "assign", "tolerance")
-_SEARCH_OPTIONS = ("method", "seed")
-
-
-class Run:
-    """One invocation: its flags, its console, and its labels, which are read at most once."""
-
-    def __init__(self, flags: Namespace, console: Console) -> None:
-        self.flags, self.console = flags, console
-        self._labels: Labels | CfgToolError | None = None
-
-    def labels(self) -> Labels:
-        from ..labels import load_labels
-
-        if self._labels is None:
-            try:
-                self._labels = load_labels(self.flags.labels, **self.given("skip_difficult", "skip_bad", "image_size"))
-            except CfgToolError as error:
-                self._labels = error
-        if isinstance(self._labels, CfgToolError):
-            raise self._labels
-        return self._labels
-
-    def given(self, *names: str) -> dict[str, Any]:
-        return {name: value for name in names if (value := getattr(self.flags, name)) is not None}
-
-    def each_config(self, job: Callable[[Run, str], int]) -> int:
-        """Every config is tried, and the highest status wins."""
-        paths, statuses = self.flags.configs, []
-        for flag, name in (("-o", "output"), ("--plot", "plot")):
-            if len(paths) > 1 and getattr(self.flags, name, None) is not None:
-                raise OptionError(f"{flag} takes one config, but {len(paths)} were given; run it once for each")
-        for path in paths:
-            try:
-                statuses.append(job(self, path))
-            except CfgToolError as error:
-                self.console.fail(path, error)
-                statuses.append(FAILED)
-        return max(statuses)
+_SEARCH_OPTIONS = ("method", "seed", "generations", "tol")
 
 
 def _update(run: Run, path: str) -> int:
@@ -67,10 +24,14 @@ def _update(run: Run, path: str) -> int:
     flags, console = run.flags, run.console
     options = run.given(*_CHECK_OPTIONS, *_SEARCH_OPTIONS, "force", "num", "classes")
     change = update(load_config(path, flags.size), run.labels(), **options)
+    if run.plot:
+        from ..output.plots import change_figure
+
+        run.save_plot(change_figure(change))
     written = not flags.diff and change.write(flags.output)
     console.warn(change.warnings)
     if console.as_json:
-        console.record(verdict_record(change, written) | ({"diff": change.diff()} if flags.diff else {}))
+        console.record(change_record(change, written) | ({"diff": change.diff()} if flags.diff else {}))
     elif flags.diff:
         console.raw(to_bytes(change.diff()))
         if not change.changed:
@@ -98,6 +59,10 @@ def _check(run: Run, path: str) -> int:
             console.record(unchecked_record(config, flags.resize, flags.metric, notice))
         return FINE
     verdict = check(config, labels, **run.given(*_CHECK_OPTIONS))
+    if run.plot:
+        from ..output.plots import verdict_figure
+
+        run.save_plot(verdict_figure(verdict))
     console.warn(verdict.warnings)
     if console.as_json:
         console.record(verdict_record(verdict))
@@ -140,10 +105,40 @@ def _show(run: Run, path: str) -> int:
     for head in config.heads:
         if head.fault and head.listed:
             run.console.note(f"warning: {path}:{head.line}: {head.fault}; `yolo-cfgtool lint` gives the fix")
+    if config.format == "yaml":
+        what = "AutoAnchor may have replaced these anchors in a trained checkpoint"
+        run.console.warn([Notice("autoanchor", f"{what}; compare with its own, or train with --noautoanchor")])
     if run.console.as_json or run.flags.format == "json":
         run.console.record(show_record(config))
+    elif run.flags.format == "c":
+        from ..output.c_header import c_header
+
+        run.console.lines(c_header(config))
     else:
         run.console.lines(show_report(config))
+    return FINE
+
+
+def _anchors(run: Run) -> int:
+    from ..output.survey_report import anchors_file, survey_report
+    from ..workflow.exploring import survey
+
+    flags, console = run.flags, run.console
+    if flags.output is not None and len(flags.num) > 1:
+        raise OptionError("-o takes one set of anchors; give --num a single count")
+    result = survey(run.labels(), flags.num, **run.given(*_FIT_OPTIONS, *_SEARCH_OPTIONS, "size", "stride"))
+    if run.plot:
+        from ..output.plots import survey_figure
+
+        run.save_plot(survey_figure(result))
+    if flags.output is not None:
+        write_atomically(flags.output, anchors_file(result).encode())
+    console.warn(result.trials[-1].warnings)
+    if console.as_json:
+        for trial in result.trials:
+            console.record(trial_record(result, trial))
+    else:
+        console.lines(survey_report(result))
     return FINE
 
 
@@ -152,4 +147,5 @@ COMMANDS: dict[str, Callable[[Run], int]] = {
     "check": lambda run: run.each_config(_check),
     "lint": lambda run: run.each_config(_lint),
     "show": lambda run: run.each_config(_show),
+    "anchors": _anchors,
 }

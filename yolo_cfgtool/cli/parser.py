@@ -34,6 +34,7 @@ def build_parser() -> argparse.ArgumentParser:
     _check(command("check", "tell whether the config's anchors still fit the labels; never writes"))
     _lint(command("lint", "tell whether the config is consistent; needs no labels"))
     _show(command("show", "print a config's heads and anchors"))
+    _anchors(command("anchors", "fit anchors without a config"))
     return parser
 
 
@@ -66,8 +67,19 @@ def _lint(parser: argparse.ArgumentParser) -> None:
 
 def _show(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("configs", nargs=1, metavar="CONFIG", help="a darknet cfg or YOLOv5 model yaml")
-    parser.add_argument("--format", choices=("table", "json"), default="table", help="(default: table)")
+    parser.add_argument(
+        "--format", choices=("table", "json", "c"), default="table", help="c is a header for a post-processor"
+    )
     parser.add_argument("--size", type=_size, metavar="N|WxH", help="network input (default: [net]; 640 for a yaml)")
+
+
+def _anchors(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--num", type=_counts, default="9", metavar="K", help="anchors, or a range such as 3-12 (default: 9)")
+    add("--stride", type=float, metavar="S", help="print grid cells of S pixels, as [region] takes them")
+    add("-o", dest="output", metavar="FILE", help="write the anchors on one line and the mean IoU on the next")
+    _fitting(parser)
+    _search(parser)
 
 
 def _configs(parser: argparse.ArgumentParser) -> None:
@@ -88,6 +100,7 @@ def _fitting(parser: argparse.ArgumentParser) -> None:
     add("--metric", choices=METRICS, help="the score to maximise (default: fitness for a yaml, else iou)")
     add("--anchor-t", type=float, metavar="T", help="YOLOv5's anchor_t (default: 4)")
     add("--decimals", type=int, metavar="N", help="of anchors in pixels (default: 0); grid cells get 4")
+    add("--plot", metavar="FILE", help="draw the fit as a png, svg or pdf file")
 
 
 def _staleness(parser: argparse.ArgumentParser) -> None:
@@ -100,6 +113,15 @@ def _search(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("search").add_argument
     add("--method", choices=METHODS, metavar="NAME", help=f"{', '.join(METHODS)} (default: best)")
     add("--seed", type=int, metavar="N", help="of the search's random choices (default: 0)")
+    add("--generations", type=int, metavar="N", help="mutations that genetic tries (default: 1000)")
+    add("--tol", type=float, metavar="PX", help="Lloyd's loop ends when centres move less (default: 0.005)")
+
+
+def _counts(text: str) -> range:
+    match = re.fullmatch(r"\s*(\d{1,18})(?:\s*-\s*(\d{1,18}))?\s*", text)
+    if not match or int(match[2] or match[1]) < int(match[1]):
+        raise argparse.ArgumentTypeError(f"{text!r} is no count; write it as 9, or as a rising range like 3-12")
+    return range(int(match[1]), int(match[2] or match[1]) + 1)
 
 
 def _size(text: str) -> Size:

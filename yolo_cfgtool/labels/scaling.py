@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from ..arguments import RESIZES, choice, number
 from ..errors import LabelError, counted
 from ..model import Floats, Size, format_size
 from ..progress import track
@@ -25,7 +26,8 @@ class Boxes:
 
 
 def scale_to_input(labels: Labels, size: Size, resize: str, image_size: Size | None, min_size: float) -> Boxes:
-    if resize == "stretch":
+    number("--min-size", min_size, 0)
+    if choice("--resize", resize, RESIZES) == "stretch":
         sizes = labels.sizes * np.array(size, float)
     else:
         images = _image_sizes(labels, image_size or labels.default_image_size)

@@ -11,7 +11,9 @@ from ..model import Config, Fit, Head, Notice
 
 if TYPE_CHECKING:
     from ..labels.scaling import Boxes
+    from ..workflow.exploring import Survey, Trial
     from ..workflow.staleness import Verdict
+    from ..workflow.updating import Change
 
 Record = dict[str, Any]
 
@@ -20,7 +22,7 @@ def show_record(config: Config) -> Record:
     return {"size": config.size, "heads": [_head(head) for head in config.heads]}
 
 
-def verdict_record(verdict: Verdict, written: bool = False) -> Record:
+def verdict_record(verdict: Verdict) -> Record:
     return {
         "config": verdict.config.path,
         "size": verdict.config.size,
@@ -31,9 +33,25 @@ def verdict_record(verdict: Verdict, written: bool = False) -> Record:
         "fitted": _fit(verdict.fitted),
         "stale": verdict.stale,
         "reasons": verdict.reasons,
-        "written": written,
+        "written": False,
         "heads": [_head(head) for head in verdict.heads],
         "warnings": _warnings(verdict.warnings),
+    }
+
+
+def change_record(change: Change, written: bool) -> Record:
+    return verdict_record(change) | {"written": written} | _unevolved(change.unevolved)
+
+
+def trial_record(survey: Survey, trial: Trial) -> Record:
+    return {
+        "size": survey.size,
+        "resize": survey.resize,
+        "metric": survey.metric,
+        "labels": _labels(survey.boxes),
+        "fitted": _fit(trial.fit),
+        "warnings": _warnings(trial.warnings),
+        **_unevolved(trial.unevolved),
     }
 
 
@@ -68,6 +86,10 @@ def _pairs(anchors: Anchors) -> list[list[float]]:
 def _fit(fit: Fit) -> Record:
     scores = {"iou": fit.iou, "fitness": fit.fitness, "recall": fit.recall}
     return {"anchors": _pairs(fit.anchors), **{name: round(value, 9) for name, value in scores.items()}}
+
+
+def _unevolved(fit: Fit | None) -> Record:
+    return {"before_evolution": _fit(fit)} if fit else {}
 
 
 def _labels(boxes: Boxes) -> Record:

@@ -29,12 +29,14 @@ def update_report(change: Change, written_to: str | None) -> list[str]:
     score_rows = [["", "IoU", "fitness", "recall"]]
     if change.current:
         score_rows.append(["now" if change.action == "kept" else "before", *scores(change.current)])
+    if change.unevolved:
+        score_rows.append(["before evolution", *scores(change.unevolved)])
     if change.action != "kept":
         score_rows.append(["after", *scores(change.result)])
     head_rows = [["stride", "boxes", "anchors in pixels"]]
     for index in finest_first(change.heads):
         head = change.heads[index]
-        head_rows.append([stride_of(head), f"{change.shares[index]:.0%}", anchors_of(head)])
+        head_rows.append([stride_of(head), f"{change.shares[index]:.1%}", anchors_of(head)])
     return [
         f"{change.config.path}: {assumptions(change.config, change.resize)}",
         boxes_used(change.boxes),
@@ -111,7 +113,7 @@ def _decision(change: Change) -> list[str]:
             f"Idle: too few boxes or sizes suit {name_of(change.heads[index])}, so {_idle_anchors(change, index)}."
             for index in change.plan.idle
         ]
-    if change.by_stride:
+    if change.plan.edges:
         lines.append("`--assign area`, the way of other tools, scores higher on paper but trained worse in trials.")
     return lines
 

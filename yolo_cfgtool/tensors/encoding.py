@@ -16,7 +16,6 @@ from ..model import Config, Floats, Head, Size, format_size
 from .formulas import (
     LARGEST_RATIO,
     box_rows,
-    corner_shift,
     is_activated,
     is_all_logistic,
     logit,
@@ -93,7 +92,7 @@ def _slots_for(box: Floats, number: int, config: Config, grids: Sequence[Size]) 
     """Every slot that can express the box, with its raw entries: its own cell first, and there the closest anchor."""
     ranked, reached = [], False
     for index, (head, grid) in enumerate(zip(config.heads, grids, strict=True)):
-        point = (box[:2] - corner_shift(head) * box[2:]) * grid / config.size
+        point = (box[:2] - head.decoding.centre_shift * box[2:]) * grid / config.size
         for cell in _cells_reaching(point, head, grid):
             reached = True
             offsets = logit(offset_shares(head, point - cell))
@@ -104,7 +103,7 @@ def _slots_for(box: Floats, number: int, config: Config, grids: Sequence[Size]) 
                     entries = np.concatenate([offsets, size_logits(head, ratios)])
                     ranked.append((rank, _Slot(index, slot, cell[1], cell[0]), entries))
     if not reached:
-        point_name = config.heads[0].decoding.point.replace("center", "centre")
+        point_name = "`yolo_point`" if config.heads[0].decoding.centre_shift else "centre"
         raise TensorError(f"box {number} has its {point_name} outside the {format_size(config.size)} input; move it in")
     if not ranked:
         raise TensorError(

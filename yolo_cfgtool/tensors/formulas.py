@@ -48,11 +48,6 @@ def box_rows(head: Head) -> slice:
     return slice(0, 8, 2) if head.decoding.variant == "gaussian" else slice(0, 4)
 
 
-def corner_shift(head: Head) -> float:
-    """From the point that x and y give to the box's centre, in box sizes."""
-    return {"left_top": 0.5, "right_bottom": -0.5}.get(head.decoding.point, 0.0)
-
-
 def decode_boxes(head: Head, entries: Floats, size: Size, grid: Size, activated: bool) -> Floats:
     """(slots, rows, cols, 4) entries give centres and sizes in input pixels, in the same shape."""
     entries = entries.astype(float)
@@ -66,7 +61,7 @@ def decode_boxes(head: Head, entries: Floats, size: Size, grid: Size, activated:
     cells = np.stack(np.meshgrid(np.arange(entries.shape[2]), np.arange(entries.shape[1])), axis=-1)
     scale = head.decoding.scale_x_y
     points = (cells + scale * (offsets if activated else sigmoid(offsets)) - (scale - 1) / 2) * cell
-    return np.concatenate([points + corner_shift(head) * sizes, sizes], axis=-1)
+    return np.concatenate([points + head.decoding.centre_shift * sizes, sizes], axis=-1)
 
 
 def size_logits(head: Head, ratios: Floats) -> Floats:

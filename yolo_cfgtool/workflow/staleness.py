@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..anchors.assign import ASSIGNMENTS, Plan, Planner, present_anchors
+from ..anchors.assign import ASSIGNMENTS, CELL_SEARCH_DECIMALS, Plan, Planner, present_anchors
 from ..anchors.metrics import Metric
 from ..anchors.scoring import score, score_masked
 from ..anchors.search import Search
-from ..arguments import RESIZES, SizeArgument, choice, number, size_or_none
+from ..arguments import SizeArgument, choice, number, size_or_none
 from ..errors import ConfigError, LabelError
 from ..head_rules import finest_first, misordered
 from ..labels import Labels
@@ -21,8 +21,6 @@ from ..model import Config, Fit, Floats, Head, Notice
 from .cautions import config_warnings, label_warnings, untrained_warning
 
 ENOUGH_RECALL = 0.98  # YOLOv5's own bar
-
-_REGION_PIXEL_DECIMALS = 3  # finer than four decimals of a grid cell
 
 
 class Criteria(NamedTuple):
@@ -77,14 +75,14 @@ class Judge:
                 message = "[region] counts anchors in grid cells, but its stride cannot be traced"
                 raise ConfigError(f"{message}; run `yolo-cfgtool lint` to see which layer", config.path, head.line)
         self.config, self.labels = config, labels
-        self.resize = choice("--resize", criteria.resize or config.resize, RESIZES)
+        self.resize = criteria.resize or config.resize
         self.assign = choice("--assign", criteria.assign, ASSIGNMENTS)
         self.tolerance = number("--tolerance", criteria.tolerance, 0)
         self.search = Search(Metric(criteria.metric or config.metric, criteria.anchor_t), criteria.decimals)
         if all(head.kind == "region" for head in config.heads):
-            self.search = Search(self.search.metric, _REGION_PIXEL_DECIMALS)
+            self.search = Search(self.search.metric, CELL_SEARCH_DECIMALS)
         image = size_or_none("--image-size", criteria.image_size)
-        self.boxes = scale_to_input(labels, config.size, self.resize, image, number("--min-size", criteria.min_size, 0))
+        self.boxes = scale_to_input(labels, config.size, self.resize, image, criteria.min_size)
         self.planner = Planner(config.heads, self.boxes.sizes, self.assign)
         self.counts = [len(head.mask) for head in config.heads]
         self.present = present_anchors(config.heads)

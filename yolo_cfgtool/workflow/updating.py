@@ -5,9 +5,11 @@ from __future__ import annotations
 import os
 from dataclasses import dataclass, field, replace
 
+import numpy as np
+
 from .. import limits
 from ..anchors.assign import Plan, mended, present_anchors, spread
-from ..anchors.scoring import shares
+from ..anchors.scoring import score, shares
 from ..anchors.search import anchor_count
 from ..arguments import PathArgument, SizeArgument, whole_number
 from ..config import parse_config, rewrite, to_bytes
@@ -28,8 +30,8 @@ class Change(Verdict):
     text: str = field(repr=False)
     action: str  # what became of the anchors: kept, mended or fitted
     result: Fit  # of the anchors in `text`
+    unevolved: Fit | None = field(repr=False)  # what the genetic method started from
     shares: tuple[float, ...] = field(repr=False)  # per head, of the boxes that match it best
-    by_stride: bool = field(repr=False)
 
     @property
     def changed(self) -> bool:
@@ -62,6 +64,8 @@ def update(
     tolerance: float = 0.02,
     method: str = "best",
     seed: int = 0,
+    generations: int = 1000,
+    tol: float = 0.005,
     force: bool = False,
     num: int | None = None,
     classes: int | None = None,
@@ -70,7 +74,7 @@ def update(
     asked_counts = None if num is None else _counts(config, num)
     classes = None if classes is None else whole_number("--classes", classes, 1, limits.CLASSES)
     judge = Judge(config, labels, Criteria(resize, image_size, metric, anchor_t, assign, min_size, decimals, tolerance))
-    search = replace(judge.search, method=method, seed=seed)
+    search = replace(judge.search, method=method, seed=seed, generations=generations, tol=tol)
     fitted = judge.plan(search, asked_counts or judge.counts, judge.present)
     try:
         rival = judge.best_plan(judge.present)
@@ -101,9 +105,17 @@ def update(
         text=text,
         action=action,
         result=judge.current if judge.current and not plan else judge.fit_of(final),
+        unevolved=_unevolved(fitted, judge),
         shares=tuple(shares(final.anchors, judge.boxes.sizes, search.metric)),
-        by_stride=judge.planner.by_stride,
     )
+
+
+def _unevolved(plan: Plan, judge: Judge) -> Fit | None:
+    starts = [found.unevolved for found in plan.searches if found.unevolved is not None]
+    if not starts:
+        return None
+    anchors = np.concatenate([*starts, *(plan.anchors[head] for head in plan.idle)])
+    return score(anchors, judge.boxes.sizes, judge.search.metric.anchor_t)
 
 
 def _counts(config: Config, num: int) -> list[int]:

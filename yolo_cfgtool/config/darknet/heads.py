@@ -112,7 +112,6 @@ def _read_decoding(section: Section) -> Decoding:
         scale, refusal = 1, f"scale_x_y={scale:g} is no usable scale"
     if section.name == "Gaussian_yolo":
         point = section.get("yolo_point")
-        corner = squeeze(point.rest or "") if point else ""
-        corner = corner if corner in ("left_top", "right_bottom") else "center"
-        return Decoding("gaussian", scale, point=corner, box_entries=8, refusal=refusal)
+        shift = {"left_top": 0.5, "right_bottom": -0.5}.get(squeeze(point.rest or "") if point else "", 0.0)
+        return Decoding("gaussian", scale, centre_shift=shift, box_entries=8, refusal=refusal)
     return Decoding("new_coords" if section.integer("new_coords", 0) else "yolo", scale, refusal=refusal)
