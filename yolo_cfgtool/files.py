@@ -5,9 +5,12 @@ from __future__ import annotations
 import contextlib
 import os
 import stat
+from typing import TypeVar
 
 from . import limits
 from .errors import CfgToolError, WriteError
+
+Failure = TypeVar("Failure", bound=CfgToolError)
 
 
 def read_bytes(path: str, limit: int, failure: type[CfgToolError]) -> bytes:
@@ -20,10 +23,14 @@ def read_bytes(path: str, limit: int, failure: type[CfgToolError]) -> bytes:
                 pieces.append(piece)
                 received += len(piece)
     except OSError as error:
-        raise failure(f"cannot be read ({error.strerror}); check the path and its permissions", path) from None
+        raise unreadable(path, error, failure) from None
     if max(size, received) > limit:
         raise failure(f"is over the limit of {limit // limits.MB:,} MB; check that this is the right file", path)
     return b"".join(pieces)
+
+
+def unreadable(path: str, error: OSError, failure: type[Failure]) -> Failure:
+    return failure(f"cannot be read ({error.strerror}); check the path and its permissions", path)
 
 
 def write_atomically(path: str, data: bytes, *, replacing: bytes | None = None) -> None:

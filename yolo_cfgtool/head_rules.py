@@ -29,10 +29,10 @@ def scales_of(heads: Sequence[Head]) -> list[float] | None:
     return scales if len(scales) == len(heads) else None
 
 
-def finest_first(heads: Sequence[Head]) -> list[int]:
-    """Head indices by stride; where that does not decide, by present anchor size, else in file order."""
+def finest_first(heads: Sequence[Head], anchors: Sequence[Anchors] | None = None) -> list[int]:
+    """Head indices by stride; where that does not decide, by size of `anchors` (or their own), else in file order."""
     scales = scales_of(heads) or [0.0] * len(heads)
-    areas = [mean_area(head.anchors) for head in heads if head.anchors]
+    areas = [mean_area(own) for own in anchors or [head.anchors for head in heads if head.anchors]]
     if len(areas) < len(heads):
         areas = [0.0] * len(heads)
     return sorted(range(len(heads)), key=lambda index: (scales[index], areas[index]))
@@ -40,11 +40,10 @@ def finest_first(heads: Sequence[Head]) -> list[int]:
 
 def misordered(heads: Sequence[Head], anchors: Sequence[Anchors | None]) -> tuple[Head, Head] | None:
     """A finer and a coarser head of which the finer has the larger anchors, if there are such."""
-    sized = [
-        (scale_of(head.stride), mean_area(own), head)
-        for head, own in zip(heads, anchors, strict=True)
-        if head.stride and own is not None
-    ]
+    scales = scales_of(heads)
+    if scales is None:
+        return None
+    sized = [(s, mean_area(own), head) for s, own, head in zip(scales, anchors, heads, strict=True) if own is not None]
     for fine_scale, fine_area, fine in sized:
         for coarse_scale, coarse_area, coarse in sized:
             if fine_scale < coarse_scale and fine_area > coarse_area:

@@ -81,6 +81,17 @@ def test_rows_follow_the_order_of_the_heads_inputs(sample):
     assert not yc.update(load(change.text), sample).changed
 
 
+def test_rows_that_yolov7_would_turn_over_still_reach_their_heads():
+    config = load(edited(MODEL, "[2, 7, 4], 1, Detect", "[4, 7, 2], 1, IDetect"))
+    overlapping = np.array([[[30, 30], [300, 300]], [[60, 60], [70, 70]], [[5, 5], [40, 40]]])
+    assert np.array_equal([head.anchors for head in load(rewrite(config, list(overlapping), None)).heads], overlapping)
+
+
+def test_partly_traced_heads_are_fresh_after_an_update(sample):
+    change = yc.update(load(edited(MODEL, "[2, 7, 4]", "[3, 2, 7]").replace("C3", "Forked")), sample)
+    assert change.changed and not yc.check(load(change.text), sample).stale
+
+
 def test_only_the_numbers_change():
     odd = (
         b"\xef\xbb\xbf# \xe9\xf0\x9f\x9a\x80\n"

@@ -98,6 +98,15 @@ def test_heads_of_one_stride_keep_their_order_of_size(sample):
     assert (first.mask, second.mask) == ((3, 4, 5), (0, 1, 2))
 
 
+def test_idle_heads_of_one_stride_settle_in_one_update():
+    large = labels_of(random_sizes(200, median=250, spread=0.1))
+    change = update(yolo_cfg((8, 32, 8), [(45, 45), (200, 200), (90, 90)]), large, force=True)
+    assert not update(change.text, large, force=True).changed
+    change = update(yolo_cfg((8, 32, 8), [(10, 10), (200, 200), (90, 90)]), large, force=True)
+    assert [head.anchors for head in change.heads[::2]] == [((10, 10),), ((40, 40),)]
+    assert not update(change.text, large, force=True).changed
+
+
 def test_untraced_heads_are_fitted_by_area_in_their_present_order(sample):
     change = update(edited(TWO_HEADS, "channels=3\n", "channels=3\n[forked]\n"), sample)
     assert change.heads[0].mask == (3, 4, 5) and "untraced-strides" in codes(change.warnings)

@@ -2,22 +2,43 @@
 
 from __future__ import annotations
 
+import contextlib
+import os
+import sys
 from collections.abc import Sequence
 
-from ..errors import CfgToolError
-from ..progress import watched_by
-from .commands import COMMANDS
-from .console import Console
-from .parser import build_parser
-from .run import FAILED, Run
+FINE, FOUND, FAILED = 0, 1, 2
+INTERRUPTED, PIPE_CLOSED = 130, 141  # as a shell reports these signals
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    flags = build_parser().parse_args(argv)
-    console = Console(flags.json, flags.quiet)
     try:
-        with watched_by(console.watcher()):
-            return COMMANDS[flags.command](Run(flags, console))
-    except CfgToolError as error:
-        console.fail(None, error)
-        return FAILED
+        try:
+            from .commands import dispatch  # here, so that Ctrl-C while numpy loads is caught too
+
+            return dispatch(argv)
+        finally:
+            if sys.stdout:
+                sys.stdout.flush()
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:
+        _drop_pending_output()
+        return PIPE_CLOSED
+    except OSError as error:
+        _drop_pending_output()
+        return _last_words(f"{error.filename or 'the output'}: {error.strerror}; mend that and run it again")
+    except MemoryError:
+        return _last_words("out of memory; give a sample of the labels, or check that these are the right files")
+
+
+def _drop_pending_output() -> None:
+    """Python flushes again on its way out, and would report the same failure with a traceback."""
+    with contextlib.suppress(OSError), open(os.devnull, "wb") as nowhere:
+        os.dup2(nowhere.fileno(), sys.stdout.fileno())
+
+
+def _last_words(message: str) -> int:
+    with contextlib.suppress(OSError):
+        print(message, file=sys.stderr)
+    return FAILED

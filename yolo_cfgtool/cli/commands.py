@@ -2,19 +2,36 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Sequence
 
 from ..config import load_config, to_bytes
-from ..errors import MissingDataError, OptionError
+from ..errors import CfgToolError, MissingDataError, OptionError
 from ..files import write_atomically
 from ..model import Notice, format_size
 from ..output.records import change_record, show_record, trial_record, unchecked_record, verdict_record
 from ..output.shell import as_operand
-from .run import FINE, FOUND, Run
+from ..progress import watched_by
+from . import FAILED, FINE, FOUND
+from .console import Console
+from .parser import build_parser
+from .run import Run
 
 _FIT_OPTIONS = ("resize", "metric", "anchor_t", "min_size", "decimals")
 _CHECK_OPTIONS = (*_FIT_OPTIONS, "assign", "tolerance")
 _SEARCH_OPTIONS = ("method", "seed", "generations", "tol")
+
+
+def dispatch(argv: Sequence[str] | None) -> int:
+    flags = build_parser().parse_args(argv)
+    console = Console(flags.json, flags.quiet)
+    per_config = {"update": _update, "check": _check, "lint": _lint, "show": _show}
+    try:
+        with watched_by(console.watcher()):
+            run = Run(flags, console)
+            return _anchors(run) if flags.command == "anchors" else run.each_config(per_config[flags.command])
+    except CfgToolError as error:
+        console.fail(None, error)
+        return FAILED
 
 
 def _update(run: Run, path: str) -> int:
@@ -140,12 +157,3 @@ def _anchors(run: Run) -> int:
     else:
         console.lines(survey_report(result))
     return FINE
-
-
-COMMANDS: dict[str, Callable[[Run], int]] = {
-    "update": lambda run: run.each_config(_update),
-    "check": lambda run: run.each_config(_check),
-    "lint": lambda run: run.each_config(_lint),
-    "show": lambda run: run.each_config(_show),
-    "anchors": _anchors,
-}

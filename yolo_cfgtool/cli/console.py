@@ -30,12 +30,11 @@ class Console:
 
     def raw(self, data: bytes) -> None:
         """Bytes that must arrive as they are, whatever the console's encoding and line endings."""
-        sys.stdout.flush()
         if hasattr(sys.stdout, "buffer"):
             sys.stdout.buffer.write(data)
+            sys.stdout.flush()
         else:
-            sys.stdout.write(data.decode("utf-8", "surrogateescape"))
-        sys.stdout.flush()
+            print(data.decode("utf-8", "surrogateescape"), end="")
 
     def warn(self, notices: Iterable[Notice]) -> None:
         for notice in notices:
@@ -51,7 +50,7 @@ class Console:
             self.record(error_record(config, error))
 
     def watcher(self) -> Watcher | None:
-        return _bar_when_slow if sys.stderr.isatty() and not self.quiet else None
+        return _bar_when_slow if sys.stderr and sys.stderr.isatty() and not self.quiet else None
 
     def _say_once(self, message: str) -> None:
         """Several configs share their labels, and so what is said about those."""
@@ -60,7 +59,9 @@ class Console:
             _write(sys.stderr, [message])
 
 
-def _write(stream: TextIO, lines: Iterable[str]) -> None:
+def _write(stream: TextIO | None, lines: Iterable[str]) -> None:
+    if stream is None:  # closed by the caller, or a Windows program without a console
+        return
     text, encoding = "".join(one_line(line) + "\n" for line in lines), stream.encoding or "utf-8"
     stream.write(text.encode(encoding, "backslashreplace").decode(encoding))
     stream.flush()

@@ -11,14 +11,13 @@ from typing import TYPE_CHECKING, Any
 from ..errors import CfgToolError, OptionError
 from ..extras import require_extra
 from ..files import write_atomically
+from . import FAILED
 from .console import Console
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from ..labels import Labels
-
-FINE, FOUND, FAILED = 0, 1, 2
 
 
 class Run:

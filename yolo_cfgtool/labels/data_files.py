@@ -13,12 +13,12 @@ from .layout import labels_twin
 from .locate import Locator
 from .text import read_text, split_lines
 
-_TRAIN = re.compile(r"\s*train\s*[=:]\s*(\S.*?)\s*")
+_TRAIN = re.compile(r"train\s*[=:]\s*(\S.*)")
 
 
 def train_of_data_file(path: str, collector: Collector) -> str:
     for number, line in enumerate(split_lines(read_text(path, limits.CONFIG_BYTES)), 1):
-        if match := _TRAIN.fullmatch(line):
+        if match := _TRAIN.fullmatch(line.strip()):
             uncommented = re.split(r"\s[#;]", match[1])[0].strip().strip("\"'")
             return Locator(path, collector).require([uncommented, match[1]], os.path.isfile, number)
     raise MissingDataError("names no train split; add a line like `train = train.txt`", path)

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from ..errors import LabelError, MissingDataError, counted
+from ..files import unreadable
 from .dataset import Collector
 from .layout import IMAGE_SUFFIXES, labels_twin, parts_of, split_of, stem_of, suffix_of
 from .yolo_files import Entries, read_label_files
@@ -17,7 +18,9 @@ _NEVER_LABELS = ("classes.txt", "train.txt", "trainval.txt", "val.txt", "valid.t
 
 def read_folder(folder: str, collector: Collector) -> None:
     root = labels_twin(folder) or folder
-    files = _files_under(folder) + (_files_under(root) if root != folder else [])
+    files = [
+        path for top in dict.fromkeys((folder, root)) if os.path.isdir(top) for path in _files_under(top, collector)
+    ]
     texts, xmls, images = (_of_kind(files, suffixes) for suffixes in ({".txt"}, {".xml"}, IMAGE_SUFFIXES))
     texts = [path for path in texts if os.path.basename(path).lower() not in _NEVER_LABELS]
 
@@ -40,10 +43,12 @@ def read_folder(folder: str, collector: Collector) -> None:
     _warn_of_splits(folder, (os.path.relpath(place, root) for place in set(map(os.path.dirname, labels))), collector)
 
 
-def _files_under(root: str) -> list[str]:
+def _files_under(root: str, collector: Collector) -> list[str]:
     """Follows linked folders, each once. Hidden files are what editors and macOS leave behind."""
     files, seen = [], set()
-    for folder, children, names in os.walk(root, followlinks=True):
+    for folder, children, names in os.walk(
+        root, onerror=lambda error: collector.bad(unreadable(error.filename, error, LabelError)), followlinks=True
+    ):
         if (real := os.path.realpath(folder)) in seen:
             children.clear()
             continue

@@ -12,7 +12,7 @@ import numpy as np
 
 from .. import limits
 from ..errors import LabelError
-from ..files import read_bytes
+from ..files import read_bytes, unreadable
 from ..model import Floats, Ints
 from ..progress import track
 from .dataset import Collector
@@ -79,7 +79,7 @@ def _read(path: str, collector: Collector) -> bytes | None:
     except (FileNotFoundError, NotADirectoryError, ValueError):
         return None
     except OSError as error:
-        collector.bad(LabelError(f"cannot be read ({error.strerror}); check the path and its permissions", path))
+        collector.bad(unreadable(path, error, LabelError))
         return b""
     return read_bytes(path, limits.LABEL_BYTES, LabelError)
 

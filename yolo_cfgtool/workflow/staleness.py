@@ -103,7 +103,7 @@ class Judge:
             raise LabelError(error.message, self.labels.sources[0]) from None
 
     def fit_of(self, plan: Plan) -> Fit:
-        anchors = np.concatenate([plan.anchors[head] for head in finest_first(self.config.heads)])
+        anchors = np.concatenate([plan.anchors[head] for head in finest_first(self.config.heads, plan.anchors)])
         if anchors.tobytes() not in self._fits:
             self._fits[anchors.tobytes()] = score(anchors, self.boxes.sizes, self.search.metric.anchor_t)
         return self._fits[anchors.tobytes()]

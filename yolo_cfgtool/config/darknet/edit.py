@@ -45,7 +45,7 @@ def rewrite(config: Config, anchors: Sequence[Floats] | None, classes: int | Non
 
 def _lists_and_masks(heads: Sequence[Head], anchors: Sequence[Floats]) -> dict[int, tuple[Floats, range]]:
     """A [region] head lists its own anchors in grid cells. The others share one list in pixels, finest head first."""
-    sharing = [index for index in finest_first(heads) if heads[index].kind != "region"]
+    sharing = [index for index in finest_first(heads, anchors) if heads[index].kind != "region"]
     shared = np.concatenate([np.empty((0, 2)), *(anchors[index] for index in sharing)])
     lists, start = {}, 0
     for index in sharing:

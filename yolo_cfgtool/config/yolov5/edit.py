@@ -17,6 +17,7 @@ from ...model import Config, Floats, format_number
 from ..grammars import parser_for
 from ..spans import Edit, Span, apply_edits, join_numbers, line_ending, renumber
 from .model_file import Entry, ModelFile
+from .read import builder_reverses
 
 _COMMENT = re.compile(r"[ \t]*#[^\r\n]*")
 _REST_OF_LINE = re.compile(r"[^\r\n]*")
@@ -26,6 +27,10 @@ def rewrite(config: Config, anchors: Sequence[Floats] | None, classes: int | Non
     """`anchors` holds a row for each input of the head, in their order. None leaves a thing as it is."""
     model, edits = ModelFile(config.text, config.path), []
     if anchors is not None and model.anchors:
+        if builder_reverses(
+            anchors, [head.stride[0] if head.stride else None for head in config.heads], model.head.module
+        ):
+            anchors = anchors[::-1]  # YOLOv7 judges by two single anchors, and will turn these rows back
         rows = [[float(format_number(value)) for value in own.ravel().tolist()] for own in anchors]
         edits += _anchor_edits(config, model, model.anchors, rows)
         if isinstance(model.anchors.value, list):

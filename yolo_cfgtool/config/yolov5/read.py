@@ -10,7 +10,7 @@ import yaml
 
 from ... import limits
 from ...errors import counted, excerpt
-from ...head_rules import mean_area
+from ...head_rules import Anchors, mean_area
 from ...model import Config, Decoding, Head, Notice, Pair, Size, format_size
 from ...safe_yaml import line_of
 from ..findings import AnchorFreeError, Findings
@@ -43,7 +43,7 @@ def read(text: str, size: Size | None, findings: Findings) -> Config:
     rows = _read_rows(entry, len(strides), findings)
     findings.limit_anchors(rows.per_head * len(strides), entry.line)
     order = list(range(len(strides)))
-    if _builder_reverses(rows.pairs, strides, layer.module):
+    if builder_reverses(rows.pairs, strides, layer.module):
         order.reverse()
     classes = _read_classes(model, findings)
     heads = tuple(
@@ -112,6 +112,7 @@ def _read_rows(entry: Entry, heads: int, findings: Findings) -> _Rows:
     if not all(isinstance(row, list) and not any(isinstance(item, list) for item in row) for row in value):
         message = f"`anchors` needs one flat row of numbers for each head; {_REFIT}"
         return _Rows(max(len(numbers) // (2 * heads), 1), [], findings.error(entry.line, "row-length", message))
+    findings.limit_anchors(len(value), entry.line)
     lengths = [len(row) for row in value]
     common = max(lengths, key=lengths.count)
     per_head = (common + 1) // 2 or usual
@@ -140,9 +141,9 @@ def _leaves(node: yaml.Node, value: Any) -> Iterator[tuple[yaml.Node, Any]]:
         yield node, value
 
 
-def _builder_reverses(rows: list[list[Pair]], strides: Sequence[float | None], module: str) -> bool:
+def builder_reverses(rows: Sequence[Anchors], strides: Sequence[float | None], module: str) -> bool:
     """The trainer's order check: it turns the rows over if their sizes run against the strides. It never sorts."""
-    if not (rows and strides[0] and strides[-1]):
+    if not (len(rows) and strides[0] and strides[-1]):
         return False
     first, last = (rows[0][:1], rows[-1][-1:]) if module in _V7_HEADS else (rows[0], rows[-1])
     return (mean_area(last) - mean_area(first)) * (strides[-1] - strides[0]) < 0

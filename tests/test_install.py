@@ -1,0 +1,37 @@
+"""The package as a user gets it: alone in a new environment, with no extras."""
+
+import os
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+from support import MODEL, SAMPLE, TWO_HEADS, needs, write
+
+import yolo_cfgtool as yc
+
+
+@pytest.mark.installs
+@needs("git")
+@pytest.mark.parametrize("route", ["wheel", "git"])
+def test_installed_tool_updates_both_formats(checkout, route):
+    def call(program, *args):
+        return subprocess.run(
+            [Path("env", "Scripts" if os.name == "nt" else "bin", program), *args], capture_output=True, text=True
+        )
+
+    subprocess.run([sys.executable, "-m", "venv", "env"], check=True)
+    source = f"git+{checkout.as_uri()}"
+    if route == "wheel":
+        call("pip", "wheel", "--no-deps", "--wheel-dir", "dist", checkout).check_returncode()
+        (source,) = Path("dist").iterdir()
+        with zipfile.ZipFile(source) as wheel:
+            assert "yolo_cfgtool/py.typed" in wheel.namelist()
+    call("pip", "install", source).check_returncode()
+
+    assert call("yolo-cfgtool", "--version").stdout == f"yolo-cfgtool {yc.__version__}\n"
+    configs = write("a.cfg", TWO_HEADS), write("m.yaml", MODEL)
+    assert call("yolo-cfgtool", "update", *configs, "--labels", SAMPLE).stdout.count("Wrote") == 2
+    assert call("python", "-m", "yolo_cfgtool", "check", *configs, "--labels", SAMPLE.with_name("voc")).returncode == 0
+    assert "pip install matplotlib" in call("yolo-cfgtool", "anchors", "--labels", SAMPLE, "--plot", "a.png").stderr
