@@ -126,6 +126,23 @@ def test_label_kept_in_two_places_counts_once(source):
     assert load_rows(source).images == 1
 
 
+def test_content_decides_what_a_txt_file_is():
+    write("set/labels/test.txt", ROWS)
+    write("set/labels/classes.txt", "0\n1\n")
+    write("set/labels/val.txt", "")
+    write("set/labels/fold.txt", "shot 1 2 3 4.jpg\n")
+    assert load_rows("set").images == 1
+
+
+def test_folder_with_both_formats():
+    write("set/a.xml", voc(*VOC_OBJECTS))
+    write("set/notes.txt", "")
+    write("set/project.xml", "<project/>")
+    assert codes(load_rows("set").warnings) == ["not-labels"]
+    write("set/a.txt", ROWS)
+    assert codes(load_rows("set").warnings) == ["two-formats"]
+
+
 def test_folder_that_spans_splits_is_warned_of():
     write("set/labels/train2017/a.txt", ROWS)
     write("set/labels/val2017/a.txt", "")

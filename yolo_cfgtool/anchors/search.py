@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import limits
+from .. import defaults, limits
 from ..arguments import choice, number, whole_number
 from ..errors import LabelError, OptionError, counted
 from ..model import Floats
@@ -34,8 +34,8 @@ class Search:
     decimals: int
     method: str = "best"
     seed: int = 0
-    generations: int = 1000
-    tol: float = 0.005
+    generations: int = defaults.GENERATIONS
+    tol: float = defaults.TOL
 
     def __post_init__(self) -> None:
         choice("--metric", self.metric.name, METRICS)
@@ -89,12 +89,12 @@ def fit_anchors(
     num: int = 9,
     *,
     metric: str = "iou",
-    anchor_t: float = 4.0,
+    anchor_t: float = defaults.ANCHOR_T,
     decimals: int = 0,
     method: str = "best",
     seed: int = 0,
-    generations: int = 1000,
-    tol: float = 0.005,
+    generations: int = defaults.GENERATIONS,
+    tol: float = defaults.TOL,
 ) -> Floats:
     """Anchors for (N, 2) box sizes in pixels, as a (num, 2) array sorted by area."""
     search = Search(Metric(metric, anchor_t), decimals, method, seed, generations, tol)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import re
 
-from .. import __version__
+from .. import __version__, defaults
 from ..anchors.assign import ASSIGNMENTS
 from ..anchors.search import METHODS, METRICS
 from ..arguments import RESIZES
@@ -93,12 +93,17 @@ def _fitting(parser: argparse.ArgumentParser) -> None:
     add("--size", type=_size, metavar="N|WxH", help="network input (default: [net]; 640 for a yaml; else 416)")
     add("--resize", choices=RESIZES, help="how training brings an image to that size (default: as the config implies)")
     add("--image-size", type=_size, metavar="WxH", help="the size of images that are not on disk")
-    add("--min-size", type=float, metavar="PX", help="leave out boxes with both sides under this (default: 2)")
+    add(
+        "--min-size",
+        type=float,
+        metavar="PX",
+        help=f"leave out boxes with both sides under this (default: {defaults.MIN_SIZE:g})",
+    )
     add("--skip-difficult", action="store_true", help="leave out Pascal VOC's difficult objects")
     add("--skip-bad", action="store_true", help="go on past malformed label rows and files")
     add = parser.add_argument_group("fit").add_argument
     add("--metric", choices=METRICS, help="the score to maximise (default: fitness for a yaml, else iou)")
-    add("--anchor-t", type=float, metavar="T", help="YOLOv5's anchor_t (default: 4)")
+    add("--anchor-t", type=float, metavar="T", help=f"YOLOv5's anchor_t (default: {defaults.ANCHOR_T:g})")
     add("--decimals", type=int, metavar="N", help="of anchors in pixels (default: 0); grid cells get 4")
     add("--plot", metavar="FILE", help="draw the fit as a png, svg or pdf file")
 
@@ -106,15 +111,22 @@ def _fitting(parser: argparse.ArgumentParser) -> None:
 def _staleness(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("heads and staleness").add_argument
     add("--assign", choices=ASSIGNMENTS, help="fit each head to its own sizes (default), or deal one fit out by area")
-    add("--tolerance", type=float, metavar="X", help="stale if the search wins by more than this (default: 0.02)")
+    add(
+        "--tolerance",
+        type=float,
+        metavar="X",
+        help=f"stale if the search wins by more than this (default: {defaults.TOLERANCE:g})",
+    )
 
 
 def _search(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("search").add_argument
     add("--method", choices=METHODS, metavar="NAME", help=f"{', '.join(METHODS)} (default: best)")
     add("--seed", type=int, metavar="N", help="of the search's random choices (default: 0)")
-    add("--generations", type=int, metavar="N", help="mutations that genetic tries (default: 1000)")
-    add("--tol", type=float, metavar="PX", help="Lloyd's loop ends when centres move less (default: 0.005)")
+    add(
+        "--generations", type=int, metavar="N", help=f"mutations that genetic tries (default: {defaults.GENERATIONS:g})"
+    )
+    add("--tol", type=float, metavar="PX", help=f"Lloyd's loop ends when centres move less (default: {defaults.TOL:g})")
 
 
 def _counts(text: str) -> range:

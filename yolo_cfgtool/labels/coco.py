@@ -13,7 +13,7 @@ from ..errors import LabelError, excerpt
 from ..progress import track
 from .dataset import Collector
 from .images import ImageSizes
-from .pixel_boxes import PixelBoxes
+from .pixel_boxes import PixelBoxes, pixels
 from .text import read_text
 
 _NEEDED = ("images", "annotations", "id", "image_id", "category_id", "bbox", "iscrowd", "width", "height", "file_name")
@@ -27,7 +27,7 @@ def read_coco(path: str, collector: Collector) -> None:
             collector.bad(LabelError(f"image {excerpt(image)} has no `id` of its own; give it one", path))
             continue
         file = os.path.join(os.path.dirname(path), str(image.get("file_name")))
-        size = boxes.size_of((_number(image.get("width")), _number(image.get("height"))), partial(headers.of, file))
+        size = boxes.size_of((pixels(image.get("width")), pixels(image.get("height"))), partial(headers.of, file))
         images[_key(image["id"])] = boxes.add_image(file, size), size is not None
 
     for position, note in enumerate(track(document["annotations"], "Reading labels")):
@@ -35,7 +35,7 @@ def read_coco(path: str, collector: Collector) -> None:
         if note.get("iscrowd") in (1, "1"):
             continue
         bbox, owner = note.get("bbox"), images.get(_key(note.get("image_id")))
-        values = list(map(_number, bbox)) if isinstance(bbox, list) else []
+        values = list(map(pixels, bbox)) if isinstance(bbox, list) else []
         if len(values) != 4 or math.isnan(sum(values)):
             fault = f"has the bbox {excerpt(bbox)}; write [x, y, width, height]"
         elif owner is None:
@@ -76,11 +76,3 @@ def _why_no_json(text: str, position: int) -> str:
 def _key(value: object) -> str:
     """One spelling for an id, which tools write as 7, 7.0 or "7"."""
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)
-
-
-def _number(value: Any) -> float:
-    try:
-        number = float(value)
-    except (TypeError, ValueError, OverflowError):
-        return math.nan
-    return number if abs(number) <= limits.PIXELS**2 else math.nan

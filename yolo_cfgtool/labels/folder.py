@@ -7,13 +7,14 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from .. import limits
 from ..errors import LabelError, MissingDataError, counted
 from ..files import unreadable
 from .dataset import Collector
 from .layout import IMAGE_SUFFIXES, labels_twin, parts_of, split_of, stem_of, suffix_of
+from .text import read_text
+from .txt_kinds import holds_rows, is_companion
 from .yolo_files import Entries, read_label_files
-
-_NEVER_LABELS = ("classes.txt", "train.txt", "trainval.txt", "val.txt", "valid.txt", "test.txt")
 
 
 def read_folder(folder: str, collector: Collector) -> None:
@@ -22,7 +23,8 @@ def read_folder(folder: str, collector: Collector) -> None:
         path for top in dict.fromkeys((folder, root)) if os.path.isdir(top) for path in _files_under(top, collector)
     ]
     texts, xmls, images = (_of_kind(files, suffixes) for suffixes in ({".txt"}, {".xml"}, IMAGE_SUFFIXES))
-    texts = [path for path in texts if os.path.basename(path).lower() not in _NEVER_LABELS]
+    if xmls and not any(holds_rows(read_text(path, limits.LABEL_BYTES)) for path in texts):
+        texts = []
 
     others: list[str] = []
     labels = _read_texts(_without_shadowed(texts), collector, others)
@@ -36,7 +38,7 @@ def read_folder(folder: str, collector: Collector) -> None:
         labels = _except(xmls, others)
     if not labels:
         raise _nothing_found(folder, files, bool(images or others))
-    if others:
+    if others := [path for path in others if not is_companion(path)]:
         what = f"passed over {counted(len(others), 'file')} without labels (first: {others[0]})"
         collector.warn_once("not-labels", f"{what}; if one is a label, write its rows as `class cx cy w h`")
     _add_backgrounds(images, labels, collector)

@@ -4,12 +4,22 @@ from __future__ import annotations
 
 from array import array
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from .. import limits
 from ..model import Pair
 from .dataset import Collector
+
+
+def pixels(value: Any) -> float:
+    """NaN for anything but a number that could be a coordinate."""
+    try:
+        number = float(value)
+    except (TypeError, ValueError, OverflowError):
+        return np.nan
+    return number if abs(number) <= limits.PIXELS**2 else np.nan
 
 
 class PixelBoxes:

@@ -9,10 +9,10 @@ from ..errors import LabelError, MissingDataError
 from ..files import read_bytes
 from .dataset import Collector, Misread
 from .image_list import read_list
-from .layout import IMAGE_SUFFIXES, labels_twin, parts_of, suffix_of
+from .layout import labels_twin, parts_of, suffix_of
 from .text import BOMS, decode
+from .txt_kinds import holds_rows, lists_files
 from .yolo_files import Entries, read_label_files
-from .yolo_rows import looks_like_rows
 
 _LIST_BOM = Misread(("cfg",), "list", "with a byte order mark: darknet cannot open its first image; save without one")
 
@@ -67,13 +67,11 @@ def _read_text_file(path: str, collector: Collector) -> None:
     text = decode(data, path)
     if "\0" in text:
         raise LabelError("is not text; give a list of images, a .data or data yaml file, or a folder", path)
-    first_line = text[:4096].lstrip().partition("\n")[0].strip()
-    lists_files = suffix_of(first_line.strip('"')) in (*IMAGE_SUFFIXES, ".txt")
-    if not lists_files and (annotations := _annotations_of(path)):
+    if not lists_files(text) and (annotations := _annotations_of(path)):
         from .voc import read_id_list
 
         read_id_list(text, path, annotations, collector)
-    elif not lists_files and looks_like_rows(text):
+    elif holds_rows(text):
         read_label_files(Entries([path], [1], [path], {}), collector)
     else:
         if data.startswith(BOMS):

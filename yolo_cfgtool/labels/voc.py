@@ -16,7 +16,7 @@ from ..progress import track
 from .dataset import Collector
 from .images import ImageSizes
 from .layout import stem_of
-from .pixel_boxes import PixelBoxes
+from .pixel_boxes import PixelBoxes, pixels
 from .text import read_text, split_lines
 
 _CORNERS = ("xmin", "ymin", "xmax", "ymax")
@@ -90,11 +90,7 @@ def _read_annotation(
 
 def _number(element: etree._Element | None) -> float:
     """NaN for anything but one plain number. An entity, which is never expanded, is a child."""
-    try:
-        value = float(element.text or "") if element is not None and not len(element) else math.nan
-    except ValueError:
-        return math.nan
-    return value if abs(value) <= limits.PIXELS**2 else math.nan
+    return pixels(element.text) if element is not None and not len(element) else math.nan
 
 
 def _corner_error(thing: etree._Element, corner: etree._Element | None, name: str, path: str) -> LabelError:

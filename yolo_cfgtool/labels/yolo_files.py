@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import io
 import os
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -16,13 +15,11 @@ from ..files import read_bytes, unreadable
 from ..model import Floats, Ints
 from ..progress import track
 from .dataset import Collector
-from .layout import parts_of
-from .text import decode
-from .yolo_rows import CLASS_DIGITS, looks_like_rows, parse_rows
+from .txt_kinds import is_label
+from .yolo_rows import CLASS_DIGITS, parse_rows
 
 _BATCH_FILES = 1000
 _SMALL_FILE = 2**16
-_ROW_START = re.compile(rb"[0-9]+ 0?\.[0-9]")
 _OPEN_FLAGS = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 
 
@@ -52,7 +49,7 @@ def read_label_files(entries: Entries, collector: Collector, *, others: list[str
                 data = _read(paths[index], collector)
             if data is None:
                 missing.append(start + index)
-            elif others is not None and _is_other_text(data, path):
+            elif others is not None and not is_label(data, path):
                 others.append(path)
                 data, entries.repeats[start + index] = None, 0
             contents.append(data or b"")
@@ -82,13 +79,6 @@ def _read(path: str, collector: Collector) -> bytes | None:
         collector.bad(unreadable(path, error, LabelError))
         return b""
     return read_bytes(path, limits.LABEL_BYTES, LabelError)
-
-
-def _is_other_text(data: bytes, path: str) -> bool:
-    if _ROW_START.match(data):
-        return False
-    text = decode(data, path)
-    return bool(text.strip()) and not looks_like_rows(text) and "labels" not in parts_of(path)[-3:-1]
 
 
 def _parse(contents: Sequence[bytes], paths: Sequence[str], collector: Collector) -> tuple[Floats, Ints]:

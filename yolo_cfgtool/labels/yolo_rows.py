@@ -58,22 +58,12 @@ def parse_rows(data: bytes, path: str, collector: Collector) -> list[Row]:
     return rows
 
 
-def looks_like_rows(text: str) -> bool:
-    """Is this a label file, sound or not, rather than a list, class names or prose?"""
-    for line in split_lines(text[:4096]):
-        fields = re.split(r"[\s,;]+", line.strip())
-        numbers = sum(_is_number(field.strip("\"'[]()")) for field in fields)
-        if numbers >= 3 and 2 * numbers > len(fields):
-            return True
-    return False
-
-
 def _extent(xs: list[float], ys: list[float]) -> list[float]:
     left, right, top, bottom = min(xs), max(xs), min(ys), max(ys)
     return [(left + right) / 2, (top + bottom) / 2, right - left, bottom - top]
 
 
-def _is_number(field: str) -> bool:
+def is_number(field: str) -> bool:
     try:
         float(field)
     except ValueError:
@@ -102,12 +92,12 @@ def _numbers(fields: list[str]) -> list[float]:
 
 
 def _why_not_numbers(fields: list[str]) -> str:
-    word = next(field for field in fields if not _is_number(field))
+    word = next(field for field in fields if not is_number(field))
     if len(fields) >= 5 and re.fullmatch(r"-?\d+,\d+", word):
         return f"{excerpt(word)} has a decimal comma; write a point"
     for mark, name in ((",", "commas"), (";", "semicolons")):
         if mark in word:
             return f"{name} between the values; separate them with spaces"
-    if word is fields[0] and len(fields) >= 5 and all(map(_is_number, fields[1:])):
+    if word is fields[0] and len(fields) >= 5 and all(map(is_number, fields[1:])):
         return f"class {excerpt(word)} is a word; write its number"
     return f"{excerpt(word)} is not a number; write `class cx cy w h`"

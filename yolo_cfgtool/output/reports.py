@@ -127,6 +127,8 @@ def _aftermath(change: Change, written_to: str | None) -> list[str]:
     if written_to is None:
         return ["Nothing to write."]
     lines = [f"Wrote {written_to}."]
+    if [head.classes for head in change.config.heads] != [head.classes for head in change.heads]:
+        lines[0] = f"Wrote {written_to}, for {counted(change.heads[0].classes, 'class')}."
     if any(old.anchors != new.anchors for old, new in zip(change.config.heads, change.heads, strict=True)):
         lines[0] += " Weights trained with the old anchors need retraining; backbone weights are fine to start from."
     if change.config.format == "yaml" and change.changed:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from .. import defaults
 from ..arguments import SizeArgument
 from ..labels import Labels
 from ..model import Config
@@ -15,11 +16,11 @@ def check(
     resize: str | None = None,
     image_size: SizeArgument | None = None,
     metric: str | None = None,
-    anchor_t: float = 4.0,
+    anchor_t: float = defaults.ANCHOR_T,
     assign: str = "stride",
-    min_size: float = 2.0,
+    min_size: float = defaults.MIN_SIZE,
     decimals: int = 0,
-    tolerance: float = 0.02,
+    tolerance: float = defaults.TOLERANCE,
 ) -> Verdict:
     """Do the config's anchors still fit? Whatever this calls stale, `update` mends."""
     judge = Judge(config, labels, Criteria(resize, image_size, metric, anchor_t, assign, min_size, decimals, tolerance))

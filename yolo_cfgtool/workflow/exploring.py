@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .. import defaults
 from ..anchors.assign import CELL_DECIMALS, CELL_SEARCH_DECIMALS
 from ..anchors.grid import by_area, snap_apart
 from ..anchors.metrics import Metric
@@ -47,14 +48,14 @@ def survey(
     size: SizeArgument | None = None,
     stride: float | None = None,
     resize: str = "stretch",
-    min_size: float = 2.0,
+    min_size: float = defaults.MIN_SIZE,
     metric: str = "iou",
-    anchor_t: float = 4.0,
+    anchor_t: float = defaults.ANCHOR_T,
     decimals: int = 0,
     method: str = "best",
     seed: int = 0,
-    generations: int = 1000,
-    tol: float = 0.005,
+    generations: int = defaults.GENERATIONS,
+    tol: float = defaults.TOL,
 ) -> Survey:
     """With `stride`, anchors are rounded as grid cells are, and still given in pixels."""
     counts = [anchor_count(count) for count in counts]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from .. import limits
+from .. import defaults, limits
 from ..anchors.assign import Plan, mended, present_anchors, spread
 from ..anchors.scoring import score, shares
 from ..anchors.search import anchor_count
@@ -57,15 +57,15 @@ def update(
     resize: str | None = None,
     image_size: SizeArgument | None = None,
     metric: str | None = None,
-    anchor_t: float = 4.0,
+    anchor_t: float = defaults.ANCHOR_T,
     assign: str = "stride",
-    min_size: float = 2.0,
+    min_size: float = defaults.MIN_SIZE,
     decimals: int = 0,
-    tolerance: float = 0.02,
+    tolerance: float = defaults.TOLERANCE,
     method: str = "best",
     seed: int = 0,
-    generations: int = 1000,
-    tol: float = 0.005,
+    generations: int = defaults.GENERATIONS,
+    tol: float = defaults.TOL,
     force: bool = False,
     num: int | None = None,
     classes: int | None = None,

@@ -17,7 +17,7 @@ from ...model import Config, Floats, format_number
 from ..grammars import parser_for
 from ..spans import Edit, Span, apply_edits, join_numbers, line_ending, renumber
 from .model_file import Entry, ModelFile
-from .read import builder_reverses
+from .rows import builder_reverses
 
 _COMMENT = re.compile(r"[ \t]*#[^\r\n]*")
 _REST_OF_LINE = re.compile(r"[^\r\n]*")

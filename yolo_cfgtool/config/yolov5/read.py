@@ -3,31 +3,22 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
 
 import yaml
 
 from ... import limits
-from ...errors import counted, excerpt
-from ...head_rules import Anchors, mean_area
-from ...model import Config, Decoding, Head, Notice, Pair, Size, format_size
+from ...errors import excerpt
+from ...model import Config, Decoding, Head, Notice, Size, format_size
 from ...safe_yaml import line_of
 from ..findings import AnchorFreeError, Findings
 from .model_file import Entry, Layer, ModelFile
+from .rows import V7_HEADS, builder_reverses, read_rows
 from .strides import head_strides
 
 DEFAULT_SIZE = (640, 640)
 
-_V7_HEADS = ("IDetect", "IAuxDetect", "IBin", "IKeypoint")
-_KNOWN_HEADS = ("Detect", "Segment", *_V7_HEADS)
-_REFIT = "`yolo-cfgtool update` writes sound rows"
-
-
-class _Rows(NamedTuple):
-    per_head: int
-    pairs: list[list[Pair]]  # empty unless there is a sound row for each head
-    fault: str | None = None
+_KNOWN_HEADS = ("Detect", "Segment", *V7_HEADS)
 
 
 def read(text: str, size: Size | None, findings: Findings) -> Config:
@@ -40,7 +31,7 @@ def read(text: str, size: Size | None, findings: Findings) -> Config:
 
     strides = _strides(model, entry, findings)
     size, warnings = _input_size(size or DEFAULT_SIZE, strides)
-    rows = _read_rows(entry, len(strides), findings)
+    rows = read_rows(entry, len(strides), findings)
     findings.limit_anchors(rows.per_head * len(strides), entry.line)
     order = list(range(len(strides)))
     if builder_reverses(rows.pairs, strides, layer.module):
@@ -94,59 +85,6 @@ def _read_classes(model: ModelFile, findings: Findings) -> int:
     line, found = (model.classes[0].line, excerpt(classes)) if model.classes else (1, "missing")
     findings.refuse(line, "syntax", f"`nc` is {found}; write the number of classes, without quotes")
     return 0
-
-
-def _read_rows(entry: Entry, heads: int, findings: Findings) -> _Rows:
-    value, usual = entry.value, 3
-    if type(value) is int and value > 1:
-        return _Rows(value, [], f"`anchors: {value}` is a count, which gives no sizes")
-    if value is None or value == []:
-        return _Rows(usual, [], findings.error(entry.line, "anchor-count", f"`anchors` is empty; {_REFIT}"))
-    numbers = list(_leaves(entry.node, value))
-    for node, number in numbers:
-        if not isinstance(value, list) or type(number) not in (int, float) or not abs(number) <= limits.PIXELS**2:
-            message = f"{excerpt(number)} in `anchors` is not a size; write a row of plain numbers for each head"
-            return _Rows(usual, [], findings.refuse(line_of(node), "anchor-value", message))
-    findings.limit_anchors(len(numbers) // 2, entry.line)
-
-    if not all(isinstance(row, list) and not any(isinstance(item, list) for item in row) for row in value):
-        message = f"`anchors` needs one flat row of numbers for each head; {_REFIT}"
-        return _Rows(max(len(numbers) // (2 * heads), 1), [], findings.error(entry.line, "row-length", message))
-    findings.limit_anchors(len(value), entry.line)
-    lengths = [len(row) for row in value]
-    common = max(lengths, key=lengths.count)
-    per_head = (common + 1) // 2 or usual
-    for length, node in zip(lengths, entry.node.value, strict=True):
-        if length != 2 * per_head:
-            message = (
-                f"a row of anchors has {counted(length, 'value')}, not {2 * per_head}; give each head as many pairs"
-            )
-            return _Rows(per_head, [], findings.error(line_of(node), "row-length", message))
-    if len(value) != heads:
-        message = f"`anchors` has {counted(len(value), 'row')} for {counted(heads, 'head')}; {_REFIT}"
-        return _Rows(per_head, [], findings.error(entry.line, "anchor-count", message))
-    faults = [
-        findings.error(line_of(node), "anchor-value", f"an anchor has a side of {number:g}; {_REFIT}")
-        for node, number in numbers
-        if number <= 0
-    ]
-    return _Rows(per_head, [list(zip(row[::2], row[1::2], strict=True)) for row in value], next(iter(faults), None))
-
-
-def _leaves(node: yaml.Node, value: Any) -> Iterator[tuple[yaml.Node, Any]]:
-    if isinstance(value, list):
-        for child, item in zip(node.value, value, strict=True):
-            yield from _leaves(child, item)
-    else:
-        yield node, value
-
-
-def builder_reverses(rows: Sequence[Anchors], strides: Sequence[float | None], module: str) -> bool:
-    """The trainer's order check: it turns the rows over if their sizes run against the strides. It never sorts."""
-    if not (len(rows) and strides[0] and strides[-1]):
-        return False
-    first, last = (rows[0][:1], rows[-1][-1:]) if module in _V7_HEADS else (rows[0], rows[-1])
-    return (mean_area(last) - mean_area(first)) * (strides[-1] - strides[0]) < 0
 
 
 def _decoding(head: Layer) -> Decoding:
