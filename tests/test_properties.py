@@ -11,6 +11,9 @@ from support import FIXTURES, MODEL, REGION, TWO_HEADS, cfg_with_heads, write, w
 
 import yolo_cfgtool as yc
 from yolo_cfgtool.config import parse_config, rewrite, to_bytes
+from yolo_cfgtool.labels.dataset import Collector
+from yolo_cfgtool.labels.yolo_bulk import parse_bulk
+from yolo_cfgtool.labels.yolo_rows import parse_rows
 
 
 def examples(count):
@@ -111,3 +114,20 @@ def test_decode_undoes_encode(kind, lines, boxes):
 @given(SIZES.flatmap(lambda sizes: st.tuples(st.just(sizes), st.permutations(sizes))), st.integers(1, 6))
 def test_order_of_the_boxes_does_not_matter(orders, count):
     assert np.array_equal(yc.fit_anchors(orders[0], count), yc.fit_anchors(orders[1], count))
+
+
+@examples(200)
+@given(
+    st.lists(st.tuples(st.integers(0, 10**9), *[st.floats(0, 1)] * 4), min_size=1, max_size=4),
+    st.sampled_from(["\n", "\r\n", "\n\n"]),
+    st.data(),
+)
+def test_bulk_parsing_agrees_with_parsing_row_by_row(rows, ending, data):
+    sound = "".join(f"{row[0]} " + " ".join(f"{value:.6f}" for value in row[1:]) + ending for row in rows)
+    position, character = data.draw(st.integers(0, len(sound) - 1)), data.draw(st.sampled_from("09 .-+,e/:\r\n"))
+    files = [sound.encode(), b"", (sound[:position] + character + sound[position + 1 :]).encode()]
+    bulk = parse_bulk(files)
+    for index in set(range(3)) - set(bulk.irregular):
+        expected = parse_rows(files[index], "a.txt", Collector(False, False, None))
+        assert bulk.rows[bulk.owners == index].tolist() == [list(row) for row in expected]
+    assert parse_bulk(files[:2]).irregular == ([0] if any(row[0] == 10**9 for row in rows) else [])

@@ -18,7 +18,9 @@ def test_defaults(sample):
     result = record("anchors", *LABELS)
     assert list(result) == ["size", "resize", "metric", "labels", "fitted", "warnings"]
     assert (result["size"], result["resize"], len(result["fitted"]["anchors"])) == ([416, 416], "stretch", 9)
-    assert result["fitted"]["iou"] == pytest.approx(plain_score(sample.sizes * 416, result["fitted"]["anchors"]))
+    assert result["fitted"]["iou"] == pytest.approx(
+        plain_score(sample.sizes * 416, result["fitted"]["anchors"]), abs=1e-6
+    )
 
 
 def test_range_gives_a_row_for_each_count():

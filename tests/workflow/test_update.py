@@ -44,7 +44,7 @@ def test_region_scores_are_of_the_cells_as_written(sample):
     change = update(REGION, sample)
     cells = np.array(change.text.split("anchors = ")[1].split("\n")[0].split(","), float)
     assert np.array_equal(cells, cells.round(4)) and cells.max() < 13
-    assert change.fitted.iou == pytest.approx(plain_score(sample.sizes * 416, cells.reshape(-1, 2) * 32), abs=1e-9)
+    assert change.fitted.iou == pytest.approx(plain_score(sample.sizes * 416, cells.reshape(-1, 2) * 32), abs=1e-7)
 
 
 def test_region_without_a_stride_is_refused(sample):

@@ -41,13 +41,14 @@ class Metric:
         return worse
 
     def matrix(self, anchors: Floats, sizes: Floats) -> Floats:
-        """(anchors, boxes) scores."""
-        w, h = np.ascontiguousarray(sizes.T)
+        """(anchors, boxes) scores, in single precision for speed."""
+        w, h = np.ascontiguousarray(sizes.T, np.float32)
+        anchors = anchors.astype(np.float32)
         return self.pairs(anchors[:, :1], anchors[:, 1:], w, h)
 
     def per_box(self, anchors: Floats, sizes: Floats) -> Floats:
         """Each box's score with its best anchor."""
-        return np.concatenate([self.matrix(anchors, chunk).max(0) for chunk in in_chunks(sizes)])
+        return np.concatenate([self.matrix(anchors, chunk).max(0) for chunk in in_chunks(sizes)], dtype=float)
 
 
 def in_chunks(sizes: Floats) -> list[Floats]:

@@ -13,9 +13,9 @@ from .metrics import Metric, in_chunks
 def score(anchors: Floats, sizes: Floats, anchor_t: float) -> Fit:
     iou = fitness = recalled = 0.0
     for chunk in in_chunks(sizes):
-        iou += float(Metric("iou", anchor_t).matrix(anchors, chunk).max(0).sum())
+        iou += float(Metric("iou", anchor_t).matrix(anchors, chunk).max(0).sum(dtype=float))
         best = Metric("fitness", anchor_t).matrix(anchors, chunk).max(0)
-        fitness += float(best.sum())
+        fitness += float(best.sum(dtype=float))
         recalled += int(np.count_nonzero(best))
     return Fit(anchors, iou / len(sizes), fitness / len(sizes), recalled / len(sizes))
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections import Counter
+from collections import Counter, defaultdict
 from functools import partial
 
 from ..errors import LabelError, MissingDataError, excerpt
@@ -31,13 +31,13 @@ def read_list(text: str, path: str, collector: Collector) -> None:
 
 def _names_by_folder(text: str) -> dict[str, dict[str, int]]:
     """Folders keep their last slash. Each name comes with the number of lines that give it."""
-    folders: dict[str, dict[str, int]] = {}
+    folders: dict[str, dict[str, int]] = defaultdict(dict)
     # Explorer's "Copy as path" and spreadsheets put quotes around a path.
-    lines = Counter(line.strip().strip('"') for line in split_lines(text.replace("\\", "/")))
+    lines = Counter([line.strip().strip('"') for line in split_lines(text.replace("\\", "/"))])
     lines.pop("", None)
     for line, repeats in lines.items():
         cut = line.rfind("/") + 1
-        folders.setdefault(line[:cut], {})[line[cut:]] = repeats
+        folders[line[:cut]][line[cut:]] = repeats
     return folders
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 import os
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -16,10 +15,12 @@ from ..model import Floats, Ints
 from ..progress import track
 from .dataset import Collector
 from .txt_kinds import is_label
-from .yolo_rows import CLASS_DIGITS, parse_rows
+from .yolo_bulk import parse_bulk
+from .yolo_rows import parse_rows
 
 _BATCH_FILES = 1000
 _SMALL_FILE = 2**16
+_BLOCK = 4096  # a file system may return a file in parts, but none smaller than this
 _OPEN_FLAGS = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 
 
@@ -41,7 +42,7 @@ def read_label_files(entries: Entries, collector: Collector, *, others: list[str
     for start in track(range(0, len(entries.labels), _BATCH_FILES), "Reading labels"):
         paths = entries.labels[start : start + _BATCH_FILES]
         contents: list[bytes] = []
-        first = held = 0
+        first, held, last = 0, 0, len(paths) - 1
         for index, path in enumerate(paths):
             data = _read(path, collector)
             if data is None and start + index in entries.fallbacks:
@@ -54,7 +55,7 @@ def read_label_files(entries: Entries, collector: Collector, *, others: list[str
                 data, entries.repeats[start + index] = None, 0
             contents.append(data or b"")
             held += len(contents[-1])
-            if held > limits.MB or index == len(paths) - 1:
+            if held > limits.MB or index == last:
                 rows, owners = _parse(contents, paths[first : index + 1], collector)
                 collector.highest_class = max(collector.highest_class, int(rows[:, 0].max(initial=-1)))
                 batch = slice(start + first, start + index + 1)
@@ -69,7 +70,7 @@ def _read(path: str, collector: Collector) -> bytes | None:
         descriptor = os.open(path, _OPEN_FLAGS)
         try:
             data = os.read(descriptor, _SMALL_FILE)
-            if not os.read(descriptor, 1):
+            if len(data) < _BLOCK or not os.read(descriptor, 1):
                 return data
         finally:
             os.close(descriptor)
@@ -83,34 +84,10 @@ def _read(path: str, collector: Collector) -> bytes | None:
 
 def _parse(contents: Sequence[bytes], paths: Sequence[str], collector: Collector) -> tuple[Floats, Ints]:
     """Rows of class, cx, cy, w, h, and the index of the file that each came from."""
-    rows, owners, irregular = _parse_plain(contents)
+    rows, owners, irregular = parse_bulk(contents)
     if not irregular:
         return rows, owners
     kept = ~np.isin(owners, irregular)
     parsed = [np.array(parse_rows(contents[index], paths[index], collector)).reshape(-1, 5) for index in irregular]
     parsed_owners = np.repeat(irregular, [len(table) for table in parsed])
     return np.concatenate([rows[kept], *parsed]), np.concatenate([owners[kept], parsed_owners])
-
-
-def _parse_plain(contents: Sequence[bytes]) -> tuple[Floats, Ints, list[int]]:
-    """Also returns the files with a row that is not a whole class and four numbers within 0..1."""
-    blob = b"\n".join([b"", *contents, b"\n"])
-    characters = np.frombuffer(blob, np.uint8)
-    starts = np.flatnonzero(characters[:-1] == ord("\n")) + 1
-    starts = starts[(characters[starts] != ord("\n")) & (characters[starts] != ord("\r"))]
-    try:
-        rows = np.loadtxt(io.BytesIO(blob), comments=None, ndmin=2, encoding="ascii") if blob.split(None, 1) else None
-    except ValueError:
-        rows = None
-    if rows is None or rows.shape != (len(starts), 5):
-        return np.empty((0, 5)), np.empty(0, int), [index for index, data in enumerate(contents) if data]
-
-    owners = np.searchsorted(np.cumsum([len(data) + 1 for data in contents]), starts)
-    classes, coordinates = rows[:, 0], rows[:, 1:]
-    digits = 1 + np.searchsorted(10 ** np.arange(1, CLASS_DIGITS), classes, side="right")
-    after_class = characters.take(starts + digits, mode="clip")
-    plain = classes == np.floor(classes).clip(0, 10**CLASS_DIGITS - 1)
-    plain &= (after_class == ord(" ")) | (after_class == ord("\t"))
-    if not (coordinates.min() >= 0 and coordinates.max() <= 1):
-        plain &= ((coordinates >= 0) & (coordinates <= 1)).all(1)
-    return rows, owners, sorted(set(owners[~plain].tolist()))

@@ -85,7 +85,7 @@ def _pairs(anchors: Anchors) -> list[list[float]]:
 
 def _fit(fit: Fit) -> Record:
     scores = {"iou": fit.iou, "fitness": fit.fitness, "recall": fit.recall}
-    return {"anchors": _pairs(fit.anchors), **{name: round(value, 9) for name, value in scores.items()}}
+    return {"anchors": _pairs(fit.anchors), **{name: round(value, 6) for name, value in scores.items()}}
 
 
 def _unevolved(fit: Fit | None) -> Record:

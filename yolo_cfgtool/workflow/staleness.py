@@ -22,6 +22,8 @@ from .cautions import config_warnings, label_warnings, untrained_warning
 
 ENOUGH_RECALL = 0.98  # YOLOv5's own bar
 
+_SCORE_NOISE = 1e-7  # of single precision
+
 
 class Criteria(NamedTuple):
     """The options that `check` and `update` share. None takes what the config implies."""
@@ -112,7 +114,7 @@ class Judge:
         if current is None:
             return ("no-anchors",)
         found = gaps(current, self.fit_of(rival), self.search.metric.name)
-        reasons = [reason for reason, gap in found.items() if gap > self.tolerance + 1e-9]
+        reasons = [reason for reason, gap in found.items() if gap > self.tolerance + _SCORE_NOISE]
         return (*reasons, "head-order") if misordered(self.config.heads, present) else tuple(reasons)
 
     def accepts(self, plan: Plan) -> bool:

@@ -1,0 +1,98 @@
+"""Times yolo-cfgtool, and prints Markdown tables. Needs the sklearn extra."""
+
+import argparse
+import statistics
+import subprocess
+import sys
+import tempfile
+import timeit
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from data import INPUT, street_boxes, write_label_files
+
+import yolo_cfgtool as yc
+from yolo_cfgtool.anchors.scoring import score
+from yolo_cfgtool.anchors.search import METHODS
+from yolo_cfgtool.defaults import ANCHOR_T, MIN_SIZE
+from yolo_cfgtool.labels.scaling import scale_to_input
+
+FIXTURES = Path(__file__).resolve().parent.parent / "fixtures"
+READ_ONLY = "import sys\nfor p in open(sys.argv[1]):\n    with open(p[:-4] + 'txt', 'rb') as f: f.read()"
+
+
+def seconds(function, runs):
+    return statistics.median(timeit.repeat(function, number=1, repeat=runs))
+
+
+def row(*cells):
+    print("|", " | ".join(cells), "|", flush=True)
+
+
+def heading(*cells):
+    print()
+    row(*cells)
+    row(*["---"] * len(cells))
+
+
+def search(sources):
+    sets = {f"made up ({count:,} boxes)": street_boxes(count) for count in ([] if sources else (16_000, 343_000))}
+    for source in sources:
+        sizes = scale_to_input(yc.load_labels(source), (INPUT, INPUT), "stretch", None, MIN_SIZE).sizes
+        sets[f"{source} ({len(sizes):,} boxes)"] = sizes
+    for name, sizes in sets.items():
+        heading(name, "mean IoU", "seconds")
+        for method in METHODS:
+            fit = partial(yc.fit_anchors, sizes, 9, method=method)
+            row(method, f"{score(fit(), sizes, ANCHOR_T).iou:.4f}", f"{seconds(fit, 3):.3f}")
+
+
+def commands(_sources):
+    def python(*args):
+        subprocess.run([sys.executable, *args], stdout=subprocess.DEVNULL, check=True)
+
+    heading("whole process", "seconds", "beside", "seconds", "ratio")
+    with tempfile.TemporaryDirectory() as scratch:
+        few, many = (write_label_files(Path(scratch, str(files)), files) for files in (5_717, 118_287))
+        tool = partial(python, "-m", "yolo_cfgtool")
+        shared = (FIXTURES / "two-heads.cfg", "--quiet", "--labels")
+        check = partial(tool, "check", *shared, few, "--tolerance", "1")
+        update = partial(tool, "update", *shared, many, "--force", "-o", Path(scratch, "out.cfg"))
+        for name, ours, other_name, other in (
+            ("check, 5,717 files", check, "import numpy, lark", partial(python, "-c", "import numpy, lark")),
+            ("update, 118,287 files", update, "a loop that only reads them", partial(python, "-c", READ_ONLY, many)),
+        ):
+            ours()
+            mine, theirs = np.median([(seconds(ours, 1), seconds(other, 1)) for _ in range(7)], axis=0)
+            row(name, f"{mine:.2f}", other_name, f"{theirs:.2f}", f"{mine / theirs:.2f}")
+
+
+def decode(_sources):
+    """Heads shaped as those of yolov4.cfg at 608."""
+    text = "[net]\nwidth=608\nheight=608\n[convolutional]\n" + "".join(
+        f"[route]\nlayers=0\n[maxpool]\nstride={stride}\n[convolutional]\nfilters=255\n"
+        f"[yolo]\nanchors=10,20,30,40,50,60\nnum=3\nclasses=80\nscale_x_y=1.1\n"
+        for stride in (8, 16, 32)
+    )
+    with tempfile.TemporaryDirectory() as scratch:
+        Path(scratch, "a.cfg").write_text(text)
+        config = yc.load_config(Path(scratch, "a.cfg"))
+    rng = np.random.default_rng(0)
+    outputs = [rng.standard_normal(empty.shape, dtype=np.float32) for empty in yc.encode([], [], config)]
+    heading("decode", "milliseconds")
+    row("three heads at 608, 80 classes", f"{1000 * seconds(partial(yc.decode, outputs, config), 31):.1f}")
+
+
+def main():
+    parts = {part.__name__: part for part in (search, commands, decode)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=parts, help="run one part")
+    parser.add_argument("--labels", action="append", default=[], help="search on these instead of made-up boxes")
+    flags = parser.parse_args()
+    for name in [flags.only] if flags.only else parts:
+        parts[name](flags.labels)
+
+
+if __name__ == "__main__":
+    main()
