@@ -17,19 +17,9 @@ from . import is_yaml, read_config, read_text
 from .findings import AnchorFreeError, Findings, UnparsableError
 
 CODES = (
-    *(
-        "syntax",
-        "filters",
-        "anchor-count",
-        "anchor-value",
-        "mask-range",
-        "row-length",
-        "bom",
-        "header-comment",
-        "shape",
-    ),
-    *("unused-anchor", "shared-anchor", "head-order", "head-mismatch", "lists-differ", "classes-differ", "units"),
-    *("duplicate-key", "inline-comment", "input-size", "new-coords", "unknown-layer"),
+    *("syntax", "filters", "anchor-count", "anchor-value", "mask-range", "row-length", "bom", "header-comment"),
+    *("shape", "unused-anchor", "shared-anchor", "head-order", "head-mismatch", "lists-differ", "classes-differ"),
+    *("units", "duplicate-key", "inline-comment", "input-size", "new-coords", "unknown-layer"),
 )
 
 _LineOf = Callable[[Head, str], int]  # the line of one of a head's keys

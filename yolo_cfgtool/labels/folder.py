@@ -72,9 +72,9 @@ def _except(paths: Sequence[str], unwanted: Iterable[str]) -> list[str]:
 
 def _in_labels_twin(paths: Sequence[str]) -> list[str]:
     """Each path as it would be in the `labels` folder that belongs to its own, and absolute, for comparing."""
-    pairs = [path.rpartition(os.sep) for path in paths]
+    pairs = [os.path.split(path) for path in paths]
     twins = {folder: os.path.abspath(labels_twin(folder) or folder) for folder in {pair[0] for pair in pairs}}
-    return [twins[folder] + os.sep + name for folder, _, name in pairs]
+    return [twins[folder] + os.sep + name for folder, name in pairs]
 
 
 def _without_shadowed(texts: Sequence[str]) -> list[str]:
