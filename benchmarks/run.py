@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from data import INPUT, street_boxes, write_label_files
+from data import INPUT, street_boxes, tenfold, write_label_files
 
 import yolo_cfgtool as yc
 from yolo_cfgtool.anchors.scoring import score
@@ -20,6 +20,10 @@ from yolo_cfgtool.labels.scaling import scale_to_input
 
 FIXTURES = Path(__file__).resolve().parent.parent / "fixtures"
 READ_ONLY = "import sys\nfor p in open(sys.argv[1]):\n    with open(p[:-4] + 'txt', 'rb') as f: f.read()"
+PEAK = (
+    "import resource, subprocess, sys\nsubprocess.run(sys.argv[1:], check=True)\n"
+    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024)"
+)
 
 
 def seconds(function, runs):
@@ -48,24 +52,36 @@ def search(sources):
             row(method, f"{score(fit(), sizes, ANCHOR_T).iou:.4f}", f"{seconds(fit, 3):.3f}")
 
 
-def commands(_sources):
-    def python(*args):
-        subprocess.run([sys.executable, *args], stdout=subprocess.DEVNULL, check=True)
+def python(*args):
+    subprocess.run([sys.executable, *args], stdout=subprocess.DEVNULL, check=True)
 
-    heading("whole process", "seconds", "beside", "seconds", "ratio")
+
+def peak_megabytes(args):
+    """Through a small process in between, because a child's peak starts at its parent's."""
+    if sys.platform != "linux":
+        return "not measured"
+    return subprocess.check_output([sys.executable, "-c", PEAK, sys.executable, *args], text=True).split()[-1]
+
+
+def commands(_sources):
+    heading("whole process", "seconds", "peak MB", "beside", "seconds", "ratio")
     with tempfile.TemporaryDirectory() as scratch:
-        few, many = (write_label_files(Path(scratch, str(files)), files) for files in (5_717, 118_287))
-        tool = partial(python, "-m", "yolo_cfgtool")
         shared = (FIXTURES / "two-heads.cfg", "--quiet", "--labels")
-        check = partial(tool, "check", *shared, few, "--tolerance", "1")
-        update = partial(tool, "update", *shared, many, "--force", "-o", Path(scratch, "out.cfg"))
+        check = ("-m", "yolo_cfgtool", "check", "--tolerance", "1", *shared)
+        update = ("-m", "yolo_cfgtool", "update", "--force", "-o", Path(scratch, "out.cfg"), *shared)
+        few = write_label_files(Path(scratch, "few"), 5_717)
+        many = write_label_files(Path(scratch, "many"), 118_287)
+        ragged = write_label_files(Path(scratch, "ragged"), 118_287, spelling="g")
         for name, ours, other_name, other in (
-            ("check, 5,717 files", check, "import numpy, lark", partial(python, "-c", "import numpy, lark")),
-            ("update, 118,287 files", update, "a loop that only reads them", partial(python, "-c", READ_ONLY, many)),
+            ("check, 5,717 files", (*check, few), "import numpy, lark", ("-c", "import numpy, lark")),
+            ("update, 118,287 files", (*update, many), "a loop that only reads them", ("-c", READ_ONLY, many)),
+            ("the same, written as %g", (*update, ragged), "a loop that only reads them", ("-c", READ_ONLY, ragged)),
+            ("update, 1,182,870 files", (*update, tenfold(many)), "update, 118,287 files", (*update, many)),
         ):
-            ours()
-            mine, theirs = np.median([(seconds(ours, 1), seconds(other, 1)) for _ in range(7)], axis=0)
-            row(name, f"{mine:.2f}", other_name, f"{theirs:.2f}", f"{mine / theirs:.2f}")
+            peak = peak_megabytes(ours)  # which also fills the page cache
+            pairs = [[seconds(partial(python, *args), 1) for args in (ours, other)] for _ in range(7)]
+            mine, theirs = np.median(pairs, axis=0)
+            row(name, f"{mine:.2f}", peak, other_name, f"{theirs:.2f}", f"{mine / theirs:.2f}")
 
 
 def decode(_sources):
