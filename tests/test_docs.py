@@ -1,16 +1,31 @@
 """The examples in the README and the manual run as they are written."""
 
 import re
+import shlex
 import shutil
 
 import pytest
-from support import FIXTURES, ROOT
+from support import FIXTURES, ROOT, record, run
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+import yolo_cfgtool as yc
+from yolo_cfgtool.config.linting import CODES
+
+README, DOCS = ROOT / "README.md", ROOT / "docs"
+PAGES = [README, *sorted(DOCS.glob("*.md"))]
+
+
+def text_of(page):
+    return page.read_text(encoding="utf-8")
 
 
 def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE)
+    return re.findall(rf"^```{language}\n(.*?)^```", text_of(page), re.DOTALL | re.MULTILINE)
+
+
+def commands(page):
+    """The arguments of each call of the tool, also where it ends an install command."""
+    calls = re.findall(r"(?:^|/)yolo-cfgtool (.*)", "".join(blocks(page, "sh")), re.MULTILINE)
+    return [shlex.split(call) for call in calls]
 
 
 @pytest.fixture(autouse=True)
@@ -19,7 +34,7 @@ def with_fixtures(in_scratch_folder):
 
 
 def test_decoder_guide_passes_and_catches_a_wrong_anchor():
-    (example,) = blocks(ROOT / "docs" / "decoder.md", "python")
+    (example,) = blocks(DOCS / "decoder.md", "python")
     right, wrong = {}, {}
     exec(example, right)
     exec(example.replace("(24, 24)", "(24, 25)"), wrong)
@@ -27,3 +42,52 @@ def test_decoder_guide_passes_and_catches_a_wrong_anchor():
         right[name]()
         with pytest.raises(AssertionError):
             wrong[name]()
+
+
+@pytest.mark.parametrize("name", ["README.md", "docs/commands.md", "docs/choosing.md"])
+def test_commands_run_in_the_order_of_their_page(name):
+    outputs = [run(*args).out for args in commands(ROOT / name)]
+    assert any(outputs)
+    for config in ("two-heads.cfg", "model.yaml"):
+        assert yc.load_config(f"fixtures/{config}").text == yc.load_config(FIXTURES / config).text
+
+
+def test_every_label_example_reads_the_same_boxes():
+    first, *others = (record(*args) for args in commands(DOCS / "labels.md"))
+    assert first["labels"]["boxes"] == 480 and len(others) == 5
+    for other in others:
+        assert (other["labels"], other["fitted"]["anchors"]) == (first["labels"], first["fitted"]["anchors"])
+
+
+def test_readme_shows_the_real_report():
+    (example,) = blocks(README, "console")
+    command, _, report = example.partition("\n")
+    assert run(*shlex.split(command)[2:]).out == report
+
+
+def test_python_example_runs(capsys):
+    (example,) = blocks(DOCS / "python.md", "python")
+    exec(example, {})
+    assert "+anchors = " in capsys.readouterr().out
+
+
+def test_manual_names_every_public_name_lint_code_and_flag():
+    assert not [name for name in yc.__all__ if f"`{name}" not in text_of(DOCS / "python.md")]
+    helps = "".join(run(command, "--help").out for command in ("update", "check", "lint", "show", "anchors"))
+    flags = re.findall(r"^  (--[a-z-]+)", helps, re.MULTILINE)
+    assert flags and not [word for word in (*CODES, *flags) if f"`{word}" not in text_of(DOCS / "commands.md")]
+
+
+def test_ci_runs_the_readme_test_command():
+    (command,) = (block for block in blocks(README, "sh") if "pytest" in block)
+    assert command in text_of(ROOT / ".ci" / "run")
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, section in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", text_of(page)):
+        target = page.parent / path if path else page
+        assert target.is_file()
+        if section:
+            headings = re.findall(r"^#+ (.*)", text_of(target).lower(), re.MULTILINE)
+            assert section in [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
