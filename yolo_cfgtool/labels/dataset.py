@@ -97,6 +97,11 @@ class Collector:
         self._repeats += repeats
         self._image_sizes.append(np.full((len(paths), 2), np.nan) if image_sizes is None else image_sizes)
 
+    def add_unlabelled(self, images: Sequence[str], repeats: Sequence[int] | None = None) -> None:
+        """Images without a label file, which count as background."""
+        self.unlabelled(images)
+        self.add(images, np.empty((0, 4)), np.empty(0, int), repeats=repeats)
+
     def bad(self, error: LabelError) -> None:
         if isinstance(error, MissingDataError):
             raise error

@@ -5,8 +5,6 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Sequence
 
-import numpy as np
-
 from .. import limits
 from ..errors import LabelError, MissingDataError, counted
 from ..files import unreadable
@@ -27,7 +25,8 @@ def read_folder(folder: str, collector: Collector) -> None:
         texts = []
 
     others: list[str] = []
-    labels = _read_texts(_without_shadowed(texts), collector, others)
+    twins = _without_shadowed(texts)
+    labels = _read_texts(list(twins), collector, others)
     if labels and xmls:
         what = f"{folder} holds YOLO txt and XML files, and only the txt files are read"
         collector.warn_once("two-formats", f"{what}; give --labels a folder with just one kind to choose")
@@ -41,7 +40,7 @@ def read_folder(folder: str, collector: Collector) -> None:
     if others := [path for path in others if not is_companion(path)]:
         what = f"passed over {counted(len(others), 'file')} without labels (first: {others[0]})"
         collector.warn_once("not-labels", f"{what}; if one is a label, write its rows as `class cx cy w h`")
-    _add_backgrounds(images, labels, collector)
+    _add_backgrounds(images, labels, twins, collector)
     _warn_of_splits(folder, (os.path.relpath(place, root) for place in set(map(os.path.dirname, labels))), collector)
 
 
@@ -77,13 +76,13 @@ def _in_labels_twin(paths: Sequence[str]) -> list[str]:
     return [twins[folder] + os.sep + name for folder, name in pairs]
 
 
-def _without_shadowed(texts: Sequence[str]) -> list[str]:
-    """An image with a label in `labels` and another beside it counts once."""
+def _without_shadowed(texts: Sequence[str]) -> dict[str, str]:
+    """Each path with its `_in_labels_twin`. An image with a label in `labels` and another beside it counts once."""
     chosen: dict[str, str] = {}
     for key, path in zip(_in_labels_twin(texts), texts, strict=True):
         if key not in chosen or os.path.abspath(path) == key:
             chosen[key] = path
-    return list(chosen.values())
+    return {path: key for key, path in chosen.items()}
 
 
 def _read_texts(texts: list[str], collector: Collector, others: list[str]) -> list[str]:
@@ -91,17 +90,15 @@ def _read_texts(texts: list[str], collector: Collector, others: list[str]) -> li
     return _except(texts, others)
 
 
-def _add_backgrounds(images: Sequence[str], labels: Sequence[str], collector: Collector) -> None:
+def _add_backgrounds(images: Sequence[str], labels: Sequence[str], twins: dict[str, str], collector: Collector) -> None:
     if not images:
         return
     if suffix_of(labels[0]) == ".xml":  # no rule says where their images lie, so only names can tell
         known, keys = ([os.path.basename(path) for path in paths] for paths in (labels, images))
     else:
-        known, keys = _in_labels_twin(labels), _in_labels_twin(images)
+        known, keys = [twins[path] for path in labels], _in_labels_twin(images)
     labelled = set(map(stem_of, known))
-    bare = [image for image, key in zip(images, keys, strict=True) if stem_of(key) not in labelled]
-    collector.unlabelled(bare)
-    collector.add(bare, np.empty((0, 4)), np.empty(0, int))
+    collector.add_unlabelled([image for image, key in zip(images, keys, strict=True) if stem_of(key) not in labelled])
 
 
 def _warn_of_splits(folder: str, places: Iterable[str], collector: Collector) -> None:

@@ -7,7 +7,6 @@ import os
 from collections import Counter
 from collections.abc import Mapping
 
-import numpy as np
 from lxml import etree
 
 from .. import limits
@@ -34,8 +33,7 @@ def read_id_list(text: str, path: str, annotations: str, collector: Collector) -
     if 2 * len(absent) > len(files):
         what = f"{len(absent):,} of {len(files):,} ids have no XML file, such as {absent[0]}"
         raise MissingDataError(f"{what}; fetch the data or correct the list", path)
-    collector.unlabelled(absent)
-    collector.add(absent, np.empty((0, 4)), np.empty(0, int), repeats=[files.pop(file) for file in absent])
+    collector.add_unlabelled(absent, [files.pop(file) for file in absent])
     read_files(files, collector)
 
 

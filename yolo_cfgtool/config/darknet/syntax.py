@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple, cast
 
 from lark import Token, Tree
@@ -129,6 +130,7 @@ class Cfg(NamedTuple):
         return self.sections[1:]
 
 
+@lru_cache(maxsize=1)  # lint and the rewriter ask again for the text that was just read
 def parse(text: str) -> Cfg:
     # Replacements of equal length, so that offsets hold for the original.
     plain = LONE_CR.sub(lambda match: "\n" * len(match[0]), re.sub("^\ufeff", " ", text))
