@@ -11,7 +11,7 @@ from ..arguments import RESIZES, SizeArgument, choice, size_or_none
 from ..errors import TensorError
 from ..model import Config, Floats, Size
 from .detections import Detections
-from .formulas import box_rows, decode_boxes, is_activated, require_decodable, sigmoid, softmax
+from .formulas import UNCERTAINTY_ROWS, box_rows, decode_boxes, is_activated, require_decodable, sigmoid, softmax
 from .shapes import per_head
 
 
@@ -57,7 +57,7 @@ def _decode_head(tensor: Floats, index: int, config: Config, said_activated: boo
         classes = softmax(classes, axis=1) if head.decoding.softmax else sigmoid(classes)
     weight = objectness
     if head.decoding.variant == "gaussian":
-        weight = objectness * (1 - sigmoid(tensor[:, 1:8:2]).mean(1))
+        weight = objectness * (1 - sigmoid(tensor[:, UNCERTAINTY_ROWS]).mean(1))
     scores = (classes * weight[:, None]).transpose(0, 2, 3, 1)
 
     boxes = decode_boxes(head, tensor[:, box_rows(head)].transpose(0, 2, 3, 1), config.size, (cols, rows), activated)

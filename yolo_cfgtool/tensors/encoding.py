@@ -15,6 +15,7 @@ from ..errors import TensorError
 from ..model import Config, Floats, Head, Size, format_size
 from .formulas import (
     LARGEST_RATIO,
+    UNCERTAINTY_ROWS,
     box_rows,
     is_activated,
     is_all_logistic,
@@ -84,7 +85,7 @@ def _background(head: Head, grid: Size) -> Floats:
     tensor = np.zeros((len(head.mask), layout.entries(head.classes), grid[1], grid[0]), np.float32)
     tensor[:, layout.box_entries : layout.box_entries + 1 + head.classes] = -_CERTAIN
     if layout.variant == "gaussian":
-        tensor[:, 1:8:2] = -_CERTAIN  # no uncertainty
+        tensor[:, UNCERTAINTY_ROWS] = -_CERTAIN  # no uncertainty
     return tensor
 
 

@@ -8,6 +8,7 @@ from ..errors import TensorError
 from ..model import Floats, Head, Size
 
 LARGEST_RATIO = 4  # of a box's side to its anchor's, where sizes pass a logistic
+UNCERTAINTY_ROWS = slice(1, 8, 2)  # among a Gaussian head's entries
 
 _LARGEST_LOGIT = 80  # exp() of this still fits a float32
 

@@ -37,9 +37,10 @@ def rewrite(config: Config, anchors: Sequence[Floats] | None, classes: int | Non
             model.anchors.value[:] = rows  # in place, so that aliases of it follow
         else:
             model.anchors.holder[model.anchors.name] = rows
-    for entry in model.classes if classes is not None else []:
-        edits += renumber(_number_spans(config, entry)[0], [entry.value], [classes or 0])
-        entry.holder[entry.name] = classes
+    if classes is not None:
+        for entry in model.classes:
+            edits += renumber(_number_spans(config, entry)[0], [entry.value], [classes])
+            entry.holder[entry.name] = classes
 
     text = apply_edits(config.text, set(edits))
     try:
