@@ -12,11 +12,13 @@ import numpy as np
 import pytest
 from PIL import Image
 
+import yolo_cfgtool as yc
 from yolo_cfgtool.cli import main
 
 ROOT = Path(__file__).resolve().parent.parent
 FIXTURES = ROOT / "fixtures"
 SAMPLE = FIXTURES / "sample" / "train.txt"
+LABELS = ("--labels", SAMPLE)
 TWO_HEADS = (FIXTURES / "two-heads.cfg").read_text()
 REGION = (FIXTURES / "region.cfg").read_text()
 MODEL = (FIXTURES / "model.yaml").read_text()
@@ -68,6 +70,12 @@ def run(*args, status=0):
 
 def record(*args, status=0):
     return json.loads(run(*args, "--json", status=status).out)
+
+
+def load_rows(source, **options):
+    labels = yc.load_labels(source, **options)
+    np.testing.assert_allclose(labels.sizes, ROW_SIZES)
+    return labels
 
 
 def codes(notices):

@@ -3,11 +3,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import SAMPLE, TWO_HEADS, plain_score, record, run, write
+from support import LABELS, TWO_HEADS, plain_score, record, run, write
 
 from yolo_cfgtool.anchors.search import Found, Search
-
-LABELS = ("--labels", SAMPLE)
 
 
 def sweep(*flags):

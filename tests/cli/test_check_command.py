@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 from support import (
     FIXTURES,
+    LABELS,
     MODEL,
     REGION,
-    SAMPLE,
     TWO_HEADS,
     edited,
     needs,
@@ -24,7 +24,6 @@ from support import (
 import yolo_cfgtool as yc
 from yolo_cfgtool.output import shell
 
-LABELS = ("--labels", SAMPLE)
 POSIX = pytest.mark.skipif(os.name == "nt", reason="POSIX quoting")
 
 

@@ -3,11 +3,9 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import REGION, SAMPLE, TWO_HEADS, needs, record, run, write
+from support import LABELS, REGION, TWO_HEADS, needs, record, run, write
 
 from yolo_cfgtool.cli import console
-
-LABELS = ("--labels", SAMPLE)
 
 
 def test_report_says_what_was_assumed_and_what_follows():

@@ -1,8 +1,7 @@
 """Files as editors, shells and scripts save them give the boxes of a clean file."""
 
-import numpy as np
 import pytest
-from support import ROW_SIZES, ROWS, write
+from support import ROWS, load_rows, write
 
 import yolo_cfgtool as yc
 
@@ -36,8 +35,7 @@ def trainers_that_misread(labels):
 )
 def test_label_file(content, misread_by):
     write("a.txt", content)
-    labels = yc.load_labels(write("train.txt", "a.jpg"))
-    np.testing.assert_allclose(labels.sizes, ROW_SIZES)
+    labels = load_rows(write("train.txt", "a.jpg"))
     assert trainers_that_misread(labels) == misread_by
 
 
@@ -52,6 +50,5 @@ def test_misread_warning_has_the_count_and_the_first_place():
 @pytest.mark.parametrize("ending", ["\n", "\r\n", "  \r\n", "\r", ""])
 def test_list(encoding, ending):
     write("données/a.txt", ROWS)
-    labels = yc.load_labels(write("train.txt", f"données/a.jpg{ending}".encode(encoding)))
-    np.testing.assert_allclose(labels.sizes, ROW_SIZES)
+    labels = load_rows(write("train.txt", f"données/a.jpg{ending}".encode(encoding)))
     assert not labels.warnings

@@ -1,15 +1,9 @@
 import numpy as np
 import pytest
-from support import ROW_SIZES, ROWS, codes, image, write
+from support import ROWS, codes, image, load_rows, write
 
 import yolo_cfgtool as yc
 from yolo_cfgtool.labels.scaling import scale_to_input
-
-
-def assert_rows(source):
-    labels = yc.load_labels(source)
-    np.testing.assert_allclose(labels.sizes, ROW_SIZES)
-    return labels
 
 
 @pytest.mark.parametrize(
@@ -29,7 +23,7 @@ def assert_rows(source):
 )
 def test_label_of_an_image(line, label):
     write(f"set/{label}", ROWS)
-    assert assert_rows(write("set/train.txt", f"\n{line}\n\n")).images == 1
+    assert load_rows(write("set/train.txt", f"\n{line}\n\n")).images == 1
 
 
 def test_labels_folder_wins_file_by_file():
@@ -37,7 +31,7 @@ def test_labels_folder_wins_file_by_file():
     write("labels/a.txt", first)
     write("images/a.txt", "0 .5 .5 .9 .9")
     write("images/b.txt", rest)
-    assert_rows(write("train.txt", "images/a.jpg\nimages/b.jpg"))
+    load_rows(write("train.txt", "images/a.jpg\nimages/b.jpg"))
 
 
 def test_repeated_lines_count_again():
@@ -50,7 +44,7 @@ def test_backgrounds():
     write("a.txt", ROWS)
     write("empty.txt", "")
     image("bare.png", (8, 8))
-    labels = assert_rows(write("train.txt", "a.jpg\nempty.jpg\nbare.png\ngone.jpg"))
+    labels = load_rows(write("train.txt", "a.jpg\nempty.jpg\nbare.png\ngone.jpg"))
     assert (labels.images, codes(labels.warnings)) == (4, ["missing-labels"])
     assert (
         "2 images" in labels.warnings[0].message

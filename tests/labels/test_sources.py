@@ -4,18 +4,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import FIXTURES, ROW_SIZES, ROWS, codes, image, write
+from support import FIXTURES, ROWS, codes, image, load_rows, write
 
 import yolo_cfgtool as yc
 from yolo_cfgtool.labels.scaling import scale_to_input
 
 OTHER = "0 .5 .5 .9 .9\n"
-
-
-def load_rows(source, **options):
-    labels = yc.load_labels(source, **options)
-    np.testing.assert_allclose(labels.sizes, ROW_SIZES)
-    return labels
 
 
 @pytest.mark.parametrize(

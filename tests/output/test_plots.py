@@ -3,13 +3,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import MODEL, SAMPLE, TWO_HEADS, edited, random_sizes, run, write, write_sizes
+from support import LABELS, MODEL, TWO_HEADS, edited, random_sizes, run, write, write_sizes
 
 import yolo_cfgtool as yc
 from yolo_cfgtool.output.plots import change_figure, survey_figure
 from yolo_cfgtool.workflow.exploring import survey
-
-LABELS = ("--labels", SAMPLE)
 
 
 def drawn(axes, marker):
