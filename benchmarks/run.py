@@ -8,14 +8,14 @@ import tempfile
 import timeit
 from functools import partial
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
 from data import INPUT, street_boxes, tenfold, write_label_files
 
 import yolo_cfgtool as yc
 from yolo_cfgtool.anchors.scoring import score
-from yolo_cfgtool.anchors.search import METHODS
-from yolo_cfgtool.defaults import ANCHOR_T, MIN_SIZE
+from yolo_cfgtool.core.options import FitOptions, Method
 from yolo_cfgtool.labels.scaling import scale_to_input
 
 FIXTURES = Path(__file__).resolve().parent.parent / "fixtures"
@@ -43,13 +43,13 @@ def heading(*cells):
 def search(sources):
     sets = {f"made up ({count:,} boxes)": street_boxes(count) for count in ([] if sources else (16_000, 343_000))}
     for source in sources:
-        sizes = scale_to_input(yc.load_labels(source), (INPUT, INPUT), "stretch", None, MIN_SIZE).sizes
+        sizes = scale_to_input(yc.load_labels(source), (INPUT, INPUT), "stretch", None, FitOptions.min_size).sizes
         sets[f"{source} ({len(sizes):,} boxes)"] = sizes
     for name, sizes in sets.items():
         heading(name, "mean IoU", "seconds")
-        for method in METHODS:
+        for method in get_args(Method):
             fit = partial(yc.fit_anchors, sizes, 9, method=method)
-            row(method, f"{score(fit(), sizes, ANCHOR_T).iou:.4f}", f"{seconds(fit, 3):.3f}")
+            row(method, f"{score(fit(), sizes, FitOptions.anchor_t).iou:.4f}", f"{seconds(fit, 3):.3f}")
 
 
 def python(*args):

@@ -8,7 +8,7 @@ import pytest
 from support import FIXTURES, ROOT, record, run
 
 import yolo_cfgtool as yc
-from yolo_cfgtool.config.linting import CODES
+from yolo_cfgtool.core.rules import Rule
 
 README, DOCS = ROOT / "README.md", ROOT / "docs"
 PAGES = [README, *sorted(DOCS.glob("*.md"))]
@@ -71,11 +71,18 @@ def test_python_example_runs(capsys):
     assert "+anchors = " in capsys.readouterr().out
 
 
-def test_manual_names_every_public_name_lint_code_and_flag():
+def test_manual_lists_every_rule_as_it_is_declared():
+    manual = "".join(map(text_of, PAGES))
+    listed = set(re.findall(r"^\| `([a-z-]+)` \| (error|warning) \| (.*) \|$", manual, re.MULTILINE))
+    assert listed == {(rule.code, rule.severity, rule.meaning) for group in Rule.__subclasses__() for rule in group}
+
+
+def test_manual_names_every_public_name_and_flag():
+    assert [getattr(yc, name).__name__ for name in yc.__all__] == yc.__all__
     assert not [name for name in yc.__all__ if f"`{name}" not in text_of(DOCS / "python.md")]
     helps = "".join(run(command, "--help").out for command in ("update", "check", "lint", "show", "anchors"))
     flags = re.findall(r"^  (--[a-z-]+)", helps, re.MULTILINE)
-    assert flags and not [word for word in (*CODES, *flags) if f"`{word}" not in text_of(DOCS / "commands.md")]
+    assert flags and not [word for word in flags if f"`{word}" not in text_of(DOCS / "commands.md")]
 
 
 def test_ci_runs_the_readme_test_command():

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from support import MODEL, SAMPLE, TWO_HEADS, edited, run, write
 
-from yolo_cfgtool import limits
+from yolo_cfgtool.core import limits
 
 UPDATE = ["update", "a.cfg", "--labels", str(SAMPLE)]
 LINUX = pytest.mark.skipif(sys.platform != "linux", reason="Linux signals, devices and resource limits")

@@ -10,10 +10,17 @@ from hypothesis import strategies as st
 from support import FIXTURES, MODEL, REGION, TWO_HEADS, cfg_with_heads, write, write_sizes, yolo_cfg
 
 import yolo_cfgtool as yc
-from yolo_cfgtool.config import parse_config, rewrite, to_bytes
-from yolo_cfgtool.labels.dataset import Collector
-from yolo_cfgtool.labels.yolo_bulk import parse_bulk
-from yolo_cfgtool.labels.yolo_rows import parse_rows
+from yolo_cfgtool.config import read_config, rewrite
+from yolo_cfgtool.config.darknet.syntax import parse
+from yolo_cfgtool.config.source import to_bytes
+from yolo_cfgtool.core.options import ConfigOptions
+from yolo_cfgtool.labels.batch import Batch
+from yolo_cfgtool.labels.formats.yolo_bulk import parse_bulk
+from yolo_cfgtool.labels.formats.yolo_rows import parse_rows
+
+
+def parse_config(text, path):
+    return read_config(path, ConfigOptions(), text)
 
 
 def examples(count):
@@ -79,10 +86,10 @@ def test_a_rewrite_changes_only_the_intended_values(text, ending, per_head, clas
         text = re.sub(r"(?m)^((?:anchors|mask|num|classes|filters) ?= ?|nc: )[\d., ]*\d", r"\1", text)
         return re.sub(r"(?m)^  - \[[\d., ]+\]", "", text)
 
-    config = parse_config(text.replace("\n", ending), "model", None)
+    config = parse_config(text.replace("\n", ending), "model")
     by_stride = [np.arange(1.0, 2 * per_head + 1).reshape(-1, 2) * head.stride[0] for head in config.heads]
-    after = parse_config(rewrite(config, by_stride, classes), "model", None)
-    assert without_values(after.text) == without_values(config.text) and not after.problems
+    after = parse_config(rewrite(config, by_stride, classes), "model")
+    assert without_values(after.text) == without_values(config.text) and not after.findings
     assert np.array_equal([head.anchors for head in after.heads], by_stride)
 
 
@@ -105,7 +112,7 @@ def test_check_passes_after_update_and_a_second_update_changes_nothing(text, siz
 )
 def test_decode_undoes_encode(kind, lines, boxes):
     anchors = "3,4, 5,5, 9,7" if kind == "region" else "100,130, 160,160, 290,220"
-    config = parse_config(cfg_with_heads((kind, 32, 3, f"anchors={anchors}\nnum=3\n{lines}"), classes=3), "a.cfg", None)
+    config = parse_config(cfg_with_heads((kind, 32, 3, f"anchors={anchors}\nnum=3\n{lines}"), classes=3), "a.cfg")
     found = yc.decode(yc.encode(boxes, range(len(boxes)), config), config).filter(0.01)
     np.testing.assert_allclose(found.xywh[found.class_ids.argsort()], np.reshape(boxes, (-1, 4)), atol=1e-3)
 
@@ -128,6 +135,14 @@ def test_bulk_parsing_agrees_with_parsing_row_by_row(rows, ending, data):
     files = [sound.encode(), b"", (sound[:position] + character + sound[position + 1 :]).encode()]
     bulk = parse_bulk(files)
     for index in set(range(3)) - set(bulk.irregular):
-        expected = parse_rows(files[index], "a.txt", Collector(False, False, None))
+        expected = parse_rows(files[index], "a.txt", Batch())
         assert bulk.rows[bulk.owners == index].tolist() == [list(row) for row in expected]
     assert parse_bulk(files[:2]).irregular == ([0] if any(row[0] == 10**9 for row in rows) else [])
+
+
+@examples(500)
+@given(st.lists(PIECES, max_size=12).map("".join))
+def test_the_grammar_accepts_any_text_and_knows_each_items_place(text):
+    cfg = parse(text := f"{text}\n[net]\nkey={text}")
+    for item in (item for option in cfg.sections[-1].options for item in option.items()):
+        assert text[item.span.start : item.span.end].split() == item.text.split()

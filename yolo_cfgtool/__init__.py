@@ -6,20 +6,21 @@ The names in `__all__` are the public interface; the modules behind them are not
 import importlib
 from typing import TYPE_CHECKING
 
-from .errors import CfgToolError, ConfigError, LabelError, MissingDataError, OptionError, TensorError, WriteError
+from .core.errors import CfgToolError, ConfigError, LabelError, MissingDataError, OptionError, TensorError, WriteError
 
 if TYPE_CHECKING:
     from .anchors.search import fit_anchors
     from .config import load_config
-    from .config.linting import lint
-    from .labels import Labels, load_labels
-    from .model import Config, Fit, Head, Problem
+    from .core.model import Config, Fit, Head
+    from .core.rules import Problem
+    from .labels import load_labels
+    from .labels.dataset import Labels
     from .tensors.decoding import decode
     from .tensors.detections import Detections
     from .tensors.encoding import encode
-    from .workflow.checking import check
-    from .workflow.staleness import Verdict
-    from .workflow.updating import Change, update
+    from .workflow.check import Verdict, check
+    from .workflow.lint import lint
+    from .workflow.update import Change, update
 
 __version__ = "0.1.0"
 
@@ -53,15 +54,16 @@ __all__ = [
 _HOMES = {
     ".anchors.search": ("fit_anchors",),
     ".config": ("load_config",),
-    ".config.linting": ("lint",),
-    ".labels": ("Labels", "load_labels"),
-    ".model": ("Config", "Fit", "Head", "Problem"),
+    ".core.model": ("Config", "Fit", "Head"),
+    ".core.rules": ("Problem",),
+    ".labels": ("load_labels",),
+    ".labels.dataset": ("Labels",),
     ".tensors.decoding": ("decode",),
     ".tensors.detections": ("Detections",),
     ".tensors.encoding": ("encode",),
-    ".workflow.checking": ("check",),
-    ".workflow.staleness": ("Verdict",),
-    ".workflow.updating": ("Change", "update"),
+    ".workflow.check": ("Verdict", "check"),
+    ".workflow.lint": ("lint",),
+    ".workflow.update": ("Change", "update"),
 }
 
 if not TYPE_CHECKING:

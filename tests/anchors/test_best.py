@@ -65,3 +65,11 @@ def test_summary_scores_like_the_boxes():
 def test_scores_by_hand():
     fit = score(np.array([[10.0, 10.0]]), np.array([[10.0, 20.0], [40.0, 10.0]]), anchor_t=4)
     assert (fit.iou, fit.fitness, fit.recall) == (0.375, 0.25, 0.5)
+
+
+@pytest.mark.parametrize("metric, floor", [("iou", 0.722), ("fitness", 0.7847)])
+def test_score_floor_that_clustering_alone_misses(metric, floor, monkeypatch):
+    sizes = random_sizes(20_000)
+    assert plain_score(sizes, yc.fit_anchors(sizes, 9, metric=metric), metric) > floor
+    monkeypatch.setattr("yolo_cfgtool.anchors.best._evolve", lambda *args: None)
+    assert plain_score(sizes, yc.fit_anchors(sizes, 9, metric=metric), metric) < floor

@@ -1,4 +1,5 @@
 import sys
+from typing import get_args
 
 import numpy as np
 import pytest
@@ -6,9 +7,9 @@ from support import plain_score, random_sizes
 
 import yolo_cfgtool as yc
 from yolo_cfgtool.anchors import classic
-from yolo_cfgtool.anchors.search import METHODS
+from yolo_cfgtool.core.options import Method
 
-EVERY_METHOD = pytest.mark.parametrize("method", METHODS)
+EVERY_METHOD = pytest.mark.parametrize("method", get_args(Method))
 
 
 @EVERY_METHOD

@@ -22,6 +22,7 @@ from support import (
 )
 
 import yolo_cfgtool as yc
+from yolo_cfgtool.labels import read_labels
 from yolo_cfgtool.output import shell
 
 POSIX = pytest.mark.skipif(os.name == "nt", reason="POSIX quoting")
@@ -97,8 +98,8 @@ def test_missing_data_can_be_allowed_but_bad_data_cannot():
 
 
 def test_labels_are_read_once_for_several_configs(monkeypatch):
-    calls, load = [], yc.load_labels
-    monkeypatch.setattr("yolo_cfgtool.labels.load_labels", lambda *a, **k: calls.append(a) or load(*a, **k))
+    calls, load = [], read_labels
+    monkeypatch.setattr("yolo_cfgtool.labels.read_labels", lambda *a, **k: calls.append(a) or load(*a, **k))
     run("check", write("a.cfg", TWO_HEADS), write("b.cfg", REGION), *LABELS, status=1)
     assert len(calls) == 1
 
@@ -109,6 +110,6 @@ def test_check_imports_only_what_it_uses():
     )
     subprocess.run([sys.executable, "-c", script, "check", FIXTURES / "region.cfg", *LABELS], check=True)
     loaded = set(Path("modules").read_text().split())
-    own = {f"yolo_cfgtool.{name}" for name in ("tensors", "workflow.updating", "config.linting", "config.yolov5")}
-    assert "yolo_cfgtool.workflow.checking" in loaded
+    own = {f"yolo_cfgtool.{name}" for name in ("tensors", "workflow.update", "config.lint", "config.yolov5")}
+    assert "yolo_cfgtool.workflow.check" in loaded
     assert not loaded & {"yaml", "lxml", "tqdm", "imagesize", "matplotlib", "sklearn", "configparser", *own}

@@ -129,7 +129,7 @@ def test_refusals_name_the_line_and_the_cause(old, new, cause):
         ("[net]\nwidth=8\nheight=8\n[softmax]\n", "has no .region."),
         ("", "has no .region."),
         (TWO_HEADS.replace("[net]", ""), "first section is not"),
-        (TWO_HEADS.replace("width=416", ""), "--size"),
+        (TWO_HEADS.replace("width=416", ""), "pass size"),
         (TWO_HEADS.encode("utf-16"), "UTF-16"),
     ],
     ids=["classifier", "empty", "no net", "no width", "utf-16"],

@@ -2,7 +2,7 @@ import pytest
 from support import LIST, MODEL, REGION, TWO_HEADS, edited, line_of, record, run, write, yolo_cfg
 
 import yolo_cfgtool as yc
-from yolo_cfgtool.config.linting import CODES
+from yolo_cfgtool.core.rules import Lint
 
 CELLS = "0.4,0.4, 0.75,0.75, 1.5,1.5, 3.1,3.1, 5.6,5.6, 10,10"
 SWAPPED = TWO_HEADS.replace("= 3,4,5", "@").replace("= 0,1,2", "= 3,4,5").replace("@", "= 0,1,2")
@@ -76,7 +76,7 @@ def test_problem_has_its_line_and_its_fix(name, text, code, line, fix):
 
 
 def test_every_code_has_a_case():
-    assert {each.id for each in ERRORS + WARNINGS} == set(CODES)
+    assert {each.id for each in ERRORS + WARNINGS} == {rule.code for rule in Lint}
 
 
 @pytest.mark.parametrize(

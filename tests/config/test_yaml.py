@@ -6,7 +6,8 @@ import yaml
 from support import MODEL, codes, edited, line_of, write
 
 import yolo_cfgtool as yc
-from yolo_cfgtool.config import rewrite, to_bytes
+from yolo_cfgtool.config import rewrite
+from yolo_cfgtool.config.source import to_bytes
 
 ANCHORS = MODEL[MODEL.index("anchors:\n") : MODEL.index("\nbackbone")]
 OLD = yaml.safe_load(MODEL)["anchors"]
@@ -192,3 +193,14 @@ def test_files_that_are_no_anchor_model():
         load(edited(MODEL, ANCHORS, ""))
     with pytest.raises(yc.ConfigError, match="goes after --labels"):
         load("train: images\n")
+
+
+@pytest.mark.parametrize("head, first", [("Detect", (30, 30)), ("IDetect", (5, 5))])
+def test_yolov7_orders_rows_by_their_outermost_anchors_and_yolov5_by_their_means(head, first):
+    text = edited(MODEL, ANCHORS, "anchors: [[30,30, 40,40], [60,60, 70,70], [300,300, 5,5]]\n")
+    assert first in load(edited(text, "Detect", head)).heads[0].anchors
+
+
+def test_numbers_that_are_not_where_they_are_written_are_not_edited():
+    with pytest.raises(yc.ConfigError, match="cannot be edited in place"):
+        rewrite(load(edited(MODEL, "[8,8,", "[&side 8,*side,")), rows(3), None)

@@ -4,12 +4,14 @@ import pytest
 from support import ROWS, load_rows, write
 
 import yolo_cfgtool as yc
+from yolo_cfgtool.core.trainers import ALEXEYAB, YOLOV5
+from yolo_cfgtool.workflow.warnings import misread_warnings
 
 POLYGONS = "0 .45 .4 .55 .4 .5 .6\n1 .25 .475 .55 .475 .55 .725 .25 .725\n0 .2 .15 .8 .15 .5 .85\n"
 
 
 def trainers_that_misread(labels):
-    return {kind for kind in ("cfg", "yaml") if labels.misread_warnings(kind)}
+    return {kind for kind, trainer in (("cfg", ALEXEYAB), ("yaml", YOLOV5)) if list(misread_warnings(labels, trainer))}
 
 
 @pytest.mark.parametrize(
@@ -42,7 +44,7 @@ def test_label_file(content, misread_by):
 def test_misread_warning_has_the_count_and_the_first_place():
     write("a.txt", ROWS)
     write("b.txt", "\n" + ROWS.replace("\n", "\n\n").replace("0 0.5", "0.0 0.5"))
-    (warning,) = yc.load_labels(write("train.txt", "a.jpg\nb.jpg")).misread_warnings("cfg")
+    (warning,) = misread_warnings(yc.load_labels(write("train.txt", "a.jpg\nb.jpg")), ALEXEYAB)
     assert warning.code == "trainer-misreads" and warning.message.startswith("2 rows (first: b.txt:2)")
 
 

@@ -94,7 +94,7 @@ def test_exif_rotation_swaps_the_sides():
 
 def test_letterbox_without_the_image():
     labels = yc.load_labels(write("a.txt", "0 .5 .5 .2 .2"))
-    with pytest.raises(yc.LabelError, match=r"--image-size.*--resize stretch"):
+    with pytest.raises(yc.LabelError, match=r"image_size=.*resize='stretch'"):
         at_input(labels, "letterbox")
     np.testing.assert_allclose(at_input(labels, "letterbox", (100, 100)).sizes, [[64, 64]])
 
@@ -123,7 +123,7 @@ def test_small_means_both_sides():
 )
 def test_malformed_row(row, cause):
     write("a.txt", f"{ROWS}\n{row}\n")
-    with pytest.raises(yc.LabelError, match=f"a.txt:5: .*{cause}.*--skip-bad"):
+    with pytest.raises(yc.LabelError, match=f"a.txt:5: .*{cause}.*skip_bad=True"):
         yc.load_labels(write("train.txt", "a.jpg"))
     labels = yc.load_labels("train.txt", skip_bad=True)
     assert (len(labels.sizes), labels.skipped["bad"], codes(labels.warnings)) == (3, 1, ["bad-labels"])

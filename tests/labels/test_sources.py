@@ -198,7 +198,7 @@ def test_voc_list_of_one_class():
 
 def test_voc_size_of_zero_comes_from_the_image():
     write("Annotations/a.xml", voc(*VOC_OBJECTS, size="<size><width>0</width><height>0</height></size>"))
-    with pytest.raises(yc.LabelError, match="--image-size"):
+    with pytest.raises(yc.LabelError, match="image_size="):
         yc.load_labels("Annotations")
     load_rows("Annotations", image_size=(200, 100))
     image("JPEGImages/a.jpg", (200, 100))

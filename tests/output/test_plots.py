@@ -6,8 +6,9 @@ import pytest
 from support import LABELS, MODEL, TWO_HEADS, edited, random_sizes, run, write, write_sizes
 
 import yolo_cfgtool as yc
+from yolo_cfgtool.core.options import FitOptions, SearchOptions
 from yolo_cfgtool.output.plots import change_figure, survey_figure
-from yolo_cfgtool.workflow.exploring import survey
+from yolo_cfgtool.workflow.anchors import survey
 
 
 def drawn(axes, marker):
@@ -40,14 +41,16 @@ def test_old_and_new_anchors_by_head(sample):
 
 
 def test_many_boxes_become_a_density_and_lloyd_shows_its_steps():
-    result = survey(yc.load_labels(write_sizes(random_sizes(5000))), [4], method="kmeans")
+    result = survey(
+        yc.load_labels(write_sizes(random_sizes(5000))), [4], None, None, FitOptions(), SearchOptions("kmeans")
+    )
     axes = survey_figure(result).axes[0]
     assert axes.collections[0].get_array().sum() > 4990
     assert np.array_equal([line.get_xydata() for line in drawn(axes, ".")], result.trials[0].found.path.swapaxes(0, 1))
 
 
 def test_curve(sample):
-    result = survey(sample, range(2, 5))
+    result = survey(sample, range(2, 5), None, None, FitOptions(), SearchOptions())
     expected = [[len(trial.fit.anchors), trial.fit.iou] for trial in result.trials]
     assert survey_figure(result).axes[0].lines[0].get_xydata().tolist() == expected
 

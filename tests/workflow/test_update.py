@@ -77,7 +77,7 @@ def test_idle_heads_keep_anchors_that_suit_them_and_else_get_squares():
 
 
 def test_all_heads_idle():
-    with pytest.raises(yc.LabelError, match=r"--assign area.*--num"):
+    with pytest.raises(yc.LabelError, match=r"assign='area'.*num"):
         update(TWO_HEADS, labels_of([[10, 10], [20, 20], [200, 200], [300, 300]]))
 
 
@@ -187,7 +187,7 @@ def test_warnings_about_labels_and_config():
     ],
 )
 def test_senseless_options(sample, options):
-    with pytest.raises(yc.OptionError, match=next(iter(options)).replace("_", "-")):
+    with pytest.raises(yc.OptionError, match=f"^{next(iter(options))} is "):
         update(TWO_HEADS, sample, **options)
 
 
@@ -217,3 +217,22 @@ def test_file_that_changed_meanwhile_is_refused(sample, target):
     with pytest.raises(yc.WriteError, match="changed since"):
         change.write(target)
     assert Path("a.cfg").read_text().endswith("# mine\n") and os.listdir() == ["a.cfg"]
+
+
+def test_boxes_that_crowd_a_bands_edge_leave_the_heads_in_order():
+    change = update(yolo_cfg((8, 16), NINE[:2]), labels_of([[47.6, 48.3]] * 40 + [[47.4, 48.7]] * 40))
+    assert np.prod(change.heads[0].anchors) < np.prod(change.heads[1].anchors)
+
+
+def test_a_seed_whose_fit_check_would_refuse_gives_way_to_the_default():
+    labels = labels_of(random_sizes(3000))
+    changes = [update(yolo_cfg([32], NINE), labels, tolerance=0, decimals=1, seed=seed) for seed in range(6)]
+    assert min(change.fitted.iou for change in changes) < changes[0].fitted.iou
+    assert min(change.result.iou for change in changes) == changes[0].fitted.iou
+
+
+@pytest.mark.parametrize(
+    "old, new, code", [("-1, 3", "-1, 2", "shape"), ("classes=2", "classes=2\nclasses=7", "duplicate-key")]
+)
+def test_faults_that_spoil_training_are_warned_of(sample, old, new, code):
+    assert code in codes(update(edited(TWO_HEADS, old, new), sample).warnings)

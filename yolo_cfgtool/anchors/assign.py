@@ -1,20 +1,20 @@
 """How anchors reach the heads: each head fitted to its own band of box sizes, or one fit dealt out by area."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from ..errors import LabelError
-from ..head_rules import finest_first, mean_area, misordered, scales_of
-from ..model import Floats, Head
+from ..core.errors import LabelError
+from ..core.head_order import finest_first, mean_area, misordered, scales_of
+from ..core.model import Head
+from ..core.options import Assign
+from ..core.types import Floats
+from ..core.wording import option
 from .grid import by_area, snap_apart
 from .search import Found, Search, count_distinct
 
-ASSIGNMENTS = ("stride", "area")
 CELL_DECIMALS = 4
 CELL_SEARCH_DECIMALS = 3  # of a pixel, when the result will be rounded to CELL_DECIMALS of a cell
 
@@ -66,7 +66,7 @@ def mended(heads: Sequence[Head]) -> Plan | None:
     order, counts = finest_first(heads), [len(head.mask) for head in heads]
     groups = [own for own in present_anchors(heads) if own is not None]
     indices = [index for head in heads for index in head.mask]
-    if any(head.kind == "region" for head in heads):
+    if any(head.in_cells for head in heads):
         return Plan(groups) if len(groups) == len(heads) == 1 else None
     if len(groups) == len(heads) and len(set(indices)) == len(indices):
         groups.sort(key=mean_area)
@@ -85,7 +85,7 @@ def mended(heads: Sequence[Head]) -> Plan | None:
 class Planner:
     """Plans anchors for one set of heads and boxes, and searches each band only once."""
 
-    def __init__(self, heads: Sequence[Head], sizes: Floats, assign: str) -> None:
+    def __init__(self, heads: Sequence[Head], sizes: Floats, assign: Assign) -> None:
         self._heads, self._sizes = heads, sizes
         self._order = finest_first(heads)
         self._found: dict[tuple[float, int, Search], Found | None] = {}
@@ -109,7 +109,9 @@ class Planner:
                 idle += band.heads
         if not searches:
             what = "no head has enough boxes and distinct sizes in its band to fit its anchors"
-            raise LabelError(f"{what}; add labels, try --assign area, or ask for fewer with --num")
+            raise LabelError(
+                f"{what}; add labels, try {option('assign', 'area')}, or ask for fewer with {option('num')}"
+            )
         in_file_order = range(len(self._heads))
         # Boxes that crowd the edge between two bands can leave the finer head a hair ahead.
         if misordered(self._heads, [anchors[head] for head in in_file_order]):
@@ -133,7 +135,7 @@ class Planner:
     def _writable(self, index: int, anchors: Floats, decimals: int) -> Floats:
         head = self._heads[index]
         unit = np.array(head.unit)
-        return by_area(snap_apart(anchors / unit, CELL_DECIMALS if head.kind == "region" else decimals) * unit)
+        return by_area(snap_apart(anchors / unit, CELL_DECIMALS if head.in_cells else decimals) * unit)
 
 
 def _bands(scales: Sequence[float], order: Sequence[int]) -> list[_Band]:

@@ -3,13 +3,11 @@
 Anchors stay on the grid of writable values throughout, so no score is lost to rounding at the end.
 """
 
-from __future__ import annotations
-
 import random
 
 import numpy as np
 
-from ..model import Floats
+from ..core.types import Floats
 from .grid import snap, snap_apart
 from .metrics import Metric
 from .summary import Cells, summarise

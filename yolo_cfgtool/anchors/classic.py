@@ -1,15 +1,14 @@
 """The methods of other tools, tutorials and papers. Each starts from sorted sizes, so their order cannot matter."""
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Callable
 
 import numpy as np
 
-from ..extras import require_extra
-from ..model import Floats, Ints
-from ..progress import track
+from ..core.extras import require_extra
+from ..core.progress import track
+from ..core.types import Floats, Ints
+from ..core.wording import option
 from .grid import snap, snap_apart
 from .metrics import Metric, in_chunks, size_iou
 
@@ -99,7 +98,7 @@ def evolve(
 
 
 def sklearn_centres(sizes: Floats, count: int, method: str, seed: int) -> Floats:
-    require_extra("sklearn", f"--method {method}")
+    require_extra("sklearn", option("method", method))
     from sklearn.cluster import KMeans, MiniBatchKMeans
 
     model = (KMeans if method == "sklearn" else MiniBatchKMeans)(n_clusters=count, n_init=3, random_state=seed)

@@ -1,10 +1,8 @@
 """Anchors on the grid of values that can be written with a given number of decimals."""
 
-from __future__ import annotations
-
 import numpy as np
 
-from ..model import Floats
+from ..core.types import Floats
 
 
 def snap(anchors: Floats, decimals: int) -> Floats:

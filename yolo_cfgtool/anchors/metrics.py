@@ -1,12 +1,11 @@
 """How well anchors match boxes, by size alone."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..model import Floats
+from ..core.options import MetricName
+from ..core.types import Floats
 
 CHUNK = 8192  # boxes scored at once, so that the score matrix stays in the processor's cache
 
@@ -30,7 +29,7 @@ def _side_ratio(anchor: Floats, box: Floats, anchor_t: float) -> Floats:
 class Metric:
     """Darknet's IoU of sizes, or YOLOv5's fitness: the worse side ratio, and 0 past `anchor_t`."""
 
-    name: str
+    name: MetricName
     anchor_t: float
 
     def pairs(self, anchor_w: Floats, anchor_h: Floats, w: Floats, h: Floats) -> Floats:

@@ -1,12 +1,11 @@
 """The scores that reports give, over every box."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np
 
-from ..model import Fit, Floats, Head, Pair
+from ..core.model import Fit, Head
+from ..core.types import Floats, Pair
 from .metrics import Metric, in_chunks
 
 

@@ -1,23 +1,18 @@
 """One search for K anchors, by any method."""
 
-from __future__ import annotations
-
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import defaults, limits
-from ..arguments import choice, number, whole_number
-from ..errors import LabelError, OptionError, counted
-from ..model import Floats
+from ..core import limits
+from ..core.errors import LabelError, OptionError
+from ..core.options import FitOptions, Method, MetricName, SearchOptions, anchor_count
+from ..core.types import Floats
+from ..core.wording import counted, option
 from .best import best_anchors
 from .grid import by_area, snap_apart
 from .metrics import Metric, in_chunks
-
-METRICS = ("iou", "fitness")
-METHODS = ("best", "kmedians", "kmeans", "euclidean", "genetic", "sklearn", "sklearn-mini")
 
 _DISTINCT_DECIMALS = 3  # of a pixel; closer sizes differ only by how their labels were rounded
 
@@ -28,30 +23,17 @@ class Found(NamedTuple):
     unevolved: Floats | None = None  # what `genetic` started from
 
 
-@dataclass(frozen=True)
-class Search:
+class Search(NamedTuple):
     metric: Metric
     decimals: int
-    method: str = "best"
-    seed: int = 0
-    generations: int = defaults.GENERATIONS
-    tol: float = defaults.TOL
-
-    def __post_init__(self) -> None:
-        choice("--metric", self.metric.name, METRICS)
-        number("--anchor-t", self.metric.anchor_t, 1, above=True)
-        whole_number("--decimals", self.decimals, 0, 6)
-        choice("--method", self.method, METHODS)
-        whole_number("--seed", self.seed, 0, 2**32 - 1)
-        whole_number("--generations", self.generations, 0, 10**9)
-        number("--tol", self.tol, 0)
+    options: SearchOptions = SearchOptions()
 
     def run(self, sizes: Floats, count: int) -> Found:
         if (distinct := count_distinct(sizes, count)) < count:
             what = f"the boxes have {counted(distinct, 'distinct size')}, fewer than the {count} anchors to fit"
-            raise LabelError(f"{what}; add labels, or ask for fewer with --num")
-        if self.method == "best":
-            found = Found(best_anchors(sizes, count, self.metric, self.decimals, int(self.seed)))
+            raise LabelError(f"{what}; add labels, or ask for fewer with {option('num')}")
+        if self.options.method == "best":
+            found = Found(best_anchors(sizes, count, self.metric, self.decimals, int(self.options.seed)))
         else:
             found = self._classic(sizes, count)
         return found._replace(anchors=by_area(snap_apart(found.anchors, self.decimals)))
@@ -59,13 +41,13 @@ class Search:
     def _classic(self, sizes: Floats, count: int) -> Found:
         from .classic import evolve, in_one_order, lloyd, sklearn_centres
 
-        sizes = in_one_order(sizes)
-        if self.method.startswith("sklearn"):
-            return Found(sklearn_centres(sizes, count, self.method, self.seed))
-        path = lloyd(sizes, count, "kmedians" if self.method == "genetic" else self.method, self.seed, self.tol)
-        if self.method != "genetic":
+        sizes, method, seed = in_one_order(sizes), self.options.method, self.options.seed
+        if method.startswith("sklearn"):
+            return Found(sklearn_centres(sizes, count, method, seed))
+        path = lloyd(sizes, count, "kmedians" if method == "genetic" else method, seed, self.options.tol)
+        if method != "genetic":
             return Found(path[-1], path)
-        unevolved, evolved = evolve(path[-1], sizes, self.metric, self.decimals, self.seed, self.generations)
+        unevolved, evolved = evolve(path[-1], sizes, self.metric, self.decimals, seed, self.options.generations)
         return Found(evolved, unevolved=unevolved)
 
 
@@ -80,24 +62,21 @@ def count_distinct(sizes: Floats, enough: int) -> int:
     return min(len(seen), enough)
 
 
-def anchor_count(num: int) -> int:
-    return whole_number("--num", num, 1, limits.ANCHORS)
-
-
 def fit_anchors(
     wh: ArrayLike,
     num: int = 9,
     *,
-    metric: str = "iou",
-    anchor_t: float = defaults.ANCHOR_T,
-    decimals: int = 0,
-    method: str = "best",
-    seed: int = 0,
-    generations: int = defaults.GENERATIONS,
-    tol: float = defaults.TOL,
+    metric: MetricName = "iou",
+    anchor_t: float = FitOptions.anchor_t,
+    decimals: int = FitOptions.decimals,
+    method: Method = SearchOptions.method,
+    seed: int = SearchOptions.seed,
+    generations: int = SearchOptions.generations,
+    tol: float = SearchOptions.tol,
 ) -> Floats:
     """Anchors for (N, 2) box sizes in pixels, as a (num, 2) array sorted by area."""
-    search = Search(Metric(metric, anchor_t), decimals, method, seed, generations, tol)
+    fit = FitOptions(metric=metric, anchor_t=anchor_t, decimals=decimals)
+    search = Search(Metric(metric, fit.anchor_t), fit.decimals, SearchOptions(method, seed, generations, tol))
     try:
         sizes = np.asarray(wh, dtype=float)
     except (TypeError, ValueError):

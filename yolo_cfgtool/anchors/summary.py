@@ -5,14 +5,12 @@ of neighbours. Cutting the curve where a cell is heavy and wide gives small cell
 Only whole numbers are summed, so the order of the boxes cannot change the result.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from ..model import Floats, Ints
+from ..core.types import Floats, Ints
 
 _STEPS_PER_OCTAVE = 2**16
 _OCTAVES = 32  # sizes from 2**-32 to 2**32 have a place on the curve

@@ -1,7 +1,5 @@
 """The command line."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import sys
@@ -14,7 +12,7 @@ INTERRUPTED, PIPE_CLOSED = 130, 141  # as a shell reports these signals
 def main(argv: Sequence[str] | None = None) -> int:
     try:
         try:
-            from .commands import dispatch  # here, so that Ctrl-C while numpy loads is caught too
+            from .dispatch import dispatch  # here, so that Ctrl-C while numpy loads is caught too
 
             return dispatch(argv)
         finally:
@@ -27,9 +25,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         return PIPE_CLOSED
     except OSError as error:
         _drop_pending_output()
-        return _last_words(f"{error.filename or 'the output'}: {error.strerror}; mend that and run it again")
+        return _report_failure(f"{error.filename or 'the output'}: {error.strerror}; mend that and run it again")
     except MemoryError:
-        return _last_words("out of memory; give a sample of the labels, or check that these are the right files")
+        return _report_failure("out of memory; give a sample of the labels, or check that these are the right files")
 
 
 def _drop_pending_output() -> None:
@@ -38,7 +36,7 @@ def _drop_pending_output() -> None:
         os.dup2(nowhere.fileno(), sys.stdout.fileno())
 
 
-def _last_words(message: str) -> int:
+def _report_failure(message: str) -> int:
     with contextlib.suppress(OSError):
         print(message, file=sys.stderr)
     return FAILED

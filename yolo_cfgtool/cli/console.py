@@ -1,18 +1,16 @@
 """The only place that prints. Streams are looked up at each call, so callers may redirect them."""
 
-from __future__ import annotations
-
 import json
 import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TextIO
 
-from ..errors import CfgToolError
-from ..model import Notice
+from ..core.errors import CfgToolError
+from ..core.progress import Watcher
+from ..core.rules import Notice
 from ..output.phrases import one_line
 from ..output.records import Record, error_record
-from ..progress import Watcher
 
 _SLOW_SECONDS = 0.5
 

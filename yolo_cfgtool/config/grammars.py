@@ -1,15 +1,14 @@
 """Loads the .lark files that lie beside the code."""
 
-from __future__ import annotations
-
 import functools
 import os
+from typing import Any
 
-from lark import Lark
+from lark import Lark, Token, Transformer
 
 
 @functools.cache
-def parser_for(*path: str) -> Lark:
+def parser_for(*path: str, transformer: Transformer[Token, Any] | None = None) -> Lark:
     # No lark cache: it is a pickle in the shared temp folder, and building takes only milliseconds.
     with open(os.path.join(os.path.dirname(__file__), *path), encoding="utf-8") as grammar:
-        return Lark(grammar.read(), parser="lalr", maybe_placeholders=False)
+        return Lark(grammar.read(), parser="lalr", maybe_placeholders=False, transformer=transformer)

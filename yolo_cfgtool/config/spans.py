@@ -1,11 +1,9 @@
 """Changing a text by replacing spans of it, so that every other character stays."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from ..model import format_number
+from ..core.wording import format_number
 
 
 class Span(NamedTuple):

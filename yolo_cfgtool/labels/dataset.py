@@ -1,25 +1,18 @@
-"""The arrays that every label format is read into, and the collector that builds them."""
+"""Batches of any format, joined into one set of boxes."""
 
-from __future__ import annotations
-
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 
-from .. import limits
-from ..errors import LabelError, MissingDataError, counted, place
-from ..model import Floats, Ints, Notice, Size
-
-
-class Misread(NamedTuple):
-    """A way of writing labels that means what it says, but that a trainer takes for something else."""
-
-    formats: tuple[str, ...]  # of the configs whose trainer does
-    noun: str
-    message: str
+from ..core import limits
+from ..core.errors import LabelError
+from ..core.options import LabelOptions
+from ..core.rules import Notice, Quirk, Warn
+from ..core.types import Floats, Ints, Size
+from ..core.wording import counted, option
+from .batch import Batch
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -36,125 +29,98 @@ class Labels:
     classes: int
     skipped: dict[str, int]
     warnings: tuple[Notice, ...]
-    misreads: dict[Misread, tuple[int, str]]  # how often, and where first
+    quirks: dict[Quirk, tuple[int, str]]  # how often, and where first
 
     def __repr__(self) -> str:
         return f"<Labels: {counted(len(self.sizes), 'box')} in {counted(self.images, 'image')}>"
 
-    def misread_warnings(self, config_format: str) -> list[Notice]:
-        return [
-            Notice("trainer-misreads", f"{counted(count, misread.noun)} (first: {first}) {misread.message}")
-            for misread, (count, first) in self.misreads.items()
-            if config_format in misread.formats
-        ]
 
-
-@dataclass
-class Collector:
-    """An image that a list repeats is read once and weighted, so that the box limit holds before memory is spent."""
-
-    skip_difficult: bool
-    skip_bad: bool
-    default_image_size: Size | None
-    highest_class: int = -1
-    class_names: set[str] = field(default_factory=set)
-    skipped: Counter[str] = field(default_factory=Counter)
-    _paths: list[str] = field(default_factory=list)
-    _repeats: list[int] = field(default_factory=list)
-    _image_sizes: list[Floats] = field(default_factory=list)
-    _sizes: list[Floats] = field(default_factory=list)
-    _owners: list[Ints] = field(default_factory=list)
-    _boxes: int = 0
-    _warnings: dict[str, str] = field(default_factory=dict)
-    _misreads: dict[Misread, tuple[int, str]] = field(default_factory=dict)
-    _unlabelled: list[str] = field(default_factory=list)
-    _lost: list[str] = field(default_factory=list)
-    _first_bad: LabelError | None = None
-
-    def add(
-        self,
-        paths: Sequence[str],
-        xywh: Floats,
-        owners: Ints,
-        *,
-        repeats: Sequence[int] | None = None,
-        image_sizes: Floats | None = None,
-    ) -> None:
-        """Images, and their boxes as centre and size in shares of the image. `owners` index `paths`."""
-        repeats = repeats or [1] * len(paths)
-        centres, sizes = xywh[:, :2], xywh[:, 2:]
-        # Subtracting only the overhang keeps equal sizes exactly equal.
-        sizes = sizes - np.maximum(sizes / 2 - centres, 0) - np.maximum(centres + sizes / 2 - 1, 0)
-        filled = (sizes[:, 0] > 1e-9) & (sizes[:, 1] > 1e-9)
-        weights = np.array(repeats, dtype=np.int64)[owners]
-        self.skipped["empty"] += int(weights[~filled].sum())
-        self._boxes += int(weights.sum())
-        if self._boxes > limits.BOXES:
+def join_batches(sources: Sequence[str], batches: Iterable[Batch], options: LabelOptions) -> Labels:
+    parts: list[Batch] = []  # as read, but for their rows
+    sizes, images, boxes, highest = [], 0, 0, -1
+    for batch in batches:
+        refuse_errors(batch, options)
+        boxes += int(np.array(batch.repeats, int)[batch.owners].sum())
+        if boxes > limits.BOXES:
             raise LabelError(f"the labels hold over {limits.BOXES:,} boxes, the limit; give a sample of the images")
-        self._sizes.append(sizes.compress(filled, axis=0))
-        self._owners.append((owners[filled] + len(self._paths)).astype(np.int32))
-        self._paths += paths
-        self._repeats += repeats
-        self._image_sizes.append(np.full((len(paths), 2), np.nan) if image_sizes is None else image_sizes)
+        if batch.class_names is None:
+            highest = max(highest, int(batch.rows[:, 0].max(initial=-1)))
+        clipped = clipped_sizes(batch.rows)
+        filled = (clipped[:, 0] > 1e-9) & (clipped[:, 1] > 1e-9)
+        sizes.append(clipped.compress(filled, axis=0))
+        parts.append(replace(batch, rows=np.empty((0, 5)), owners=(batch.owners[filled] + images).astype(np.int32)))
+        images += len(batch.images)
 
-    def add_unlabelled(self, images: Sequence[str], repeats: Sequence[int] | None = None) -> None:
-        """Images without a label file, which count as background."""
-        self.unlabelled(images)
-        self.add(images, np.empty((0, 4)), np.empty(0, int), repeats=repeats)
+    repeats = np.fromiter(chain.from_iterable(part.repeats for part in parts), np.int32)
+    joined, owners = np.concatenate(sizes), np.concatenate([part.owners for part in parts])
+    if repeats.max(initial=0) > 1:
+        joined, owners = joined.repeat(repeats[owners], axis=0), owners.repeat(repeats[owners])
+    skipped = {
+        "empty": boxes - len(joined),
+        "difficult": sum(part.difficult for part in parts),
+        "bad": sum(len(part.errors) for part in parts),
+    }
+    if not len(joined):
+        raise LabelError(_why_no_boxes(parts, skipped), sources[0])
+    return Labels(
+        sources=tuple(sources),
+        sizes=joined,
+        image_of_box=owners,
+        image_paths=[image for part in parts for image in part.images],
+        image_sizes=np.concatenate(list(map(stated_sizes, parts))),
+        default_image_size=options.image_size,
+        images=int(repeats.sum()),
+        classes=max(highest + 1, len({name for part in parts for name in part.class_names or ()})),
+        skipped=skipped,
+        warnings=tuple(batch_warnings(parts)),
+        quirks=_tally(quirk for part in parts for quirk in part.quirks),
+    )
 
-    def bad(self, error: LabelError) -> None:
-        if isinstance(error, MissingDataError):
-            raise error
-        if not self.skip_bad:
-            raise LabelError(f"{error.message}, or pass --skip-bad", error.path, error.line)
-        self.skipped["bad"] += 1
-        self._first_bad = self._first_bad or error
 
-    def misread(self, kind: Misread, path: str, line: int | None = None) -> None:
-        count, first = self._misreads.get(kind) or (0, place(path, line))
-        self._misreads[kind] = count + 1, first
+def refuse_errors(batch: Batch, options: LabelOptions) -> None:
+    for error in batch.errors if not options.skip_bad else ():
+        raise LabelError(f"{error.message}, or pass {option('skip_bad', True)}", error.path, error.line)
 
-    def unlabelled(self, images: Sequence[str], not_on_disk: Sequence[str] = ()) -> None:
-        self._unlabelled += images
-        self._lost += not_on_disk
 
-    def warn_once(self, code: str, message: str) -> None:
-        self._warnings.setdefault(code, message)
+def clipped_sizes(rows: Floats) -> Floats:
+    """Subtracting only the overhang keeps equal sizes exactly equal."""
+    centres, sizes = rows[:, 1:3], rows[:, 3:]
+    clipped: Floats = sizes - np.maximum(sizes / 2 - centres, 0) - np.maximum(centres + sizes / 2 - 1, 0)
+    return clipped
 
-    def finish(self, sources: Sequence[str]) -> Labels:
-        if not any(map(len, self._sizes)):
-            raise LabelError(self._why_no_boxes(), sources[0])
-        if self._unlabelled:
-            what = f"no label file for {counted(len(self._unlabelled), 'image')} (first: {self._unlabelled[0]})"
-            remedy = "an empty label file confirms that"
-            if self._lost:
-                remedy = f"no image either for {len(self._lost):,} (first: {self._lost[0]}), so check the list"
-            self.warn_once("missing-labels", f"{what}, taken as background; {remedy}")
-        if self._first_bad:
-            what = f"skipped {counted(self.skipped['bad'], 'malformed label')}"
-            self.warn_once("bad-labels", f"{what}; the first is {self._first_bad}")
-        sizes, owners = np.concatenate(self._sizes), np.concatenate(self._owners)
-        if max(self._repeats) > 1:
-            weights = np.array(self._repeats)[owners]
-            sizes, owners = sizes.repeat(weights, axis=0), owners.repeat(weights)
-        return Labels(
-            sources=tuple(sources),
-            sizes=sizes,
-            image_of_box=owners,
-            image_paths=self._paths,
-            image_sizes=np.concatenate(self._image_sizes),
-            default_image_size=self.default_image_size,
-            images=sum(self._repeats),
-            classes=max(self.highest_class + 1, len(self.class_names)),
-            skipped={reason: self.skipped[reason] for reason in ("empty", "difficult", "bad")},
-            warnings=tuple(Notice(*warning) for warning in self._warnings.items()),
-            misreads=self._misreads,
-        )
 
-    def _why_no_boxes(self) -> str:
-        what = f"no boxes in {counted(sum(self._repeats), 'image')}"
-        if left_out := ", ".join(f"{count:,} {reason}" for reason, count in self.skipped.items() if count):
-            return f"{what} (left out: {left_out}); check the labels"
-        if self._unlabelled:
-            return f"{what}, and no label file for {self._unlabelled[0]}; put labels beside the images or in `labels`"
-        return f"{what}; give the labels of the training set"
+def stated_sizes(batch: Batch) -> Floats:
+    return np.full((len(batch.images), 2), np.nan) if batch.image_sizes is None else batch.image_sizes
+
+
+def _tally(quirks: Iterable[tuple[Quirk, str]]) -> dict[Quirk, tuple[int, str]]:
+    tally: dict[Quirk, tuple[int, str]] = {}
+    for quirk, where in quirks:
+        count, first = tally.get(quirk, (0, where))
+        tally[quirk] = count + 1, first
+    return tally
+
+
+def batch_warnings(parts: Sequence[Batch]) -> Iterator[Notice]:
+    first_of_code: dict[str, Notice] = {}
+    for part in parts:
+        for warning in part.warnings:
+            first_of_code.setdefault(warning.code, warning)
+    yield from first_of_code.values()
+    if unlabelled := [part.images[index] for part in parts for index in part.unlabelled]:
+        what = f"no label file for {counted(len(unlabelled), 'image')} (first: {unlabelled[0]}), taken as background"
+        fix = "an empty label file confirms that"
+        if lost := [part.images[index] for part in parts for index in part.lost]:
+            fix = f"no image either for {len(lost):,} (first: {lost[0]}), so check the list"
+        yield Warn.MISSING_LABELS.notice(what, fix)
+    if errors := [error for part in parts for error in part.errors]:
+        yield Warn.BAD_LABELS.notice(f"skipped {counted(len(errors), 'malformed label')}", f"the first is {errors[0]}")
+
+
+def _why_no_boxes(parts: Sequence[Batch], skipped: dict[str, int]) -> str:
+    what = f"no boxes in {counted(sum(sum(part.repeats) for part in parts), 'image')}"
+    if left_out := ", ".join(f"{count:,} {reason}" for reason, count in skipped.items() if count):
+        return f"{what} (left out: {left_out}); check the labels"
+    if first := next((part.images[index] for part in parts for index in part.unlabelled), None):
+        return f"{what}, and no label file for {first}; put labels beside the images or in `labels`"
+    return f"{what}; give the labels of the training set"

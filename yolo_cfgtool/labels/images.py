@@ -1,11 +1,9 @@
 """Image sizes, from file headers."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 
-from ..model import Size
+from ..core.types import Size
 from .layout import IMAGE_SUFFIXES, image_folders, stem_of, suffix_of
 
 

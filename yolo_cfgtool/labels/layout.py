@@ -1,7 +1,5 @@
 """Where an image's label lies, and a label's image."""
 
-from __future__ import annotations
-
 import os
 import re
 

@@ -1,19 +1,21 @@
 """Box sizes at the network's input."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from ..arguments import RESIZES, choice, number
-from ..errors import LabelError, counted
-from ..model import Floats, Size, format_size
-from ..progress import track
+from ..core.errors import LabelError
+from ..core.options import Resize
+from ..core.progress import track
+from ..core.types import Floats, Size
+from ..core.wording import counted, format_size, option
 from .dataset import Labels
 from .images import ImageSizes
 
 ROUNDING = 1e-3  # pixels; six decimals in a label can make a 2 pixel side a little less
+
+_measured: WeakKeyDictionary[Labels, Floats] = WeakKeyDictionary()  # several configs may share their labels
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,9 +27,8 @@ class Boxes:
     skipped: dict[str, int]
 
 
-def scale_to_input(labels: Labels, size: Size, resize: str, image_size: Size | None, min_size: float) -> Boxes:
-    number("--min-size", min_size, 0)
-    if choice("--resize", resize, RESIZES) == "stretch":
+def scale_to_input(labels: Labels, size: Size, resize: Resize, image_size: Size | None, min_size: float) -> Boxes:
+    if resize == "stretch":
         sizes = labels.sizes * np.array(size, float)
     else:
         images = _image_sizes(labels, image_size or labels.default_image_size)
@@ -36,23 +37,21 @@ def scale_to_input(labels: Labels, size: Size, resize: str, image_size: Size | N
     kept = np.maximum(sizes[:, 0], sizes[:, 1]) >= min_size - ROUNDING
     small = len(kept) - int(np.count_nonzero(kept))
     if small == len(kept):
-        message = (
-            f"every box is under {min_size:g} pixels at {format_size(size)}; check the labels, or lower --min-size"
-        )
-        raise LabelError(message, labels.sources[0])
+        what = f"every box is under {min_size:g} pixels at {format_size(size)}"
+        raise LabelError(f"{what}; check the labels, or lower {option('min_size')}", labels.sources[0])
     skipped = {"empty": labels.skipped["empty"], "small": small, **labels.skipped}
     return Boxes(sizes.compress(kept, axis=0) if small else sizes, labels.images, skipped)
 
 
 def _image_sizes(labels: Labels, default: Size | None) -> Floats:
     """Headers are read once, and only for images that have boxes."""
-    known, headers = labels.image_sizes, ImageSizes()
+    known, headers = _measured.setdefault(labels, labels.image_sizes.copy()), ImageSizes()
     has_boxes = np.bincount(labels.image_of_box, minlength=len(known)) > 0
     for index in track(np.flatnonzero(has_boxes & np.isnan(known[:, 0])).tolist(), "Reading image sizes"):
         known[index] = headers.of(labels.image_paths[index]) or np.nan
     unknown = np.flatnonzero(has_boxes & np.isnan(known[:, 0]))
     if len(unknown) and default is None:
         what = f"letterboxing needs image sizes, and there are none for {counted(len(unknown), 'image')}"
-        remedy = "pass --image-size WxH, or --resize stretch if training stretches"
+        remedy = f"pass {option('image_size', 'WxH')}, or {option('resize', 'stretch')} if training stretches"
         raise LabelError(f"{what} (missing or unreadable), this one first; {remedy}", labels.image_paths[unknown[0]])
     return np.where(np.isnan(known), default or (1, 1), known)

@@ -1,14 +1,12 @@
 """Label files and lists as text."""
 
-from __future__ import annotations
-
 import codecs
 import json
 import os
 import re
 
-from ..errors import LabelError, MissingDataError
-from ..files import read_bytes
+from ..core.errors import LabelError, MissingDataError
+from ..core.files import read_bytes
 
 BOMS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 

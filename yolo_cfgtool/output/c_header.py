@@ -1,21 +1,14 @@
 """A config's heads as a C header, for post-processors and firmware."""
 
-from __future__ import annotations
-
 import os
 import re
 
-from ..errors import ConfigError
-from ..model import Config, Head, format_number
+from ..core.errors import ConfigError
+from ..core.head_kinds import FORMULAS
+from ..core.model import Config, Head
+from ..core.wording import format_number
 
-_VARIANTS = {
-    "region": "size = anchor * exp(t); classes by softmax if `softmax`, else by sig",
-    "yolo": "size = anchor * exp(t)",
-    "new_coords": "size = anchor * (2 * sig(t))^2; the layer before has applied every sig already",
-    "gaussian": "size = anchor * exp(t); x, y, w and h are each followed by an uncertainty",
-    "yolov5": "size = anchor * (2 * sig(t))^2",
-    "other": "see the trainer's own code",
-}
+_VARIANTS = {**{formula.name: formula.summary for formula in FORMULAS}, "other": "see the trainer's own code"}
 
 _TEMPLATE = """\
 /* The heads of {file}, written by `yolo-cfgtool show --format c`.{caveat} */
@@ -58,7 +51,7 @@ def c_header(config: Config) -> list[str]:
     name = re.sub(r"[^a-z0-9]+", "_", os.path.splitext(file)[0].lower()).strip("_")
     name = name if name[:1].isalpha() else f"yolo_{name}".rstrip("_")
     prefix = name.upper()
-    caveat = "\n   AutoAnchor may have replaced these anchors in the checkpoint." if config.format == "yaml" else ""
+    caveat = "\n   AutoAnchor may have replaced these anchors in the checkpoint." if config.provisional else ""
     return _TEMPLATE.format(
         file=file,
         caveat=caveat,
@@ -82,7 +75,7 @@ def _initializer(head: Head, prefix: str, path: str) -> str:
         raise ConfigError("this head's stride cannot be traced; `yolo-cfgtool lint` names the layer", path, head.line)
     layout = head.decoding
     fields = {
-        "decode": f"{prefix}_DECODE_{'OTHER' if layout.refusal else layout.variant.upper()}",
+        "decode": f"{prefix}_DECODE_{'OTHER' if layout.refusal else layout.formula.name.upper()}",
         "grid": f"{head.grid[0]}, {head.grid[1]}",
         "stride": _floats(*head.stride),
         "scale_x_y, centre_shift": _floats(layout.scale_x_y, layout.centre_shift),

@@ -6,14 +6,15 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from ..errors import counted
-from ..head_rules import Anchors
-from ..model import Config, Fit, Head, format_number, format_size
+from ..core.model import Config, Fit, Head
+from ..core.options import MetricName
+from ..core.types import Anchors
+from ..core.wording import counted, format_number, format_size
 
 if TYPE_CHECKING:
     from ..labels.scaling import Boxes
 
-METRIC_NAMES = {"iou": "IoU", "fitness": "fitness"}
+METRIC_NAMES: dict[MetricName, str] = {"iou": "IoU", "fitness": "fitness"}
 
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 
@@ -33,7 +34,7 @@ def pairs(anchors: Anchors, decimals: int = 6) -> str:
 
 
 def anchors_of(head: Head) -> str:
-    if head.kind == "region" and head.listed:
+    if head.in_cells and head.listed:
         cells = f"{pairs(head.listed)} in grid cells"
         return f"{pairs(head.anchors, 1)} ({cells})" if head.anchors else cells
     return pairs(head.anchors) if head.anchors else "none"
@@ -49,8 +50,8 @@ def scores(fit: Fit) -> list[str]:
 
 def assumptions(config: Config, resize: str) -> str:
     size = format_size(config.size)
-    if config.format == "yaml":
-        return f"input {size}, {resize} (`--img {max(config.size)}`); pass `--size` if you train at another"
+    if flag := config.program.size_flag:
+        return f"input {size}, {resize} (`{flag} {max(config.size)}`); pass `--size` if you train at another"
     if resize == config.resize == "stretch":
         return f"input {size}, stretch (AlexeyAB, hank-ai); pjreddie's darknet letterboxes: pass `--resize letterbox`"
     return f"input {size}, {resize} ({'letter_box=1' if resize == config.resize else 'as --resize says'})"

@@ -16,15 +16,18 @@ from matplotlib.patches import Rectangle
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from ..anchors.assign import Plan
-from ..errors import counted
-from ..head_rules import Anchors, finest_first
-from ..model import Fit, Floats, Size, format_size
+from ..core.head_order import finest_first
+from ..core.model import Fit
+from ..core.options import MetricName
+from ..core.types import Anchors, Floats, Size
+from ..core.wording import counted, format_size
+from ..workflow.fitting import Candidate
 from .phrases import METRIC_NAMES, one_line, stride_of
 
 if TYPE_CHECKING:
-    from ..workflow.exploring import Survey
-    from ..workflow.staleness import Verdict
-    from ..workflow.updating import Change
+    from ..workflow.anchors import Survey
+    from ..workflow.check import Verdict
+    from ..workflow.update import Change
 
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")  # distinct to colour-blind eyes too
 _MOST_DOTS = 3000
@@ -36,25 +39,27 @@ class _AnchorSet(NamedTuple):
 
 
 def verdict_figure(verdict: Verdict) -> Figure:
-    return _config_figure(verdict, "the search", verdict.plan.anchors, verdict.fitted)
+    return _config_figure(verdict, "the search", verdict.best.plan.anchors, verdict.best)
 
 
 def change_figure(change: Change) -> Figure:
     if change.action == "kept":
         return verdict_figure(change)
-    return _config_figure(change, "new", [head.anchors or () for head in change.heads], change.result)
+    return _config_figure(
+        change, "new", [head.anchors or () for head in change.heads], change.asked._replace(fit=change.result)
+    )
 
 
-def _config_figure(verdict: Verdict, title: str, new: Sequence[Anchors], fit: Fit) -> Figure:
+def _config_figure(verdict: Verdict, title: str, new: Sequence[Anchors], shown: Candidate) -> Figure:
     """`new` holds each head's anchors in file order, to be shown under `title` beside those that were read."""
     config, order = verdict.config, finest_first(verdict.heads)
-    sets = [_AnchorSet(_scored(title, fit, verdict.metric), [new[head] for head in order])]
+    sets = [_AnchorSet(_scored(title, shown.fit, verdict.metric), [new[head] for head in order])]
     if verdict.current:
         old: list[Anchors] = [config.heads[head].anchors or () for head in order]
         sets.insert(0, _AnchorSet(_scored("as read", verdict.current, verdict.metric), old))
     names = [f"stride {stride_of(verdict.heads[head])}" for head in order]
     heading = _heading(one_line(os.path.basename(config.path)), verdict.boxes.sizes, config.size, verdict.resize)
-    return _fit_figure(heading, verdict.boxes.sizes, config.size, sets, names, verdict.plan)
+    return _fit_figure(heading, verdict.boxes.sizes, config.size, sets, names, shown.plan)
 
 
 def survey_figure(survey: Survey) -> Figure:
@@ -68,7 +73,7 @@ def survey_figure(survey: Survey) -> Figure:
     )
 
 
-def _scored(title: str, fit: Fit, metric: str) -> str:
+def _scored(title: str, fit: Fit, metric: MetricName) -> str:
     return f"{title}: {METRIC_NAMES[metric]} {fit.score(metric):.3f}"
 
 

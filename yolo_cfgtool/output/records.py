@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from ..errors import CfgToolError
-from ..head_rules import Anchors
-from ..model import Config, Fit, Head, Notice
+from ..core.errors import CfgToolError
+from ..core.model import Config, Fit, Head
+from ..core.rules import Notice
+from ..core.types import Anchors
 
 if TYPE_CHECKING:
     from ..labels.scaling import Boxes
-    from ..workflow.exploring import Survey, Trial
-    from ..workflow.staleness import Verdict
-    from ..workflow.updating import Change
+    from ..workflow.anchors import Survey, Trial
+    from ..workflow.check import Verdict
 
 Record = dict[str, Any]
 
@@ -39,8 +39,8 @@ def verdict_record(verdict: Verdict) -> Record:
     }
 
 
-def change_record(change: Change, written: bool) -> Record:
-    return verdict_record(change) | {"written": written} | _unevolved(change.unevolved)
+def change_record(change: Verdict, written: bool, unevolved: Fit | None) -> Record:
+    return verdict_record(change) | {"written": written} | _unevolved(unevolved)
 
 
 def trial_record(survey: Survey, trial: Trial) -> Record:
@@ -61,7 +61,7 @@ def unchecked_record(config: Config, resize: str | None, metric: str | None, not
         "config": config.path,
         "size": config.size,
         "resize": resize or config.resize,
-        "metric": metric or config.metric,
+        "metric": metric or config.program.metric,
         **dict.fromkeys(("labels", "current", "fitted", "stale")),
         "reasons": [],
         "written": False,

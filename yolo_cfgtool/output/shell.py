@@ -1,15 +1,25 @@
 """Commands that a user can paste."""
 
-from __future__ import annotations
-
 import os
 import re
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
+
+from ..core.wording import format_size
 
 
 def command_line(words: Iterable[str]) -> str:
     return " ".join(map(_windows_word if os.name == "nt" else _posix_word, words))
+
+
+def flag_words(flags: Mapping[str, object]) -> Iterator[str]:
+    """Options, by their Python names, as they are typed. A list is a repeated flag that takes a path."""
+    for name, value in flags.items():
+        for each in map(as_operand, value) if isinstance(value, list) else [value]:
+            if each is not False:
+                yield "--" + name.replace("_", "-")
+            if not isinstance(each, bool):
+                yield format_size((each[0], each[1])) if isinstance(each, tuple) else str(each)
 
 
 def as_operand(path: str) -> str:

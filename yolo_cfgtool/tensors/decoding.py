@@ -1,15 +1,14 @@
 """`decode`: the reference for a post-processor."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arguments import RESIZES, SizeArgument, choice, size_or_none
-from ..errors import TensorError
-from ..model import Config, Floats, Size
+from ..core.errors import TensorError
+from ..core.model import Config
+from ..core.options import FitOptions, Resize, size_or_none
+from ..core.types import Floats, Size, SizeArgument
 from .detections import Detections
 from .formulas import UNCERTAINTY_ROWS, box_rows, decode_boxes, is_activated, require_decodable, sigmoid, softmax
 from .shapes import per_head
@@ -20,11 +19,11 @@ def decode(
     config: Config,
     *,
     image_size: SizeArgument | None = None,
-    resize: str | None = None,
+    resize: Resize | None = None,
     activated: bool | None = None,
 ) -> Detections:
     """Every cell and slot of one image's head tensors as a box, ordered by head, slot, row and col."""
-    resize = choice("resize", resize or config.resize, RESIZES)
+    resize = FitOptions(resize).resize or config.resize
     image = size_or_none("image_size", image_size) or config.size
     for head in config.heads:
         require_decodable(head, config.path)
@@ -56,7 +55,7 @@ def _decode_head(tensor: Floats, index: int, config: Config, said_activated: boo
     if not activated:
         classes = softmax(classes, axis=1) if head.decoding.softmax else sigmoid(classes)
     weight = objectness
-    if head.decoding.variant == "gaussian":
+    if head.decoding.formula.uncertain:
         weight = objectness * (1 - sigmoid(tensor[:, UNCERTAINTY_ROWS]).mean(1))
     scores = (classes * weight[:, None]).transpose(0, 2, 3, 1)
 
@@ -71,9 +70,9 @@ def _placement(config: Config, image: Size, resize: str) -> tuple[Floats, Floats
     (width, height), (image_w, image_h) = config.size, image
     if resize == "stretch":
         inner = np.array(config.size, float)
-    elif config.format == "yaml":
+    elif not config.program.floors_letterbox:
         inner = np.multiply(image, min(width / image_w, height / image_h))
-    elif width * image_h < height * image_w:  # darknet rounds the other side down
+    elif width * image_h < height * image_w:
         inner = np.array([width, max(image_h * width // image_w, 1)], float)
     else:
         inner = np.array([max(image_w * height // image_h, 1), height], float)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..model import Floats, Ints
+from ..core.types import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,7 +1,5 @@
 """`encode`: tensors that decode to given boxes, for testing a post-processor without weights."""
 
-from __future__ import annotations
-
 import itertools
 import math
 from collections import deque
@@ -11,14 +9,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..errors import TensorError
-from ..model import Config, Floats, Head, Size, format_size
+from ..core.errors import TensorError
+from ..core.model import Config, Head
+from ..core.types import Floats, Size
+from ..core.wording import format_size
 from .formulas import (
     LARGEST_RATIO,
     UNCERTAINTY_ROWS,
     box_rows,
     is_activated,
-    is_all_logistic,
     logit,
     offset_shares,
     require_decodable,
@@ -45,7 +44,7 @@ def encode(xywh: ArrayLike, class_ids: ArrayLike, config: Config, *, activated: 
     boxes, classes = _checked(xywh, class_ids, min(head.classes for head in config.heads))
     choices = [_slots_for(box, number, config, grids) for number, box in enumerate(boxes)]
     tensors = [_background(head, grid) for head, grid in zip(config.heads, grids, strict=True)]
-    for slot, number in _seat(choices).items():
+    for slot, number in _assign_slots(choices).items():
         head = config.heads[slot.head]
         entries = tensors[slot.head][slot.slot, :, slot.row, slot.col]
         entries[box_rows(head)] = choices[number][slot]
@@ -84,7 +83,7 @@ def _background(head: Head, grid: Size) -> Floats:
     layout = head.decoding
     tensor = np.zeros((len(head.mask), layout.entries(head.classes), grid[1], grid[0]), np.float32)
     tensor[:, layout.box_entries : layout.box_entries + 1 + head.classes] = -_CERTAIN
-    if layout.variant == "gaussian":
+    if layout.formula.uncertain:
         tensor[:, UNCERTAINTY_ROWS] = -_CERTAIN  # no uncertainty
     return tensor
 
@@ -99,7 +98,7 @@ def _slots_for(box: Floats, number: int, config: Config, grids: Sequence[Size]) 
             offsets = logit(offset_shares(head, point - cell))
             for slot, anchor in enumerate(head.anchors or ()):
                 ratios = box[2:] / anchor
-                if ratios.max() <= LARGEST_RATIO or not is_all_logistic(head):
+                if ratios.max() <= LARGEST_RATIO or not head.decoding.formula.squared:
                     rank = cell != tuple(point // 1), float(np.abs(np.log(ratios)).sum())
                     entries = np.concatenate([offsets, size_logits(head, ratios)])
                     ranked.append((rank, _Slot(index, slot, cell[1], cell[0]), entries))
@@ -123,15 +122,15 @@ def _cells_reaching(point: Floats, head: Head, grid: Size) -> list[tuple[int, ..
     return list(itertools.product(*ranges))
 
 
-def _seat(choices: Sequence[dict[_Slot, Floats]]) -> dict[_Slot, int]:
+def _assign_slots(choices: Sequence[dict[_Slot, Floats]]) -> dict[_Slot, int]:
     """A slot for every box. One that finds its slots taken makes earlier boxes move on, if they can."""
-    seated: dict[_Slot, int] = {}
+    occupied: dict[_Slot, int] = {}
     for number, own in enumerate(choices):
         came_from: dict[_Slot, _Slot | None] = dict.fromkeys(own)
         queue = deque(own)
-        while queue and queue[0] in seated:
+        while queue and queue[0] in occupied:
             taken = queue.popleft()
-            others = [slot for slot in choices[seated[taken]] if slot not in came_from]
+            others = [slot for slot in choices[occupied[taken]] if slot not in came_from]
             came_from.update(dict.fromkeys(others, taken))
             queue.extend(others)
         if not queue:
@@ -139,6 +138,6 @@ def _seat(choices: Sequence[dict[_Slot, Floats]]) -> dict[_Slot, int]:
             raise TensorError(f"{what}; move the boxes apart")
         free = queue[0]
         while (previous := came_from[free]) is not None:
-            seated[free], free = seated[previous], previous
-        seated[free] = number
-    return seated
+            occupied[free], free = occupied[previous], previous
+        occupied[free] = number
+    return occupied

@@ -1,11 +1,10 @@
 """The trainers' box formulas and their inverses. They start from the anchors as the file lists them."""
 
-from __future__ import annotations
-
 import numpy as np
 
-from ..errors import TensorError
-from ..model import Floats, Head, Size
+from ..core.errors import TensorError
+from ..core.model import Head
+from ..core.types import Floats, Size
 
 LARGEST_RATIO = 4  # of a box's side to its anchor's, where sizes pass a logistic
 UNCERTAINTY_ROWS = slice(1, 8, 2)  # among a Gaussian head's entries
@@ -32,21 +31,17 @@ def softmax(logits: Floats, axis: int) -> Floats:
     return powers
 
 
-def is_all_logistic(head: Head) -> bool:
-    return head.decoding.variant in ("new_coords", "yolov5")
-
-
 def is_activated(head: Head, activated: bool | None) -> bool:
     """Has the tensor passed its logistic? By default it is the head's own input."""
-    if activated and not is_all_logistic(head):
+    if activated and not head.decoding.formula.squared:
         message = f"[{head.kind}] takes raw sizes, so its tensor cannot be activated; leave `activated` out"
         raise TensorError(message)
-    return head.decoding.variant == "new_coords" if activated is None else activated
+    return head.decoding.formula.activated if activated is None else activated
 
 
 def box_rows(head: Head) -> slice:
     """Where x, y, w and h lie among the entries. Gaussian heads put an uncertainty after each."""
-    return slice(0, 8, 2) if head.decoding.variant == "gaussian" else slice(0, 4)
+    return slice(0, 8, 2) if head.decoding.formula.uncertain else slice(0, 4)
 
 
 def decode_boxes(head: Head, entries: Floats, size: Size, grid: Size, activated: bool) -> Floats:
@@ -54,8 +49,8 @@ def decode_boxes(head: Head, entries: Floats, size: Size, grid: Size, activated:
     entries = entries.astype(float)
     offsets, sizes = entries[..., :2], entries[..., 2:]
     cell = np.divide(size, grid)
-    anchors = np.array(head.listed)[list(head.mask), None, None] * (cell if head.kind == "region" else 1)
-    if is_all_logistic(head):
+    anchors = np.array(head.listed)[list(head.mask), None, None] * (cell if head.in_cells else 1)
+    if head.decoding.formula.squared:
         sizes = anchors * (2 * (sizes if activated else sigmoid(sizes))) ** 2
     else:
         sizes = anchors * np.exp(np.minimum(sizes, _LARGEST_LOGIT))
@@ -67,7 +62,7 @@ def decode_boxes(head: Head, entries: Floats, size: Size, grid: Size, activated:
 
 def size_logits(head: Head, ratios: Floats) -> Floats:
     """The raw entries that make a box `ratios` times its anchor."""
-    return logit(np.sqrt(ratios) / 2) if is_all_logistic(head) else np.log(ratios)
+    return logit(np.sqrt(ratios) / 2) if head.decoding.formula.squared else np.log(ratios)
 
 
 def offset_shares(head: Head, offsets: Floats) -> Floats:

@@ -1,14 +1,14 @@
 """Brings each head's tensor into one layout, or says what is wrong with it."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..errors import TensorError, counted
-from ..model import Config, Floats, Head, format_size
+from ..core.errors import TensorError
+from ..core.model import Config, Head
+from ..core.types import Floats
+from ..core.wording import counted, format_size
 
 _DECODED = "these look like rows that are already decoded, so export the model without its decoding step"
 

@@ -1,7 +1,5 @@
 """A unified diff that `patch` and `git apply` accept, whatever the line endings."""
 
-from __future__ import annotations
-
 import difflib
 import os
 import re

@@ -1,13 +1,13 @@
 """Proof, before anything is written, that the new text holds the intended heads."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np
 
-from ..errors import WriteError
-from ..model import Config, Floats, Head, Size
+from ..core.errors import WriteError
+from ..core.model import Config, Head
+from ..core.rules import Lint
+from ..core.types import Floats, Size
 from ..tensors.formulas import decode_boxes, size_logits
 
 _PROBE = np.array([1.5, 0.75])
@@ -49,7 +49,7 @@ def _probe(head: Head, intended: Floats, size: Size) -> Floats:
 
 
 def _filter_faults(config: Config) -> int:
-    return sum(problem.code == "filters" for problem in config.problems)
+    return sum(finding.rule is Lint.FILTERS for finding in config.findings)
 
 
 def _failure(config: Config, line: int | None, fault: str) -> WriteError:

@@ -1,18 +1,18 @@
 """New anchors, masks, classes and filters, written into the text of a cfg."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
 
-from ...errors import ConfigError
-from ...head_rules import finest_first
-from ...model import Config, Floats, Head
+from ...core.errors import ConfigError
+from ...core.head_order import finest_first
+from ...core.model import Config, Head
+from ...core.types import Floats
+from ...core.wording import option
 from ..spans import Edit, apply_edits, join_numbers, line_ending, renumber
 from .read import feeding_convolution
-from .syntax import Option, Section, parse, parse_real, squeeze
+from .syntax import Section, parse, squeeze
 
 _KEYS_TIED_TO_CLASSES = ("counters_per_class", "tree", "map")
 
@@ -26,7 +26,7 @@ def rewrite(config: Config, anchors: Sequence[Floats] | None, classes: int | Non
         if index in lists:
             listed, mask = lists[index]
             count = len(mask)
-            if head.kind != "region" and (section.get("mask") or count != len(listed)):
+            if not head.in_cells and (section.get("mask") or count != len(listed)):
                 edits += _assign(config.text, section, "mask", mask)
             edits += _assign(config.text, section, "anchors", listed.ravel().tolist())
             edits += _assign_integer(config.text, section, "num", len(listed), default=1)
@@ -37,15 +37,15 @@ def rewrite(config: Config, anchors: Sequence[Floats] | None, classes: int | Non
             filters = count * head.decoding.entries(head.classes if classes is None else classes)
             convolution = feeding_convolution(cfg, head)
             if convolution is None:
-                message = "no convolution feeds this head, so its filters cannot follow; leave out --num and --classes"
-                raise ConfigError(message, config.path, head.line)
+                what = "no convolution feeds this head, so its filters cannot follow"
+                raise ConfigError(f"{what}; leave out {option('num')} and {option('classes')}", config.path, head.line)
             edits += _assign_integer(config.text, convolution, "filters", filters, default=1)
     return apply_edits(config.text, edits)
 
 
 def _lists_and_masks(heads: Sequence[Head], anchors: Sequence[Floats]) -> dict[int, tuple[Floats, range]]:
     """A [region] head lists its own anchors in grid cells. The others share one list in pixels, finest head first."""
-    sharing = [index for index in finest_first(heads, anchors) if heads[index].kind != "region"]
+    sharing = [index for index in finest_first(heads, anchors) if not heads[index].in_cells]
     shared = np.concatenate([np.empty((0, 2)), *(anchors[index] for index in sharing)])
     lists, start = {}, 0
     for index in sharing:
@@ -59,9 +59,9 @@ def _lists_and_masks(heads: Sequence[Head], anchors: Sequence[Floats]) -> dict[i
 
 def _refuse_tied_classes(config: Config, section: Section) -> None:
     for key in _KEYS_TIED_TO_CLASSES:
-        if option := section.get(key):
-            message = f"`{key}` is tied to the present classes; remove it or leave out --classes"
-            raise ConfigError(message, config.path, option.line)
+        if section.get(key):
+            message = f"`{key}` is tied to the present classes; remove it or leave out {option('classes')}"
+            raise ConfigError(message, config.path, section.line_of(key))
 
 
 def _assign_integer(text: str, section: Section, key: str, value: int, default: int) -> list[Edit]:
@@ -73,17 +73,12 @@ def _assign(text: str, section: Section, key: str, values: Sequence[float]) -> l
     fresh = join_numbers(values, ",", ", " if key == "anchors" else ",")
     if option is None:
         return [Edit(section.end, section.end, f"{line_ending(text, section.end)}{key}={fresh}")]
-    if option.rest is None:
+    if option.bare:
         return [Edit(option.end, option.end, f"={fresh}")]
     items = option.items()
-    old = [value for item, _ in items if item == squeeze(item) and (value := parse_real(item)) is not None]
-    if len(old) == len(items) == len(values):
-        return renumber([span for _, span in items], old, values)
-    gaps = _first_gaps(text, option)
-    return [Edit(*option.span, join_numbers(values, gaps[0], gaps[-1]) if gaps else fresh)]
-
-
-def _first_gaps(text: str, option: Option) -> list[str]:
-    """The list's style: what stands inside its first pair, and after it."""
-    spans = [span for _, span in option.items()[:3]]
-    return [text[before.end : after.start] for before, after in pairwise(spans)]
+    spans = [item.span for item in items]
+    if len(items) == len(values) and all(item.is_number and item.text == squeeze(item.text) for item in items):
+        return renumber(spans, [item.real for item in items], values)
+    # The list's style: what stands inside its first pair, and after it.
+    gaps = [text[before.end : after.start] for before, after in pairwise(spans[:3])]
+    return [Edit(spans[0].start, spans[-1].end, join_numbers(values, gaps[0], gaps[-1]) if gaps else fresh)]

@@ -1,38 +1,42 @@
 """Cfg text as a Config."""
 
-from __future__ import annotations
-
-from ... import limits
-from ...errors import counted
-from ...model import Config, Head, Notice, Size, format_size
-from ..findings import Findings
+from ...core import limits
+from ...core.head_kinds import CFG_HEADS
+from ...core.model import Config, Head
+from ...core.options import Resize
+from ...core.rules import Lint, Notice, Warn
+from ...core.trainers import ALEXEYAB
+from ...core.types import Size
+from ...core.wording import counted, format_size, option
+from ..source import Source
 from .heads import read_head
 from .pitfalls import check_characters, check_text
 from .shapes import Shape, trace
-from .syntax import HEAD_KINDS, Cfg, Section, parse
+from .syntax import Cfg, Section, parse
 
 
-def read(text: str, size: Size | None, findings: Findings) -> Config:
-    cfg = parse(text)
-    if not any(section.name.lower() in map(str.lower, HEAD_KINDS) for section in cfg.sections):
-        check_characters(cfg, findings)
-        message = "has no [region], [yolo] or [Gaussian_yolo] head; give the cfg of a detector that uses anchors"
-        raise findings.unparsable(None, message)
-    check_text(text, cfg, findings)
+def read(source: Source) -> Config:
+    cfg = parse(source.plain_text())
+    if not any(section.name.lower() in map(str.lower, CFG_HEADS) for section in cfg.sections):
+        check_characters(cfg, source)
+        *others, last = (f"[{name}]" for name in CFG_HEADS)
+        what = f"has no {', '.join(others)} or {last} head"
+        raise source.unparsable(None, f"{what}; give the cfg of a detector that uses anchors")
+    check_text(cfg, source)
     net = cfg.sections[0]
     if net.name != "net":
-        raise findings.unparsable(net.line, "the first section is not [net]; start the file with it")
+        raise source.unparsable(net.line, "the first section is not [net]; start the file with it")
 
-    size, warnings = _input_size(net, size, findings)
-    shapes = trace(cfg.layers, Shape(size, net.integer("channels", 0)), findings)
+    size, warnings = _input_size(net, source.options.size, source)
+    shapes = trace(cfg.layers, Shape(size, net.integer("channels", 0)), source)
     heads = []
     for index, layer in enumerate(cfg.layers):
-        if layer.name in HEAD_KINDS:
-            heads.append(read_head(layer, index, shapes[index], size, findings))
-            findings.limit_anchors(max(len(heads), sum(len(head.mask) for head in heads)), layer.line)
-            _check_filters(heads[-1], cfg, shapes[index].channels, findings)
-    resize = "letterbox" if net.integer("letter_box", 0) else "stretch"
-    return Config(findings.path, "cfg", size, resize, tuple(heads), text, tuple(findings.problems), warnings)
+        if layer.name in CFG_HEADS:
+            heads.append(read_head(layer, index, shapes[index], size, source))
+            source.limit_anchors(max(len(heads), sum(len(head.mask) for head in heads)), layer.line)
+            _check_filters(heads[-1], cfg, shapes[index].channels, source)
+    resize: Resize = "letterbox" if net.integer("letter_box", 0) else ALEXEYAB.resize
+    return Config(source.path, "cfg", size, resize, tuple(heads), source.text, tuple(source.findings), warnings)
 
 
 def feeding_convolution(cfg: Cfg, head: Head) -> Section | None:
@@ -40,19 +44,19 @@ def feeding_convolution(cfg: Cfg, head: Head) -> Section | None:
     return before if before.name == "convolutional" and not cfg.layers[head.layer].get("from") else None
 
 
-def _input_size(net: Section, asked: Size | None, findings: Findings) -> tuple[Size, tuple[Notice, ...]]:
+def _input_size(net: Section, asked: Size | None, source: Source) -> tuple[Size, tuple[Notice, ...]]:
     declared = net.integer("width", 0), net.integer("height", 0)
     if not all(0 < side <= limits.PIXELS for side in declared):
         if asked is None:
-            message = "[net] has no usable width and height; set them there, or pass --size"
-            raise findings.unparsable(net.line, message)
+            message = "[net] has no usable width and height; set them there, or pass " + option("size")
+            raise source.unparsable(net.line, message)
     elif asked and asked != declared:
-        message = f"--size is {format_size(asked)}, but [net] says {format_size(declared)} and is left as it is"
-        return asked, (Notice("size", f"{message}; set width and height there if you train at this size"),)
+        what = f"{option('size')} is {format_size(asked)}, but [net] says {format_size(declared)} and is left as it is"
+        return asked, (Warn.SIZE.notice(what, "set width and height there if you train at this size"),)
     return asked or declared, ()
 
 
-def _check_filters(head: Head, cfg: Cfg, channels: int | None, findings: Findings) -> None:
+def _check_filters(head: Head, cfg: Cfg, channels: int | None, source: Source) -> None:
     needed = len(head.mask) * head.decoding.entries(head.classes)
     convolution = feeding_convolution(cfg, head)
     channels = convolution.integer("filters", 1) if convolution else channels
@@ -60,8 +64,8 @@ def _check_filters(head: Head, cfg: Cfg, channels: int | None, findings: Finding
         return
     sum_ = f"{counted(len(head.mask), 'anchor')} x ({head.decoding.entries(0)} + {counted(head.classes, 'class')})"
     if convolution:
-        message = f"filters={channels}, but the head at line {head.line} needs {sum_}; set filters={needed}"
-        findings.error(convolution.line_of("filters"), "filters", message)
+        what = f"filters={channels}, but the head at line {head.line} needs {sum_}"
+        source.report(Lint.FILTERS, convolution.line_of("filters"), what, f"set filters={needed}")
     else:
-        message = f"this head gets {channels} channels, but needs {sum_}; feed it a convolution with filters={needed}"
-        findings.error(head.line, "filters", message)
+        what = f"this head gets {channels} channels, but needs {sum_}"
+        source.report(Lint.FILTERS, head.line, what, f"feed it a convolution with filters={needed}")

@@ -1,14 +1,14 @@
 """The output shape of each layer, as darknet computes it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from ...errors import excerpt
-from ...model import Size, format_size
-from ..findings import Findings
-from .syntax import HEAD_KINDS, Section, leading_integer
+from ...core.head_kinds import CFG_HEADS
+from ...core.rules import Lint
+from ...core.types import Size
+from ...core.wording import excerpt, format_size
+from ..source import Source
+from .syntax import Section
 
 _LARGEST = 2**31  # darknet's own integers end here
 
@@ -21,43 +21,44 @@ class Shape(NamedTuple):
 
 
 _UNKNOWN = Shape(None, None)
-_SAME_SHAPE = {"activation", "batchnorm", "dropout", "empty", "l2norm", "logistic", "normalization", *HEAD_KINDS}
-_HEADS_BY_LOWER_CASE = {kind.lower(): kind for kind in HEAD_KINDS}
+_SAME_SHAPE = {"activation", "batchnorm", "dropout", "empty", "l2norm", "logistic", "normalization", *CFG_HEADS}
+_HEADS_BY_LOWER_CASE = {kind.lower(): kind for kind in CFG_HEADS}
 _NO_IMAGE = {"contrastive", "cost", "detection", "gru", "softmax"}
 
 
-def trace(layers: Sequence[Section], image: Shape, findings: Findings) -> list[Shape]:
+def trace(layers: Sequence[Section], image: Shape, source: Source) -> list[Shape]:
     shapes: list[Shape] = []
     routed: list[Shape] = []  # as a route sees them: before an antialiasing blur
     for layer in layers:
         before = shapes[-1] if shapes else image
         if layer.name in _JOINS:
-            sources = _sources(layer, routed if layer.name == "route" else shapes, findings)
-            shape = _JOINS[layer.name](layer, before, sources, findings) if sources else _UNKNOWN
+            inputs = _inputs(layer, routed if layer.name == "route" else shapes, source)
+            shape = _JOINS[layer.name](layer, before, inputs, source) if inputs else _UNKNOWN
         else:
-            shape = _transform(layer, before, findings)
+            shape = _transform(layer, before, source)
         routed.append(_plausible(shape))
         shapes.append(_plausible(_blurred(layer, routed[-1])))
     return shapes
 
 
-def _transform(layer: Section, before: Shape, findings: Findings) -> Shape:
+def _transform(layer: Section, before: Shape, source: Source) -> Shape:
     if layer.name in _SAME_SHAPE:
         # Some forks' heads mix several layers, named by `from`.
-        return _UNKNOWN if layer.name in HEAD_KINDS and layer.get("from") else before
+        return _UNKNOWN if layer.name in CFG_HEADS and layer.get("from") else before
     if layer.name in _NO_IMAGE:
         return _UNKNOWN
     if meant := _HEADS_BY_LOWER_CASE.get(layer.name.lower()):
-        findings.refuse(layer.line, "unknown-layer", f"darknet has no [{layer.name}]; write [{meant}]", "warning")
+        source.refuse(Lint.UNKNOWN_LAYER, layer.line, f"darknet has no [{layer.name}]", f"write [{meant}]")
         return _UNKNOWN
     if layer.name not in _TRANSFORMS:
-        message = f"darknet has no layer {excerpt(layer.header.strip())}; check its spelling unless it is a fork's own"
-        findings.warn(layer.line, "unknown-layer", message)
+        what = f"darknet has no layer {excerpt(layer.header.strip())}"
+        source.report(Lint.UNKNOWN_LAYER, layer.line, what, "check its spelling unless it is a fork's own")
         return _UNKNOWN
     try:
         return _TRANSFORMS[layer.name](layer, before)
     except ZeroDivisionError:
-        findings.error(layer.line_of("stride"), "shape", "the stride is 0 or no number; give a whole number above 0")
+        what = "the stride is 0 or no number"
+        source.report(Lint.SHAPE, layer.line_of("stride"), what, "give a whole number above 0")
         return _UNKNOWN
 
 
@@ -162,56 +163,53 @@ _TRANSFORMS: dict[str, Callable[[Section, Shape], Shape]] = {
 }
 
 
-def _source_key(layer: Section) -> str:
+def _input_key(layer: Section) -> str:
     return "layers" if layer.name == "route" else "from"
 
 
-def _sources(layer: Section, earlier: Sequence[Shape], findings: Findings) -> list[Shape]:
-    key = _source_key(layer)
+def _inputs(layer: Section, earlier: Sequence[Shape], source: Source) -> list[Shape]:
+    key = _input_key(layer)
     option = layer.get(key)
     if option is None:
-        findings.error(layer.line, "shape", f"[{layer.name}] has no `{key}`; name the layers that it reads")
+        source.report(Lint.SHAPE, layer.line, f"[{layer.name}] has no `{key}`", "name the layers that it reads")
         return []
-    sources = []
-    for item in (option.rest or "").split(","):  # darknet counts the commas in a comment too
-        reference = leading_integer(item) or 0
-        index = reference + len(earlier) if reference < 0 else reference
+    indices = [item.integer + len(earlier) * (item.integer < 0) for item in option.items(past_comment=True)]
+    for index in indices:
         if not 0 <= index < len(earlier):
-            message = f"layer {len(earlier)} reads layer {index}, which is not before it; correct `{key}`"
-            findings.error(option.line, "shape", message)
+            what = f"layer {len(earlier)} reads layer {index}, which is not before it"
+            source.report(Lint.SHAPE, option.line, what, f"correct `{key}`")
             return []
-        sources.append(earlier[index])
-    return sources
+    return [earlier[index] for index in indices]
 
 
-def _common_size(layer: Section, shapes: Sequence[Shape], findings: Findings) -> Size | None:
+def _common_size(layer: Section, shapes: Sequence[Shape], source: Source) -> Size | None:
     """Layers that join have one size, so a known one speaks for the unknown ones."""
     sizes = list(dict.fromkeys(shape.size for shape in shapes if shape.size))
     if len(sizes) > 1:
-        key, found = _source_key(layer), " and ".join(map(format_size, sizes))
-        message = f"[{layer.name}] cannot join layers of {found}; correct `{key}`, or the input's width and height"
-        findings.error(layer.line_of(key), "shape", message)
+        key, found = _input_key(layer), " and ".join(map(format_size, sizes))
+        what = f"[{layer.name}] cannot join layers of {found}"
+        source.report(Lint.SHAPE, layer.line_of(key), what, f"correct `{key}`, or the input's width and height")
     return sizes[0] if len(sizes) == 1 else None
 
 
-def _route(layer: Section, before: Shape, sources: Sequence[Shape], findings: Findings) -> Shape:
-    known = [source.channels for source in sources if source.channels]
-    channels = sum(known) // max(layer.integer("groups", 1), 1) if len(known) == len(sources) else None
-    return Shape(_common_size(layer, sources, findings), channels)
+def _route(layer: Section, before: Shape, inputs: Sequence[Shape], source: Source) -> Shape:
+    known = [shape.channels for shape in inputs if shape.channels]
+    channels = sum(known) // max(layer.integer("groups", 1), 1) if len(known) == len(inputs) else None
+    return Shape(_common_size(layer, inputs, source), channels)
 
 
-def _shortcut(layer: Section, before: Shape, sources: Sequence[Shape], findings: Findings) -> Shape:
-    _common_size(layer, [before, *sources], findings)
+def _shortcut(layer: Section, before: Shape, inputs: Sequence[Shape], source: Source) -> Shape:
+    _common_size(layer, [before, *inputs], source)
     return before
 
 
-def _sam(layer: Section, before: Shape, sources: Sequence[Shape], findings: Findings) -> Shape:
-    return Shape(_common_size(layer, [before, sources[0]], findings), sources[0].channels)
+def _sam(layer: Section, before: Shape, inputs: Sequence[Shape], source: Source) -> Shape:
+    return Shape(_common_size(layer, [before, inputs[0]], source), inputs[0].channels)
 
 
-_JOINS: dict[str, Callable[[Section, Shape, Sequence[Shape], Findings], Shape]] = {
+_JOINS: dict[str, Callable[[Section, Shape, Sequence[Shape], Source], Shape]] = {
     "route": _route,
     "sam": _sam,
-    "scale_channels": lambda layer, before, sources, findings: sources[0],
+    "scale_channels": lambda layer, before, inputs, source: inputs[0],
     "shortcut": _shortcut,
 }

@@ -1,19 +1,15 @@
 """Cfg text as sections and options, each value with its place in the text."""
 
-from __future__ import annotations
-
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
-from lark import Token, Tree
+from lark import Token, Transformer
 
 from ..grammars import parser_for
 from ..spans import Span
 
-HEAD_KINDS = ("region", "yolo", "Gaussian_yolo")
 LONE_CR = re.compile(r"\r(?<!\r\r)\r*(?![\r\n])")
 
 _ALIASES = {
@@ -28,10 +24,6 @@ _ALIASES = {
     "silence": "empty",
     "soft": "softmax",
 }
-_INTEGER = re.compile(r"[+-]?[0-9]{1,18}")
-_REAL = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
-# Darknet has no inline comments, but its number parsing stops at them. Items after a `;` still count.
-_BEFORE_COMMENT = re.compile(r"[^#;]*(?:;[^#]*,[^#;]*)?")
 
 
 def squeeze(text: str) -> str:
@@ -39,50 +31,59 @@ def squeeze(text: str) -> str:
     return text.replace(" ", "").replace("\t", "")
 
 
-def leading_integer(text: str) -> int | None:
-    match = _INTEGER.match(squeeze(text))
-    return int(match[0]) if match else None
+class Item(NamedTuple):
+    """What stands between two commas, without the blanks around it."""
 
-
-def parse_real(text: str) -> float | None:
-    return float(squeeze(text)) if _REAL.fullmatch(squeeze(text)) else None
-
-
-class Option(NamedTuple):
-    """A `key=value` line. `rest` is all that follows the `=`, or None on a line without one."""
-
-    key: str
-    rest: str | None
-    line: int
-    start: int  # of the key
-    end: int  # of the line
+    text: str
+    span: Span
+    number: str  # that it starts with, if any
 
     @property
-    def uncommented(self) -> str:
-        match = _BEFORE_COMMENT.match(self.rest or "")
-        return match[0] if match else ""
+    def is_number(self) -> bool:
+        return bool(self.number) and self.number == self.text
+
+    @property
+    def real(self) -> float:
+        return float(squeeze(self.number) or 0)
+
+    @property
+    def integer(self) -> int:
+        """As C's atoi, which stops at a point or an exponent."""
+        return int(re.split("[.eE]", squeeze(self.number))[0][:18].rstrip("+-") or 0)
+
+
+class Option:
+    """A line with a key. Unless it is `bare`, an `=` and a value follow."""
+
+    def __init__(self, tokens: list[Token]) -> None:
+        self.key, self.line, self.end = squeeze(tokens[0]), tokens[0].line or 1, tokens[-1].end_pos or 0
+        self.bare, self.empty = len(tokens) == 1, len(tokens) == 2
+        self._tokens = tokens[1:]
+        self._comment_at = next((at for at, token in enumerate(self._tokens) if token.type == "COMMENT"), len(tokens))
+        self.comment = "".join(self._tokens[self._comment_at :])
+
+    def items(self, *, past_comment: bool = False) -> list[Item]:
+        """`past_comment` is for the lists in which darknet counts a comment's commas too."""
+        items: list[Item] = []
+        for token in self._tokens if past_comment else self._tokens[: self._comment_at]:
+            start, end = token.start_pos or 0, token.end_pos or 0
+            if token.type in ("EQUALS", "COMMA"):
+                items.append(Item("", Span(end, end), ""))
+            elif items[-1].text:
+                text, span, number = items[-1]
+                items[-1] = Item(text + " " * (start - span.end) + token, Span(span.start, end), number)
+            else:
+                items[-1] = Item(str(token), Span(start, end), str(token) if token.type == "NUMBER" else "")
+        return items
 
     @property
     def value(self) -> str:
-        return self.uncommented.strip(" \t")
+        return ",".join(item.text for item in self.items())
 
     @property
-    def comment(self) -> str:
-        return (self.rest or "")[len(self.uncommented) :]
-
-    @property
-    def span(self) -> Span:
-        start = self.end - len((self.rest or "").lstrip(" \t"))
-        return Span(start, start + len(self.value))
-
-    def items(self) -> list[tuple[str, Span]]:
-        """The value's comma-separated items, without the blanks around them."""
-        found, position = [], self.span.start
-        for item in self.value.split(",") if self.value else []:
-            start = position + len(item) - len(item.lstrip(" \t"))
-            found.append((text := item.strip(" \t"), Span(start, start + len(text))))
-            position += len(item) + 1
-        return found
+    def word(self) -> str:
+        """As darknet compares it with a name: a comment is part of it."""
+        return squeeze("".join(self._tokens[1:]))
 
 
 @dataclass
@@ -95,13 +96,13 @@ class Section:
 
     def __post_init__(self) -> None:
         # The first of two keys wins, and darknet drops a line with an empty value.
-        kept = (option for option in reversed(self.options) if option.rest is None or squeeze(option.rest))
+        kept = (option for option in reversed(self.options) if not option.empty)
         self._in_effect = {option.key: option for option in kept}
 
     def get(self, key: str) -> Option | None:
         """The option that darknet uses. A key without `=` hides later ones and leaves the default."""
         option = self._in_effect.get(key)
-        return option if option and option.rest is not None else None
+        return option if option and not option.bare else None
 
     def place_of(self, key: str) -> Option | None:
         """The line that a new value of `key` belongs on."""
@@ -113,12 +114,15 @@ class Section:
 
     def integer(self, key: str, default: int) -> int:
         option = self.get(key)
-        return (leading_integer(option.value) or 0) if option else default
+        return option.items()[0].integer if option else default
 
     def real(self, key: str, default: float) -> float:
         option = self.get(key)
-        match = _REAL.match(squeeze(option.value)) if option else None
-        return float(match[0]) if match else 0.0 if option else default
+        return option.items()[0].real if option else default
+
+    def word(self, key: str, default: str = "") -> str:
+        option = self.get(key)
+        return option.word if option else default
 
 
 class Cfg(NamedTuple):
@@ -130,27 +134,26 @@ class Cfg(NamedTuple):
         return self.sections[1:]
 
 
+class _Builder(Transformer[Token, Cfg]):
+    option = staticmethod(Option)
+
+    def section(self, children: list[Any]) -> Section:
+        header, *options = children
+        name, bracket, _ = squeeze(header)[1:].partition("]")
+        name = _ALIASES.get(name, name) if bracket else squeeze(header)
+        return Section(name, str(header), header.line, header.end_pos, options)
+
+    def start(self, children: list[Any]) -> Cfg:
+        sections = [child for child in children if isinstance(child, Section)]
+        return Cfg(children[: len(children) - len(sections)], sections)
+
+
+_BUILDER = _Builder()
+
+
 @lru_cache(maxsize=1)  # lint and the rewriter ask again for the text that was just read
 def parse(text: str) -> Cfg:
     # Replacements of equal length, so that offsets hold for the original.
     plain = LONE_CR.sub(lambda match: "\n" * len(match[0]), re.sub("^\ufeff", " ", text))
-    children = parser_for("darknet", "cfg.lark").parse(plain).children
-    preamble = _options(child for child in children if isinstance(child, Token))
-    return Cfg(preamble, [_section(child) for child in children if isinstance(child, Tree)])
-
-
-def _section(tree: Tree[Token]) -> Section:
-    tokens = iter(cast("list[Token]", tree.children))
-    header = next(tokens)
-    name, bracket, _ = squeeze(header)[1:].partition("]")
-    name = _ALIASES.get(name, name) if bracket else squeeze(header)
-    return Section(name, str(header), header.line or 1, header.end_pos or 0, _options(tokens))
-
-
-def _options(tokens: Iterator[Token]) -> list[Option]:
-    options = []
-    for key in tokens:
-        last = next(tokens) if key.type == "KEY" else key
-        rest = None if last is key else last[1:]
-        options.append(Option(squeeze(key), rest, key.line or 1, key.start_pos or 0, last.end_pos or 0))
-    return options
+    plain = re.sub(r"\A[ \t]*[#;][^\r\n]*", lambda match: " " * len(match[0]), plain)
+    return cast("Cfg", parser_for("darknet", "cfg.lark", transformer=_BUILDER).parse(plain + "\n"))

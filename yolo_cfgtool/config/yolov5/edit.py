@@ -1,7 +1,5 @@
 """New anchors and classes, written into the text of a model yaml."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from itertools import pairwise
@@ -11,9 +9,11 @@ import yaml
 from lark import Token, Tree
 from lark.exceptions import LarkError
 
-from ... import safe_yaml
-from ...errors import ConfigError, WriteError
-from ...model import Config, Floats, format_number
+from ...core import safe_yaml
+from ...core.errors import ConfigError, WriteError
+from ...core.model import Config
+from ...core.types import Floats
+from ...core.wording import format_number
 from ..grammars import parser_for
 from ..spans import Edit, Span, apply_edits, join_numbers, line_ending, renumber
 from .model_file import Entry, ModelFile
@@ -28,7 +28,7 @@ def rewrite(config: Config, anchors: Sequence[Floats] | None, classes: int | Non
     model, edits = ModelFile(config.text, config.path), []
     if anchors is not None and model.anchors:
         if builder_reverses(
-            anchors, [head.stride[0] if head.stride else None for head in config.heads], model.head.module
+            anchors, [head.stride[0] if head.stride else None for head in config.heads], config.program
         ):
             anchors = anchors[::-1]  # YOLOv7 judges by two single anchors, and will turn these rows back
         rows = [[float(format_number(value)) for value in own.ravel().tolist()] for own in anchors]

@@ -1,18 +1,16 @@
 """A model yaml's layers, and the entries that its head takes anchors and classes from."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 import yaml
 
-from ... import safe_yaml
-from ...errors import ConfigError
-from ..findings import UnparsableError
+from ...core import safe_yaml
+from ...core.errors import ConfigError
+from ..source import UnparsableError
 
 
 class Layer(NamedTuple):
-    sources: list[int]
+    inputs: list[int]
     repeats: Any
     module: str
     args: list[Any]
@@ -64,13 +62,13 @@ class ModelFile:
             raise UnparsableError(f"`{key}` is no list; list its layers", path, found.line if found else 1)
         layers = []
         for row, node in zip(found.value, found.node.value, strict=True):
-            sources = None
+            inputs = None
             if isinstance(row, list) and len(row) == 4 and isinstance(row[3], list):
-                sources = row[0] if isinstance(row[0], list) else [row[0]]
-            if not sources or not all(type(source) is int for source in sources):
+                inputs = row[0] if isinstance(row[0], list) else [row[0]]
+            if not inputs or not all(type(index) is int for index in inputs):
                 message = "this is no layer; write [from, number, module, args]"
                 raise UnparsableError(message, path, safe_yaml.line_of(node))
-            layers.append(Layer(sources, row[1], str(row[2]), row[3], node))
+            layers.append(Layer(inputs, row[1], str(row[2]), row[3], node))
         return layers
 
 

@@ -1,21 +1,19 @@
 """The `anchors` entry of a model yaml, as the trainer understands it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import yaml
 
-from ... import limits
-from ...errors import counted, excerpt
-from ...head_rules import Anchors, mean_area
-from ...model import Pair
-from ...safe_yaml import line_of
-from ..findings import Findings
+from ...core import limits
+from ...core.head_order import mean_area
+from ...core.rules import Lint
+from ...core.safe_yaml import line_of
+from ...core.trainers import Trainer
+from ...core.types import Anchors, Pair
+from ...core.wording import counted, excerpt
+from ..source import Source
 from .model_file import Entry
-
-V7_HEADS = ("IDetect", "IAuxDetect", "IBin", "IKeypoint")
 
 _REFIT = "`yolo-cfgtool update` writes sound rows"
 
@@ -26,37 +24,38 @@ class Rows(NamedTuple):
     fault: str | None = None
 
 
-def read_rows(entry: Entry, heads: int, findings: Findings) -> Rows:
+def read_rows(entry: Entry, heads: int, source: Source) -> Rows:
     value, usual = entry.value, 3
     if type(value) is int and value > 1:
         return Rows(value, [], f"`anchors: {value}` is a count, which gives no sizes")
     if value is None or value == []:
-        return Rows(usual, [], findings.error(entry.line, "anchor-count", f"`anchors` is empty; {_REFIT}"))
+        return Rows(usual, [], source.report(Lint.ANCHOR_COUNT, entry.line, "`anchors` is empty", _REFIT))
     numbers = list(_leaves(entry.node, value))
     for node, number in numbers:
         if not isinstance(value, list) or type(number) not in (int, float) or not abs(number) <= limits.PIXELS**2:
-            message = f"{excerpt(number)} in `anchors` is not a size; write a row of plain numbers for each head"
-            return Rows(usual, [], findings.refuse(line_of(node), "anchor-value", message))
-    findings.limit_anchors(len(numbers) // 2, entry.line)
+            what, fix = f"{excerpt(number)} in `anchors` is not a size", "write a row of plain numbers for each head"
+            return Rows(usual, [], source.refuse(Lint.ANCHOR_VALUE, line_of(node), what, fix))
+    source.limit_anchors(len(numbers) // 2, entry.line)
 
     if not all(isinstance(row, list) and not any(isinstance(item, list) for item in row) for row in value):
-        message = f"`anchors` needs one flat row of numbers for each head; {_REFIT}"
-        return Rows(max(len(numbers) // (2 * heads), 1), [], findings.error(entry.line, "row-length", message))
-    findings.limit_anchors(len(value), entry.line)
+        what = "`anchors` needs one flat row of numbers for each head"
+        return Rows(max(len(numbers) // (2 * heads), 1), [], source.report(Lint.ROW_LENGTH, entry.line, what, _REFIT))
+    source.limit_anchors(len(value), entry.line)
     lengths = [len(row) for row in value]
     common = max(lengths, key=lengths.count)
     per_head = (common + 1) // 2 or usual
     for length, node in zip(lengths, entry.node.value, strict=True):
         if length != 2 * per_head:
-            message = (
-                f"a row of anchors has {counted(length, 'value')}, not {2 * per_head}; give each head as many pairs"
+            what, fix = (
+                f"a row of anchors has {counted(length, 'value')}, not {2 * per_head}",
+                "give each head as many pairs",
             )
-            return Rows(per_head, [], findings.error(line_of(node), "row-length", message))
+            return Rows(per_head, [], source.report(Lint.ROW_LENGTH, line_of(node), what, fix))
     if len(value) != heads:
-        message = f"`anchors` has {counted(len(value), 'row')} for {counted(heads, 'head')}; {_REFIT}"
-        return Rows(per_head, [], findings.error(entry.line, "anchor-count", message))
+        what = f"`anchors` has {counted(len(value), 'row')} for {counted(heads, 'head')}"
+        return Rows(per_head, [], source.report(Lint.ANCHOR_COUNT, entry.line, what, _REFIT))
     faults = [
-        findings.error(line_of(node), "anchor-value", f"an anchor has a side of {number:g}; {_REFIT}")
+        source.report(Lint.ANCHOR_VALUE, line_of(node), f"an anchor has a side of {number:g}", _REFIT)
         for node, number in numbers
         if number <= 0
     ]
@@ -71,9 +70,9 @@ def _leaves(node: yaml.Node, value: Any) -> Iterator[tuple[yaml.Node, Any]]:
         yield node, value
 
 
-def builder_reverses(rows: Sequence[Anchors], strides: Sequence[float | None], module: str) -> bool:
+def builder_reverses(rows: Sequence[Anchors], strides: Sequence[float | None], trainer: Trainer) -> bool:
     """The trainer's order check: it turns the rows over if their sizes run against the strides. It never sorts."""
     if not (len(rows) and strides[0] and strides[-1]):
         return False
-    first, last = (rows[0][:1], rows[-1][-1:]) if module in V7_HEADS else (rows[0], rows[-1])
+    first, last = (rows[0][:1], rows[-1][-1:]) if trainer.orders_by_one_anchor else (rows[0], rows[-1])
     return (mean_area(last) - mean_area(first)) * (strides[-1] - strides[0]) < 0

@@ -1,13 +1,12 @@
 """Strides, traced through a model yaml's layers without building the model."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 
-from ...errors import excerpt
-from ...safe_yaml import line_of
-from ..findings import Findings
+from ...core.rules import Lint
+from ...core.safe_yaml import line_of
+from ...core.wording import excerpt
+from ..source import Source
 from .model_file import Layer
 
 _LARGEST = 2**16
@@ -30,31 +29,31 @@ _SAME_SIZE = re.compile(
 )
 
 
-def head_strides(layers: Sequence[Layer], depth_multiple: object, findings: Findings) -> list[float | None]:
+def head_strides(layers: Sequence[Layer], depth_multiple: object, source: Source) -> list[float | None]:
     """The stride of each input of the last layer; None where a fork's own module hides it."""
     strides: list[float | None] = []
     for layer in layers[:-1]:
-        known = sorted({stride for stride in _inputs(layer, strides, findings) if stride})
+        known = sorted({stride for stride in _inputs(layer, strides, source) if stride})
         if len(known) > 1 and _SAME_SIZE.fullmatch(layer.module):
-            message = f"{layer.module} cannot join strides {known[0]:g} and {known[1]:g}; correct its `from`"
-            findings.error(line_of(layer.node), "shape", message)
+            what = f"{layer.module} cannot join strides {known[0]:g} and {known[1]:g}"
+            source.report(Lint.SHAPE, line_of(layer.node), what, "correct its `from`")
         factor = _factor(layer)
         if factor is None:
-            message = f"the stride of {excerpt(layer.module)} is unknown; check its spelling unless it is a fork's own"
-            findings.warn(line_of(layer.node), "unknown-layer", message)
+            what = f"the stride of {excerpt(layer.module)} is unknown"
+            source.report(Lint.UNKNOWN_LAYER, line_of(layer.node), what, "check its spelling unless it is a fork's own")
         # Layers that join have one stride, so a known one speaks for the unknown ones.
         stride = known[0] * factor ** _repeats(layer, depth_multiple) if factor and len(known) == 1 else 0
         strides.append(round(stride, 9) if 1 / _LARGEST <= stride <= _LARGEST else None)
-    return _inputs(layers[-1], strides, findings)
+    return _inputs(layers[-1], strides, source)
 
 
-def _inputs(layer: Layer, earlier: Sequence[float | None], findings: Findings) -> list[float | None]:
-    for source in layer.sources:
-        if not -max(len(earlier), 1) <= source < len(earlier):
-            message = f"layer {len(earlier)} reads layer {source}, which is not before it; correct its `from`"
-            findings.error(line_of(layer.node), "shape", message)
-            return [None] * len(layer.sources)
-    return [earlier[source] if earlier else 1.0 for source in layer.sources]
+def _inputs(layer: Layer, earlier: Sequence[float | None], source: Source) -> list[float | None]:
+    for index in layer.inputs:
+        if not -max(len(earlier), 1) <= index < len(earlier):
+            what = f"layer {len(earlier)} reads layer {index}, which is not before it"
+            source.report(Lint.SHAPE, line_of(layer.node), what, "correct its `from`")
+            return [None] * len(layer.inputs)
+    return [earlier[index] if earlier else 1.0 for index in layer.inputs]
 
 
 def _factor(layer: Layer) -> float | None:

@@ -1,0 +1,47 @@
+import argparse
+import re
+from argparse import ArgumentParser
+
+from ...core.errors import OptionError
+from ...core.files import write_atomically
+from ...core.options import FitOptions, SearchOptions
+from ...output.anchors_report import anchors_file, survey_report
+from ...output.records import trial_record
+from ...workflow.anchors import survey
+from .. import FINE
+from ..flags import add_fitting, add_search
+from ..job import Job
+
+
+def add_flags(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--num", type=_counts, default="9", metavar="K", help="anchors, or a range such as 3-12 (default: 9)")
+    add("--stride", type=float, metavar="S", help="print grid cells of S pixels, as [region] takes them")
+    add("-o", dest="output", metavar="FILE", help="write the anchors on one line and the mean IoU on the next")
+    add_fitting(parser)
+    add_search(parser)
+
+
+def _counts(text: str) -> range:
+    match = re.fullmatch(r"\s*(\d{1,18})(?:\s*-\s*(\d{1,18}))?\s*", text)
+    if not match or int(match[2] or match[1]) < int(match[1]):
+        raise argparse.ArgumentTypeError(f"{text!r} is no count; write it as 9, or as a rising range like 3-12")
+    return range(int(match[1]), int(match[2] or match[1]) + 1)
+
+
+def run(job: Job) -> int:
+    flags, console = job.flags, job.console
+    if flags.output is not None and len(flags.num) > 1:
+        raise OptionError("-o takes one set of anchors; give --num a single count")
+    options = job.options(FitOptions), job.options(SearchOptions)
+    result = survey(job.labels(), flags.num, flags.size, flags.stride, *options)
+    job.plot("survey_figure", result)
+    if flags.output is not None:
+        write_atomically(flags.output, anchors_file(result).encode())
+    console.warn(result.trials[-1].warnings)
+    if console.as_json:
+        for trial in result.trials:
+            console.record(trial_record(result, trial))
+    else:
+        console.lines(survey_report(result))
+    return FINE

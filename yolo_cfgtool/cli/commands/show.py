@@ -1,0 +1,39 @@
+import json
+from argparse import ArgumentParser
+from collections.abc import Callable
+
+from ...core.model import Config
+from ...core.rules import Warn
+from ...core.wording import place
+from ...output.c_header import c_header
+from ...output.records import show_record
+from ...output.reports import show_report
+from .. import FINE
+from ..flags import parse_size
+from ..job import Job
+
+_FORMATS: dict[str, Callable[[Config], list[str]]] = {
+    "table": show_report,
+    "json": lambda config: [json.dumps(show_record(config))],
+    "c": c_header,
+}
+
+
+def add_flags(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("configs", nargs=1, metavar="CONFIG", help="a darknet cfg or YOLOv5 model yaml")
+    add("--format", choices=_FORMATS, default="table", help="c is a header for a post-processor")
+    add("--size", type=parse_size, metavar="N|WxH", help="network input (default: [net]; 640 for a yaml)")
+
+
+def run(job: Job) -> int:
+    console, config = job.console, job.config()
+    console.warn(config.warnings)
+    for head in config.heads:
+        if head.fault and head.listed:
+            console.note(f"warning: {place(job.path, head.line)}: {head.fault}; `yolo-cfgtool lint` gives the fix")
+    if config.provisional:
+        what = "AutoAnchor may have replaced these anchors in a trained checkpoint"
+        console.warn([Warn.AUTOANCHOR.notice(what, "compare with its own, or train with --noautoanchor")])
+    console.lines(_FORMATS["json" if console.as_json else job.flags.format](config))
+    return FINE

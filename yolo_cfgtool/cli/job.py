@@ -1,0 +1,81 @@
+"""One config of an invocation, with its flags. Jobs share the console, and read the same labels only once."""
+
+from __future__ import annotations
+
+import io
+import os
+from argparse import Namespace
+from dataclasses import fields
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+
+from ..config import read_config
+from ..core.errors import CfgToolError, OptionError
+from ..core.extras import lazy, require_extra
+from ..core.files import write_atomically
+from ..core.model import Config
+from ..core.options import ConfigOptions, LabelOptions, size_or_none
+from .console import Console
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from ..labels.dataset import Labels
+
+Options = TypeVar("Options")
+
+_PLOT_FORMATS = ("png", "svg", "pdf")
+
+
+class Job(NamedTuple):
+    path: str  # empty for a command without a config
+    flags: Namespace
+    console: Console
+    label_cache: dict[object, Labels | CfgToolError]
+
+    def given(self, *names: str) -> dict[str, Any]:
+        return {name: value for name in names if (value := getattr(self.flags, name, None)) is not None}
+
+    def options(self, group: type[Options]) -> Options:
+        return group(**self.given(*names_of(group)))
+
+    def config(self) -> Config:
+        return read_config(self.path, self.options(ConfigOptions))
+
+    def labels(self) -> Labels:
+        from ..labels import read_labels
+
+        key = tuple(self.flags.labels), self.options(LabelOptions)
+        if key not in self.label_cache:
+            try:
+                self.label_cache[key] = read_labels(*key)
+            except CfgToolError as error:
+                self.label_cache[key] = error
+        if isinstance(found := self.label_cache[key], CfgToolError):
+            raise found
+        return found
+
+    def plot(self, figure_name: str, result: object) -> None:
+        if self.flags.plot is not None:
+            figure: Figure = lazy("yolo_cfgtool.output", f"plots:{figure_name}")(result)
+            figure.savefig(picture := io.BytesIO(), format=self.flags.plot[-3:].lower(), dpi=110)
+            write_atomically(self.flags.plot, picture.getvalue())
+
+
+def names_of(*groups: Any) -> list[str]:
+    return [each.name for group in groups for each in fields(group)]
+
+
+def jobs_of(flags: Namespace, console: Console) -> list[Job]:
+    """What would fail at the end is refused here, before any work is done or any config is written."""
+    paths, given = getattr(flags, "configs", [""]), vars(flags)
+    if (plot := given.get("plot")) is not None:
+        if os.path.splitext(plot)[1][1:].lower() not in _PLOT_FORMATS:
+            raise OptionError("is no name for a plot; end it in .png, .svg or .pdf", plot)
+        require_extra("plot", "--plot")
+    for flag, name in (("-o", "output"), ("--plot", "plot")):
+        if len(paths) > 1 and given.get(name) is not None:
+            raise OptionError(f"{flag} takes one config, but {len(paths)} were given; run it once for each")
+    for name in ("size", "image_size"):
+        size_or_none(name, given.get(name))
+    cache: dict[object, Labels | CfgToolError] = {}
+    return [Job(path, flags, console, cache) for path in paths]

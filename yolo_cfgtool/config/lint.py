@@ -1,0 +1,73 @@
+"""The lint rules that hold for any kind of file. The readers find the errors; these add what looks amiss."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+
+import numpy as np
+
+from ..core.head_order import mismatches, misordered, name_of
+from ..core.model import Config
+from ..core.rules import Finding, Lint
+from ..core.wording import counted, format_size
+from .kinds import KINDS
+
+_MEND = "`yolo-cfgtool update --force` mends that, and needs retraining"
+
+
+def _head_order(config: Config) -> Iterator[Finding]:
+    if pair := misordered(config.heads, [None if head.fault else head.anchors for head in config.heads]):
+        what = f"{name_of(pair[0])} has larger anchors than {name_of(pair[1])}"
+        yield Finding(Lint.HEAD_ORDER, what, "`yolo-cfgtool update` puts them in order", pair[0].line_of("mask"))
+
+
+def _classes(config: Config) -> Iterator[Finding]:
+    for head in config.heads:
+        if head.classes != config.heads[0].classes:
+            what = f"this head has {counted(head.classes, 'class')}, but the first has {config.heads[0].classes}"
+            yield Finding(Lint.CLASSES_DIFFER, what, "`update --classes N` sets all", head.line_of("classes"))
+
+
+def _masks(config: Config) -> Iterator[Finding]:
+    heads = [head for head in config.heads if not head.in_cells]
+    if not heads or any(head.fault for head in heads):
+        return
+    uses: Counter[int] = Counter()
+    for head in heads:
+        uses.update(head.mask)
+        if shared := sorted({index for index in head.mask if uses[index] > 1}):
+            what = f"{_anchors(shared)} masked more than once, so the same boxes train twice"
+            yield Finding(Lint.SHARED_ANCHOR, what, _MEND, head.line_of("mask"))
+        if head.listed != heads[0].listed:
+            what = f"this list differs from the one at line {heads[0].line_of('anchors')}"
+            what += ", so heads disagree on a box's best anchor"
+            yield Finding(Lint.LISTS_DIFFER, what, "give all the same list", head.line_of("anchors"))
+    if unused := [index for index in range(len(heads[0].listed)) if index not in uses]:
+        lowest = min(heads, key=lambda head: min(abs(index - unused[0]) for index in head.mask))
+        what = f"{_anchors(unused)} in no mask, so boxes that match best there train nothing"
+        yield Finding(Lint.UNUSED_ANCHOR, what, _MEND, lowest.line_of("mask"))
+
+
+def _anchors(indices: list[int]) -> str:
+    return f"anchor {indices[0]} is" if len(indices) == 1 else f"anchors {', '.join(map(str, indices))} are"
+
+
+def _units(config: Config) -> Iterator[Finding]:
+    for head in config.heads:
+        values, line = np.array(head.listed).reshape(-1, 2), head.line_of("anchors")
+        if head.in_cells:
+            if head.grid and head.stride and (values > 2 * np.array(head.grid)).any():
+                what = f"these anchors look like pixels, but [{head.kind}] counts in cells"
+                fix = f"divide them by the stride, {head.stride[0]:g}"
+                yield Finding(Lint.UNITS, f"{what} of its {format_size(head.grid)} grid", fix, line)
+        elif (values < np.array(config.size) / 32).all() and (values % 1).any():
+            unit, factor = ("shares of the image", "input size") if values.max() <= 1 else ("grid cells", "stride")
+            what = f"these anchors look like {unit}, but this head counts in input pixels"
+            yield Finding(Lint.UNITS, what, f"multiply them by the {factor}", line)
+
+
+_CHECKS = (_head_order, lambda config: mismatches(config.heads), _classes, _masks, _units)
+
+
+def lint_config(config: Config) -> list[Finding]:
+    checks: Iterable[Callable[[Config], Iterable[Finding]]] = (KINDS[config.format].lint, *_CHECKS)
+    return [finding for check in checks for finding in check(config)]

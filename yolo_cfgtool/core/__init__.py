@@ -1,0 +1,1 @@
+"""What every part shares: heads, trainers, rules, options, errors, bounded reads and the atomic write."""

@@ -1,0 +1,39 @@
+"""Everything the library raises on purpose."""
+
+
+class CfgToolError(Exception):
+    """A job that could not be done. `message` says what is wrong and what to do; `path` and `line` say where."""
+
+    def __init__(self, message: str, path: str | None = None, line: int | None = None) -> None:
+        super().__init__(message, path, line)
+        self.message = message
+        self.path = path
+        self.line = line
+
+    def __str__(self) -> str:
+        where = f"{self.path}:{self.line}" if self.line else self.path
+        return f"{where}: {self.message}" if self.path else self.message
+
+
+class ConfigError(CfgToolError):
+    """A model config cannot be read, or cannot be changed as asked."""
+
+
+class LabelError(CfgToolError):
+    """The labels are malformed, or too few to fit anchors to."""
+
+
+class MissingDataError(LabelError):
+    """The data set is not on this machine."""
+
+
+class OptionError(CfgToolError):
+    """An argument has a value that makes no sense."""
+
+
+class TensorError(CfgToolError):
+    """Tensors or boxes do not suit the config's heads."""
+
+
+class WriteError(CfgToolError):
+    """Nothing was written: the file is as it was."""

@@ -1,0 +1,81 @@
+"""Bounded reads and atomic writes."""
+
+import contextlib
+import os
+import stat
+from typing import TypeVar
+
+from . import limits
+from .errors import CfgToolError, WriteError
+
+Failure = TypeVar("Failure", bound=CfgToolError)
+
+
+def read_bytes(path: str, limit: int, failure: type[CfgToolError]) -> bytes:
+    pieces: list[bytes] = []
+    try:
+        with open(path, "rb", buffering=0) as file:
+            size, received = os.fstat(file.fileno()).st_size, 0
+            # A pipe reports no size, so what arrives is counted too.
+            while max(size, received) <= limit and (piece := file.read(max(size - received, 2**16))):
+                pieces.append(piece)
+                received += len(piece)
+    except OSError as error:
+        raise unreadable(path, error, failure) from None
+    if max(size, received) > limit:
+        raise failure(f"is over the limit of {limit // limits.MB:,} MB; check that this is the right file", path)
+    return b"".join(pieces)
+
+
+def unreadable(path: str, error: OSError, failure: type[Failure]) -> Failure:
+    return failure(f"cannot be read ({error.strerror}); check the path and its permissions", path)
+
+
+def write_atomically(path: str, data: bytes, *, replacing: bytes | None = None) -> None:
+    """Leave the old file or the new one, whole. With `replacing`, refuse if the file no longer holds those bytes."""
+    try:
+        if os.path.exists(path) and not os.path.isfile(path):
+            with open(path, "wb") as device:  # such as /dev/stdout, which must not be renamed over
+                device.write(data)
+        else:
+            _replace(path, data, replacing)
+    except OSError as error:
+        raise WriteError(f"cannot be written ({error.strerror}); mend that or write elsewhere", path) from None
+
+
+def _replace(path: str, data: bytes, replacing: bytes | None) -> None:
+    target = os.path.realpath(path)
+    old = os.stat(target) if os.path.exists(target) else None
+    if old and not (old.st_mode & 0o222 and os.access(target, os.W_OK)):
+        raise WriteError("is read-only; make it writable or write elsewhere", path)
+    draft = os.path.join(os.path.dirname(target), f".yolo-cfgtool-{os.urandom(6).hex()}.tmp")
+    try:
+        with open(draft, "xb") as file:
+            if old:
+                _copy_ownership(old, draft)
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        if replacing is not None and not _holds(target, replacing):
+            raise WriteError("changed since it was read; run the update again", path)
+        os.replace(draft, target)
+    finally:
+        with contextlib.suppress(OSError):
+            os.remove(draft)
+
+
+def _copy_ownership(old: os.stat_result, path: str) -> None:
+    # Windows has no owners to copy, and some mounts (FAT, cloud drives) refuse both calls.
+    if hasattr(os, "chown"):
+        with contextlib.suppress(OSError):
+            os.chown(path, -1, old.st_gid)
+            os.chown(path, old.st_uid, -1)
+    with contextlib.suppress(OSError):
+        os.chmod(path, stat.S_IMODE(old.st_mode))
+
+
+def _holds(path: str, data: bytes) -> bool:
+    if not os.path.exists(path):
+        return False
+    with open(path, "rb") as file:
+        return file.read(len(data) + 1) == data

@@ -1,0 +1,67 @@
+"""The kinds of detection head, and the formulas that decode them."""
+
+from typing import NamedTuple
+
+from .trainers import YOLOV7, Trainer
+from .wording import excerpt
+
+
+class Formula(NamedTuple):
+    name: str
+    summary: str
+    squared: bool = False  # every entry passes a logistic, and sizes are then squared; else they pass exp()
+    activated: bool = False  # the head's input has passed that logistic already
+    uncertain: bool = False  # an uncertainty follows each of x, y, w and h
+
+
+REGION = Formula("region", "size = anchor * exp(t); classes by softmax if `softmax`, else by sig")
+YOLO = Formula("yolo", "size = anchor * exp(t)")
+NEW_COORDS = Formula(
+    "new_coords", "size = anchor * (2 * sig(t))^2; the layer before has applied every sig already", True, True
+)
+GAUSSIAN = Formula("gaussian", f"{YOLO.summary}; x, y, w and h are each followed by an uncertainty", uncertain=True)
+SQUARED = Formula("yolov5", "size = anchor * (2 * sig(t))^2", squared=True)
+FORMULAS = (REGION, YOLO, NEW_COORDS, GAUSSIAN, SQUARED)
+
+
+class Decoding(NamedTuple):
+    """How a head's tensor is laid out, and which formula turns it into boxes."""
+
+    formula: Formula = SQUARED
+    scale_x_y: float = 2.0
+    softmax: bool = False
+    centre_shift: float = 0.0  # from the point that x and y give to the box's centre, in box sizes
+    box_entries: int = 4  # before objectness
+    extra_entries: int = 0  # after the classes
+    refusal: str | None = None  # why the formula does not describe this head
+
+    def entries(self, classes: int) -> int:
+        return self.box_entries + 1 + classes + self.extra_entries
+
+
+class HeadKind(NamedTuple):
+    decoding: Decoding = Decoding()  # unless the head's own settings say otherwise
+    keys: tuple[str, ...] = ()  # those settings, in a cfg
+    in_cells: bool = False  # it lists only its own anchors, in grid cells
+    inputs_per_head: int = 1  # the others only help in training
+    trainer: Trainer | None = None  # the only one that has it
+
+
+CFG_HEADS = {
+    "region": HeadKind(Decoding(REGION, 1), ("coords", "softmax", "tree", "background"), in_cells=True),
+    "yolo": HeadKind(Decoding(YOLO, 1), ("scale_x_y", "new_coords")),
+    "Gaussian_yolo": HeadKind(Decoding(GAUSSIAN, 1, box_entries=8), ("scale_x_y", "yolo_point")),
+}
+YAML_HEADS = {
+    "Detect": HeadKind(),
+    "Segment": HeadKind(Decoding(extra_entries=32)),
+    "IDetect": HeadKind(trainer=YOLOV7),
+    "IAuxDetect": HeadKind(inputs_per_head=2, trainer=YOLOV7),
+    "IBin": HeadKind(Decoding(refusal="IBin predicts sizes in bins"), trainer=YOLOV7),
+    "IKeypoint": HeadKind(Decoding(refusal="IKeypoint joins keypoints to its boxes"), trainer=YOLOV7),
+}
+
+
+def module_kind(name: str) -> HeadKind:
+    """For the head of a YOLOv5 model, or of a fork."""
+    return YAML_HEADS.get(name) or HeadKind(Decoding(refusal=f"{excerpt(name)} is a fork's own head"))

@@ -1,0 +1,68 @@
+"""Which anchor sizes belong on which head."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from .model import Head
+from .rules import Finding, Lint
+from .types import Anchors, Pair
+
+_MOST_STRIDES = 7.5  # no stock config has a head whose anchors all exceed this
+
+
+def mean_area(anchors: Anchors) -> float:
+    return float(np.prod(anchors, axis=1).mean())
+
+
+def scale_of(stride: Pair) -> float:
+    """One number for a stride whose sides may differ."""
+    return math.sqrt(stride[0] * stride[1])
+
+
+def scales_of(heads: Sequence[Head]) -> list[float] | None:
+    """Each head's stride, or None unless all are traced."""
+    scales = [scale_of(head.stride) for head in heads if head.stride]
+    return scales if len(scales) == len(heads) else None
+
+
+def finest_first(heads: Sequence[Head], anchors: Sequence[Anchors] | None = None) -> list[int]:
+    """Head indices by stride; where that does not decide, by size of `anchors` (or their own), else in file order."""
+    scales = scales_of(heads) or [0.0] * len(heads)
+    areas = [mean_area(own) for own in anchors or [head.anchors for head in heads if head.anchors]]
+    if len(areas) < len(heads):
+        areas = [0.0] * len(heads)
+    return sorted(range(len(heads)), key=lambda index: (scales[index], areas[index]))
+
+
+def misordered(heads: Sequence[Head], anchors: Sequence[Anchors | None]) -> tuple[Head, Head] | None:
+    """A finer and a coarser head of which the finer has the larger anchors, if there are such."""
+    scales = scales_of(heads)
+    if scales is None:
+        return None
+    sized = [(s, mean_area(own), head) for s, own, head in zip(scales, anchors, heads, strict=True) if own is not None]
+    for fine_scale, fine_area, fine in sized:
+        for coarse_scale, coarse_area, coarse in sized:
+            if fine_scale < coarse_scale and fine_area > coarse_area:
+                return fine, coarse
+    return None
+
+
+def mismatches(heads: Sequence[Head]) -> Iterator[Finding]:
+    """Heads whose anchors would all suit another head better."""
+    scales = scales_of(heads) or []
+    for head, scale in zip(heads, scales, strict=False):
+        if head.anchors is None or head.fault:
+            continue
+        sides = np.sqrt(np.prod(head.anchors, axis=1))
+        small = sides.max() < scale and scale > min(scales)
+        if small or (sides.min() > _MOST_STRIDES * scale and scale < max(scales)):
+            how = "is smaller than one" if small else f"spans over {_MOST_STRIDES}"
+            what = f"every anchor of {name_of(head)} {how} of its cells, which users report to lower mAP"
+            fix = "`yolo-cfgtool update --force --assign stride` fits each head's own sizes"
+            yield Finding(Lint.HEAD_MISMATCH, what, fix, head.line_of("mask"))
+
+
+def name_of(head: Head) -> str:
+    return f"the stride-{scale_of(head.stride):.4g} head" if head.stride else f"the head at line {head.line}"

@@ -1,0 +1,76 @@
+"""The words that every part shares. Anchors are input pixels everywhere but in `Head.listed`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from .head_kinds import CFG_HEADS, Decoding
+from .options import MetricName, Resize
+from .rules import Finding, Notice
+from .trainers import ALEXEYAB, Trainer
+from .types import Floats, Pair, Size
+
+
+@dataclass(frozen=True)
+class Head:
+    """One detection head. `grid` and `stride` are None where the network cannot be traced."""
+
+    layer: int
+    kind: str
+    line: int | None
+    grid: Size | None
+    stride: Pair | None
+    classes: int
+    mask: tuple[int, ...]
+    listed: tuple[Pair, ...]  # the whole anchor list, in the file's own unit
+    decoding: Decoding
+    fault: str | None = None  # why the trainer cannot use the anchors as they are written
+    key_lines: Mapping[str, int] = field(default_factory=dict, compare=False, repr=False)
+
+    def line_of(self, key: str) -> int | None:
+        return self.key_lines.get(key, self.line)
+
+    @property
+    def in_cells(self) -> bool:
+        return self.kind in CFG_HEADS and CFG_HEADS[self.kind].in_cells
+
+    @property
+    def unit(self) -> Pair | None:
+        """Input pixels per unit of `listed`."""
+        return self.stride if self.in_cells else (1.0, 1.0)
+
+    @property
+    def anchors(self) -> tuple[Pair, ...] | None:
+        """This head's own anchors in slot order, in input pixels; None if the file does not give them."""
+        unit = self.unit
+        if unit is None or not self.mask or not all(0 <= index < len(self.listed) for index in self.mask):
+            return None
+        return tuple((self.listed[index][0] * unit[0], self.listed[index][1] * unit[1]) for index in self.mask)
+
+
+@dataclass(frozen=True)
+class Config:
+    """A model config as read: its heads in file order, traced at the input `size`."""
+
+    path: str
+    format: str  # the kind of file
+    size: Size
+    resize: Resize  # what its trainer does by default
+    heads: tuple[Head, ...]
+    text: str = field(default="", repr=False)  # empty if the file is not text
+    findings: tuple[Finding, ...] = field(default=(), repr=False)
+    warnings: tuple[Notice, ...] = field(default=(), repr=False)
+    program: Trainer = field(default=ALEXEYAB, repr=False)
+    provisional: bool = field(default=False, repr=False)  # training may replace its anchors and classes
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """Anchors, as a (K, 2) array, and how well they match the boxes."""
+
+    anchors: Floats
+    iou: float
+    fitness: float
+    recall: float
+
+    def score(self, metric: MetricName) -> float:
+        return {"iou": self.iou, "fitness": self.fitness}[metric]

@@ -1,0 +1,116 @@
+"""What callers may ask for, in groups that check themselves. Every default has its home here."""
+
+import math
+import numbers
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from . import limits
+from .errors import OptionError
+from .types import Size, SizeArgument
+from .wording import excerpt, option
+
+Resize = Literal["stretch", "letterbox"]
+MetricName = Literal["iou", "fitness"]
+Assign = Literal["stride", "area"]
+Method = Literal["best", "kmedians", "kmeans", "euclidean", "genetic", "sklearn", "sklearn-mini"]
+
+
+@dataclass(frozen=True)
+class ConfigOptions:
+    size: Size | None = None
+
+
+@dataclass(frozen=True)
+class LabelOptions:
+    skip_difficult: bool = False
+    skip_bad: bool = False
+    image_size: Size | None = None
+
+
+@dataclass(frozen=True)
+class FitOptions:
+    """What counts as a good fit. None takes what the trainer does."""
+
+    resize: Resize | None = None
+    image_size: Size | None = None
+    metric: MetricName | None = None
+    anchor_t: float = 4.0  # YOLOv5's own
+    assign: Assign = "stride"
+    min_size: float = 2.0  # pixels; AutoAnchor leaves out the same boxes
+    decimals: int = 0
+    tolerance: float = 0.02  # docs/method.md says why
+
+    def __post_init__(self) -> None:
+        choice("resize", self.resize or "stretch", get_args(Resize))
+        choice("metric", self.metric or "iou", get_args(MetricName))
+        number("anchor_t", self.anchor_t, 1, above=True)
+        choice("assign", self.assign, get_args(Assign))
+        number("min_size", self.min_size, 0)
+        whole_number("decimals", self.decimals, 0, 6)
+        number("tolerance", self.tolerance, 0)
+
+
+@dataclass(frozen=True)
+class SearchOptions:
+    method: Method = "best"
+    seed: int = 0
+    generations: int = 1000
+    tol: float = 0.005
+
+    def __post_init__(self) -> None:
+        choice("method", self.method, get_args(Method))
+        whole_number("seed", self.seed, 0, 2**32 - 1)
+        whole_number("generations", self.generations, 0, 10**9)
+        number("tol", self.tol, 0)
+
+
+@dataclass(frozen=True)
+class UpdateOptions:
+    force: bool = False
+    num: int | None = None
+    classes: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.num is not None:
+            anchor_count(self.num)
+        if self.classes is not None:
+            whole_number("classes", self.classes, 1, limits.CLASSES)
+
+
+def refused(name: str, value: object, wanted: str) -> OptionError:
+    return OptionError(f"{option(name)} is {excerpt(value)}; give {wanted}")
+
+
+def anchor_count(num: int) -> int:
+    return whole_number("num", num, 1, limits.ANCHORS)
+
+
+def whole_number(name: str, value: object, low: int, high: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or not low <= int(value) <= high:
+        raise refused(name, value, f"a whole number from {low} to {high:,}")
+    return int(value)
+
+
+def number(name: str, value: object, low: float, *, above: bool = False) -> float:
+    real = float(value) if isinstance(value, numbers.Real) else math.nan
+    if not math.isfinite(real) or real < low or (above and real == low):
+        raise refused(name, value, f"a number above {low:g}" if above else f"a number of {low:g} or more")
+    return real
+
+
+def choice(name: str, value: str, choices: Sequence[str]) -> str:
+    if value not in choices:
+        raise refused(name, value, f"one of {', '.join(choices)}")
+    return value
+
+
+def size_or_none(name: str, value: SizeArgument | None) -> Size | None:
+    if value is None:
+        return None
+    try:
+        width, height = (value, value) if isinstance(value, numbers.Real | str) else value  # type: ignore[misc]
+    except (TypeError, ValueError):
+        raise refused(name, value, "one number, or a width and a height") from None
+    return whole_number(name, width, 1, limits.PIXELS), whole_number(name, height, 1, limits.PIXELS)

@@ -1,0 +1,16 @@
+"""Names for arrays, sizes and arguments."""
+
+import os
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Size = tuple[int, int]
+Pair = tuple[float, float]
+Anchors = Sequence[Pair] | Floats
+PathArgument = str | os.PathLike[str]
+SizeArgument = int | Sequence[int]

@@ -1,0 +1,40 @@
+"""How messages spell places, counts, numbers and options."""
+
+from contextvars import ContextVar
+
+import numpy as np
+
+from .types import Size
+
+SPELL_FLAGS = ContextVar("spell_flags", default=False)  # set by the command line
+
+
+def option(name: str, value: object = None) -> str:
+    """An option as this caller writes it: `--skip-bad`, or `skip_bad=True`."""
+    if SPELL_FLAGS.get():
+        return "--" + name.replace("_", "-") + ("" if value is None or value is True else f" {value}")
+    return name if value is None else f"{name}={value!r}"
+
+
+def place(path: str, line: int | None = None) -> str:
+    return f"{path}:{line}" if line else path
+
+
+def excerpt(value: object) -> str:
+    """A user's value, quoted and short enough for a message."""
+    text = str(value)
+    return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def counted(count: int, noun: str) -> str:
+    ending = "" if count == 1 else "es" if noun.endswith(("x", "s")) else "s"
+    return f"{count:,} {noun}{ending}"
+
+
+def format_size(size: Size) -> str:
+    return f"{size[0]}x{size[1]}"
+
+
+def format_number(value: float, decimals: int = 9) -> str:
+    """Plain decimals with no exponent and no trailing zeros: the one form that every trainer reads alike."""
+    return np.format_float_positional(round(float(value), decimals), trim="-")

@@ -1,0 +1,79 @@
+"""Finds the paths that a list, .data file or data yaml names, even if they were written on another machine."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+
+from ...core.errors import MissingDataError
+from ...core.rules import Notice, Warn
+from ..layout import IMAGE_FOLDERS, parts_of, split_of
+
+_GENERIC = (*IMAGE_FOLDERS, "labels")
+_LONGEST_TAIL = 32
+
+
+class Locator:
+    def __init__(self, naming_file: str) -> None:
+        self.naming_file = naming_file
+        self._home = os.path.dirname(naming_file)
+        self.warnings: list[Notice] = []
+
+    def find(self, written: str, exists: Callable[[str], bool], *, by_content: bool = False) -> str | None:
+        """`by_content` says that `exists` knows a folder by the files in it, so a short tail is evidence enough."""
+        written = written.replace("\\", "/")
+        if found := [path for path in self._direct(written) if exists(path)]:
+            if len(found) > 1 and len(set(map(os.path.realpath, found))) > 1:
+                what = f"{written or '.'} in {self.naming_file} could be {' or '.join(path or '.' for path in found)}"
+                self.warnings.append(Warn.AMBIGUOUS_PATH.notice(what, "the first is used, so write it in full if not"))
+            return found[0]
+        moved = next(filter(exists, self._tails(written, by_content)), None)
+        if moved is not None:
+            what = f"{written} in {self.naming_file} does not exist here"
+            self.warnings.append(
+                Warn.MOVED_PATHS.notice(what, f"using {moved or '.'}, and likewise for other such paths")
+            )
+        return moved
+
+    def require(self, spellings: Sequence[str], exists: Callable[[str], bool], line: int | None = None) -> str:
+        """The train split, under the first of its spellings that is found."""
+        for written in spellings:
+            if (found := self.find(written, exists)) is not None:
+                return found
+        message = f"the train split {spellings[0]} is not here; {self.where_looked(spellings[0])}"
+        raise MissingDataError(message, self.naming_file, line)
+
+    def where_looked(self, written: str) -> str:
+        places = " and ".join(dict.fromkeys(map(os.path.abspath, self._direct(written.replace("\\", "/")))))
+        home = os.path.abspath(self._home)
+        return f"looked for {places}, and for its tail in {home} and its parent; fetch the data or correct the path"
+
+    def _direct(self, written: str) -> list[str]:
+        written = os.path.expanduser(written) if written.startswith("~/") else written
+        beside = os.path.join(self._home, written)
+        if written.startswith("../"):  # Roboflow's exports mean the file's own folder by this
+            places = [beside, os.path.join(self._home, written[3:]), written]
+        elif written.startswith("./") or written == ".":  # and so do YOLOv5's lists
+            places = [os.path.join(self._home, written[2:]), written]
+        else:
+            places = [written, beside]
+        return list(dict.fromkeys(places))
+
+    def _tails(self, written: str, by_content: bool) -> Iterator[str]:
+        parts = [part for part in written.split("/") if part not in ("", ".", "..")]
+        for cut in range(max(len(parts) - _LONGEST_TAIL, 0), len(parts) + by_content):
+            for base in (self._home, os.path.normpath(os.path.join(self._home, ".."))):
+                if not _is_another_split(parts[:cut], base, parts[cut:], by_content):
+                    yield os.path.join(base, *parts[cut:])
+
+
+def _is_another_split(dropped: Sequence[str], base: str, tail: Sequence[str], by_content: bool) -> bool:
+    """Would `base` in place of `dropped` turn train/images into the images of something else?"""
+    wanted = _nearest_split(dropped)
+    if wanted is None or any(map(split_of, tail)):
+        return False
+    if here := _nearest_split(parts_of(os.path.abspath(base))):
+        return here != wanted
+    return not by_content and all(part in _GENERIC for part in tail)
+
+
+def _nearest_split(parts: Sequence[str]) -> str | None:
+    return split_of(next((part for part in reversed(parts) if part not in _GENERIC), ""))

@@ -1,0 +1,41 @@
+"""A .txt file may be a label, a list, class names or prose. Its content says which; its name only breaks ties."""
+
+import os
+import re
+
+from ..layout import IMAGE_SUFFIXES, parts_of, suffix_of
+from ..text import decode, split_lines
+from .yolo_rows import is_number
+
+_OPENING = 4096  # characters that are enough to tell
+_ROW_START = re.compile(rb"[0-9]+ 0?\.[0-9]+ ")
+_COMPANION = re.compile(r"(\w*classes|labels|names|readme.*|(train|trainval|val|valid|test)\d*)\.txt", re.IGNORECASE)
+
+
+def lists_files(text: str) -> bool:
+    first_line = split_lines(text[:_OPENING].lstrip())[0]
+    return suffix_of(first_line.strip().strip('"')) in (*IMAGE_SUFFIXES, ".txt")
+
+
+def holds_rows(text: str) -> bool:
+    """Label rows, sound or not."""
+    for line in [] if lists_files(text) else split_lines(text[:_OPENING]):
+        fields = re.split(r"[\s,;]+", line.strip())
+        numbers = sum(is_number(field.strip("\"'[]()")) for field in fields)
+        if numbers >= 3 and 2 * numbers > len(fields):
+            return True
+    return False
+
+
+def is_companion(path: str) -> bool:
+    """Has it one of the names that labelling tools give their lists and notes?"""
+    return bool(_COMPANION.fullmatch(os.path.basename(path)))
+
+
+def is_label(data: bytes, path: str) -> bool:
+    """For a file found in a folder. An empty one is a background's label, and junk in `labels` is a malformed one."""
+    if _ROW_START.match(data) or holds_rows(text := decode(data, path)):
+        return True
+    if is_companion(path) or lists_files(text):
+        return False
+    return not text.strip() or "labels" in parts_of(path)[-3:-1]
