@@ -10,6 +10,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from hypothesis import HealthCheck, settings
 from PIL import Image
 
 import yolo_cfgtool as yc
@@ -26,6 +27,13 @@ LIST = "12,12,  24,24,  48,48,  100,100,  180,180,  320,320"
 
 ROWS = "0 0.5 0.5 0.1 0.2\n1 0.4 0.6 0.3 0.25\n0 0.5 0.5 0.6 0.7\n"
 ROW_SIZES = [[0.1, 0.2], [0.3, 0.25], [0.6, 0.7]]
+
+
+def examples(count):
+    """Seeded, so that a run always tries the same ones."""
+    return settings(
+        max_examples=count, derandomize=True, database=None, deadline=None, suppress_health_check=HealthCheck
+    )
 
 
 def needs(program):

@@ -5,9 +5,9 @@ import re
 
 import numpy as np
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given
 from hypothesis import strategies as st
-from support import FIXTURES, MODEL, REGION, TWO_HEADS, cfg_with_heads, write, write_sizes, yolo_cfg
+from support import FIXTURES, MODEL, REGION, TWO_HEADS, cfg_with_heads, examples, write, write_sizes, yolo_cfg
 
 import yolo_cfgtool as yc
 from yolo_cfgtool.config import read_config, rewrite
@@ -23,17 +23,11 @@ def parse_config(text, path):
     return read_config(path, ConfigOptions(), text)
 
 
-def examples(count):
-    return settings(
-        max_examples=count, derandomize=True, database=None, deadline=None, suppress_health_check=HealthCheck
-    )
-
-
 PIECES = st.sampled_from(
     [*"[]=,#;:-&*!{}\"'\\\t\r\n .0", "1e999", "-1", "9" * 30, "\ufeff", "\udc80", "[yolo]\n", "anchors"]
 )
 SIDES = st.integers(3, 410)
-SIZES = st.lists(st.tuples(SIDES, SIDES), min_size=12, max_size=60, unique=True)
+SIZES = st.lists(st.tuples(SIDES, SIDES), min_size=1, max_size=60, unique=True)
 
 
 @st.composite
@@ -120,6 +114,7 @@ def test_decode_undoes_encode(kind, lines, boxes):
 @examples(30)
 @given(SIZES.flatmap(lambda sizes: st.tuples(st.just(sizes), st.permutations(sizes))), st.integers(1, 6))
 def test_order_of_the_boxes_does_not_matter(orders, count):
+    count = min(count, len(orders[0]))
     assert np.array_equal(yc.fit_anchors(orders[0], count), yc.fit_anchors(orders[1], count))
 
 

@@ -33,7 +33,7 @@ def test_stale_then_fresh(text, sample):
     config = write("model", text)
     assert yc.check(yc.load_config(config), sample).reasons == ("fit",)
     out = run("check", config, *LABELS, status=1).out
-    assert ("AutoAnchor would keep" in out) == (text is MODEL) and config.read_text() == text
+    assert ("AutoAnchor will keep" in out) == (text is MODEL) and config.read_text() == text
     run("update", config, *LABELS)
     assert run("check", config, *LABELS).out.count("\n") == 1
 

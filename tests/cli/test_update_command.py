@@ -11,9 +11,9 @@ from yolo_cfgtool.cli import console
 def test_report_says_what_was_assumed_and_what_follows():
     out = run("update", write("a.cfg", TWO_HEADS), *LABELS).out
     assert out.startswith("a.cfg: input 416x416, stretch (AlexeyAB, hank-ai); pjreddie's darknet letterboxes")
-    assert "480 boxes in 20 images" in out and "need retraining" in out and "--assign area" in out
+    assert "480 boxes in 20 images" in out and "Wrote new anchors to a.cfg. Next, retrain" in out
     again = run("update", "a.cfg", *LABELS).out
-    assert "already fit" in again and "retraining" not in again
+    assert "already fit" in again and "retrain" not in again
 
 
 def test_json_has_the_documented_keys():
@@ -57,14 +57,12 @@ def test_every_config_is_tried_and_the_highest_status_wins():
     [
         (["--labels", "gone.txt"], "gone.txt: does not exist"),
         (["--labels", "bad.txt"], "bad.txt:1: commas"),
-        (["--labels", "few.txt"], "few.txt: the boxes have 1 distinct size"),
         ([*LABELS, "-o", "no/such/b.cfg"], "no/such/b.cfg: cannot be written"),
         ([*LABELS, "--size", "0"], "--size is '0'"),
     ],
 )
 def test_bad_input_gives_one_message_and_leaves_the_config(flags, message):
     write("bad.txt", "0,.5,.5,.1,.1")
-    write("few.txt", "0 .5 .5 .1 .1")
     result = run("update", write("a.cfg", REGION), *flags, status=2)
     assert result.err.startswith(message) and result.err.count("\n") == 1 and not result.out
     assert Path("a.cfg").read_text() == REGION

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from support import (
     LIST,
+    MODEL,
     REGION,
     TWO_HEADS,
     cfg_with_heads,
@@ -68,17 +69,30 @@ def test_each_head_is_fitted_to_its_band_whatever_the_file_order(strides):
         assert plain_score(own, head.anchors) == pytest.approx(plain_score(own, yc.fit_anchors(own, 3)), abs=1e-3)
 
 
-def test_idle_heads_keep_anchors_that_suit_them_and_else_get_squares():
+def test_heads_without_boxes_keep_anchors_that_suit_them_and_else_get_squares():
     large = labels_of(random_sizes(500, median=250, spread=0.1))
     fine, middle, _ = update(yolo_cfg((8, 16, 32), NINE), large, force=True).heads
     assert (*fine.anchors, *middle.anchors) == tuple(NINE[:6])
     fine, middle, _ = update(yolo_cfg((8, 16, 32), NINE), large, num=6).heads
+    assert {*fine.anchors} < {*NINE[:3]} and {*middle.anchors} < {*NINE[3:6]}
+    fine, middle, _ = update(yolo_cfg((8, 16, 32), [(400, 400)] * 6), large).heads
     assert (*fine.anchors, *middle.anchors) == ((29, 29), (40, 40), (57, 57), (81, 81))
 
 
-def test_all_heads_idle():
-    with pytest.raises(yc.LabelError, match=r"assign='area'.*num"):
-        update(TWO_HEADS, labels_of([[10, 10], [20, 20], [200, 200], [300, 300]]))
+@pytest.mark.parametrize("assign", ["stride", "area"])
+@pytest.mark.parametrize("text", [TWO_HEADS, REGION, MODEL], ids=["yolo", "region", "yaml"])
+def test_labels_of_one_size_get_a_verdict_and_that_size(text, assign):
+    labels, path = labels_of([[104, 26]] * 50), write("model", text)
+    change = yc.update(yc.load_config(path, 416), labels, assign=assign)
+    anchors = [anchor for head in change.heads for anchor in head.anchors]
+    assert change.stale and change.write() and (104, 26) in anchors and len(set(anchors)) == len(anchors)
+    assert not yc.check(yc.load_config(path, 416), labels, assign=assign).stale
+
+
+def test_iou_thresh_trains_a_box_whose_best_anchor_is_in_no_mask():
+    text, labels = edited(TWO_HEADS, "0,1,2", "1,2,3\niou_thresh=0.2"), labels_of([[12, 12], [8, 8]])
+    verdict = yc.check(yc.load_config(write("a.cfg", text)), labels)
+    assert verdict.current.iou == pytest.approx(0.25 / 2) and "the 1 box whose" in verdict.warnings[-1].message
 
 
 def test_num_helps_where_sizes_are_too_few_for_the_present_count():
@@ -98,7 +112,7 @@ def test_heads_of_one_stride_keep_their_order_of_size(sample):
     assert (first.mask, second.mask) == ((3, 4, 5), (0, 1, 2))
 
 
-def test_idle_heads_of_one_stride_settle_in_one_update():
+def test_unneeded_heads_of_one_stride_settle_in_one_update():
     large = labels_of(random_sizes(200, median=250, spread=0.1))
     change = update(yolo_cfg((8, 32, 8), [(45, 45), (200, 200), (90, 90)]), large, force=True)
     assert not update(change.text, large, force=True).changed

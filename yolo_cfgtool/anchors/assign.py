@@ -1,25 +1,26 @@
 """How anchors reach the heads: each head fitted to its own band of box sizes, or one fit dealt out by area."""
 
-import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from ..core.errors import LabelError
-from ..core.head_order import finest_first, mean_area, misordered, scales_of
+from ..core.head_order import finest_first, mean_area, misordered
 from ..core.model import Head
 from ..core.options import Assign
 from ..core.types import Floats
-from ..core.wording import option
-from .grid import by_area, snap_apart
+from .bands import bands_of, topped_up
+from .grid import by_area, snap, snap_apart
+from .metrics import Metric
+from .recall import with_recall
 from .search import Found, Search, count_distinct
 
 CELL_DECIMALS = 4
 CELL_SEARCH_DECIMALS = 3  # of a pixel, when the result will be rounded to CELL_DECIMALS of a cell
 
-_BAND_STRIDES = 6  # a head takes the boxes up to this many of its strides across
-_FEW_BOXES = 30
+_KEEP_MARGIN = 1.25  # stock anchors lie up to this far outside their bands
+_NONE = np.empty((0, 2))
+_FEW_SIZES = 30
 _FEW_SHARE = 0.1
 
 
@@ -27,22 +28,8 @@ class Plan(NamedTuple):
     """Each head's anchors in pixels, in file order, exactly as they would be written."""
 
     anchors: list[Floats]
-    idle: tuple[int, ...] = ()  # heads with too few boxes to fit
-    searches: tuple[Found, ...] = ()
+    searches: tuple[Found, ...] = ()  # one per band
     edges: tuple[float, ...] = ()  # between the bands, of sqrt(w * h)
-
-
-class _Band(NamedTuple):
-    heads: list[int]
-    low: float  # of sqrt(w * h)
-    high: float
-
-    def squares(self, count: int) -> Floats:
-        """Spread over the band. An open end is a factor of two from the other."""
-        low = self.low or self.high / 2
-        high = self.high if self.high < math.inf else 2 * self.low
-        sides = low * (high / low) ** ((np.arange(count) + 0.5) / count)
-        return np.stack([sides, sides], axis=1)
 
 
 def present_anchors(heads: Sequence[Head]) -> list[Floats | None]:
@@ -83,70 +70,60 @@ def mended(heads: Sequence[Head]) -> Plan | None:
 
 
 class Planner:
-    """Plans anchors for one set of heads and boxes, and searches each band only once."""
+    """Plans anchors for one set of heads and boxes, and makes each search only once."""
 
-    def __init__(self, heads: Sequence[Head], sizes: Floats, assign: Assign) -> None:
-        self._heads, self._sizes = heads, sizes
-        self._order = finest_first(heads)
-        self._found: dict[tuple[float, int, Search], Found | None] = {}
-        scales = scales_of(heads) if assign == "stride" else None
-        self._bands = _bands(scales, self._order) if scales else [_Band(self._order, 0, math.inf)]
-        self._by_stride = len(self._bands) > 1
+    def __init__(self, heads: Sequence[Head], sizes: Floats, assign: Assign, recall_first: bool) -> None:
+        self._heads, self._sizes, self._recall_first = heads, sizes, recall_first
+        self._bands = bands_of(heads, assign)
+        self._fitted: dict[tuple[Search, tuple[int, ...]], tuple[list[Floats], tuple[Found, ...]]] = {}
 
     def plan(self, search: Search, counts: Sequence[int], present: Sequence[Floats | None]) -> Plan:
-        anchors: dict[int, Floats] = {}
-        idle: list[int] = []
-        searches = []
+        """Slots that no box needs keep `present` values which suit their band, or else get squares."""
+        totals = tuple(sum(counts[head] for head in band.heads) for band in self._bands)
+        if (search, totals) not in self._fitted:
+            self._fitted[search, totals] = self._fit(search, totals)
+        needed, searches = self._fitted[search, totals]
+        for margin in (_KEEP_MARGIN, 1):  # strictly inside their bands, the heads are sure to be in order
+            dealt: dict[int, Floats] = {}
+            for band, anchors, total in reversed(list(zip(self._bands, needed, totals, strict=True))):
+                old = np.concatenate([_NONE, *(own for head in band.heads if (own := present[head]) is not None)])
+                taken = (old[:, None] == np.concatenate([*needed, *dealt.values()])).all(2).any(1)
+                anchors = topped_up(anchors, old[band.holds(old, margin) & ~taken], total)
+                dealt |= deal(topped_up(anchors, band.squares(total, search.decimals), total), band.heads, counts)
+            planned = [_writable(head, dealt[index]) for index, head in enumerate(self._heads)]
+            if not misordered(self._heads, planned):
+                break
+        return Plan(planned, searches, tuple(band.low for band in self._bands[1:]))
+
+    def chance_gain(self, old: Floats, new: Floats, metric: Metric) -> float:
+        """What `new` gains on bands whose few boxes it can match one by one, which says nothing about the next image.
+
+        That is all of a band's gain under 30 distinct sizes and a tenth of the boxes, and none of it from twice either.
+        """
+        gain = 0.0
         for band in self._bands:
-            total = sum(counts[head] for head in band.heads)
-            found = self._search(band, total, search)
-            for head, own in deal(found.anchors if found else band.squares(total), band.heads, counts).items():
-                kept = None if found else _kept(present[head], counts[head], band)
-                anchors[head] = self._writable(head, own, search.decimals) if kept is None else kept
-            if found:
-                searches.append(found)
-            else:
-                idle += band.heads
-        if not searches:
-            what = "no head has enough boxes and distinct sizes in its band to fit its anchors"
-            raise LabelError(
-                f"{what}; add labels, try {option('assign', 'area')}, or ask for fewer with {option('num')}"
+            inside = band.holds(self._sizes)
+            if 0 < (share := np.count_nonzero(inside) / len(inside)) < 2 * _FEW_SHARE:
+                sizes = self._sizes.compress(inside, axis=0)
+                if doubt := min(2 - max(count_distinct(sizes, 2 * _FEW_SIZES) / _FEW_SIZES, share / _FEW_SHARE), 1):
+                    gain += doubt * share * max((metric.per_box(new, sizes) - metric.per_box(old, sizes)).mean(), 0)
+        return float(gain)
+
+    def _fit(self, search: Search, totals: Sequence[int]) -> tuple[list[Floats], tuple[Found, ...]]:
+        """The anchors that each band's boxes need, and the searches behind them."""
+        searches, needed = [], []
+        for band, total in zip(self._bands, totals, strict=True):
+            sizes = self._sizes.compress(band.holds(self._sizes), axis=0)
+            plenty = count_distinct(sizes, total + 1, search.decimals) > total
+            searches.append(
+                search.run(sizes, total) if plenty else Found(np.unique(snap(sizes, search.decimals), axis=0))
             )
-        in_file_order = range(len(self._heads))
-        # Boxes that crowd the edge between two bands can leave the finer head a hair ahead.
-        if misordered(self._heads, [anchors[head] for head in in_file_order]):
-            anchors = deal(np.concatenate(list(anchors.values())), self._order, counts)
-        edges = tuple(band.low for band in self._bands[1:])
-        return Plan([anchors[head] for head in in_file_order], tuple(idle), tuple(searches), edges)
-
-    def _search(self, band: _Band, count: int, search: Search) -> Found | None:
-        """None if the band is idle."""
-        key = band.low, count, search
-        if key not in self._found:
-            sizes = self._sizes
-            if self._by_stride:
-                areas = sizes[:, 0] * sizes[:, 1]
-                sizes = sizes.compress((areas >= band.low**2) & (areas < band.high**2), axis=0)
-            few = len(sizes) < min(_FEW_BOXES, _FEW_SHARE * len(self._sizes))
-            idle = self._by_stride and (few or count_distinct(sizes, count) < count)
-            self._found[key] = None if idle else search.run(sizes, count)
-        return self._found[key]
-
-    def _writable(self, index: int, anchors: Floats, decimals: int) -> Floats:
-        head = self._heads[index]
-        unit = np.array(head.unit)
-        return by_area(snap_apart(anchors / unit, CELL_DECIMALS if head.in_cells else decimals) * unit)
+            needed.append(band.confine(searches[-1].anchors, search.decimals)[:total])
+        if self._recall_first and search.options.method == "best":
+            needed = with_recall(needed, totals, self._bands, self._sizes, search)
+        return needed, tuple(searches)
 
 
-def _bands(scales: Sequence[float], order: Sequence[int]) -> list[_Band]:
-    levels = sorted(set(scales))
-    edges = [0, *(_BAND_STRIDES * scale for scale in levels[:-1]), math.inf]
-    return [
-        _Band([head for head in order if scales[head] == scale], edges[rank], edges[rank + 1])
-        for rank, scale in enumerate(levels)
-    ]
-
-
-def _kept(present: Floats | None, count: int, band: _Band) -> Floats | None:
-    suits = present is not None and len(present) == count and band.low**2 <= mean_area(present) < band.high**2
-    return by_area(present) if present is not None and suits else None
+def _writable(head: Head, anchors: Floats) -> Floats:
+    unit = np.array(head.unit)
+    return by_area(snap_apart(anchors / unit, CELL_DECIMALS) * unit) if head.in_cells else anchors

@@ -7,7 +7,7 @@ import random
 
 import numpy as np
 
-from ..core.types import Floats
+from ..core.types import Floats, Ints
 from .grid import snap, snap_apart
 from .metrics import Metric
 from .summary import Cells, summarise
@@ -36,6 +36,21 @@ def best_anchors(sizes: Floats, count: int, metric: Metric, decimals: int, seed:
     return winner
 
 
+def refine(start: Floats, others: Floats, sizes: Floats, metric: Metric, decimals: int) -> Floats:
+    """The same stages from one given start, with `others` as further candidates. Anchors keep their places."""
+    coarse, *finer = summarise(sizes, [_CANDIDATES, *(cells for cells, _, _ in _ROUNDS)])
+    candidates = np.concatenate(
+        [start, snap(np.c_[coarse.w, coarse.h].astype(float), decimals), snap(others, decimals)]
+    )
+    scores, bands = _scores(candidates, finer[1], metric), metric.band(*candidates.T)
+    sets = candidates[None, _swap(scores, finer[1].weight, list(range(len(start))), bands)]
+    for cells, (_, _, steps) in zip(finer, _ROUNDS, strict=True):
+        for step in steps:
+            _evolve(sets, cells, metric, step, decimals)
+    refined: Floats = sets[0]
+    return refined
+
+
 def _scores(anchors: Floats, cells: Cells, metric: Metric) -> Floats:
     """(..., 2) anchors give (..., cells) scores."""
     single = anchors.astype(np.float32)
@@ -49,23 +64,25 @@ def _cluster(cells: Cells, count: int, metric: Metric, decimals: int, rng: rando
         return snap_apart(np.resize(candidates, (count, 2)), decimals)[None]
     scores = _scores(candidates, cells, metric)
     starts = [rng.sample(range(len(candidates)), count) for _ in range(_STARTS)]
-    return candidates[sorted({_swap(scores, cells.weight, start) for start in starts})]
+    return candidates[sorted({tuple(sorted(_swap(scores, cells.weight, start))) for start in starts})]
 
 
-def _swap(scores: Floats, weight: Floats, chosen: list[int]) -> tuple[int, ...]:
+def _swap(scores: Floats, weight: Floats, chosen: list[int], bands: Ints | None = None) -> list[int]:
     """Move one anchor at a time to the candidate that raises the metric most, until none does."""
     held = scores[chosen]
     scratch = np.empty_like(scores)
     slot = settled = 0
     while settled < len(chosen):
-        held[slot] = 0
+        held[slot] = -np.inf
         totals = np.maximum(scores, held.max(0), out=scratch) @ weight
+        if bands is not None:
+            totals[bands != bands[chosen[slot]]] = -np.inf
         winner = int(totals.argmax())
         if totals[winner] > totals[chosen[slot]] + _GAIN:
             chosen[slot], settled = winner, 0
         held[slot] = scores[chosen[slot]]
         slot, settled = (slot + 1) % len(chosen), settled + 1
-    return tuple(sorted(chosen))
+    return chosen
 
 
 def _fittest(sets: Floats, cells: Cells, metric: Metric, count: int) -> Floats:
@@ -82,13 +99,15 @@ def _evolve(sets: Floats, cells: Cells, metric: Metric, step: float, decimals: i
         before = sets.copy()
         sides = snap(sets[..., None] + snap(sets * step, decimals)[..., None] * _MOVES, decimals)
         single = sides.astype(np.float32)
+        bands = metric.band(sides[:, :, 0, :, None], sides[:, :, 1, None, :]).reshape(*sets.shape[:2], 9)
+        barred = np.where(bands == bands[..., :1], 0, np.inf)
         for slot in range(sets.shape[1]):
             widths, heights = single[:, slot, 0, :, None, None], single[:, slot, 1, None, :, None]
             trials = metric.pairs(widths, heights, cells.w, cells.h).reshape(len(sets), 9, -1)
-            held[:, slot] = 0
+            held[:, slot] = -np.inf
             totals = np.maximum(trials, held.max(1)[:, None]) @ cells.weight
             totals[:, 0] += _GAIN
-            winner = totals.argmax(1)
+            winner = (totals - barred[:, slot]).argmax(1)
             held[:, slot] = trials[each, winner]
             sets[:, slot, 0] = sides[each, slot, 0, winner // 3]
             sets[:, slot, 1] = sides[each, slot, 1, winner % 3]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..core.options import MetricName
-from ..core.types import Floats
+from ..core.types import Floats, Ints
 
 CHUNK = 8192  # boxes scored at once, so that the score matrix stays in the processor's cache
 
@@ -38,6 +38,10 @@ class Metric:
             return size_iou(anchor_w, anchor_h, w, h)
         worse: Floats = np.minimum(_side_ratio(anchor_w, w, self.anchor_t), _side_ratio(anchor_h, h, self.anchor_t))
         return worse
+
+    def band(self, w: Floats, h: Floats) -> Ints:
+        """The search moves an anchor only within its band."""
+        return np.zeros(np.broadcast(w, h).shape, int)
 
     def matrix(self, anchors: Floats, sizes: Floats) -> Floats:
         """(anchors, boxes) scores, in single precision for speed."""

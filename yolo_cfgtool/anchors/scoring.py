@@ -1,6 +1,8 @@
 """The scores that reports give, over every box."""
 
+import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -20,28 +22,33 @@ def score(anchors: Floats, sizes: Floats, anchor_t: float) -> Fit:
 
 
 def score_masked(heads: Sequence[Head], sizes: Floats, anchor_t: float) -> tuple[Fit, int]:
-    """The fit of the anchors that masks use, and the number of boxes that train nothing.
-
-    Each darknet head picks a box's best anchor from its whole list, and trains on it only if its mask has that one.
-    """
+    """The fit of the anchors that masks use, and the number of boxes that train nothing."""
     masked: dict[tuple[Pair, ...], set[int]] = {}
     for head in heads:
-        x, y = head.unit or (1, 1)
-        masked.setdefault(tuple((w * x, h * y) for w, h in head.listed), set()).update(head.mask)
+        masked.setdefault(_listed_pixels(head), set()).update(head.mask)
     used = np.array([listed[index] for listed, mask in masked.items() for index in sorted(mask)])
     fit = score(used, sizes, anchor_t)
     if all(len(mask) == len(listed) for listed, mask in masked.items()):
         return fit, 0
+    trained = np.concatenate(
+        [np.max([trained_ious(head, chunk).max(0) for head in heads], 0) for chunk in in_chunks(sizes)]
+    )
+    return replace(fit, iou=float(trained.mean(dtype=float))), len(sizes) - int(np.count_nonzero(trained))
 
-    iou, untrained = 0.0, 0
-    for chunk in in_chunks(sizes):
-        trained = np.zeros(len(chunk))
-        for listed, mask in masked.items():
-            ious = Metric("iou", anchor_t).matrix(np.array(listed), chunk)
-            trained = np.maximum(trained, ious.max(0) * np.isin(ious.argmax(0), list(mask)))
-        iou += float(trained.sum())
-        untrained += len(chunk) - int(np.count_nonzero(trained))
-    return Fit(used, iou / len(sizes), fit.fitness, fit.recall), untrained
+
+def trained_ious(head: Head, sizes: Floats) -> Floats:
+    """(slots, boxes) IoU where darknet trains the box on the slot, else 0.
+
+    A head picks a box's best anchor from its whole list, and trains that one only if its mask has it.
+    """
+    ious, mask = Metric("iou", math.inf).matrix(np.array(_listed_pixels(head)), sizes), np.array(head.mask)
+    trained: Floats = ious[mask] * ((ious.argmax(0) == mask[:, None]) | (ious[mask] > head.iou_thresh))
+    return trained
+
+
+def _listed_pixels(head: Head) -> tuple[Pair, ...]:
+    x, y = head.unit or (1, 1)
+    return tuple((w * x, h * y) for w, h in head.listed)
 
 
 def shares(anchors: Sequence[Floats], sizes: Floats, metric: Metric) -> list[float]:

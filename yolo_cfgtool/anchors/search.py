@@ -51,11 +51,11 @@ class Search(NamedTuple):
         return Found(evolved, unevolved=unevolved)
 
 
-def count_distinct(sizes: Floats, enough: int) -> int:
+def count_distinct(sizes: Floats, enough: int, decimals: int = _DISTINCT_DECIMALS) -> int:
     """The number of distinct sizes, counted no further than `enough`."""
     seen: set[complex] = set()
     for chunk in [sizes[: 4 * enough], *in_chunks(sizes)]:
-        rounded = np.round(chunk, _DISTINCT_DECIMALS)
+        rounded = np.round(chunk, min(decimals, _DISTINCT_DECIMALS))
         seen.update((rounded[:, 0] + 1j * rounded[:, 1]).tolist())
         if len(seen) >= enough:
             break

@@ -49,8 +49,8 @@ class HeadKind(NamedTuple):
 
 CFG_HEADS = {
     "region": HeadKind(Decoding(REGION, 1), ("coords", "softmax", "tree", "background"), in_cells=True),
-    "yolo": HeadKind(Decoding(YOLO, 1), ("scale_x_y", "new_coords")),
-    "Gaussian_yolo": HeadKind(Decoding(GAUSSIAN, 1, box_entries=8), ("scale_x_y", "yolo_point")),
+    "yolo": HeadKind(Decoding(YOLO, 1), ("scale_x_y", "new_coords", "iou_thresh")),
+    "Gaussian_yolo": HeadKind(Decoding(GAUSSIAN, 1, box_entries=8), ("scale_x_y", "yolo_point", "iou_thresh")),
 }
 YAML_HEADS = {
     "Detect": HeadKind(),

@@ -59,7 +59,7 @@ def mismatches(heads: Sequence[Head]) -> Iterator[Finding]:
         small = sides.max() < scale and scale > min(scales)
         if small or (sides.min() > _MOST_STRIDES * scale and scale < max(scales)):
             how = "is smaller than one" if small else f"spans over {_MOST_STRIDES}"
-            what = f"every anchor of {name_of(head)} {how} of its cells, which users report to lower mAP"
+            what = f"every anchor of {name_of(head)} {how} of its cells"
             fix = "`yolo-cfgtool update --force --assign stride` fits each head's own sizes"
             yield Finding(Lint.HEAD_MISMATCH, what, fix, head.line_of("mask"))
 

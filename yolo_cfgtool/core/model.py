@@ -24,6 +24,7 @@ class Head:
     listed: tuple[Pair, ...]  # the whole anchor list, in the file's own unit
     decoding: Decoding
     fault: str | None = None  # why the trainer cannot use the anchors as they are written
+    iou_thresh: float = 1.0  # above it, darknet also trains a box on anchors that are not its best
     key_lines: Mapping[str, int] = field(default_factory=dict, compare=False, repr=False)
 
     def line_of(self, key: str) -> int | None:

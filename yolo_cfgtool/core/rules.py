@@ -80,7 +80,7 @@ class Warn(Rule):
     UNTRACED_STRIDES = "The strides are unknown, so anchors are dealt out by area"
     STILL_STALE = "The chosen `--method` fits so much worse than `best` that `check` will fail"
     MISSING_DATA = "`--allow-missing-data` skipped the check"
-    AUTOANCHOR = "AutoAnchor may have replaced a yaml's anchors in the trained checkpoint"
+    AUTOANCHOR = "AutoAnchor will try to replace these anchors in training. From `show`: it may have done so"
     TRAINER_MISREADS = "This tool reads the labels as they are meant, but the trainer will not"
     MISSING_LABELS = "Images without a label file were taken as background"
     BAD_LABELS = "`--skip-bad` skipped something"

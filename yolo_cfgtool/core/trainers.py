@@ -14,8 +14,9 @@ class Trainer:
     resize: Resize
     misreads: Mapping[Quirk, str] = field(repr=False)  # what it makes of each, and the fix
     size_flag: str = ""  # where the input size is no part of the config
-    advice: str = ""  # after a config was changed
+    config_flag: str = ""  # without which training takes the anchors of the weights that it starts from
     equal_heads: bool = False  # every head has as many anchors
+    drops_unmatched: bool = False  # a box that is unlike every anchor trains nothing
     autoanchor: bool = False
     floors_letterbox: bool = False  # the image's shorter side becomes whole pixels
     orders_by_one_anchor: bool = False  # its order check compares the first and last anchor, not whole rows
@@ -40,7 +41,8 @@ YOLOV5 = Trainer(
     metric="fitness",
     resize="letterbox",
     size_flag="--img",
-    advice="YOLOv5 uses this file only with --cfg, and an `anchors:` line in a hyp file overrides it.",
+    config_flag="--cfg",
+    drops_unmatched=True,
     equal_heads=True,
     autoanchor=True,
     misreads={

@@ -25,6 +25,7 @@ class Boxes:
     sizes: Floats = field(repr=False)  # (boxes, 2), in input pixels
     images: int
     skipped: dict[str, int]
+    small: Floats = field(repr=False)  # the sizes that were left out as such
 
 
 def scale_to_input(labels: Labels, size: Size, resize: Resize, image_size: Size | None, min_size: float) -> Boxes:
@@ -40,7 +41,7 @@ def scale_to_input(labels: Labels, size: Size, resize: Resize, image_size: Size 
         what = f"every box is under {min_size:g} pixels at {format_size(size)}"
         raise LabelError(f"{what}; check the labels, or lower {option('min_size')}", labels.sources[0])
     skipped = {"empty": labels.skipped["empty"], "small": small, **labels.skipped}
-    return Boxes(sizes.compress(kept, axis=0) if small else sizes, labels.images, skipped)
+    return Boxes(sizes.compress(kept, axis=0) if small else sizes, labels.images, skipped, sizes[~kept])
 
 
 def _image_sizes(labels: Labels, default: Size | None) -> Floats:

@@ -59,4 +59,6 @@ def assumptions(config: Config, resize: str) -> str:
 
 def boxes_used(boxes: Boxes) -> str:
     left_out = ", ".join(f"{count:,} {reason}" for reason, count in boxes.skipped.items() if count)
-    return f"{counted(len(boxes.sizes), 'box')} in {counted(boxes.images, 'image')}; left out: {left_out or 'none'}"
+    return f"{counted(len(boxes.sizes), 'box')} in {counted(boxes.images, 'image')}" + (
+        left_out and f"; left out: {left_out}"
+    )

@@ -36,6 +36,11 @@ def verdict_record(verdict: Verdict) -> Record:
         "written": False,
         "heads": [_head(head) for head in verdict.heads],
         "warnings": _warnings(verdict.warnings),
+        **(
+            {"autoanchor": {"recall": found.recall and round(found.recall, 6), "keeps": found.keeps}}
+            if (found := verdict.autoanchor)
+            else {}
+        ),
     }
 
 
@@ -67,6 +72,7 @@ def unchecked_record(config: Config, resize: str | None, metric: str | None, not
         "written": False,
         "heads": [_head(head) for head in config.heads],
         "warnings": _warnings([notice]),
+        **({"autoanchor": None} if config.program.autoanchor else {}),
     }
 
 

@@ -12,8 +12,9 @@ from ..core.rules import Notice
 from ..core.types import SizeArgument
 from ..labels.dataset import Labels
 from ..labels.scaling import Boxes
+from .autoanchor import AutoAnchor, autoanchor_of, autoanchor_warnings
 from .fitting import Candidate, Fitter
-from .staleness import gaps, stale_reasons
+from .staleness import stale_reasons
 from .warnings import fit_warnings
 
 
@@ -48,6 +49,10 @@ class Verdict:
     def heads(self) -> tuple[Head, ...]:
         return self.config.heads
 
+    @property
+    def autoanchor(self) -> AutoAnchor | None:
+        return autoanchor_of(self.config, self.current, self.boxes, self.options.anchor_t)
+
 
 def check(
     config: Config,
@@ -69,16 +74,19 @@ def check(
 
 
 def check_config(fitter: Fitter) -> Verdict:
-    verdict, untrained = judge(fitter, fitter.search(present_anchors(fitter.config.heads)))
-    return replace(verdict, warnings=tuple(fit_warnings(fitter, fitter.config, untrained)))
+    verdict, untrained = judge(fitter)
+    return replace(
+        verdict, warnings=(*fit_warnings(fitter, fitter.config, untrained), *autoanchor_warnings(verdict.autoanchor))
+    )
 
 
-def judge(fitter: Fitter, best: Candidate) -> tuple[Verdict, int]:
+def judge(fitter: Fitter) -> tuple[Verdict, int]:
     """The verdict, as yet without warnings, and the number of boxes that train nothing."""
     config, metric, current, untrained = fitter.config, fitter.metric, None, 0
     if not any(head.fault for head in config.heads):
         current, untrained = score_masked(config.heads, fitter.boxes.sizes, metric.anchor_t)
-    found = gaps(current, best.fit, metric.name) if current else None
+    best = fitter.search(present_anchors(config.heads))
+    found = fitter.gaps(current, best.fit) if current else None
     return Verdict(
         config, fitter.boxes, fitter.resize, metric.name, fitter.options, current, best, found, ()
     ), untrained
@@ -86,5 +94,5 @@ def judge(fitter: Fitter, best: Candidate) -> tuple[Verdict, int]:
 
 def would_pass(fitter: Fitter, candidate: Candidate) -> bool:
     anchors = candidate.plan.anchors
-    found = gaps(candidate.fit, fitter.search(anchors).fit, fitter.metric.name)
+    found = fitter.gaps(candidate.fit, fitter.search(anchors).fit)
     return not stale_reasons(found, fitter.options.tolerance, bool(misordered(fitter.config.heads, anchors)))

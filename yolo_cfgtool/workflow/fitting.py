@@ -7,15 +7,17 @@ import numpy as np
 
 from ..anchors.assign import CELL_SEARCH_DECIMALS, Plan, Planner
 from ..anchors.metrics import Metric
+from ..anchors.recall import RECALL_WORTH
 from ..anchors.scoring import score
 from ..anchors.search import Search
-from ..core.errors import ConfigError, LabelError
+from ..core.errors import ConfigError
 from ..core.head_order import finest_first
 from ..core.model import Config, Fit
 from ..core.options import FitOptions, SearchOptions
 from ..core.types import Floats
 from ..labels.dataset import Labels
 from ..labels.scaling import scale_to_input
+from .staleness import gaps
 
 
 class Candidate(NamedTuple):
@@ -34,7 +36,8 @@ class Fitter:
         self.metric = Metric(options.metric or config.program.metric, options.anchor_t)
         self.boxes = scale_to_input(labels, config.size, self.resize, options.image_size, options.min_size)
         self._decimals = CELL_SEARCH_DECIMALS if all(head.in_cells for head in config.heads) else options.decimals
-        self._planner = Planner(config.heads, self.boxes.sizes, options.assign)
+        self._recall_first = config.program.drops_unmatched and options.assign == "stride"
+        self._planner = Planner(config.heads, self.boxes.sizes, options.assign, self._recall_first)
         self._fits: dict[bytes, Fit] = {}
 
     def search(
@@ -43,11 +46,12 @@ class Fitter:
         """What the search makes of a config that holds `present`; by default the best one, at the same counts."""
         heads = zip(present, self.config.heads, strict=True)
         counts = counts or [len(head.mask if own is None else own) for own, head in heads]
-        try:
-            plan = self._planner.plan(Search(self.metric, self._decimals, options or SearchOptions()), counts, present)
-        except LabelError as error:
-            raise LabelError(error.message, self.labels.sources[0]) from None
-        return self.scored(plan)
+        search = Search(self.metric, self._decimals, options or SearchOptions())
+        return self.scored(self._planner.plan(search, counts, present))
+
+    def gaps(self, current: Fit, best: Fit) -> dict[str, float]:
+        chance = self._planner.chance_gain(current.anchors, best.anchors, self.metric)
+        return gaps(current, best, self.metric.name, RECALL_WORTH * self._recall_first, chance)
 
     def scored(self, plan: Plan) -> Candidate:
         anchors = np.concatenate([plan.anchors[head] for head in finest_first(self.config.heads, plan.anchors)])

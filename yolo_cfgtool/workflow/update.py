@@ -7,7 +7,7 @@ import numpy as np
 
 from ..anchors.assign import mended, present_anchors, spread
 from ..anchors.scoring import score
-from ..core.errors import ConfigError, LabelError
+from ..core.errors import ConfigError
 from ..core.head_order import finest_first
 from ..core.model import Config, Fit, Head
 from ..core.options import Assign, FitOptions, Method, MetricName, Resize, SearchOptions, UpdateOptions, size_or_none
@@ -15,6 +15,7 @@ from ..core.rules import Warn
 from ..core.types import SizeArgument
 from ..core.wording import counted, option
 from ..labels.dataset import Labels
+from .autoanchor import AutoAnchor, autoanchor_of, autoanchor_warnings
 from .check import Verdict, judge, would_pass
 from .fitting import Candidate, Fitter
 from .rewrite import Rewrite, rewritten
@@ -38,6 +39,10 @@ class Change(Rewrite, Verdict):
     @property
     def heads(self) -> tuple[Head, ...]:
         return self.after.heads
+
+    @property
+    def autoanchor(self) -> AutoAnchor | None:
+        return autoanchor_of(self.after, self.result, self.boxes, self.options.anchor_t)
 
 
 def update(
@@ -69,11 +74,7 @@ def update(
 def update_config(fitter: Fitter, search: SearchOptions, options: UpdateOptions) -> Change:
     config, present = fitter.config, present_anchors(fitter.config.heads)
     asked = fitter.search(present, _counts(config, options.num) if options.num else (), search)
-    try:
-        best = fitter.search(present)
-    except LabelError:  # too few sizes for the present count, which `num` is there to change
-        best = asked
-    verdict, untrained = judge(fitter, best)
+    verdict, untrained = judge(fitter)
     forced = bool(options.force or options.num or search.method != "best")
     action, chosen = ("fitted", asked) if forced else _choose(verdict, asked, fitter)
 
@@ -84,6 +85,7 @@ def update_config(fitter: Fitter, search: SearchOptions, options: UpdateOptions)
         fix = f"give it a larger {option('tolerance')}, or leave out {option('method')}"
         warnings.append(Warn.STILL_STALE.notice(what, fix))
     result = chosen.fit if chosen else verdict.current or asked.fit
+    warnings += autoanchor_warnings(autoanchor_of(after, result, fitter.boxes, fitter.options.anchor_t))
     verdict = replace(verdict, warnings=tuple(warnings))
     return Change(**vars(verdict), after=after, action=action, asked=asked, result=result)
 
@@ -99,10 +101,11 @@ def _choose(verdict: Verdict, asked: Candidate, fitter: Fitter) -> tuple[Action,
 
 def fit_before_evolution(change: Change) -> Fit | None:
     """What the genetic method started from."""
-    plan = change.asked.plan
-    starts = [found.unevolved for found in plan.searches if found.unevolved is not None]
-    anchors = [*starts, *(plan.anchors[head] for head in plan.idle)]
-    return score(np.concatenate(anchors), change.boxes.sizes, change.options.anchor_t) if starts else None
+    searches = change.asked.plan.searches
+    if all(found.unevolved is None for found in searches):
+        return None
+    starts = [found.anchors if found.unevolved is None else found.unevolved for found in searches]
+    return score(np.concatenate(starts), change.boxes.sizes, change.options.anchor_t)
 
 
 def _counts(config: Config, num: int) -> list[int]:

@@ -3,8 +3,8 @@ from argparse import ArgumentParser
 from ...core.errors import MissingDataError
 from ...core.options import ConfigOptions, FitOptions, LabelOptions
 from ...core.rules import Warn
+from ...output.fit_report import check_report
 from ...output.records import unchecked_record, verdict_record
-from ...output.reports import check_report
 from ...workflow.check import check_config
 from ...workflow.fitting import Fitter
 from .. import FINE, FOUND

@@ -7,7 +7,7 @@ from ...core.rules import Warn
 from ...core.wording import place
 from ...output.c_header import c_header
 from ...output.records import show_record
-from ...output.reports import show_report
+from ...output.show_report import show_report
 from .. import FINE
 from ..flags import parse_size
 from ..job import Job

@@ -2,8 +2,8 @@ from argparse import ArgumentParser
 
 from ...config.source import to_bytes
 from ...core.options import FitOptions, SearchOptions, UpdateOptions
+from ...output.fit_report import autoanchor_lines, update_report
 from ...output.records import change_record
-from ...output.reports import update_report
 from ...workflow.fitting import Fitter
 from ...workflow.update import fit_before_evolution, update_config
 from .. import FINE
@@ -36,8 +36,8 @@ def run(job: Job) -> int:
         console.record(change_record(change, written, unevolved) | ({"diff": change.diff()} if flags.diff else {}))
     elif flags.diff:
         console.raw(to_bytes(change.diff()))
-        if not change.changed:
-            console.note(f"{job.path}: nothing to change")
+        for remark in (*["nothing to change"] * (not change.changed), *autoanchor_lines(change)):
+            console.note(f"{job.path}: {remark}")
     else:
         gap = [] if job.path is flags.configs[0] else [""]
         console.lines([*gap, *update_report(change, (flags.output or job.path) if written else None, unevolved)])

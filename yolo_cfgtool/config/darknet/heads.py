@@ -22,6 +22,7 @@ def read_head(section: Section, layer: int, shape: Shape, size: Size, source: So
     if not 0 <= classes <= limits.CLASSES:
         source.refuse(Lint.SYNTAX, section.line_of("classes"), f"classes={classes} cannot be", "give the class count")
 
+    settings = replace(section, options=[option for option in section.options if option.key in kind.keys])
     known = len(source.findings)
     values = _read_values(section, num, source)
     mask = _read_mask(section, None if kind.in_cells else section.get("mask"), num, source)
@@ -34,7 +35,8 @@ def read_head(section: Section, layer: int, shape: Shape, size: Size, source: So
         classes=classes,
         mask=mask,
         listed=tuple(zip(values[::2], values[1::2], strict=False)),
-        decoding=_read_decoding(replace(section, options=[o for o in section.options if o.key in kind.keys]), kind),
+        decoding=_read_decoding(settings, kind),
+        iou_thresh=settings.real("iou_thresh", 1),
         fault=next((finding.what for finding in source.findings[known:]), None),
         key_lines={key: section.line_of(key) for key in ("anchors", "classes", "mask")},
     )
