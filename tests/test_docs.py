@@ -8,6 +8,7 @@ import pytest
 from support import FIXTURES, ROOT, record, run
 
 import yolo_cfgtool as yc
+from yolo_cfgtool.cli.dispatch import COMMANDS
 from yolo_cfgtool.core.rules import Rule
 
 README, DOCS = ROOT / "README.md", ROOT / "docs"
@@ -80,7 +81,7 @@ def test_manual_lists_every_rule_as_it_is_declared():
 def test_manual_names_every_public_name_and_flag():
     assert [getattr(yc, name).__name__ for name in yc.__all__] == yc.__all__
     assert not [name for name in yc.__all__ if f"`{name}" not in text_of(DOCS / "python.md")]
-    helps = "".join(run(command, "--help").out for command in ("update", "check", "lint", "show", "anchors"))
+    helps = "".join(run(command, "--help").out for command in COMMANDS)
     flags = re.findall(r"^  (--[a-z-]+)", helps, re.MULTILINE)
     assert flags and not [word for word in flags if f"`{word}" not in text_of(DOCS / "commands.md")]
 

@@ -96,7 +96,7 @@ BOMB = "a0: &a0 {k: 1}\n" + "".join(f"a{n + 1}: &a{n + 1} {{<<: [{', '.join([f'*
     "args",
     [
         "show big.yaml",
-        "lint big.yaml",
+        "lint long.yaml",
         "show /dev/zero",
         "show deep.yaml",
         "lint deep.yaml",
@@ -117,6 +117,7 @@ def test_limits_refuse_under_a_memory_cap(args):
     sparse("big.txt", limits.LABEL_BYTES)
     sparse("big.xml", limits.LABEL_BYTES)
     sparse("big.json", limits.COCO_BYTES)
+    write("long.yaml", MODEL + "#" * limits.CONFIG_BYTES)
     write("big-label.txt", "big.jpg")
     write("deep.yaml", MODEL + "x: " + "[" * 100_000)
     write("bomb.yaml", MODEL + BOMB)

@@ -14,6 +14,7 @@ from yolo_cfgtool.config import read_config, rewrite
 from yolo_cfgtool.config.darknet.syntax import parse
 from yolo_cfgtool.config.source import to_bytes
 from yolo_cfgtool.core.options import ConfigOptions
+from yolo_cfgtool.core.trainers.dialects import Dialect
 from yolo_cfgtool.labels.batch import Batch
 from yolo_cfgtool.labels.formats.yolo_bulk import parse_bulk
 from yolo_cfgtool.labels.formats.yolo_rows import parse_rows
@@ -120,7 +121,7 @@ def test_order_of_the_boxes_does_not_matter(orders, count):
 
 @examples(200)
 @given(
-    st.lists(st.tuples(st.integers(0, 10**9), *[st.floats(0, 1)] * 4), min_size=1, max_size=4),
+    st.lists(st.tuples(st.integers(0, 99) | st.just(10**9), *[st.floats(0, 1)] * 4), min_size=1, max_size=4),
     st.sampled_from(["\n", "\r\n", "\n\n"]),
     st.data(),
 )
@@ -130,14 +131,16 @@ def test_bulk_parsing_agrees_with_parsing_row_by_row(rows, ending, data):
     files = [sound.encode(), b"", (sound[:position] + character + sound[position + 1 :]).encode()]
     bulk = parse_bulk(files)
     for index in set(range(3)) - set(bulk.irregular):
-        expected = parse_rows(files[index], "a.txt", Batch())
+        expected = parse_rows(files[index], "a.txt", batch := Batch()).values()
+        assert not batch.quirks and not batch.errors
         assert bulk.rows[bulk.owners == index].tolist() == [list(row) for row in expected]
-    assert parse_bulk(files[:2]).irregular == ([0] if any(row[0] == 10**9 for row in rows) else [])
+    parse_rows(files[0], "a.txt", batch := Batch())
+    assert bool(parse_bulk(files[:2]).irregular) == bool(batch.quirks or batch.errors)
 
 
 @examples(500)
 @given(st.lists(PIECES, max_size=12).map("".join))
 def test_the_grammar_accepts_any_text_and_knows_each_items_place(text):
-    cfg = parse(text := f"{text}\n[net]\nkey={text}")
+    cfg = parse(text := f"{text}\n[net]\nkey={text}", Dialect())
     for item in (item for option in cfg.sections[-1].options for item in option.items()):
         assert text[item.span.start : item.span.end].split() == item.text.split()

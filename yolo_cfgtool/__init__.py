@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from .tensors.decoding import decode
     from .tensors.detections import Detections
     from .tensors.encoding import encode
+    from .workflow.audit import Audit, audit
     from .workflow.check import Verdict, check
     from .workflow.lint import lint
     from .workflow.update import Change, update
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 __all__ = [
+    "Audit",
     "CfgToolError",
     "Change",
     "Config",
@@ -40,6 +42,7 @@ __all__ = [
     "TensorError",
     "Verdict",
     "WriteError",
+    "audit",
     "check",
     "decode",
     "encode",
@@ -61,6 +64,7 @@ _HOMES = {
     ".tensors.decoding": ("decode",),
     ".tensors.detections": ("Detections",),
     ".tensors.encoding": ("encode",),
+    ".workflow.audit": ("Audit", "audit"),
     ".workflow.check": ("Verdict", "check"),
     ".workflow.lint": ("lint",),
     ".workflow.update": ("Change", "update"),

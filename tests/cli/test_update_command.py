@@ -10,7 +10,7 @@ from yolo_cfgtool.cli import console
 
 def test_report_says_what_was_assumed_and_what_follows():
     out = run("update", write("a.cfg", TWO_HEADS), *LABELS).out
-    assert out.startswith("a.cfg: input 416x416, stretch (AlexeyAB, hank-ai); pjreddie's darknet letterboxes")
+    assert out.startswith("a.cfg: for alexeyab at 416x416, stretch; pass `--trainer` if not")
     assert "480 boxes in 20 images" in out and "Wrote new anchors to a.cfg. Next, retrain" in out
     again = run("update", "a.cfg", *LABELS).out
     assert "already fit" in again and "retrain" not in again
@@ -18,7 +18,7 @@ def test_report_says_what_was_assumed_and_what_follows():
 
 def test_json_has_the_documented_keys():
     result = record("update", write("a.cfg", TWO_HEADS), *LABELS)
-    assert " ".join(result) == "config size resize metric labels current fitted stale reasons written heads warnings"
+    assert " ".join(result).startswith("config trainer size resize metric labels current fitted stale reasons written")
     assert result["labels"] == {
         "images": 20,
         "boxes": 480,

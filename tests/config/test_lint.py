@@ -39,6 +39,11 @@ ERRORS = [
     case(TWO_HEADS, "[upsample]", "[upsample", "syntax", "closing bracket"),
     case(TWO_HEADS, "batch=1", "batch: 1", "syntax", "no key=value"),
     case(TWO_HEADS, "width=416", "Width=416", "syntax", "write width"),
+    case(TWO_HEADS, "=leaky", "=silu", "activation", "uses ReLU"),
+    case(TWO_HEADS, "=leaky", "=leaky # was mish", "activation", "line of its own"),
+    case(TWO_HEADS, "pad=1\nactivation=linear", "", "head-activation", "by default", at="[convolutional]\nfilters=21"),
+    case(TWO_HEADS, "channels=3", "", "channels", "channels=3", at="[net]"),
+    case(TWO_HEADS, "num=6", "counters_per_class=5,6,7\nnum=6", "class-counters", "3 numbers for 2"),
     case(MODEL, "16,16, ", "", "row-length", "4 values, not 6", at="[8,8"),
     case(MODEL, "  - [8,8, 16,16, 32,32]", "", "anchor-count", "2 rows for 3 heads", at="anchors:"),
     case(MODEL, "70,70", "70,0", "anchor-value", "side of 0"),
@@ -63,7 +68,8 @@ WARNINGS = [
     case(REGION, "height=416", "height=430", "input-size", "multiple"),
     case(TWO_HEADS, "num=6", "new_coords=1\nnum=6", "new-coords", "activation=logistic"),
     case(TWO_HEADS, "[upsample]", "[upsampel]", "unknown-layer", "spelling"),
-    case(TWO_HEADS, "[yolo]", "[YOLO]", "unknown-layer", "write [yolo]"),
+    case(TWO_HEADS, "batch=1", "bach=1", "unknown-key", "write batch"),
+    case(TWO_HEADS, "batch=1", "notruth=1", "unknown-key", "reads it: pjreddie"),
     case(MODEL, "C3", "Forked", "unknown-layer", "'Forked'"),
 ]
 
@@ -116,9 +122,11 @@ def test_statuses_and_ignore():
         ("classifier.cfg", "[net]\n[softmax]\n# [yolo]\n"),
         ("ci.yaml", "a: !ref [b]\n---\ntags:\n  [yolo]\nc: {{ d }}\n"),
         ("hyp.yaml", "anchors: 3\nlr0: 0.01\n"),
-        ("free.yaml", edited(MODEL, "anchors:\n", "anchors: 1\nunused:\n")),
+        ("free.yaml", edited(MODEL, "anchors:\n", "anchors: 1\nunused:\n").replace("Detect", "DetectX")),
+        ("v9.yaml", edited(MODEL, "Detect, [nc, anchors]", "DDetect, [nc]")),
+        ("lock.yaml", "packages:\n" + "  a: {b: c}\n" * 400_000),
     ],
-    ids=range(5),
+    ids=range(7),
 )
 def test_other_files_are_passed_over(name, text):
     assert "passed over" in run("lint", write(name, text), "--strict").err

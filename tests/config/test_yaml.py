@@ -168,7 +168,6 @@ def test_num_must_give_equal_rows(sample):
 @pytest.mark.parametrize(
     "old, new, cause",
     [
-        (ANCHORS, "anchors: 1\n", "anchor-free"),
         (ANCHORS, "anchors: 2.0\n", "not a size"),
         ("16,16", "1e1,16", "not a size"),
         ("16,16", "16 16", "not a size"),

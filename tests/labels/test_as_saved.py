@@ -32,7 +32,7 @@ def trainers_that_misread(labels):
         (ROWS[:18] + POLYGONS.split("\n", 1)[1], {"cfg", "yaml"}),
         (ROWS.replace("0 0.5 0.5 0.1 0.2", "0 1.0 0.5 0.2 0.2"), set()),
         (ROWS.replace("0 0.5 0.5 0.1 0.2", "0 1.1 0.5 0.4 0.2"), {"yaml"}),
-        (POLYGONS.replace(".45 .4 .55 .4 .5 .6", ".9 .4 1.0021 .4 .95 .6"), {"cfg", "yaml"}),
+        (POLYGONS.replace(".45 .4 .55 .4 .5 .6", ".9 .4 1.0021 .4 .95 .6"), {"cfg"}),
     ],
 )
 def test_label_file(content, misread_by):
@@ -45,7 +45,9 @@ def test_misread_warning_has_the_count_and_the_first_place():
     write("a.txt", ROWS)
     write("b.txt", "\n" + ROWS.replace("\n", "\n\n").replace("0 0.5", "0.0 0.5"))
     (warning,) = misread_warnings(yc.load_labels(write("train.txt", "a.jpg\nb.jpg")), ALEXEYAB)
-    assert warning.code == "trainer-misreads" and warning.message.startswith("2 rows (first: b.txt:2)")
+    assert warning.code == "trainer-misreads" and warning.message.startswith("b.txt:2: classes are written")
+    write("a.txt", "0.0" + ROWS[1:])
+    assert "(1 more like it)" in next(misread_warnings(yc.load_labels("train.txt"), ALEXEYAB)).message
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le"])

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..core.options import MetricName
-from ..core.types import Floats, Ints
+from ..core.types import Floats, Ints, MetricName
 
 CHUNK = 8192  # boxes scored at once, so that the score matrix stays in the processor's cache
 

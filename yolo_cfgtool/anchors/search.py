@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike
 
 from ..core import limits
 from ..core.errors import LabelError, OptionError
-from ..core.options import FitOptions, Method, MetricName, SearchOptions, anchor_count
-from ..core.types import Floats
+from ..core.options import FitOptions, Method, SearchOptions, anchor_count
+from ..core.types import Floats, MetricName
 from ..core.wording import counted, option
 from .best import best_anchors
 from .grid import by_area, snap_apart

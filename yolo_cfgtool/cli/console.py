@@ -19,9 +19,15 @@ class Console:
     def __init__(self, as_json: bool, quiet: bool) -> None:
         self.as_json, self.quiet = as_json, quiet
         self._said: set[str] = set()
+        self._reported = False
 
     def lines(self, lines: Iterable[str]) -> None:
         _write(sys.stdout, lines)
+
+    def report(self, lines: Iterable[str]) -> None:
+        """Set apart from the report before it."""
+        self.lines([*[""] * self._reported, *lines])
+        self._reported = True
 
     def record(self, record: Record) -> None:
         _write(sys.stdout, [json.dumps(record)])

@@ -16,6 +16,7 @@ from .job import Job, jobs_of
 
 PROGRAM = "yolo-cfgtool"
 COMMANDS = {
+    "audit": "tell whether the trainer will start and load what the labels mean",
     "update": "fit anchors and write them into the config",
     "check": "tell whether the config's anchors still fit the labels; never writes",
     "lint": "tell whether the config is consistent; needs no labels",
@@ -30,7 +31,7 @@ def dispatch(argv: Sequence[str] | None) -> int:
         prog=PROGRAM,
         allow_abbrev=False,
         description="Fit YOLO anchors to your labels and write them into a darknet cfg or YOLOv5 yaml.",
-        epilog="Exit status: 0 fine; 1 stale anchors or lint errors; 2 could not do the job.",
+        epilog="Exit status: 0 fine; 1 something was found wrong; 2 could not do the job.",
     )
     parser.add_argument("--version", action="version", version=f"{PROGRAM} {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")

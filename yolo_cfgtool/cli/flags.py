@@ -5,12 +5,41 @@ import re
 from argparse import ArgumentParser
 from typing import get_args
 
-from ..core.options import Assign, FitOptions, Method, MetricName, Resize, SearchOptions
-from ..core.types import Size
+from ..core.options import Assign, FitOptions, Method, SearchOptions
+from ..core.trainers import TRAINERS
+from ..core.types import MetricName, Resize, Size
 
 
 def add_configs(parser: ArgumentParser) -> None:
     parser.add_argument("configs", nargs="+", metavar="CONFIG", help="darknet cfg or YOLOv5 model yaml files")
+    add_trainer(parser)
+
+
+def add_trainer(parser: ArgumentParser) -> None:
+    add, names = parser.add_argument, ", ".join(TRAINERS)
+    add(
+        "--trainer",
+        choices=TRAINERS,
+        metavar="NAME",
+        help=f"{names} (default: alexeyab for a cfg; a yaml's layers tell)",
+    )
+    add(
+        "--strides",
+        type=parse_numbers,
+        metavar="S,S,S",
+        help="of the heads in file order, where a fork's layers hide them",
+    )
+
+
+def add_size(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--size", type=parse_size, metavar="N|WxH", help="network input (default: the file's; 640 for a yaml)"
+    )
+
+
+def add_grading(parser: ArgumentParser) -> None:
+    parser.add_argument("--strict", action="store_true", help="fail on warnings too")
+    parser.add_argument("--ignore", action="append", metavar="CODE", help="leave out; may be repeated")
 
 
 def add_fitting(parser: ArgumentParser) -> None:
@@ -64,3 +93,10 @@ def parse_size(text: str) -> Size:
     if not match:
         raise argparse.ArgumentTypeError(f"{text!r} is no size; write it as 416 or 640x480")
     return int(match[1]), int(match[2] or match[1])
+
+
+def parse_numbers(text: str) -> tuple[float, ...]:
+    try:
+        return tuple(map(float, text.strip("[]() ").replace(",", " ").split()))
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is no list of numbers; write it as 8,16,32") from None

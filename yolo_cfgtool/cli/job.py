@@ -14,6 +14,7 @@ from ..core.extras import lazy, require_extra
 from ..core.files import write_atomically
 from ..core.model import Config
 from ..core.options import ConfigOptions, LabelOptions, size_or_none
+from ..labels.protect import refuse_data_file
 from .console import Console
 
 if TYPE_CHECKING:
@@ -52,6 +53,8 @@ class Job(NamedTuple):
                 self.label_cache[key] = error
         if isinstance(found := self.label_cache[key], CfgToolError):
             raise found
+        for target in self.given("output", "plot").values():
+            refuse_data_file(target, found)
         return found
 
     def plot(self, figure_name: str, result: object) -> None:

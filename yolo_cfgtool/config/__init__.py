@@ -6,21 +6,28 @@ from collections.abc import Sequence
 from ..core.errors import ConfigError
 from ..core.model import Config
 from ..core.options import ConfigOptions, size_or_none
+from ..core.trainers import TrainerName
 from ..core.types import Floats, PathArgument, SizeArgument
 from .kinds import KINDS, kind_of
-from .source import Source
+from .source import Source, to_bytes
 
 
-def load_config(path: PathArgument, size: SizeArgument | None = None) -> Config:
-    """Read a darknet cfg or a YOLOv5 model yaml. `size` replaces the input size that the file implies."""
-    return read_config(os.fspath(path), ConfigOptions(size_or_none("size", size)))
+def load_config(
+    path: PathArgument,
+    size: SizeArgument | None = None,
+    *,
+    trainer: TrainerName | None = None,
+    strides: Sequence[float] | None = None,
+) -> Config:
+    """Read a file that holds anchors. The other arguments replace what the file implies."""
+    return read_config(os.fspath(path), ConfigOptions(size_or_none("size", size), trainer, strides))
 
 
 def read_config(path: str, options: ConfigOptions, text: str | None = None) -> Config:
     """`text` stands in for what is on disk."""
     source = Source(path, options)
     if text is not None:
-        source.text = text
+        source.opening = to_bytes(text)
     config = kind_of(source).read(source)
     if source.refusals:
         raise ConfigError(source.refusals[0].message, path, source.refusals[0].line)

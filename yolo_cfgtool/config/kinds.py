@@ -9,6 +9,9 @@ from ..core.extras import lazy
 from ..core.head_kinds import CFG_HEADS
 from ..core.model import Config
 from ..core.rules import Finding
+from ..core.trainers.darknet import ALEXEYAB
+from ..core.trainers.trainer import Trainer
+from ..core.trainers.yolov5 import YOLOV5
 from ..core.types import Floats
 from .source import Source
 
@@ -22,6 +25,9 @@ class FileKind(NamedTuple):
     rewrite: Callable[[Config, Sequence[Floats] | None, int | None], str]
     is_detector: Callable[[list[str]], bool]  # by its lines, so that `lint` does not pass over a broken config
     lint: Callable[[Config], Iterable[Finding]] = lambda config: ()
+    audit: Callable[[Config], Iterable[Finding]] = lambda config: ()  # what spoils only training
+    most_boxes: Callable[[Config], int | None] = lambda config: None  # per image
+    trainer: Trainer = YOLOV5  # for a file that cannot be read
 
 
 def _cfg_has_head(lines: list[str]) -> bool:
@@ -46,6 +52,9 @@ KINDS = {
         _lazy("darknet.edit:rewrite"),
         _cfg_has_head,
         _lazy("darknet.lint:check_sections"),
+        _lazy("darknet.training:check_training"),
+        _lazy("darknet.training:most_boxes"),
+        ALEXEYAB,
     ),
 }
 

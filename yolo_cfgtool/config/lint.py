@@ -1,5 +1,6 @@
 """The lint rules that hold for any kind of file. The readers find the errors; these add what looks amiss."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 
@@ -9,7 +10,8 @@ from ..core.head_order import mismatches, misordered, name_of
 from ..core.model import Config
 from ..core.rules import Finding, Lint
 from ..core.wording import counted, format_size
-from .kinds import KINDS
+from .kinds import KINDS, kind_of
+from .source import Source, UnparsableError
 
 _MEND = "`yolo-cfgtool update --force` mends that, and needs retraining"
 
@@ -24,7 +26,13 @@ def _classes(config: Config) -> Iterator[Finding]:
     for head in config.heads:
         if head.classes != config.heads[0].classes:
             what = f"this head has {counted(head.classes, 'class')}, but the first has {config.heads[0].classes}"
-            yield Finding(Lint.CLASSES_DIFFER, what, "`update --classes N` sets all", head.line_of("classes"))
+            yield Finding(
+                Lint.CLASSES_DIFFER,
+                what,
+                "`update --classes N` sets all",
+                head.line_of("classes"),
+                spoils_training=True,
+            )
 
 
 def _masks(config: Config) -> Iterator[Finding]:
@@ -68,6 +76,22 @@ def _units(config: Config) -> Iterator[Finding]:
 _CHECKS = (_head_order, lambda config: mismatches(config.heads), _classes, _masks, _units)
 
 
-def lint_config(config: Config) -> list[Finding]:
-    checks: Iterable[Callable[[Config], Iterable[Finding]]] = (KINDS[config.format].lint, *_CHECKS)
-    return [finding for check in checks for finding in check(config)]
+def is_detector(source: Source) -> bool:
+    lines = re.sub("[\0\ufeff\udcfe\udcff]", "", source.text).replace("\r", "\n").split("\n")
+    return kind_of(source).is_detector(lines)
+
+
+def is_config(source: Source) -> bool:
+    return is_detector(source) or any(source.path.lower().endswith(kind.suffixes) for kind in KINDS.values())
+
+
+def read_and_lint(source: Source) -> tuple[Config | None, list[Finding]]:
+    """The config, if it can be read at all, and what its trainer makes of everything that is wrong with it."""
+    kind = kind_of(source)
+    try:
+        config = kind.read(source)
+    except UnparsableError as error:
+        source.report(Lint.SYNTAX, error.line, error.message, "")
+        return None, source.trainer(kind.trainer).judge(source.findings)
+    checks: Iterable[Callable[[Config], Iterable[Finding]]] = (kind.lint, *_CHECKS)
+    return config, config.program.judge([*source.findings, *(each for check in checks for each in check(config))])

@@ -12,19 +12,31 @@ Failure = TypeVar("Failure", bound=CfgToolError)
 
 
 def read_bytes(path: str, limit: int, failure: type[CfgToolError]) -> bytes:
+    if os.path.isfile(path):
+        check_size(os.path.getsize(path), path, limit, failure)
+    data = read_opening(path, limit + 1, failure)  # a pipe reports no size, so what arrives is counted too
+    check_size(len(data), path, limit, failure)
+    return data
+
+
+def read_opening(path: str, count: int, failure: type[CfgToolError]) -> bytes:
     pieces: list[bytes] = []
     try:
         with open(path, "rb", buffering=0) as file:
-            size, received = os.fstat(file.fileno()).st_size, 0
-            # A pipe reports no size, so what arrives is counted too.
-            while max(size, received) <= limit and (piece := file.read(max(size - received, 2**16))):
+            step = max(os.fstat(file.fileno()).st_size, 2**16)
+            while count and (piece := file.read(min(step, count))):
                 pieces.append(piece)
-                received += len(piece)
+                count -= len(piece)
     except OSError as error:
         raise unreadable(path, error, failure) from None
-    if max(size, received) > limit:
-        raise failure(f"is over the limit of {limit // limits.MB:,} MB; check that this is the right file", path)
+    except ValueError:
+        raise failure("is no name that a file can have; check the path", path) from None
     return b"".join(pieces)
+
+
+def check_size(size: int, path: str, limit: int, failure: type[CfgToolError]) -> None:
+    if size > limit:
+        raise failure(f"is over the limit of {limit // limits.MB:,} MB; check that this is the right file", path)
 
 
 def unreadable(path: str, error: OSError, failure: type[Failure]) -> Failure:

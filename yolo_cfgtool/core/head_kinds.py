@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-from .trainers import YOLOV7, Trainer
 from .wording import excerpt
 
 
@@ -41,24 +40,22 @@ class Decoding(NamedTuple):
 
 class HeadKind(NamedTuple):
     decoding: Decoding = Decoding()  # unless the head's own settings say otherwise
-    keys: tuple[str, ...] = ()  # those settings, in a cfg
     in_cells: bool = False  # it lists only its own anchors, in grid cells
     inputs_per_head: int = 1  # the others only help in training
-    trainer: Trainer | None = None  # the only one that has it
 
 
 CFG_HEADS = {
-    "region": HeadKind(Decoding(REGION, 1), ("coords", "softmax", "tree", "background"), in_cells=True),
-    "yolo": HeadKind(Decoding(YOLO, 1), ("scale_x_y", "new_coords", "iou_thresh")),
-    "Gaussian_yolo": HeadKind(Decoding(GAUSSIAN, 1, box_entries=8), ("scale_x_y", "yolo_point", "iou_thresh")),
+    "region": HeadKind(Decoding(REGION, 1), in_cells=True),
+    "yolo": HeadKind(Decoding(YOLO, 1)),
+    "Gaussian_yolo": HeadKind(Decoding(GAUSSIAN, 1, box_entries=8)),
 }
 YAML_HEADS = {
     "Detect": HeadKind(),
     "Segment": HeadKind(Decoding(extra_entries=32)),
-    "IDetect": HeadKind(trainer=YOLOV7),
-    "IAuxDetect": HeadKind(inputs_per_head=2, trainer=YOLOV7),
-    "IBin": HeadKind(Decoding(refusal="IBin predicts sizes in bins"), trainer=YOLOV7),
-    "IKeypoint": HeadKind(Decoding(refusal="IKeypoint joins keypoints to its boxes"), trainer=YOLOV7),
+    "IDetect": HeadKind(),
+    "IAuxDetect": HeadKind(inputs_per_head=2),
+    "IBin": HeadKind(Decoding(refusal="IBin predicts sizes in bins")),
+    "IKeypoint": HeadKind(Decoding(refusal="IKeypoint joins keypoints to its boxes")),
 }
 
 

@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from .head_kinds import CFG_HEADS, Decoding
-from .options import MetricName, Resize
+from .options import ConfigOptions
 from .rules import Finding, Notice
-from .trainers import ALEXEYAB, Trainer
-from .types import Floats, Pair, Size
+from .trainers.darknet import ALEXEYAB
+from .trainers.trainer import Trainer
+from .types import Floats, MetricName, Pair, Resize, Size
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,12 @@ class Config:
     warnings: tuple[Notice, ...] = field(default=(), repr=False)
     program: Trainer = field(default=ALEXEYAB, repr=False)
     provisional: bool = field(default=False, repr=False)  # training may replace its anchors and classes
+    options: ConfigOptions = field(default=ConfigOptions(), repr=False)  # that it was read with
+    refusal: str | None = field(default=None, repr=False)  # why no anchors can be fitted to it
+
+    @property
+    def trainer(self) -> str:
+        return self.program.name
 
 
 @dataclass(frozen=True, eq=False)

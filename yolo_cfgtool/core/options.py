@@ -2,24 +2,41 @@
 
 import math
 import numbers
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
+import numpy as np
+
 from . import limits
 from .errors import OptionError
-from .types import Size, SizeArgument
+from .trainers import TRAINERS, TrainerName
+from .types import MetricName, Resize, Size, SizeArgument
 from .wording import excerpt, option
 
-Resize = Literal["stretch", "letterbox"]
-MetricName = Literal["iou", "fitness"]
 Assign = Literal["stride", "area"]
 Method = Literal["best", "kmedians", "kmeans", "euclidean", "genetic", "sklearn", "sklearn-mini"]
 
 
 @dataclass(frozen=True)
 class ConfigOptions:
+    """What a config does not tell, or should be taken as. None takes what the file implies."""
+
     size: Size | None = None
+    trainer: TrainerName | None = None
+    strides: Sequence[float] | None = None  # in file order
+
+    def __post_init__(self) -> None:
+        if self.trainer is not None:
+            choice("trainer", self.trainer, list(TRAINERS))
+        if self.strides is not None:
+            strides = np.atleast_1d(np.array(self.strides, object)).tolist()
+            if not 0 < len(strides) <= limits.ANCHORS or any(
+                number("strides", each, 1) > limits.PIXELS for each in strides
+            ):
+                raise refused("strides", self.strides, "one stride for each head, in pixels")
+            object.__setattr__(self, "strides", tuple(map(float, strides)))
 
 
 @dataclass(frozen=True)
@@ -81,6 +98,17 @@ class UpdateOptions:
 
 def refused(name: str, value: object, wanted: str) -> OptionError:
     return OptionError(f"{option(name)} is {excerpt(value)}; give {wanted}")
+
+
+def path_of(name: str, value: object) -> str:
+    if not isinstance(value, str | os.PathLike):
+        raise refused(name, value, "a path")
+    return os.fsdecode(value)
+
+
+def require_loaded(name: str, value: object, kind: type) -> None:
+    if not isinstance(value, kind):
+        raise refused(name, value, f"the {kind.__name__} that load_{name}() returns")
 
 
 def anchor_count(num: int) -> int:

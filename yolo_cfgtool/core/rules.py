@@ -1,5 +1,7 @@
 """Everything that the tool can find wrong, declared once. A test holds the manual to these tables."""
 
+from __future__ import annotations
+
 from enum import Enum
 from typing import Literal, NamedTuple
 
@@ -22,6 +24,16 @@ class Problem(NamedTuple):
     message: str
 
 
+class FileProblem(NamedTuple):
+    """Something wrong in any file of a project, with its fix."""
+
+    path: str
+    line: int | None
+    severity: str
+    code: str
+    message: str
+
+
 class Rule(Enum):
     """A member's name gives its code."""
 
@@ -37,10 +49,21 @@ class Finding(NamedTuple):
     what: str
     fix: str
     line: int | None = None
+    path: str = ""  # where that is not the config
+    severity: Severity | None = None  # where that is not the rule's
+    spoils_training: bool = False  # an error to `audit`, even if a warning to `lint`
 
     @property
     def message(self) -> str:
         return f"{self.what}; {self.fix}" if self.fix else self.what
+
+    def softened(self, unless: bool = False) -> Finding:
+        return self if unless else self._replace(severity="warning")
+
+    def problem(self, config_path: str) -> FileProblem:
+        return FileProblem(
+            self.path or config_path, self.line, self.severity or self.rule.severity, self.rule.code, self.message
+        )
 
 
 class Lint(Rule):
@@ -55,6 +78,11 @@ class Lint(Rule):
     BOM = "A cfg starts with a byte order mark", "error"
     HEADER_COMMENT = "A comment follows a section's header, so darknet loses the layer", "error"
     SHAPE = "A route or shortcut joins layers that do not fit", "error"
+    ACTIVATION = "The fork does not know an activation, or a comment has become part of its name", "error"
+    HEAD_ACTIVATION = "The convolution before a head is not linear", "error"
+    CHANNELS = "`[net]` has no `channels`", "error"
+    CLASS_COUNTERS = "`counters_per_class` has not one number per class", "error"
+    UNKNOWN_KEY = "The fork does not read this key here"
     UNUSED_ANCHOR = "An anchor is in no mask"
     SHARED_ANCHOR = "An anchor is in several masks"
     HEAD_ORDER = "A finer head has larger anchors than a coarser one"
@@ -66,7 +94,7 @@ class Lint(Rule):
     INLINE_COMMENT = "A comment follows a value that sizes a head"
     INPUT_SIZE = "The input does not give whole strides"
     NEW_COORDS = "`new_coords=1` has no logistic before it"
-    UNKNOWN_LAYER = "Strides cannot be traced through this layer"
+    UNKNOWN_LAYER = "The trainer has no such layer. Behind it, strides may be unknown and faults are only warnings"
 
 
 class Warn(Rule):
@@ -75,7 +103,10 @@ class Warn(Rule):
     UNTRAINED_BOXES = "The best anchor of some boxes is in no mask, so darknet does not train on them"
     TINY_BOXES = "Some boxes have a side under 3 pixels"
     FEW_BOXES = "There are under 30 boxes per anchor"
-    CLASSES = "The labels have more classes than the config"
+    CLASSES = "The labels have class ids past the cfg's classes, or past the data's names"
+    NEGATIVE_SIZE = "Boxes with a negative width or height were left out"
+    CLIPPED_BOXES = "Some boxes lie mostly outside their image"
+    MISSING_IMAGES = "Labels were left out, as letterboxing needs their images and those are gone or unreadable"
     SIZE = "`--size` differs from `[net]`, or was rounded up"
     UNTRACED_STRIDES = "The strides are unknown, so anchors are dealt out by area"
     STILL_STALE = "The chosen `--method` fits so much worse than `best` that `check` will fail"
@@ -92,13 +123,39 @@ class Warn(Rule):
     NOT_LABELS = "Some files in the folder hold no labels"
 
 
-class Quirk(Enum):
-    """Ways of writing labels that mean what they say, but that some trainer misreads. Each is a noun, and its trait."""
+class Fault(Rule):
+    """What `audit` finds in a project. Each trainer's `outcomes` say what it makes of them."""
 
-    LIST_BOM = "list", "with a byte order mark"
-    LABEL_BOM = "label file", "with a byte order mark"
-    REAL_CLASS = "row", "with a class like 0.0"
-    POLYGON = "polygon", "in the labels"
-    MIXED_ROWS = "file", "with both boxes and polygons"
-    OUTSIDE = "row", "with a coordinate outside 0..1"
-    BLANK_ROW = "line", "of only blanks between rows"
+    DATA_FILE = "The `.data` file or data yaml lacks a key, or cannot be read", "error"
+    SPLIT = "A split is not where the trainer looks, or has no images", "error"
+    NAMES = "The class names are missing, or are not as many as the classes", "error"
+    BACKUP = "Darknet's backup folder does not exist", "error"
+    LIST_BOM = "A list starts with a byte order mark", "error"
+    LIST_CRLF = "A list has Windows line endings", "error"
+    LIST_BLANK = "A list has a blank line", "error"
+    BAD_IMAGE = "An image is missing, empty, too small, or in a format that the trainer does not load", "error"
+    TRUNCATED_IMAGE = "An image is cut off", "error"
+    LABEL_PATH = "A label is not where the trainer looks", "error"
+    LABEL_BOM = "A label file starts with a byte order mark", "error"
+    BAD_ROW = "A row is malformed, or the trainer reads other numbers than it holds", "error"
+    REAL_CLASS = "A class is written like `0.0`", "error"
+    POLYGON = "A label holds polygons", "error"
+    MIXED_ROWS = "A label holds both boxes and polygons", "error"
+    OUTSIDE = "A coordinate lies outside 0..1", "error"
+    BLANK_LINE = "A line of only blanks stands between rows", "error"
+    EMPTY_LINE = "An empty line stands between rows", "error"
+    EMPTY_BOX = "A box has no width or height, or too little for the trainer", "error"
+    CLASS_RANGE = "A class id is past the classes", "error"
+    TOO_MANY_BOXES = "An image has more boxes than darknet's `max`", "error"
+    NO_BOXES = "The trainer loads no box of a split", "error"
+    BATCH = "`batch` is 1, or `subdivisions` does not divide it", "error"
+    SCHEDULE = "`max_batches`, `policy`, `steps` and `scales` do not make a schedule", "error"
+    MOSAIC = "`mosaic` is set together with `letter_box`", "error"
+    MISSING_LABEL = "An image has no label file"
+    DUPLICATE_ROW = "A label holds the same row twice"
+    EXIF_ROTATION = "An image is stored rotated, and the trainer does not turn it"
+    CLASS_COUNT = "The data file states a class count that the trainer does not use"
+    LATE_STEPS = "`steps` or `burn_in` lie past `max_batches`"
+    EMPTY_CLASS = "A class has no boxes to train on"
+    SPLIT_OVERLAP = "An image is both in train and in another split"
+    STALE_ANCHORS = "`check` would call the anchors stale, or AutoAnchor will try to replace them"

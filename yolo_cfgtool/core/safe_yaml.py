@@ -9,6 +9,8 @@ from . import limits
 from .errors import CfgToolError
 from .wording import excerpt
 
+_LARGE = 2**16
+_TOO_DEEP = f"nests deeper than the limit of {limits.YAML_DEPTH}"
 _UNUSUAL_BLANK = re.compile(r"^[^#\n]*?([^\S \t\r\n])", re.MULTILINE)
 
 
@@ -21,56 +23,65 @@ class _OverLimitError(yaml.MarkedYAMLError):
     pass
 
 
-class _Loader(yaml.SafeLoader):
-    def __init__(self, text: str) -> None:
-        super().__init__(text)
-        self._depth = 0
-        self._extents: dict[int, tuple[int, int]] = {}  # per node, its values and depth with aliases expanded
-
-    def check_printable(self, data: str) -> None:
-        """Comments may hold any bytes: YOLOv5 drops what is not ASCII before it parses."""
-
-    def compose_node(self, parent: yaml.Node | None, index: Any) -> yaml.Node:
-        event = self.peek_event()  # type: ignore[no-untyped-call]
-        self._depth += 1
-        self._check(0, self._depth, event.start_mark)
-        node = super().compose_node(parent, index)
-        self._depth -= 1
-        if not isinstance(event, yaml.AliasEvent):
-            inner = [self._extents[id(child)] for child in _children(node)]
-            self._extents[id(node)] = 1 + sum(n for n, _ in inner), 1 + max((depth for _, depth in inner), default=0)
-        # An alias of a node that is still open holds itself, without end.
-        self._check(*self._extents.get(id(node), (0, limits.YAML_DEPTH + 1)), event.start_mark)
-        return node
-
+class _Constructor(yaml.constructor.SafeConstructor):
     def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
         try:
             return super().construct_object(node, deep)
         except (ValueError, LookupError, AttributeError, OverflowError):  # as for the date 2024-13-01
             raise yaml.MarkedYAMLError(problem_mark=node.start_mark) from None
 
-    def _check(self, values: int, depth: int, mark: yaml.Mark) -> None:
-        if depth > limits.YAML_DEPTH:
-            raise _OverLimitError(problem=f"nests deeper than the limit of {limits.YAML_DEPTH}", problem_mark=mark)
+
+class _Loader(yaml.SafeLoader):
+    def check_printable(self, data: str) -> None:
+        """Comments may hold any bytes: YOLOv5 drops what is not ASCII before it parses."""
+
+
+def _loader(text: str) -> Any:
+    """The trainers' own parser, but for files far larger than any of theirs: libyaml is faster, and more lenient."""
+    if len(text) > _LARGE and yaml.__with_libyaml__:
+        return yaml.CSafeLoader(_Loader.NON_PRINTABLE.sub("?", text))
+    return _Loader(text)
+
+
+def _check_limits(loader: Any) -> None:
+    """Counts the parser's events, with every alias expanded, before anything is built of them."""
+    extents: dict[str | None, tuple[int, int]] = {}  # by anchor: its values and depth
+    opened: list[tuple[str | None, int, int]] = []  # anchor, values before it, and the depth reached before it
+    values = deepest = 0
+    while event := loader.get_event():
+        kind = type(event)
+        if kind is yaml.ScalarEvent:
+            values += 1
+            extents[event.anchor] = 1, 0
+        elif kind in (yaml.SequenceStartEvent, yaml.MappingStartEvent):
+            opened.append((event.anchor, values, deepest))
+            extents[event.anchor] = 0, limits.YAML_DEPTH + 1  # an alias of an open node holds itself, without end
+            values, deepest = values + 1, len(opened)
+        elif kind in (yaml.SequenceEndEvent, yaml.MappingEndEvent):
+            anchor, before, outer = opened.pop()
+            extents[anchor], deepest = (values - before, deepest - len(opened)), max(deepest, outer)
+        elif kind is yaml.AliasEvent:
+            count, depth = extents.get(event.anchor, (0, 0))
+            values, deepest = values + count, max(deepest, len(opened) + depth)
+        if deepest > limits.YAML_DEPTH:
+            raise _OverLimitError(None, None, _TOO_DEEP, event.start_mark)
         if values > limits.YAML_VALUES:
-            raise _OverLimitError(problem=f"expands past the limit of {limits.YAML_VALUES:,} values", problem_mark=mark)
-
-
-def _children(node: yaml.Node) -> list[yaml.Node]:
-    if isinstance(node, yaml.MappingNode):
-        return [child for pair in node.value for child in pair]
-    return list(node.value) if isinstance(node, yaml.SequenceNode) else []
+            raise _OverLimitError(
+                None, None, f"expands past the limit of {limits.YAML_VALUES:,} values", event.start_mark
+            )
 
 
 def load(text: str, path: str, failure: type[CfgToolError], over_limit: type[CfgToolError] | None = None) -> Document:
-    loader = _Loader(text)
     try:
-        root = loader.get_single_node()
-        return Document(root, None if root is None else loader.construct_document(root))
+        _check_limits(loader := _loader(text))
+        root = _loader(text).get_single_node()
+        return Document(root, None if root is None else _Constructor().construct_document(root))
     except _OverLimitError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else None
         raise (over_limit or failure)(f"{error.problem}; check that this is the right file", path, line) from None
     except (yaml.YAMLError, ValueError, OverflowError) as error:  # the last two from an escape like \UFFFFFFFF
+        if "nesting depth" in str(getattr(error, "problem", "")):  # libyaml looks ahead, and meets its own limit first
+            raise (over_limit or failure)(f"{_TOO_DEEP}; check that this is the right file", path) from None
         if blank := _UNUSUAL_BLANK.search(text):  # it derails the parser only some lines later
             message = f"YAML does not take the invisible character U+{ord(blank[1]):04X} for a space; replace it"
             raise failure(message, path, text.count("\n", 0, blank.end()) + 1) from None

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,3 +14,5 @@ Pair = tuple[float, float]
 Anchors = Sequence[Pair] | Floats
 PathArgument = str | os.PathLike[str]
 SizeArgument = int | Sequence[int]
+Resize = Literal["stretch", "letterbox"]
+MetricName = Literal["iou", "fitness"]

@@ -1,7 +1,7 @@
 """Batches of any format, joined into one set of boxes."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import chain
 
 import numpy as np
@@ -9,10 +9,11 @@ import numpy as np
 from ..core import limits
 from ..core.errors import LabelError
 from ..core.options import LabelOptions
-from ..core.rules import Notice, Quirk, Warn
+from ..core.rules import Finding, Notice, Rule, Warn
 from ..core.types import Floats, Ints, Size
 from ..core.wording import counted, option
-from .batch import Batch
+from .batch import Batch, negative_size
+from .layout import LabelPlace
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -29,7 +30,10 @@ class Labels:
     classes: int
     skipped: dict[str, int]
     warnings: tuple[Notice, ...]
-    quirks: dict[Quirk, tuple[int, str]]  # how often, and where first
+    quirks: Mapping[Rule, tuple[int, Finding]] = field(default_factory=dict)  # how often, and the first
+    places: Sequence[LabelPlace] = ()
+    class_files: Mapping[int, str] = field(default_factory=dict)  # the first label with each class id
+    declared_classes: int | None = None  # how many names the source gives
 
     def __repr__(self) -> str:
         return f"<Labels: {counted(len(self.sizes), 'box')} in {counted(self.images, 'image')}>"
@@ -37,18 +41,33 @@ class Labels:
 
 def join_batches(sources: Sequence[str], batches: Iterable[Batch], options: LabelOptions) -> Labels:
     parts: list[Batch] = []  # as read, but for their rows
-    sizes, images, boxes, highest = [], 0, 0, -1
+    quirks: dict[Rule, tuple[int, Finding]] = {}
+    class_files: dict[int, str] = {}
+    sizes, images, boxes = [], 0, 0
     for batch in batches:
         refuse_errors(batch, options)
         boxes += int(np.array(batch.repeats, int)[batch.owners].sum())
         if boxes > limits.BOXES:
             raise LabelError(f"the labels hold over {limits.BOXES:,} boxes, the limit; give a sample of the images")
-        if batch.class_names is None:
-            highest = max(highest, int(batch.rows[:, 0].max(initial=-1)))
+        if batch.class_names is None and not np.isin(batch.rows[:, 0], list(class_files)).all():
+            for class_id, row in zip(*np.unique(batch.rows[:, 0], return_index=True), strict=True):
+                class_files.setdefault(int(class_id), batch.file_of(row))
+        for quirk in batch.quirks:
+            count, first = quirks.get(quirk.rule, (0, quirk))
+            quirks[quirk.rule] = count + 1, first
         clipped = clipped_sizes(batch.rows)
         filled = (clipped[:, 0] > 1e-9) & (clipped[:, 1] > 1e-9)
+        batch.warnings += _size_warnings(batch, clipped)
         sizes.append(clipped.compress(filled, axis=0))
-        parts.append(replace(batch, rows=np.empty((0, 5)), owners=(batch.owners[filled] + images).astype(np.int32)))
+        parts.append(
+            replace(
+                batch,
+                rows=np.empty((0, 5)),
+                files=(),
+                quirks=[],
+                owners=(batch.owners[filled] + images).astype(np.int32),
+            )
+        )
         images += len(batch.images)
 
     repeats = np.fromiter(chain.from_iterable(part.repeats for part in parts), np.int32)
@@ -70,10 +89,13 @@ def join_batches(sources: Sequence[str], batches: Iterable[Batch], options: Labe
         image_sizes=np.concatenate(list(map(stated_sizes, parts))),
         default_image_size=options.image_size,
         images=int(repeats.sum()),
-        classes=max(highest + 1, len({name for part in parts for name in part.class_names or ()})),
+        classes=max(max(class_files, default=-1) + 1, len({name for part in parts for name in part.class_names or ()})),
         skipped=skipped,
         warnings=tuple(batch_warnings(parts)),
-        quirks=_tally(quirk for part in parts for quirk in part.quirks),
+        quirks=quirks,
+        places=[place for part in parts for place in part.places],
+        class_files=class_files,
+        declared_classes=max((len(part.declared_names) for part in parts if part.declared_names), default=None),
     )
 
 
@@ -93,12 +115,15 @@ def stated_sizes(batch: Batch) -> Floats:
     return np.full((len(batch.images), 2), np.nan) if batch.image_sizes is None else batch.image_sizes
 
 
-def _tally(quirks: Iterable[tuple[Quirk, str]]) -> dict[Quirk, tuple[int, str]]:
-    tally: dict[Quirk, tuple[int, str]] = {}
-    for quirk, where in quirks:
-        count, first = tally.get(quirk, (0, where))
-        tally[quirk] = count + 1, first
-    return tally
+def _size_warnings(batch: Batch, clipped: Floats) -> Iterator[Notice]:
+    w, h = batch.rows[:, 3], batch.rows[:, 4]
+    for row in np.flatnonzero(np.minimum(w, h) < 0)[:1]:
+        yield negative_size(batch.file_of(row))
+    for row in np.flatnonzero((2 * clipped[:, 0].clip(0) * clipped[:, 1].clip(0) < w * h - 1e-9) & (w > 0))[:1]:
+        what = f"{batch.file_of(row)}: over half of a box lies outside the image, and all such are clipped"
+        yield Warn.CLIPPED_BOXES.notice(
+            what, "check the image's stated size, and that x and y are in the format's order"
+        )
 
 
 def batch_warnings(parts: Sequence[Batch]) -> Iterator[Notice]:

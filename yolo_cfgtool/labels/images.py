@@ -1,22 +1,35 @@
-"""Image sizes, from file headers."""
+"""Finds the image of a label."""
 
 import os
 from collections.abc import Iterator
 
 from ..core.types import Size
+from .formats import FORMATS
+from .headers import Header, read_header
 from .layout import IMAGE_SUFFIXES, image_folders, stem_of, suffix_of
 
+_LABEL_SUFFIXES = tuple(each.suffix for each in FORMATS)
 
-class ImageSizes:
+
+class ImageFinder:
+    """Each `path` names an image, or its label instead."""
+
     def __init__(self) -> None:
         self._listings: dict[str, dict[str, str]] = {}
 
-    def of(self, path: str) -> Size | None:
-        """The size of an image as it is shown, after EXIF rotation. `path` may name its label instead."""
-        return next(filter(None, map(_header_size, self._candidates(path))), None)
+    def header(self, path: str) -> Header | None:
+        for candidate in self.candidates(path):
+            if header := read_header(candidate):
+                return header
+        return None
 
-    def _candidates(self, path: str) -> Iterator[str]:
-        if suffix_of(path) not in (".txt", ".xml"):
+    def size(self, path: str) -> Size | None:
+        """As the image is shown, after EXIF rotation."""
+        header = self.header(path)
+        return header.size() if header else None
+
+    def candidates(self, path: str) -> Iterator[str]:
+        if not path.endswith(_LABEL_SUFFIXES):
             yield path
         folder, name = os.path.split(path)
         if folder not in self._listings:
@@ -27,20 +40,9 @@ class ImageSizes:
 
 def _images_by_stem(label_folder: str) -> dict[str, str]:
     images: dict[str, str] = {}
-    for folder in image_folders(label_folder):
+    for folder in image_folders(label_folder) if "\0" not in label_folder else ():
         _, _, names = next(os.walk(folder or "."), ("", [], []))
         for name in sorted(names):
             if suffix_of(name) in IMAGE_SUFFIXES:
                 images.setdefault(stem_of(name), os.path.join(folder, name))
     return images
-
-
-def _header_size(path: str) -> Size | None:
-    import imagesize
-
-    try:
-        with open(path, "rb") as file:  # given a string, imagesize would fetch one that looks like a URL
-            width, height = imagesize.get(file)
-    except (OSError, ValueError):
-        return None
-    return (width, height) if width > 0 and height > 0 else None

@@ -7,6 +7,7 @@ import re
 
 from ..core.errors import LabelError, MissingDataError
 from ..core.files import read_bytes
+from ..core.rules import Fault, Finding
 
 BOMS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
@@ -31,3 +32,7 @@ def read_text(path: str, limit: int) -> str:
 def split_lines(text: str) -> list[str]:
     # Not splitlines(), which also breaks at characters that a file name may hold.
     return _LINE_END.split(text) if "\r" in text else text.split("\n")
+
+
+def list_bom(path: str) -> Finding:
+    return Finding(Fault.LIST_BOM, "the list starts with a byte order mark", "save it as plain UTF-8", 1, path)

@@ -51,7 +51,11 @@ def c_header(config: Config) -> list[str]:
     name = re.sub(r"[^a-z0-9]+", "_", os.path.splitext(file)[0].lower()).strip("_")
     name = name if name[:1].isalpha() else f"yolo_{name}".rstrip("_")
     prefix = name.upper()
-    caveat = "\n   AutoAnchor may have replaced these anchors in the checkpoint." if config.provisional else ""
+    caveat = (
+        "\n   These are defaults: training takes the classes from the data, and AutoAnchor may replace the anchors."
+        if config.provisional
+        else ""
+    )
     return _TEMPLATE.format(
         file=file,
         caveat=caveat,
@@ -72,7 +76,7 @@ def _initializer(head: Head, prefix: str, path: str) -> str:
         fault = head.fault or "this head's anchors are unknown"
         raise ConfigError(f"{fault}; give the config with the anchors that were trained", path, head.line)
     if not (head.grid and head.stride):
-        raise ConfigError("this head's stride cannot be traced; `yolo-cfgtool lint` names the layer", path, head.line)
+        raise ConfigError("this head's stride cannot be traced; pass --strides", path, head.line)
     layout = head.decoding
     fields = {
         "decode": f"{prefix}_DECODE_{'OTHER' if layout.refusal else layout.formula.name.upper()}",

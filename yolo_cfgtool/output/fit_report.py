@@ -42,7 +42,8 @@ def check_report(verdict: Verdict, flags: Mapping[str, object]) -> list[str]:
     config, current, metric = verdict.config, verdict.current, verdict.metric
     if current and not verdict.stale:
         found = f"{METRIC_NAMES[metric]} {current.score(metric):.4f}, search {verdict.fitted.score(metric):.4f}"
-        basis = f"{counted(len(verdict.boxes.sizes), 'box')} at {format_size(config.size)}, {verdict.resize}"
+        basis = f"{counted(len(verdict.boxes.sizes), 'box')} at {format_size(config.size)}"
+        basis += f", {verdict.resize}, for {config.trainer}"
         return [" ".join([f"{config.path}: the anchors fit ({found}; {basis}).", *autoanchor_lines(verdict)])]
     lines = [f"{config.path}: {assumptions(config, verdict.resize)}", boxes_used(verdict.boxes), *_why_stale(verdict)]
     lines += [

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from ..core.model import Config, Fit, Head
-from ..core.options import MetricName
-from ..core.types import Anchors
-from ..core.wording import counted, format_number, format_size
+from ..core.rules import FileProblem
+from ..core.types import Anchors, MetricName
+from ..core.wording import counted, format_number, format_size, place
 
 if TYPE_CHECKING:
     from ..labels.scaling import Boxes
@@ -50,11 +50,10 @@ def scores(fit: Fit) -> list[str]:
 
 def assumptions(config: Config, resize: str) -> str:
     size = format_size(config.size)
-    if flag := config.program.size_flag:
-        return f"input {size}, {resize} (`{flag} {max(config.size)}`); pass `--size` if you train at another"
-    if resize == config.resize == "stretch":
-        return f"input {size}, stretch (AlexeyAB, hank-ai); pjreddie's darknet letterboxes: pass `--resize letterbox`"
-    return f"input {size}, {resize} ({'letter_box=1' if resize == config.resize else 'as --resize says'})"
+    flag = config.program.size_flag
+    how = f" (`{flag} {max(config.size)}`)" if flag else ""
+    unsure = ["`--trainer`"] * (not config.options.trainer) + ["`--size`"] * bool(flag and not config.options.size)
+    return f"for {config.trainer} at {size}{how}, {resize}" + (f"; pass {' or '.join(unsure)} if not" if unsure else "")
 
 
 def boxes_used(boxes: Boxes) -> str:
@@ -62,3 +61,7 @@ def boxes_used(boxes: Boxes) -> str:
     return f"{counted(len(boxes.sizes), 'box')} in {counted(boxes.images, 'image')}" + (
         left_out and f"; left out: {left_out}"
     )
+
+
+def problem_line(problem: FileProblem) -> str:
+    return f"{place(problem.path, problem.line)}: {problem.severity} {problem.code}: {problem.message}"

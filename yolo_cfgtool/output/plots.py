@@ -18,8 +18,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocato
 from ..anchors.assign import Plan
 from ..core.head_order import finest_first
 from ..core.model import Fit
-from ..core.options import MetricName
-from ..core.types import Anchors, Floats, Size
+from ..core.types import Anchors, Floats, MetricName, Size
 from ..core.wording import counted, format_size
 from ..workflow.fitting import Candidate
 from .phrases import METRIC_NAMES, one_line, stride_of

@@ -19,12 +19,13 @@ Record = dict[str, Any]
 
 
 def show_record(config: Config) -> Record:
-    return {"size": config.size, "heads": [_head(head) for head in config.heads]}
+    return {"size": config.size, "trainer": config.trainer, "heads": [_head(head) for head in config.heads]}
 
 
 def verdict_record(verdict: Verdict) -> Record:
     return {
         "config": verdict.config.path,
+        "trainer": verdict.config.trainer,
         "size": verdict.config.size,
         "resize": verdict.resize,
         "metric": verdict.metric,
@@ -64,6 +65,7 @@ def unchecked_record(config: Config, resize: str | None, metric: str | None, not
     """A verdict's keys, for missing data that was allowed."""
     return {
         "config": config.path,
+        "trainer": config.trainer,
         "size": config.size,
         "resize": resize or config.resize,
         "metric": metric or config.program.metric,

@@ -5,7 +5,7 @@ import re
 import shlex
 from collections.abc import Iterable, Iterator, Mapping
 
-from ..core.wording import format_size
+from ..core.wording import format_number
 
 
 def command_line(words: Iterable[str]) -> str:
@@ -18,8 +18,10 @@ def flag_words(flags: Mapping[str, object]) -> Iterator[str]:
         for each in map(as_operand, value) if isinstance(value, list) else [value]:
             if each is not False:
                 yield "--" + name.replace("_", "-")
-            if not isinstance(each, bool):
-                yield format_size((each[0], each[1])) if isinstance(each, tuple) else str(each)
+            if isinstance(each, tuple):
+                yield ("x" if name.endswith("size") else ",").join(map(format_number, each))
+            elif not isinstance(each, bool):
+                yield str(each)
 
 
 def as_operand(path: str) -> str:

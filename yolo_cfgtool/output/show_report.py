@@ -10,4 +10,4 @@ def show_report(config: Config) -> list[str]:
     for head in config.heads:
         grid, mask = format_size(head.grid) if head.grid else "unknown", ",".join(map(str, head.mask))
         rows.append([str(head.layer), head.kind, grid, stride_of(head), str(head.classes), mask, anchors_of(head)])
-    return [f"{config.path}: input {format_size(config.size)}", *table(rows)]
+    return [f"{config.path}: input {format_size(config.size)}, for {config.trainer}", *table(rows)]

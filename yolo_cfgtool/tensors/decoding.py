@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike
 
 from ..core.errors import TensorError
 from ..core.model import Config
-from ..core.options import FitOptions, Resize, size_or_none
-from ..core.types import Floats, Size, SizeArgument
+from ..core.options import FitOptions, require_loaded, size_or_none
+from ..core.types import Floats, Resize, Size, SizeArgument
 from .detections import Detections
 from .formulas import UNCERTAINTY_ROWS, box_rows, decode_boxes, is_activated, require_decodable, sigmoid, softmax
 from .shapes import per_head
@@ -23,6 +23,7 @@ def decode(
     activated: bool | None = None,
 ) -> Detections:
     """Every cell and slot of one image's head tensors as a box, ordered by head, slot, row and col."""
+    require_loaded("config", config, Config)
     resize = FitOptions(resize).resize or config.resize
     image = size_or_none("image_size", image_size) or config.size
     for head in config.heads:
@@ -54,6 +55,8 @@ def _decode_head(tensor: Floats, index: int, config: Config, said_activated: boo
     classes = tensor[:, first_class:]
     if not activated:
         classes = softmax(classes, axis=1) if head.decoding.softmax else sigmoid(classes)
+    if head.classes == 1 and config.program.one_class_is_objectness:
+        classes = np.ones_like(classes)
     weight = objectness
     if head.decoding.formula.uncertain:
         weight = objectness * (1 - sigmoid(tensor[:, UNCERTAINTY_ROWS]).mean(1))

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from ..core.errors import TensorError
 from ..core.model import Config, Head
+from ..core.options import require_loaded
 from ..core.types import Floats, Size
 from ..core.wording import format_size
 from .formulas import (
@@ -40,6 +41,7 @@ def encode(xywh: ArrayLike, class_ids: ArrayLike, config: Config, *, activated: 
 
     Each box scores 1, in the free slot whose anchor is closest to it; everything else scores 0.
     """
+    require_loaded("config", config, Config)
     grids = [_grid_of(head, config.path) for head in config.heads]
     boxes, classes = _checked(xywh, class_ids, min(head.classes for head in config.heads))
     choices = [_slots_for(box, number, config, grids) for number, box in enumerate(boxes)]

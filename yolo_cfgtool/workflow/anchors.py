@@ -12,10 +12,10 @@ from ..anchors.scoring import score
 from ..anchors.search import Found, Search
 from ..core.errors import LabelError
 from ..core.model import Fit
-from ..core.options import FitOptions, MetricName, Resize, SearchOptions, anchor_count, number
+from ..core.options import FitOptions, SearchOptions, anchor_count, number
 from ..core.progress import track
 from ..core.rules import Notice
-from ..core.types import Floats, Size
+from ..core.types import Floats, MetricName, Resize, Size
 from ..labels.dataset import Labels
 from ..labels.scaling import Boxes, scale_to_input
 from .warnings import label_warnings

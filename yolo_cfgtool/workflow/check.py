@@ -7,9 +7,9 @@ from ..anchors.assign import present_anchors
 from ..anchors.scoring import score_masked
 from ..core.head_order import misordered
 from ..core.model import Config, Fit, Head
-from ..core.options import Assign, FitOptions, MetricName, Resize, size_or_none
+from ..core.options import Assign, FitOptions, size_or_none
 from ..core.rules import Notice
-from ..core.types import SizeArgument
+from ..core.types import MetricName, Resize, SizeArgument
 from ..labels.dataset import Labels
 from ..labels.scaling import Boxes
 from .autoanchor import AutoAnchor, autoanchor_of, autoanchor_warnings

@@ -13,8 +13,9 @@ from ..anchors.search import Search
 from ..core.errors import ConfigError
 from ..core.head_order import finest_first
 from ..core.model import Config, Fit
-from ..core.options import FitOptions, SearchOptions
+from ..core.options import FitOptions, SearchOptions, require_loaded
 from ..core.types import Floats
+from ..core.wording import option
 from ..labels.dataset import Labels
 from ..labels.scaling import scale_to_input
 from .staleness import gaps
@@ -27,14 +28,20 @@ class Candidate(NamedTuple):
 
 class Fitter:
     def __init__(self, config: Config, labels: Labels, options: FitOptions) -> None:
+        require_loaded("config", config, Config)
+        require_loaded("labels", labels, Labels)
+        if config.refusal:
+            raise ConfigError(config.refusal, config.path, config.heads[0].line)
         for head in config.heads:
             if head.unit is None:
                 message = f"[{head.kind}] counts anchors in grid cells, but its stride cannot be traced"
-                raise ConfigError(f"{message}; run `yolo-cfgtool lint` to see which layer", config.path, head.line)
+                raise ConfigError(f"{message}; pass {option('strides')}", config.path, head.line)
         self.config, self.labels, self.options = config, labels, options
         self.resize = options.resize or config.resize
         self.metric = Metric(options.metric or config.program.metric, options.anchor_t)
-        self.boxes = scale_to_input(labels, config.size, self.resize, options.image_size, options.min_size)
+        self.boxes = scale_to_input(
+            labels, config.size, self.resize, options.image_size, options.min_size, config.program
+        )
         self._decimals = CELL_SEARCH_DECIMALS if all(head.in_cells for head in config.heads) else options.decimals
         self._recall_first = config.program.drops_unmatched and options.assign == "stride"
         self._planner = Planner(config.heads, self.boxes.sizes, options.assign, self._recall_first)

@@ -1,34 +1,46 @@
 """`lint`: what a config alone shows to be wrong."""
 
 import os
-import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
-from ..config.kinds import kind_of
-from ..config.lint import lint_config
-from ..config.source import AnchorFreeError, Source, UnparsableError
+from ..config.lint import is_detector, read_and_lint
+from ..config.source import AnchorFreeError, Source
 from ..core.options import ConfigOptions, choice
-from ..core.rules import Lint, Problem
+from ..core.rules import Fault, Lint, Problem
+from ..core.trainers import TrainerName
 from ..core.types import PathArgument
 
 
-def lint(path: PathArgument, *, ignore: Iterable[str] = ()) -> list[Problem]:
+class Linted(NamedTuple):
+    trainer: str | None  # None if the file is passed over, or cannot be read
+    problems: list[Problem] | None  # None if it is passed over
+
+
+def lint(
+    path: PathArgument,
+    *,
+    ignore: Iterable[str] = (),
+    trainer: TrainerName | None = None,
+    strides: Sequence[float] | None = None,
+) -> list[Problem]:
     """A config's problems, by line. A file that is no config of an anchor-based detector has none."""
-    return find_problems(os.fspath(path), [ignore] if isinstance(ignore, str) else ignore) or []
+    return lint_file(os.fspath(path), ConfigOptions(None, trainer, strides), ignore).problems or []
 
 
-def find_problems(path: str, ignore: Iterable[str]) -> list[Problem] | None:
-    """None for a file that is passed over."""
-    ignored = {choice("ignore", code, [rule.code for rule in Lint]) for code in ignore}
-    source = Source(path, ConfigOptions())
-    kind = kind_of(source)
-    if not kind.is_detector(re.sub("[\0\ufeff\udcfe\udcff]", "", source.text).replace("\r", "\n").split("\n")):
-        return None
+def lint_file(path: str, options: ConfigOptions, ignore: Iterable[str]) -> Linted:
+    ignored, source = ignored_codes(ignore), Source(path, options)
     try:
-        source.findings += lint_config(kind.read(source))
+        if not is_detector(source):
+            return Linted(None, None)
+        config, findings = read_and_lint(source)
     except AnchorFreeError:
-        return None
-    except UnparsableError as error:
-        source.report(Lint.SYNTAX, error.line, error.message, "")
-    problems = {Problem(each.line or 1, each.rule.severity, each.rule.code, each.message) for each in source.findings}
-    return sorted(problem for problem in problems if problem.code not in ignored)
+        return Linted(None, None)
+    problems = {Problem(each.line or 1, str(each.severity), each.rule.code, each.message) for each in findings}
+    return Linted(config.trainer if config else None, sorted(each for each in problems if each.code not in ignored))
+
+
+def ignored_codes(ignore: Iterable[str]) -> set[str]:
+    """`lint` takes `audit`'s codes too, so that one list serves both."""
+    codes = [rule.code for rule in (*Lint, *Fault)]
+    return {choice("ignore", code, codes) for code in ([ignore] if isinstance(ignore, str) else ignore)}

@@ -8,7 +8,6 @@ from ..config import read_config, rewrite
 from ..config.source import to_bytes
 from ..core.files import write_atomically
 from ..core.model import Config
-from ..core.options import ConfigOptions
 from ..core.types import Floats, PathArgument
 from .diff import unified_diff
 from .verify import verify
@@ -42,6 +41,6 @@ class Rewrite:
 
 def rewritten(config: Config, anchors: Sequence[Floats] | None, classes: int | None) -> Config:
     text = rewrite(config, anchors, classes)
-    after = config if text == config.text else read_config(config.path, ConfigOptions(config.size), text)
+    after = config if text == config.text else read_config(config.path, config.options, text)
     verify(config, after, anchors, classes)
     return after

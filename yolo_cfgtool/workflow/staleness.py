@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from ..core.model import Fit
-from ..core.options import MetricName
+from ..core.types import MetricName
 
 ENOUGH_RECALL = 0.98  # YOLOv5's own bar
 

@@ -10,9 +10,9 @@ from ..anchors.scoring import score
 from ..core.errors import ConfigError
 from ..core.head_order import finest_first
 from ..core.model import Config, Fit, Head
-from ..core.options import Assign, FitOptions, Method, MetricName, Resize, SearchOptions, UpdateOptions, size_or_none
+from ..core.options import Assign, FitOptions, Method, SearchOptions, UpdateOptions, size_or_none
 from ..core.rules import Warn
-from ..core.types import SizeArgument
+from ..core.types import MetricName, Resize, SizeArgument
 from ..core.wording import counted, option
 from ..labels.dataset import Labels
 from .autoanchor import AutoAnchor, autoanchor_of, autoanchor_warnings

@@ -1,10 +1,13 @@
 import argparse
+import os
 import re
 from argparse import ArgumentParser
 
-from ...core.errors import OptionError
+from ...config.lint import is_config
+from ...config.source import Source
+from ...core.errors import OptionError, WriteError
 from ...core.files import write_atomically
-from ...core.options import FitOptions, SearchOptions
+from ...core.options import ConfigOptions, FitOptions, SearchOptions
 from ...output.anchors_report import anchors_file, survey_report
 from ...output.records import trial_record
 from ...workflow.anchors import survey
@@ -33,6 +36,8 @@ def run(job: Job) -> int:
     flags, console = job.flags, job.console
     if flags.output is not None and len(flags.num) > 1:
         raise OptionError("-o takes one set of anchors; give --num a single count")
+    if flags.output is not None and os.path.isfile(flags.output) and is_config(Source(flags.output, ConfigOptions())):
+        raise WriteError("is a config, and would be lost; `yolo-cfgtool update` writes anchors into one", flags.output)
     options = job.options(FitOptions), job.options(SearchOptions)
     result = survey(job.labels(), flags.num, flags.size, flags.stride, *options)
     job.plot("survey_figure", result)

@@ -1,24 +1,26 @@
 from argparse import ArgumentParser
 
-from ...workflow.lint import find_problems
+from ...core.options import ConfigOptions
+from ...core.rules import FileProblem
+from ...output.phrases import problem_line
+from ...workflow.lint import lint_file
 from .. import FINE, FOUND
-from ..flags import add_configs
+from ..flags import add_configs, add_grading
 from ..job import Job
 
 
 def add_flags(parser: ArgumentParser) -> None:
     add_configs(parser)
-    parser.add_argument("--strict", action="store_true", help="fail on warnings too")
-    parser.add_argument("--ignore", action="append", default=[], metavar="CODE", help="leave out; may be repeated")
+    add_grading(parser)
 
 
 def run(job: Job) -> int:
-    path, problems = job.path, find_problems(job.path, job.flags.ignore)
+    path, (trainer, problems) = job.path, lint_file(job.path, job.options(ConfigOptions), job.flags.ignore or ())
     if problems is None:
         job.console.note(f"{path}: passed over, as it is no config of a detector with anchors")
         problems = []
     if job.console.as_json:
-        job.console.record({"config": path, "problems": [problem._asdict() for problem in problems]})
+        job.console.record({"config": path, "trainer": trainer, "problems": [each._asdict() for each in problems]})
     else:
-        job.console.lines(f"{path}:{line}: {severity} {code}: {message}" for line, severity, code, message in problems)
+        job.console.lines(problem_line(FileProblem(path, *problem)) for problem in problems)
     return FOUND if any(job.flags.strict or problem.severity == "error" for problem in problems) else FINE

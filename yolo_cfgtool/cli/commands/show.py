@@ -9,7 +9,7 @@ from ...output.c_header import c_header
 from ...output.records import show_record
 from ...output.show_report import show_report
 from .. import FINE
-from ..flags import parse_size
+from ..flags import add_size, add_trainer
 from ..job import Job
 
 _FORMATS: dict[str, Callable[[Config], list[str]]] = {
@@ -23,7 +23,8 @@ def add_flags(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("configs", nargs=1, metavar="CONFIG", help="a darknet cfg or YOLOv5 model yaml")
     add("--format", choices=_FORMATS, default="table", help="c is a header for a post-processor")
-    add("--size", type=parse_size, metavar="N|WxH", help="network input (default: [net]; 640 for a yaml)")
+    add_size(parser)
+    add_trainer(parser)
 
 
 def run(job: Job) -> int:
@@ -33,7 +34,7 @@ def run(job: Job) -> int:
         if head.fault and head.listed:
             console.note(f"warning: {place(job.path, head.line)}: {head.fault}; `yolo-cfgtool lint` gives the fix")
     if config.provisional:
-        what = "AutoAnchor may have replaced these anchors in a trained checkpoint"
-        console.warn([Warn.AUTOANCHOR.notice(what, "compare with its own, or train with --noautoanchor")])
+        what = "these are defaults: training takes the classes from the data, and AutoAnchor may replace the anchors"
+        console.warn([Warn.AUTOANCHOR.notice(what, "show the checkpoint itself, or train with --noautoanchor")])
     console.lines(_FORMATS["json" if console.as_json else job.flags.format](config))
     return FINE

@@ -39,6 +39,5 @@ def run(job: Job) -> int:
         for remark in (*["nothing to change"] * (not change.changed), *autoanchor_lines(change)):
             console.note(f"{job.path}: {remark}")
     else:
-        gap = [] if job.path is flags.configs[0] else [""]
-        console.lines([*gap, *update_report(change, (flags.output or job.path) if written else None, unevolved)])
+        console.report(update_report(change, (flags.output or job.path) if written else None, unevolved))
     return FINE

@@ -12,14 +12,14 @@ from ...core.types import Floats
 from ...core.wording import option
 from ..spans import Edit, apply_edits, join_numbers, line_ending, renumber
 from .read import feeding_convolution
-from .syntax import Section, parse, squeeze
+from .syntax import Section, cfg_of, squeeze
 
 _KEYS_TIED_TO_CLASSES = ("counters_per_class", "tree", "map")
 
 
 def rewrite(config: Config, anchors: Sequence[Floats] | None, classes: int | None) -> str:
     """`anchors` holds each head's own, in pixels and in file order. None leaves a thing as it is."""
-    cfg, edits = parse(config.text), []
+    cfg, edits = cfg_of(config), []
     lists = _lists_and_masks(config.heads, anchors) if anchors is not None else {}
     for index, head in enumerate(config.heads):
         section, count = cfg.layers[head.layer], len(head.mask)
@@ -75,7 +75,7 @@ def _assign(text: str, section: Section, key: str, values: Sequence[float]) -> l
         return [Edit(section.end, section.end, f"{line_ending(text, section.end)}{key}={fresh}")]
     if option.bare:
         return [Edit(option.end, option.end, f"={fresh}")]
-    items = option.items()
+    items = section.items(key) or option.items()
     spans = [item.span for item in items]
     if len(items) == len(values) and all(item.is_number and item.text == squeeze(item.text) for item in items):
         return renumber(spans, [item.real for item in items], values)

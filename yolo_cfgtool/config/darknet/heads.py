@@ -1,42 +1,41 @@
 """A head's section as a Head."""
 
-from dataclasses import replace
+import math
 
 from ...core import limits
 from ...core.head_kinds import CFG_HEADS, NEW_COORDS, Decoding, HeadKind
 from ...core.model import Head
 from ...core.rules import Lint
-from ...core.types import Size
+from ...core.types import Pair, Size
 from ...core.wording import counted, excerpt
 from ..source import Source
 from .shapes import Shape
-from .syntax import Item, Option, Section, squeeze
+from .syntax import Item, Section, squeeze
 
 _REFIT = "`yolo-cfgtool update` writes a sound list"
 _CENTRE_SHIFTS = {"left_top": 0.5, "right_bottom": -0.5}
 
 
-def read_head(section: Section, layer: int, shape: Shape, size: Size, source: Source) -> Head:
+def read_head(section: Section, layer: int, shape: Shape, stride: Pair | None, size: Size, source: Source) -> Head:
     kind, num, classes = CFG_HEADS[section.name], section.integer("num", 1), section.integer("classes", 20)
     source.limit_anchors(num, section.line_of("num"))
     if not 0 <= classes <= limits.CLASSES:
         source.refuse(Lint.SYNTAX, section.line_of("classes"), f"classes={classes} cannot be", "give the class count")
 
-    settings = replace(section, options=[option for option in section.options if option.key in kind.keys])
     known = len(source.findings)
     values = _read_values(section, num, source)
-    mask = _read_mask(section, None if kind.in_cells else section.get("mask"), num, source)
+    mask = _read_mask(section, num, source)
     return Head(
         layer=layer,
         kind=section.name,
         line=section.line,
-        grid=shape.size,
-        stride=(size[0] / shape.size[0], size[1] / shape.size[1]) if shape.size else None,
+        grid=shape.known_size or (stride and (math.ceil(size[0] / stride[0]), math.ceil(size[1] / stride[1]))),
+        stride=stride,
         classes=classes,
         mask=mask,
         listed=tuple(zip(values[::2], values[1::2], strict=False)),
-        decoding=_read_decoding(settings, kind),
-        iou_thresh=settings.real("iou_thresh", 1),
+        decoding=_read_decoding(section, kind),
+        iou_thresh=section.real("iou_thresh", 1),
         fault=next((finding.what for finding in source.findings[known:]), None),
         key_lines={key: section.line_of(key) for key in ("anchors", "classes", "mask")},
     )
@@ -44,10 +43,15 @@ def read_head(section: Section, layer: int, shape: Shape, size: Size, source: So
 
 def _read_values(section: Section, num: int, source: Source) -> list[float]:
     option = section.get("anchors")
-    if option is None or not option.value:
+    items = section.items("anchors")
+    if option is None or not option.value or not items:
         source.report(Lint.ANCHOR_COUNT, section.line_of("anchors"), f"[{section.name}] has no anchors", _REFIT)
         return []
-    items = option.items()
+    if section.dialect.counts_every_comma and len(option.items(past_comment=True)) > 2 * num == sum(
+        bool(i.text) for i in items
+    ):
+        what = "this fork counts every comma, also a last one or one in a comment, and writes past its list of anchors"
+        source.report(Lint.ANCHOR_COUNT, option.line, what, "delete that comma")
     if not items[-1].text:
         items.pop()  # a trailing comma
     source.limit_anchors(len(items) // 2, option.line)
@@ -73,14 +77,18 @@ def _miscount(items: list[Item], num: int) -> tuple[str, str]:
     return what, f"set num={len(items) // 2}, or list {counted(max(num, 1), 'anchor')}"
 
 
-def _read_mask(section: Section, option: Option | None, num: int, source: Source) -> tuple[int, ...]:
+def _read_mask(section: Section, num: int, source: Source) -> tuple[int, ...]:
+    option = section.get("mask")
     if option is None:
         if num < 1:
             what = f"num={num} leaves no anchors"
             source.refuse(Lint.ANCHOR_COUNT, section.line_of("num"), what, "give their number")
         return tuple(range(num))
-    items = option.items()  # darknet reads an empty one, even after a trailing comma, as 0
-    if not option.value or any(squeeze(item.text) != item.number or item.real != item.integer for item in items):
+    written = section.items("mask")  # darknet reads an empty one, even after a trailing comma, as 0
+    items = section.items("mask", past_comment=section.dialect.counts_every_comma)
+    if not (option.value and items) or any(
+        squeeze(item.text) != item.number or item.real != item.integer for item in written
+    ):
         what = f"mask {excerpt(option.value)} is not a list of numbers"
         source.refuse(Lint.MASK_RANGE, option.line, what, "write indices with commas, as in 0,1,2")
         return ()
@@ -91,20 +99,19 @@ def _read_mask(section: Section, option: Option | None, num: int, source: Source
     return tuple(item.integer for item in items)
 
 
-def _read_decoding(settings: Section, kind: HeadKind) -> Decoding:
-    """`settings` holds only the keys that this kind of head reads."""
-    coords, scale = settings.integer("coords", kind.decoding.box_entries), settings.real("scale_x_y", 1)
+def _read_decoding(section: Section, kind: HeadKind) -> Decoding:
+    coords, scale = section.integer("coords", kind.decoding.box_entries), section.real("scale_x_y", 1)
     refusals = {
-        "`tree` makes its scores a hierarchical softmax": settings.get("tree"),
-        "`background` turns its objectness into a class": settings.integer("background", 0),
+        "`tree` makes its scores a hierarchical softmax": section.get("tree"),
+        "`background` turns its objectness into a class": section.integer("background", 0),
         f"coords={coords} leaves no room for a box": coords < 4,
         f"scale_x_y={scale:g} is no usable scale": not 0 < scale < limits.PIXELS,
     }
     return Decoding(
-        formula=NEW_COORDS if settings.integer("new_coords", 0) else kind.decoding.formula,
+        formula=NEW_COORDS if section.integer("new_coords", 0) else kind.decoding.formula,
         scale_x_y=scale if 0 < scale < limits.PIXELS else 1,
-        softmax=bool(settings.integer("softmax", 0)),
-        centre_shift=_CENTRE_SHIFTS.get(settings.word("yolo_point"), 0.0),
+        softmax=bool(section.integer("softmax", 0)),
+        centre_shift=_CENTRE_SHIFTS.get(section.word("yolo_point"), 0.0),
         box_entries=coords,
         refusal=next((reason for reason, applies in refusals.items() if applies), None),
     )

@@ -4,17 +4,24 @@ import re
 
 from ...core.head_kinds import CFG_HEADS
 from ...core.rules import Lint
+from ...core.trainers.dialects import Dialect
 from ...core.wording import excerpt
 from ..source import Source
-from .syntax import LONE_CR, Cfg, Section, squeeze
+from .syntax import LONE_CR, Cfg, Option, Section, squeeze
 
 _VITAL_KEYS = {"anchors", "classes", "filters", "height", "letter_box", "mask", "num", "stride", "width"}
 _NUMBER_KEYS = {"net": ("width", "height"), **dict.fromkeys(CFG_HEADS, ("classes", "num"))}
 _UNUSUAL_BLANK = re.compile(r"[^\S \t]|[\u200b\ufeff]")
 
 
-def check_text(cfg: Cfg, source: Source) -> None:
-    if source.text.startswith("\ufeff"):
+def check_text(cfg: Cfg, dialect: Dialect, source: Source) -> None:
+    if dialect.keeps_cr and "\r\n" in source.text:
+        what, line = (
+            "this fork cannot read Windows line endings",
+            source.text.count("\n", 0, source.text.index("\r\n")) + 1,
+        )
+        source.report(Lint.SYNTAX, line, what, "save the file with LF line endings")
+    if source.text.startswith("\ufeff") and not (dialect.strict and source.text.startswith("\ufeff#")):
         source.report(Lint.BOM, 1, "darknet crashes on a byte order mark", "save the file as UTF-8 without one")
     if match := LONE_CR.search(source.text.rstrip()):
         what, line = "darknet does not end a line at a lone CR", source.text.count("\n", 0, match.start()) + 1
@@ -47,7 +54,7 @@ def check_characters(cfg: Cfg, source: Source) -> None:
 
 
 def _check_options(section: Section, source: Source) -> None:
-    first_lines: dict[str, int] = {}
+    firsts: dict[str, Option] = {}
     previous = None
     for option in section.options:
         key, line = option.key, option.line
@@ -56,13 +63,17 @@ def _check_options(section: Section, source: Source) -> None:
             source.refuse(Lint.SYNTAX, line, what, f"join this line to `{previous}`")
         elif option.bare:
             source.report(Lint.SYNTAX, line, f"{excerpt(key)} is no key=value", "correct it, or put # before it")
-        elif key not in _VITAL_KEYS and key.lower() in _VITAL_KEYS and not section.get(key.lower()):
+        elif key not in _VITAL_KEYS and key.lower() in _VITAL_KEYS and not section.place_of(key.lower()):
             what = f"darknet ignores {excerpt(key)}, as keys are lower case"
             source.refuse(Lint.SYNTAX, line, what, f"write {key.lower()}")
         elif key in _NUMBER_KEYS.get(section.name, ()) and option is section.get(key) and not option.items()[0].number:
             what = f"darknet reads {key}={excerpt(option.value)} as 0"
             source.refuse(Lint.SYNTAX, line, what, "write a plain number, without quotes")
-        elif not option.empty and first_lines.setdefault(key, line) != line:
-            what = f"{excerpt(key)} is set at line {first_lines[key]} too, and darknet uses that one"
-            source.report(Lint.DUPLICATE_KEY, line, what, "delete one of them")
+        elif not option.empty and (first := firsts.setdefault(key, option)) is not option:
+            what = f"{excerpt(key)} is set at line {first.line} too" + ", and darknet uses that one" * (
+                not section.dialect.strict
+            )
+            source.report(
+                Lint.DUPLICATE_KEY, line, what, "delete one of them", spoils_training=first.value != option.value
+            )
         previous = key

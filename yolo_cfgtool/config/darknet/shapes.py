@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from ...core.head_kinds import CFG_HEADS
-from ...core.rules import Lint
+from ...core.rules import Lint, Severity
 from ...core.types import Size
-from ...core.wording import excerpt, format_size
+from ...core.wording import excerpt, format_size, option
 from ..source import Source
 from .syntax import Section
 
@@ -18,6 +18,15 @@ class Shape(NamedTuple):
 
     size: Size | None
     channels: int | None
+    assumes: frozenset[int] = frozenset()  # the lines of unknown layers before it, each taken to keep its input's size
+
+    @property
+    def known_size(self) -> Size | None:
+        return None if self.assumes else self.size
+
+    @property
+    def doubt(self) -> Severity | None:
+        return "warning" if self.assumes else None
 
 
 _UNKNOWN = Shape(None, None)
@@ -31,29 +40,45 @@ def trace(layers: Sequence[Section], image: Shape, source: Source) -> list[Shape
     routed: list[Shape] = []  # as a route sees them: before an antialiasing blur
     for layer in layers:
         before = shapes[-1] if shapes else image
+        _check_name(layer, source)
         if layer.name in _JOINS:
             inputs = _inputs(layer, routed if layer.name == "route" else shapes, source)
             shape = _JOINS[layer.name](layer, before, inputs, source) if inputs else _UNKNOWN
         else:
             shape = _transform(layer, before, source)
+            shape = shape._replace(assumes=shape.assumes | before.assumes)
         routed.append(_plausible(shape))
         shapes.append(_plausible(_blurred(layer, routed[-1])))
     return shapes
 
 
+def _check_name(layer: Section, source: Source) -> None:
+    if layer.name in layer.dialect.keys and layer.name != "net":
+        return
+    if layer.name in CFG_HEADS:
+        what, fix = f"this fork has no [{layer.name}]", f"use another head, or another {option('trainer')}"
+        source.report(Lint.UNKNOWN_LAYER, layer.line, what, fix, severity="error")
+    elif meant := _HEADS_BY_LOWER_CASE.get(layer.name.lower()):
+        source.refuse(Lint.UNKNOWN_LAYER, layer.line, f"darknet has no [{layer.name}]", f"write [{meant}]")
+    else:
+        fix = f"check its spelling and {option('trainer')}; faults of shape behind it can only be guessed"
+        source.report(
+            Lint.UNKNOWN_LAYER,
+            layer.line,
+            f"the fork has no layer {excerpt(layer.header.strip())}",
+            fix,
+            spoils_training=True,
+        )
+
+
 def _transform(layer: Section, before: Shape, source: Source) -> Shape:
     if layer.name in _SAME_SHAPE:
         # Some forks' heads mix several layers, named by `from`.
-        return _UNKNOWN if layer.name in CFG_HEADS and layer.get("from") else before
+        return _UNKNOWN if layer.name in CFG_HEADS and layer.place_of("from") else before
     if layer.name in _NO_IMAGE:
         return _UNKNOWN
-    if meant := _HEADS_BY_LOWER_CASE.get(layer.name.lower()):
-        source.refuse(Lint.UNKNOWN_LAYER, layer.line, f"darknet has no [{layer.name}]", f"write [{meant}]")
-        return _UNKNOWN
     if layer.name not in _TRANSFORMS:
-        what = f"darknet has no layer {excerpt(layer.header.strip())}"
-        source.report(Lint.UNKNOWN_LAYER, layer.line, what, "check its spelling unless it is a fork's own")
-        return _UNKNOWN
+        return Shape(before.size, layer.integer("filters", before.channels or 0), frozenset([layer.line]))
     try:
         return _TRANSFORMS[layer.name](layer, before)
     except ZeroDivisionError:
@@ -64,7 +89,9 @@ def _transform(layer: Section, before: Shape, source: Source) -> Shape:
 
 def _plausible(shape: Shape) -> Shape:
     size = shape.size if shape.size and all(0 < side < _LARGEST for side in shape.size) else None
-    return Shape(size, shape.channels if shape.channels and 0 < shape.channels < _LARGEST else None)
+    return shape._replace(
+        size=size, channels=shape.channels if shape.channels and 0 < shape.channels < _LARGEST else None
+    )
 
 
 def _resized(size: Size | None, side: Callable[[int, int], int], strides: Size) -> Size | None:
@@ -84,7 +111,7 @@ def _blurred(layer: Section, shape: Shape) -> Shape:
     if not _antialiasing(layer):
         return shape
     lost = 2 if _antialiasing(layer) == 2 else 1
-    return Shape(_resized(shape.size, lambda side, s: (side - lost) // max(s, 1) + 1, _strides(layer)), shape.channels)
+    return shape._replace(size=_resized(shape.size, lambda side, s: (side - lost) // max(s, 1) + 1, _strides(layer)))
 
 
 def _window(layer: Section, before: Shape, window: int, padding: int) -> Size | None:
@@ -169,42 +196,49 @@ def _input_key(layer: Section) -> str:
 
 def _inputs(layer: Section, earlier: Sequence[Shape], source: Source) -> list[Shape]:
     key = _input_key(layer)
-    option = layer.get(key)
-    if option is None:
+    if not (items := layer.items(key, past_comment=True)):
         source.report(Lint.SHAPE, layer.line, f"[{layer.name}] has no `{key}`", "name the layers that it reads")
         return []
-    indices = [item.integer + len(earlier) * (item.integer < 0) for item in option.items(past_comment=True)]
+    indices = [item.integer + len(earlier) * (item.integer < 0) for item in items]
     for index in indices:
         if not 0 <= index < len(earlier):
+            severity = next(filter(None, (shape.doubt for shape in earlier)), None)  # a fork may number them otherwise
             what = f"layer {len(earlier)} reads layer {index}, which is not before it"
-            source.report(Lint.SHAPE, option.line, what, f"correct `{key}`")
+            source.report(Lint.SHAPE, layer.line_of(key), what, f"correct `{key}`", severity=severity)
             return []
     return [earlier[index] for index in indices]
 
 
-def _common_size(layer: Section, shapes: Sequence[Shape], source: Source) -> Size | None:
-    """Layers that join have one size, so a known one speaks for the unknown ones."""
-    sizes = list(dict.fromkeys(shape.size for shape in shapes if shape.size))
-    if len(sizes) > 1:
-        key, found = _input_key(layer), " and ".join(map(format_size, sizes))
-        what = f"[{layer.name}] cannot join layers of {found}"
-        source.report(Lint.SHAPE, layer.line_of(key), what, f"correct `{key}`, or the input's width and height")
-    return sizes[0] if len(sizes) == 1 else None
+def _joined(layer: Section, shapes: Sequence[Shape], channels: int | None, source: Source) -> Shape:
+    """Layers that join have one size, so the best known speaks for the rest. Only equal assumptions can clash."""
+    sized = sorted((shape for shape in shapes if shape.size), key=lambda shape: len(shape.assumes))
+    for shape in sized:
+        sizes = list(dict.fromkeys(other.size for other in sized if other.size and other.assumes == shape.assumes))
+        if len(sizes) > 1:
+            key, what = (
+                _input_key(layer),
+                f"[{layer.name}] cannot join layers of {' and '.join(map(format_size, sizes))}",
+            )
+            fix = f"correct `{key}`, or the input's width and height"
+            source.report(Lint.SHAPE, layer.line_of(key), what, fix, severity=shape.doubt)
+            return Shape(None, channels)
+    return sized[0]._replace(channels=channels) if sized else Shape(None, channels)
 
 
 def _route(layer: Section, before: Shape, inputs: Sequence[Shape], source: Source) -> Shape:
-    known = [shape.channels for shape in inputs if shape.channels]
-    channels = sum(known) // max(layer.integer("groups", 1), 1) if len(known) == len(inputs) else None
-    return Shape(_common_size(layer, inputs, source), channels)
+    sure = all(shape.channels and shape.assumes == inputs[0].assumes for shape in inputs)
+    channels = sum(shape.channels or 0 for shape in inputs) // max(layer.integer("groups", 1), 1)
+    return _joined(layer, inputs, channels if sure else None, source)
 
 
 def _shortcut(layer: Section, before: Shape, inputs: Sequence[Shape], source: Source) -> Shape:
-    _common_size(layer, [before, *inputs], source)
+    if not layer.dialect.strided_shortcuts:
+        _joined(layer, [before, *inputs], None, source)
     return before
 
 
 def _sam(layer: Section, before: Shape, inputs: Sequence[Shape], source: Source) -> Shape:
-    return Shape(_common_size(layer, [before, inputs[0]], source), inputs[0].channels)
+    return _joined(layer, [before, inputs[0]], inputs[0].channels, source)
 
 
 _JOINS: dict[str, Callable[[Section, Shape, Sequence[Shape], Source], Shape]] = {

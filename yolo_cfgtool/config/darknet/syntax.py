@@ -1,12 +1,14 @@
 """Cfg text as sections and options, each value with its place in the text."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any, NamedTuple, cast
 
 from lark import Token, Transformer
 
+from ...core.model import Config
+from ...core.trainers.dialects import Dialect
 from ..grammars import parser_for
 from ..spans import Span
 
@@ -93,16 +95,33 @@ class Section:
     line: int
     end: int  # of the header line
     options: list[Option]
+    dialect: Dialect = field(default_factory=Dialect)
 
     def __post_init__(self) -> None:
         # The first of two keys wins, and darknet drops a line with an empty value.
-        kept = (option for option in reversed(self.options) if not option.empty)
-        self._in_effect = {option.key: option for option in kept}
+        kept = (
+            option for option in reversed(self.options) if not (option.empty or (option.bare and self.dialect.strict))
+        )
+        self._in_effect = {option.key: option for option in kept if self.reads(option.key)}
+
+    def reads(self, key: str) -> bool:
+        """A section that the fork lacks is read as it stands."""
+        return key in self.dialect.keys.get(self.name, (key,))
 
     def get(self, key: str) -> Option | None:
-        """The option that darknet uses. A key without `=` hides later ones and leaves the default."""
+        """The option that the fork uses. A key without `=` hides later ones and leaves the default."""
         option = self._in_effect.get(key)
         return option if option and not option.bare else None
+
+    def items(self, key: str, *, past_comment: bool = False) -> list[Item]:
+        """A list, as the fork cuts it."""
+        option = self.get(key)
+        if option is None or not self.dialect.strict:
+            return option.items(past_comment=past_comment) if option else []
+        runs = [
+            (item.span.start, run) for item in option.items() for run in re.finditer(r"-?[0-9]*\.?[0-9]+\.?", item.text)
+        ]
+        return [Item(run[0], Span(start + run.start(), start + run.end()), run[0]) for start, run in runs]
 
     def place_of(self, key: str) -> Option | None:
         """The line that a new value of `key` belongs on."""
@@ -122,7 +141,7 @@ class Section:
 
     def word(self, key: str, default: str = "") -> str:
         option = self.get(key)
-        return option.word if option else default
+        return default if option is None else option.value if self.dialect.strict else option.word
 
 
 class Cfg(NamedTuple):
@@ -152,8 +171,13 @@ _BUILDER = _Builder()
 
 
 @lru_cache(maxsize=1)  # lint and the rewriter ask again for the text that was just read
-def parse(text: str) -> Cfg:
+def parse(text: str, dialect: Dialect) -> Cfg:
     # Replacements of equal length, so that offsets hold for the original.
     plain = LONE_CR.sub(lambda match: "\n" * len(match[0]), re.sub("^\ufeff", " ", text))
     plain = re.sub(r"\A[ \t]*[#;][^\r\n]*", lambda match: " " * len(match[0]), plain)
-    return cast("Cfg", parser_for("darknet", "cfg.lark", transformer=_BUILDER).parse(plain + "\n"))
+    cfg = cast("Cfg", parser_for("darknet", "cfg.lark", transformer=_BUILDER).parse(plain + "\n"))
+    return Cfg(cfg.preamble, [replace(section, dialect=dialect) for section in cfg.sections])
+
+
+def cfg_of(config: Config) -> Cfg:
+    return parse(config.text, config.program.dialect)

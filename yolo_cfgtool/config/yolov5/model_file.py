@@ -1,5 +1,6 @@
 """A model yaml's layers, and the entries that its head takes anchors and classes from."""
 
+import re
 from typing import Any, NamedTuple
 
 import yaml
@@ -41,7 +42,20 @@ class ModelFile:
         self.layers = [*self._layers("backbone", path), *self._layers("head", path)]
         if not self.layers:
             raise UnparsableError("has no layers; list them under `backbone` and `head`", path, 1)
+        # Some forks put other outputs after the detector. A last layer that takes no anchors is anchor-free.
+        taking = [index for index, layer in enumerate(self.layers) if _takes_anchors(layer)]
+        self.takes_anchors = bool(taking)
+        del self.layers[max(taking, default=len(self.layers)) + 1 :]
+        if not self.layers[-1].inputs:  # YOLOv5 1.0 finds the convolutions that are sized by the classes, last first
+            sized = [
+                index for index, layer in enumerate(self.layers[:-1]) if re.search(r"\bn[co]\b", str(layer.args[:1]))
+            ]
+            self.layers[-1] = self.layers[-1]._replace(inputs=sized[::-1])
         self.head = self.layers[-1]
+        if not self.head.inputs:
+            raise UnparsableError(
+                "the head reads no layer; list them in its `from`", path, safe_yaml.line_of(self.head.node)
+            )
         self.classes = [found for found in (self._argument(0, int), self.top_level("nc")) if found]
         self.anchors = self._argument(1, list) or self.top_level("anchors")
 
@@ -65,11 +79,15 @@ class ModelFile:
             inputs = None
             if isinstance(row, list) and len(row) == 4 and isinstance(row[3], list):
                 inputs = row[0] if isinstance(row[0], list) else [row[0]]
-            if not inputs or not all(type(index) is int for index in inputs):
+            if inputs is None or not all(type(index) is int for index in inputs):
                 message = "this is no layer; write [from, number, module, args]"
                 raise UnparsableError(message, path, safe_yaml.line_of(node))
             layers.append(Layer(inputs, row[1], str(row[2]), row[3], node))
         return layers
+
+
+def _takes_anchors(layer: Layer) -> bool:
+    return "anchors" in str(layer.args) or (len(layer.args) > 1 and _is_rows(layer.args[1]))
 
 
 def _is_rows(value: object) -> bool:

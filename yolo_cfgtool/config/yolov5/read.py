@@ -10,7 +10,8 @@ from ...core.head_kinds import YAML_HEADS, Decoding, module_kind
 from ...core.model import Config, Head
 from ...core.rules import Lint, Notice, Warn
 from ...core.safe_yaml import line_of
-from ...core.trainers import YOLOV5
+from ...core.trainers import likely_trainer, module_owner
+from ...core.trainers.trainer import Trainer
 from ...core.types import Size
 from ...core.wording import excerpt, format_size, option
 from ..source import AnchorFreeError, Source
@@ -24,13 +25,17 @@ DEFAULT_SIZE = (640, 640)
 def read(source: Source) -> Config:
     model = ModelFile(source.plain_text(), source.path)
     entry, layer = model.anchors, model.head
-    trainer = module_kind(layer.module).trainer or YOLOV5
-    if entry is None or (type(entry.value) is int and entry.value == 1):
-        what = "`anchors: 1` marks an anchor-free model" if entry else "has no `anchors`, so it is anchor-free"
-        raise AnchorFreeError(f"{what}; there is nothing to fit", source.path, entry.line if entry else None)
+    is_forks_head = layer.module not in YAML_HEADS
+    if entry is None:
+        raise AnchorFreeError("has no `anchors`, so it is anchor-free; there is nothing to fit", source.path)
+    if not model.takes_anchors or (is_forks_head and type(entry.value) is int and entry.value == 1):
+        what = "`anchors: 1` marks" if model.takes_anchors else "a head that takes no `anchors` makes"
+        raise AnchorFreeError(f"{what} an anchor-free model; there is nothing to fit", source.path, entry.line)
+    trainer = source.trainer(likely_trainer([each.module for each in model.layers]))
+    _check_modules(model, trainer, source)
     _check_duplicate_keys(model, source)
 
-    strides = _strides(model, entry, source)
+    strides = _strides(model, entry, trainer, source)
     size, warnings = _input_size(source.options.size or DEFAULT_SIZE, strides)
     rows = read_rows(entry, len(strides), source)
     source.limit_anchors(rows.per_head * len(strides), entry.line)
@@ -55,20 +60,57 @@ def read(source: Source) -> Config:
         )
         for row, line, stride in zip(order, lines, strides, strict=True)
     )
-    findings = tuple(source.findings)
-    return Config(source.path, "yaml", size, trainer.resize, heads, source.text, findings, warnings, trainer, True)
+    refusal = None
+    if is_forks_head and not _row_count(entry) and not source.options.strides:
+        what = f"only its rows of anchors could tell how many heads {excerpt(layer.module)} has, and there are none"
+        refusal = f"{what}; pass {option('strides')} with one stride for each"
+    findings, text = tuple(source.findings), source.text
+    return Config(
+        source.path,
+        "yaml",
+        size,
+        trainer.resize,
+        heads,
+        text,
+        findings,
+        warnings,
+        trainer,
+        True,
+        source.options,
+        refusal,
+    )
 
 
-def _strides(model: ModelFile, anchors: Entry, source: Source) -> list[float | None]:
-    """One per head."""
-    strides, module = head_strides(model.layers, model.data.get("depth_multiple"), source), model.head.module
-    if module not in YAML_HEADS:
-        what, line = f"{excerpt(module)} is no head of YOLOv5 or YOLOv7", line_of(model.head.node)
-        source.report(Lint.UNKNOWN_LAYER, line, what, "check its spelling unless it is a fork's own")
-        rows = anchors.value if isinstance(anchors.value, list) else []
-        if rows and isinstance(rows[0], list) and len(rows) != len(strides):
-            return [None] * len(rows)
-    return strides[: max(len(strides) // module_kind(module).inputs_per_head, 1)]
+def _check_modules(model: ModelFile, trainer: Trainer, source: Source) -> None:
+    for layer in {each.module: each for each in reversed(model.layers)}.values():
+        if (owner := module_owner(layer.module)) not in (None, trainer) and owner:
+            what = f"{trainer.title} has no module {excerpt(layer.module)}"
+            fix = f"pass {option('trainer', owner.name)}, unless this is a fork that has it"
+            source.report(Lint.UNKNOWN_LAYER, line_of(layer.node), what, fix, spoils_training=True)
+    if model.head.module not in YAML_HEADS:
+        what, fix = (
+            f"{excerpt(model.head.module)} is no head of YOLOv5 or YOLOv7",
+            "check its spelling unless it is a fork's own",
+        )
+        source.report(Lint.UNKNOWN_LAYER, line_of(model.head.node), what, fix, spoils_training=True)
+
+
+def _row_count(anchors: Entry) -> int:
+    return (
+        len(anchors.value)
+        if anchors.value and isinstance(anchors.value, list) and isinstance(anchors.value[0], list)
+        else 0
+    )
+
+
+def _strides(model: ModelFile, anchors: Entry, trainer: Trainer, source: Source) -> list[float | None]:
+    """One per head. A fork's head need not have one per input."""
+    strides, module = head_strides(model.layers, model.data.get("depth_multiple"), trainer, source), model.head.module
+    strides = strides[: max(len(strides) // module_kind(module).inputs_per_head, 1)]
+    count = _row_count(anchors) or len(source.options.strides or strides)
+    if module not in YAML_HEADS and (count != len(strides) or source.options.strides):
+        strides = [None] * count
+    return [pair[0] if pair else None for pair in source.strides([(each, each) if each else None for each in strides])]
 
 
 def _input_size(asked: Size, strides: Sequence[float | None]) -> tuple[Size, tuple[Notice, ...]]:

@@ -9,7 +9,7 @@ from ...core import limits
 from ...core.head_order import mean_area
 from ...core.rules import Lint
 from ...core.safe_yaml import line_of
-from ...core.trainers import Trainer
+from ...core.trainers.trainer import Trainer
 from ...core.types import Anchors, Pair
 from ...core.wording import counted, excerpt
 from ..source import Source
@@ -26,7 +26,7 @@ class Rows(NamedTuple):
 
 def read_rows(entry: Entry, heads: int, source: Source) -> Rows:
     value, usual = entry.value, 3
-    if type(value) is int and value > 1:
+    if type(value) is int and value > 0:
         return Rows(value, [], f"`anchors: {value}` is a count, which gives no sizes")
     if value is None or value == []:
         return Rows(usual, [], source.report(Lint.ANCHOR_COUNT, entry.line, "`anchors` is empty", _REFIT))

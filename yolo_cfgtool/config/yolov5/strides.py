@@ -1,11 +1,16 @@
 """Strides, traced through a model yaml's layers without building the model."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import pairwise
+from typing import NamedTuple
 
-from ...core.rules import Lint
+from ...core.head_kinds import YAML_HEADS
+from ...core.rules import Lint, Severity
 from ...core.safe_yaml import line_of
-from ...core.wording import excerpt
+from ...core.trainers.trainer import Trainer
+from ...core.wording import excerpt, option
 from ..source import Source
 from .model_file import Layer
 
@@ -24,43 +29,69 @@ _STRIDE_ARGUMENT = {
 _ENLARGING = ("DWConvTranspose2d", "Expand", "nn.ConvTranspose2d", "nn.Upsample")
 _FIXED = {"GhostStem": 4, "ReOrg": 2, "Stem": 4}
 _SAME_SIZE = re.compile(
-    r"(C3|Bottleneck|Res|Swin).*|.*(SPPCSPC|CSP[ABC])|SPPF?|Concat|Chuncat|Shortcut|Foldcut|RobustConv2"
-    r"|nn\.(BatchNorm2d|ZeroPad2d|Identity)"
+    r"(C3|Bottleneck|Res|Swin).*|.*(SPPCSPC|CSP[ABC])|SPPF?|Concat|Chuncat|Shortcut|Foldcut|RobustConv2|Rep(Bottleneck|ResX?)"
+    r"|nn\.(BatchNorm2d|ZeroPad2d|Identity|Dropout(2d)?|(Leaky)?ReLU6?|SiLU|Mish|Hardswish)"
 )
 
 
-def head_strides(layers: Sequence[Layer], depth_multiple: object, source: Source) -> list[float | None]:
+class _Stride(NamedTuple):
+    factor: float
+    unknown: frozenset[int] = frozenset()  # the layers on the way whose own factors it lacks
+
+
+def head_strides(
+    layers: Sequence[Layer], depth_multiple: object, trainer: Trainer, source: Source
+) -> list[float | None]:
     """The stride of each input of the last layer; None where a fork's own module hides it."""
-    strides: list[float | None] = []
-    for layer in layers[:-1]:
-        known = sorted({stride for stride in _inputs(layer, strides, source) if stride})
-        if len(known) > 1 and _SAME_SIZE.fullmatch(layer.module):
-            what = f"{layer.module} cannot join strides {known[0]:g} and {known[1]:g}"
-            source.report(Lint.SHAPE, line_of(layer.node), what, "correct its `from`")
-        factor = _factor(layer)
+    factors = [_factor(layer, trainer) for layer in layers[:-1]]
+    # A fork that has its own modules may also have its own way to number them.
+    severity: Severity | None = "warning" if None in factors or layers[-1].module not in YAML_HEADS else None
+    report = partial(source.report, Lint.SHAPE, fix="correct its `from`", severity=severity, spoils_training=True)
+    strides: list[_Stride] = []
+    for index, (layer, factor) in enumerate(zip(layers, factors, strict=False)):
+        # Layers that join have one stride, so the best known speaks for the rest.
+        inputs = sorted(set(_inputs(layer, strides, report)), key=lambda stride: (len(stride.unknown), stride.factor))
+        clash = next(((a, b) for a, b in pairwise(inputs) if a.unknown == b.unknown), None)
+        if clash and _SAME_SIZE.fullmatch(layer.module):
+            low, high = (stride.factor for stride in clash)
+            found = (
+                f"strides that differ by a factor of {high / low:g}"
+                if clash[0].unknown
+                else f"strides {low:g} and {high:g}"
+            )
+            report(line_of(layer.node), f"{layer.module} cannot join {found}")
         if factor is None:
             what = f"the stride of {excerpt(layer.module)} is unknown"
-            source.report(Lint.UNKNOWN_LAYER, line_of(layer.node), what, "check its spelling unless it is a fork's own")
-        # Layers that join have one stride, so a known one speaks for the unknown ones.
-        stride = known[0] * factor ** _repeats(layer, depth_multiple) if factor and len(known) == 1 else 0
-        strides.append(round(stride, 9) if 1 / _LARGEST <= stride <= _LARGEST else None)
-    return _inputs(layers[-1], strides, source)
+            fix = f"check its spelling, or for a fork's own module pass {option('strides')}"
+            source.report(
+                Lint.UNKNOWN_LAYER, line_of(layer.node), what, fix, spoils_training=not layer.module.startswith("nn.")
+            )
+        own = (
+            round(inputs[0].factor * factor ** _repeats(layer, depth_multiple), 9)
+            if factor and inputs and not clash
+            else 0
+        )
+        strides.append(
+            _Stride(own, inputs[0].unknown) if 1 / _LARGEST <= own <= _LARGEST else _Stride(1, frozenset([index]))
+        )
+    return [None if stride.unknown else stride.factor for stride in _inputs(layers[-1], strides, report)]
 
 
-def _inputs(layer: Layer, earlier: Sequence[float | None], source: Source) -> list[float | None]:
+def _inputs(layer: Layer, earlier: Sequence[_Stride], report: Callable[[int, str], object]) -> list[_Stride]:
     for index in layer.inputs:
         if not -max(len(earlier), 1) <= index < len(earlier):
-            what = f"layer {len(earlier)} reads layer {index}, which is not before it"
-            source.report(Lint.SHAPE, line_of(layer.node), what, "correct its `from`")
-            return [None] * len(layer.inputs)
-    return [earlier[index] if earlier else 1.0 for index in layer.inputs]
+            report(line_of(layer.node), f"layer {len(earlier)} reads layer {index}, which is not before it")
+            return [_Stride(1, frozenset([len(earlier)]))] * len(layer.inputs)
+    return [earlier[index] if earlier else _Stride(1.0) for index in layer.inputs]
 
 
-def _factor(layer: Layer) -> float | None:
+def _factor(layer: Layer, trainer: Trainer) -> float | None:
     module, args = layer.module, layer.args
     if module not in _STRIDE_ARGUMENT:
         return 1 if _SAME_SIZE.fullmatch(module) else _FIXED.get(module)
     position, default = _STRIDE_ARGUMENT[module]
+    # Before release 4.0, YOLOv5 wrote an expression for the output channels here, and no input channels.
+    position += module == "nn.Conv2d" and trainer.torch_conv2d and not any(isinstance(arg, str) for arg in args[:1])
     stride = args[position] if position < len(args) else default
     if module.endswith("Pool2d") and stride in (None, "None") and args:
         stride = args[0]

@@ -1,6 +1,7 @@
 """From what the user names to the label files that it stands for."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import cast
@@ -10,41 +11,39 @@ from ...core.errors import LabelError, MissingDataError
 from ...core.extras import lazy
 from ...core.files import read_bytes
 from ...core.options import LabelOptions
-from ...core.rules import Quirk, Warn
+from ...core.rules import Warn
 from ..batch import Batch, LabelFiles
 from ..formats import FORMATS, YOLO_TXT
 from ..formats.txt_kinds import holds_rows, lists_files
 from ..layout import labels_twin, suffix_of
-from ..text import BOMS, decode
+from ..text import BOMS, decode, list_bom
+from .data_files import Description, read_data_file, read_data_yaml
 from .image_list import read_list
 from .locate import Locator
 from .voc_ids import annotations_of, read_id_list
 
 # Files that only name the splits.
-_DESCRIPTIONS = {
-    ".data": lazy(__package__, "data_files:train_of_data_file"),
-    **dict.fromkeys((".yaml", ".yml"), lazy(__package__, "data_files:train_of_data_yaml")),
-}
+_DESCRIPTIONS = {".data": read_data_file, ".yaml": read_data_yaml, ".yml": read_data_yaml}
 _read_folder = lazy(__package__, "folder:read_folder")
 
 
 def read_source(path: str, options: LabelOptions) -> Iterator[Batch]:
     if not os.path.exists(path) and not labels_twin(path):
         raise MissingDataError(f"does not exist (looked for {os.path.abspath(path)}); check the path", path)
-    if os.path.isdir(path) and (described := _description_in(path)):
+    if os.path.isdir(path) and (described := description_in(path)):
         yield Batch(
             warnings=[Warn.FOLDER_SOURCE.notice(f"{path} holds {os.path.relpath(described, path)}, so that is read")]
         )
         path = described
-    splits, locator = [path], Locator(path)
+    description, locator = Description([path], None), Locator(path)
     if os.path.isfile(path) and suffix_of(path) in _DESCRIPTIONS:
-        splits = _DESCRIPTIONS[suffix_of(path)](path, locator)
-    yield Batch(warnings=locator.warnings)
-    for split in splits:
+        description = _DESCRIPTIONS[suffix_of(path)](path, "train", locator)
+    yield Batch(warnings=locator.warnings, declared_names=description.names)
+    for split in description.paths:
         yield from read_split(split, options)
 
 
-def _description_in(folder: str) -> str | None:
+def description_in(folder: str) -> str | None:
     """The file that says which of a folder's labels are for training."""
     _, _, names = next(os.walk(folder), ("", [], []))
     data_files = [name for name in names if suffix_of(name) == ".data" and not name.startswith(".")]
@@ -61,10 +60,9 @@ def read_split(path: str, options: LabelOptions) -> Iterable[Batch]:
         text = decode(data, path)
         if "\0" in text:
             raise LabelError("is not text; give a list of images, a .data or data yaml file, or a folder", path)
-        if not lists_files(text) and (annotations := annotations_of(path)):
+        lists_paths = lists_files(text) and re.search(r"[/\\]", text[:4096])
+        if not lists_paths and (annotations := annotations_of(path)):
             return read_id_list(text, path, annotations, options)
         if not holds_rows(text):
-            return chain(
-                [Batch(quirks=[(Quirk.LIST_BOM, path)] * data.startswith(BOMS))], read_list(text, path, options)
-            )
+            return chain([Batch(quirks=[list_bom(path)] * data.startswith(BOMS))], read_list(text, path, options))
     return label_format.read(LabelFiles.of([path]), options)

@@ -5,14 +5,14 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from ...core import limits
 from ...core.errors import LabelError, MissingDataError
-from ...core.files import unreadable
+from ...core.files import read_opening, unreadable
 from ...core.options import LabelOptions
 from ...core.rules import Notice, Warn
 from ...core.wording import counted, option
 from ..batch import Batch, LabelFiles
 from ..formats import FORMATS, LabelFormat
 from ..formats.txt_kinds import is_companion
-from ..layout import IMAGE_SUFFIXES, labels_twin, parts_of, split_of, stem_of
+from ..layout import IMAGE_SUFFIXES, label_places, labels_twin, one_of_each_kind, parts_of, split_of, stem_of
 from ..text import read_text
 
 _PER_IMAGE = [each for each in FORMATS if each.holds_boxes]
@@ -44,7 +44,8 @@ def read_folder(folder: str, options: LabelOptions) -> Iterator[Batch]:
     backgrounds = _unlabelled(images, keys.values(), chosen)
     yield Batch.of_backgrounds(backgrounds, [1] * len(backgrounds))
     places = (os.path.relpath(place, root) for place in set(map(os.path.dirname, keys)))
-    yield Batch(warnings=list(_warnings(folder, chosen, unread, others, places)))
+    pairs = ((os.path.abspath(image), image) for image in one_of_each_kind(images)) if chosen.mirrors_images else ()
+    yield Batch(warnings=list(_warnings(folder, chosen, unread, others, places)), places=label_places(pairs))
 
 
 def _any_boxes(label_format: LabelFormat, paths: Sequence[str]) -> bool:
@@ -115,6 +116,10 @@ def _nothing_found(folder: str, files: Sequence[str], has_data: bool) -> LabelEr
     what = f"holds no {' or '.join(each.title for each in _PER_IMAGE)} files"
     for each in FORMATS:
         if each not in _PER_IMAGE and (own := _of_kind(files, {each.suffix})):
+            if b'"shapes"' in read_opening(own[0], 4096, LabelError):
+                return LabelError(
+                    "holds LabelMe files, which are not read; export them as COCO, Pascal VOC or YOLO txt", folder
+                )
             return LabelError(f"{what}; for {each.title}, give a file like {own[0]}", folder)
     if has_data:
         return LabelError(f"{what}; give the folder with the labels", folder)

@@ -10,17 +10,17 @@ from ...core.options import LabelOptions
 from ...core.wording import excerpt
 from ..batch import Batch, LabelFiles
 from ..formats import YOLO_TXT
-from ..layout import labels_twin, stem_of
+from ..layout import LabelPlace, label_places, labels_twin, one_of_each_kind, stem_of
 from ..text import split_lines
 from .locate import Locator
 
 
 def read_list(text: str, path: str, options: LabelOptions) -> Iterator[Batch]:
     locator = Locator(path)
-    files = _locate(_names_by_folder(text), locator)
+    files, places = _locate(_names_by_folder(text), locator)
     if not files.images:
         raise LabelError("is empty; list one image per line", path)
-    yield Batch(warnings=locator.warnings)
+    yield Batch(warnings=locator.warnings, places=places)
     lost: dict[str, int] = {}
     for batch in YOLO_TXT.read(files, options):
         batch.lost = [index for index in batch.unlabelled if not os.path.exists(batch.images[index])]
@@ -44,7 +44,8 @@ def _names_by_folder(text: str) -> dict[str, dict[str, int]]:
     return folders
 
 
-def _locate(folders: dict[str, dict[str, int]], locator: Locator) -> LabelFiles:
+def _locate(folders: dict[str, dict[str, int]], locator: Locator) -> tuple[LabelFiles, list[LabelPlace]]:
+    places = []
     fallbacks: dict[int, str] = {}
     entries = LabelFiles([], [], [], fallbacks)
     for written, names in folders.items():
@@ -53,6 +54,7 @@ def _locate(folders: dict[str, dict[str, int]], locator: Locator) -> LabelFiles:
         indices = range(len(entries.images), len(entries.images) + len(names))
         folder = os.path.join(written if found is None else found, "")
         entries.images.extend([folder + name for name in names])
+        places += label_places((written.replace("/", os.sep) + name, folder + name) for name in one_of_each_kind(names))
         entries.repeats.extend(names.values())
         if twin := labels_twin(folder):
             twin = os.path.join(twin, "")
@@ -60,7 +62,7 @@ def _locate(folders: dict[str, dict[str, int]], locator: Locator) -> LabelFiles:
             fallbacks.update(zip(indices, [folder + label for label in labels], strict=True))
         else:
             entries.paths.extend([folder + label for label in labels])
-    return entries
+    return entries, places
 
 
 def _holds_any(names: dict[str, int], labels: list[str], folder: str) -> bool:

@@ -33,12 +33,12 @@ class Locator:
             )
         return moved
 
-    def require(self, spellings: Sequence[str], exists: Callable[[str], bool], line: int | None = None) -> str:
-        """The train split, under the first of its spellings that is found."""
+    def require(self, split: str, spellings: Sequence[str], line: int, exists: Callable[[str], bool]) -> str:
+        """A split, under the first of its spellings that is found."""
         for written in spellings:
             if (found := self.find(written, exists)) is not None:
                 return found
-        message = f"the train split {spellings[0]} is not here; {self.where_looked(spellings[0])}"
+        message = f"the {split} split {spellings[0]} is not here; {self.where_looked(spellings[0])}"
         raise MissingDataError(message, self.naming_file, line)
 
     def where_looked(self, written: str) -> str:

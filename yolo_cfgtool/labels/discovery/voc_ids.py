@@ -8,7 +8,7 @@ from ...core.errors import MissingDataError
 from ...core.options import LabelOptions
 from ..batch import Batch, LabelFiles
 from ..formats import VOC
-from ..layout import parts_of
+from ..layout import IMAGE_SUFFIXES, parts_of, stem_of, suffix_of
 from ..text import split_lines
 
 
@@ -39,4 +39,8 @@ def read_id_list(text: str, path: str, annotations: str, options: LabelOptions) 
 
 
 def _file_of(annotations: str, image_id: str) -> str:
-    return os.path.join(annotations, image_id + VOC.suffix)
+    """Some tools write an id with the extension of its image or its XML file."""
+    file = os.path.join(annotations, image_id + VOC.suffix)
+    if suffix_of(image_id) in (*IMAGE_SUFFIXES, VOC.suffix) and not os.path.exists(file):
+        return os.path.join(annotations, stem_of(image_id) + VOC.suffix)
+    return file

@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import re
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
@@ -13,7 +14,7 @@ from ...core.options import LabelOptions
 from ...core.progress import track
 from ...core.wording import excerpt, option
 from ..batch import Batch, LabelFiles
-from ..images import ImageSizes
+from ..images import ImageFinder
 from ..text import read_text
 from .pixel_boxes import PixelBoxes, pixels
 
@@ -25,14 +26,14 @@ def read(files: LabelFiles, options: LabelOptions) -> Iterator[Batch]:
 
 
 def _read_file(path: str, options: LabelOptions) -> Batch:
-    document, boxes, headers = _load(path), PixelBoxes(options), ImageSizes()
+    document, boxes, headers = _load(path), PixelBoxes(options), ImageFinder()
     images: dict[str, tuple[int, bool]] = {}  # by id: its index, and whether its size is known
     for image in document["images"]:
         if not isinstance(image, dict) or "id" not in image or _key(image["id"]) in images:
             boxes.refuse(f"image {excerpt(image)} has no `id` of its own; give it one", path)
             continue
         file = os.path.join(os.path.dirname(path), str(image.get("file_name")))
-        size = boxes.size_of((pixels(image.get("width")), pixels(image.get("height"))), partial(headers.of, file))
+        size = boxes.size_of((pixels(image.get("width")), pixels(image.get("height"))), partial(headers.size, file))
         images[_key(image["id"])] = boxes.add_image(file, size), size is not None
 
     for position, note in enumerate(track(document["annotations"], "Reading labels")):
@@ -66,6 +67,10 @@ def _load(path: str) -> dict[str, list[Any]]:
         raise LabelError("has endless nesting or digits; check that this is the right file", path) from None
     if isinstance(document, dict) and all(isinstance(document.get(key), list) for key in ("images", "annotations")):
         return document
+    if re.search(r'"shapes"\s*:', text) and '"imagePath"' in text:
+        raise LabelError(
+            "is a LabelMe file, which is not read; export the labels as COCO JSON, Pascal VOC or YOLO txt", path
+        )
     raise LabelError("has no lists of `images` and `annotations`; export the labels as COCO JSON", path)
 
 

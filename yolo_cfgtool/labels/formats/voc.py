@@ -12,7 +12,7 @@ from ...core.options import LabelOptions
 from ...core.progress import track
 from ...core.wording import excerpt, option
 from ..batch import Batch, LabelFiles
-from ..images import ImageSizes
+from ..images import ImageFinder
 from ..layout import stem_of
 from ..text import read_text
 from .pixel_boxes import PixelBoxes, pixels
@@ -23,7 +23,7 @@ _CORNERS = ("xmin", "ymin", "xmax", "ymax")
 def read(files: LabelFiles, options: LabelOptions) -> Iterator[Batch]:
     # The text is decoded already, whatever its declaration says.
     parser = etree.XMLParser(encoding="utf-8", resolve_entities=False, no_network=True, remove_comments=True)
-    boxes, headers = PixelBoxes(options), ImageSizes()
+    boxes, headers = PixelBoxes(options), ImageFinder()
     for path, repeats in track(list(zip(files.paths, files.repeats, strict=True)), "Reading labels"):
         if boxes.batch.errors:  # which may end the run, so it should not wait for the other files
             yield boxes.finish()
@@ -44,12 +44,12 @@ def read(files: LabelFiles, options: LabelOptions) -> Iterator[Batch]:
     yield boxes.finish()
 
 
-def _read_annotation(root: etree._Element, path: str, repeats: int, boxes: PixelBoxes, headers: ImageSizes) -> None:
+def _read_annotation(root: etree._Element, path: str, repeats: int, boxes: PixelBoxes, headers: ImageFinder) -> None:
     objects = root.findall("{*}object")  # not their <part>s
     width, height = (_number(root.find(f"{{*}}size/{{*}}{side}")) for side in ("width", "height"))
     name = (root.findtext("{*}filename") or "").strip().replace("\\", "/").rpartition("/")[2]
     named = os.path.join(os.path.dirname(path), stem_of(name) + ".xml")
-    size = boxes.size_of((width, height), lambda: headers.of(path) or headers.of(named))
+    size = boxes.size_of((width, height), lambda: headers.size(path) or headers.size(named))
     if size is None and objects:
         boxes.refuse(f"has no usable <size>, and its image is not on disk; pass {option('image_size', 'WxH')}", path)
         return

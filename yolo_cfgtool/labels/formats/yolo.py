@@ -12,13 +12,13 @@ from ...core.options import LabelOptions
 from ...core.progress import track
 from ...core.types import Floats, Ints
 from ..batch import BATCH_FILES, Batch, LabelFiles
+from ..headers import OPEN_FLAGS
 from .txt_kinds import is_label
 from .yolo_bulk import parse_bulk
 from .yolo_rows import parse_rows
 
 _SMALL_FILE = 2**16
 _BLOCK = 4096  # a file system may return a file in parts, but none smaller than this
-_OPEN_FLAGS = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 
 
 def read(files: LabelFiles, options: LabelOptions) -> Iterator[Batch]:
@@ -41,7 +41,8 @@ def read(files: LabelFiles, options: LabelOptions) -> Iterator[Batch]:
             if held > limits.MB or index + 1 == start + len(paths):
                 first = index + 1 - len(contents)
                 batch.images, batch.repeats = files.images[first : index + 1], files.repeats[first : index + 1]
-                batch.rows, batch.owners = _parse(contents, paths[first - start :], batch)
+                batch.files = paths[first - start : index + 1 - start]
+                batch.rows, batch.owners = _parse(contents, batch.files, batch)
                 yield batch
                 batch, contents, held = Batch(), [], 0
 
@@ -49,7 +50,7 @@ def read(files: LabelFiles, options: LabelOptions) -> Iterator[Batch]:
 def read_label(path: str, batch: Batch) -> bytes | None:
     """None if there is no such file. Bare descriptors take half the time of file objects."""
     try:
-        descriptor = os.open(path, _OPEN_FLAGS)
+        descriptor = os.open(path, OPEN_FLAGS)
         try:
             data = os.read(descriptor, _SMALL_FILE)
             if len(data) < _BLOCK or not os.read(descriptor, 1):
@@ -70,6 +71,8 @@ def _parse(contents: Sequence[bytes], paths: Sequence[str], batch: Batch) -> tup
     if not irregular:
         return rows, owners
     kept = ~np.isin(owners, irregular)
-    parsed = [np.array(parse_rows(contents[index], paths[index], batch)).reshape(-1, 5) for index in irregular]
+    parsed = [
+        np.array([*parse_rows(contents[index], paths[index], batch).values()]).reshape(-1, 5) for index in irregular
+    ]
     parsed_owners = np.repeat(irregular, [len(table) for table in parsed])
     return np.concatenate([rows[kept], *parsed]), np.concatenate([owners[kept], parsed_owners])

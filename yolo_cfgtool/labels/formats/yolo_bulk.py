@@ -13,13 +13,14 @@ from .yolo_rows import CLASS_DIGITS
 # Most labelling tools write four times %.6f after the class.
 _ZEROS = np.frombuffer(b" 0.000000" * 4, np.uint8)
 _MOST_ABOVE_ZEROS = np.frombuffer(b" 1.999999" * 4, np.uint8) - _ZEROS
+_KEY_WEIGHTS = np.sqrt([2, 3, 5, 7, 11])
 _PLACE_VALUES = np.array([0, 1e6, 0, 1e5, 1e4, 1e3, 100, 10, 1], np.float32)
 
 
 class Bulk(NamedTuple):
     rows: Floats  # class, centre x, centre y, width, height
     owners: Ints  # the index of each row's file
-    irregular: list[int]  # files with anything but rows of a whole class and four numbers within 0..1
+    irregular: list[int]  # files with anything but adjacent, distinct rows of a whole class and a box within 0..1
 
 
 def parse_bulk(contents: Sequence[bytes]) -> Bulk:
@@ -28,7 +29,8 @@ def parse_bulk(contents: Sequence[bytes]) -> Bulk:
     breaks = np.flatnonzero(characters == ord("\n"))
     starts, ends = breaks[:-1] + 1, breaks[1:]
     ends = ends - (characters[ends - 1] == ord("\r"))
-    starts, ends = starts[ends > starts], ends[ends > starts]
+    lines = np.flatnonzero(ends > starts)
+    starts, ends = starts[lines], ends[lines]
 
     rows = _six_decimals(characters, starts, ends) if len(starts) else None
     if rows is None:
@@ -42,9 +44,15 @@ def parse_bulk(contents: Sequence[bytes]) -> Bulk:
     after_class = characters.take(starts + digits, mode="clip")
     plain = classes == np.floor(classes).clip(0, 10**CLASS_DIGITS - 1)
     plain &= (after_class == ord(" ")) | (after_class == ord("\t"))
-    if not (coordinates.min() >= 0 and coordinates.max() <= 1):
-        plain &= ((coordinates >= 0) & (coordinates <= 1)).all(1)
-    return Bulk(rows, owners, sorted(set(owners[~plain].tolist())))
+    if not (coordinates.min() > 0 and coordinates.max() <= 1):
+        plain &= ((coordinates >= 0) & (coordinates <= 1)).all(1) & (coordinates[:, 2:] > 0).all(1)
+    plain[1:] &= (np.diff(lines) == 1) | (np.diff(owners) > 0)
+    # Equal rows of one file get equal keys. Others that do by chance only cost a closer look.
+    keys = np.sort(
+        owners[plain] + sum(column[plain] * weight for column, weight in zip(rows.T, _KEY_WEIGHTS, strict=True)) % 1
+    )
+    repeating = keys[1:][keys[1:] == keys[:-1]].astype(int)
+    return Bulk(rows, owners, sorted({*owners[~plain].tolist(), *repeating.tolist()}))
 
 
 def _six_decimals(characters: Ints, starts: Ints, ends: Ints) -> Floats | None:

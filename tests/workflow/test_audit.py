@@ -1,0 +1,119 @@
+"""`audit` against what the real trainers did with the same small projects."""
+
+import io
+import json
+import re
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+from support import FIXTURES, codes, edited, record, run, write
+
+import yolo_cfgtool as yc
+
+RECORDED = json.loads((FIXTURES / "trainers" / "cases.json").read_text(encoding="utf-8"))
+FILES = {"darknet": ("model.cfg", "obj.data"), "yolo": ("model.yaml", "data.yaml")}
+
+
+def lay_out(family, write_=(), replace=(), delete=()):
+    files = {name: text for name, text in RECORDED["base"][family].items() if name not in delete} | dict(write_)
+    for name, old, new in replace:
+        files[name] = edited(files[name], old, new)
+    for name, text in files.items():
+        if size := re.match(r"image (\d+)x(\d+)", text):
+            picture = Image.effect_noise((int(size[1]), int(size[2])), 60)
+            picture.save(encoded := io.BytesIO(), Image.registered_extensions()[Path(name).suffix.lower()])
+            text = encoded.getvalue()[: encoded.tell() // (1 + ("truncated" in text))]
+        write(name, text)
+    return FILES[family]
+
+
+@pytest.mark.parametrize(
+    "case, trainer",
+    [pytest.param(case, name, id=f"{case['name']}-{name}") for case in RECORDED["cases"] for name in case["outcome"]],
+)
+def test_the_verdict_is_the_trainers(case, trainer):
+    outcome = case["outcome"][trainer]
+    result = outcome.get("with_opencv", outcome["result"])
+    found = yc.audit(*lay_out(case["family"], case["write"], case["replace"], case["delete"]), trainer=trainer)
+    background = case["name"].endswith("missing-label") and result == "loses"
+    assert found.passed == (result == "fine" or background), found.problems
+    if case.get("advice") or background:
+        assert set(codes(found.problems)) - {"stale-anchors"}
+    if outcome["result"] in ("fine", "loses"):
+        assert found.splits["train"].loaded == outcome["boxes"]
+
+
+@pytest.mark.parametrize("family, trainer", [("darknet", "alexeyab"), ("darknet", "pjreddie"), ("yolo", "yolov7")])
+def test_a_sound_project_draws_no_warning(family, trainer):
+    found = yc.audit(*lay_out(family), trainer=trainer)
+    assert not found.problems and found.splits == {"train": (4, 24, 24, [12, 12]), "val": (2, 12, 12, [6, 6])}
+
+
+def test_every_bad_row_of_every_split_is_listed_and_the_report_folds_them():
+    names = [f"set/labels/{name}.txt" for name in ("train/a", "train/c", "val/e")]
+    config, data = lay_out("yolo", dict.fromkeys(names, "0 .5 .5 .1\n0 1.7 .5 .1 .1\n"))
+    problems = record("audit", config, "--labels", data, status=1)["problems"]
+    assert [(Path(each["path"]), each["line"]) for each in problems if each["code"] == "bad-row"] == [
+        (Path(name), line) for name in names for line in (1, 2)
+    ]
+    out = run("audit", config, "--labels", data, status=1).out
+    assert out.count("error bad-row") == 3 and "and 3 more of bad-row" in out
+    run("audit", config, "--labels", data, "--ignore", "bad-row")
+
+
+@pytest.mark.parametrize(
+    "trainer, change, code, passes",
+    [
+        ("pjreddie", ("train.txt", "\n", "\r\n"), "list-crlf", False),
+        ("pjreddie", ("obj.data", "\n", "\r\n"), "split", False),
+        ("alexeyab", ("train.txt", "data/obj/a", "\ufeffdata/obj/a"), "list-bom", False),
+        ("alexeyab", ("train.txt", "a.jpg", "a.jpg "), "bad-image", False),
+        ("alexeyab", ("obj.data", "=train.txt", "=train.txt # mine"), "split", False),
+        ("alexeyab", ("obj.names", "dog\n", "dog\n\n"), "names", False),
+        ("alexeyab", ("valid.txt", "e.jpg", "a.jpg"), "split-overlap", True),
+        ("alexeyab", ("data/obj/a.txt", "0.1875\n", "0.1875 "), "bad-row", True),
+        ("alexeyab", ("data/obj/a.txt", "0.6875\n", "0.6875\n# done\n"), "bad-row", True),
+        ("alexeyab", ("data/obj/a.txt", "0.1875\n", "0.1875\n# more\n"), "bad-row", False),
+        ("alexeyab", ("data/obj/a.txt", " 0.125", "\u00a00.125"), "bad-row", False),
+        ("alexeyab", ("data/obj/a.txt", " 0.125", " 0.002"), "empty-box", False),
+        ("alexeyab", ("model.cfg", "max_batches=10", ""), "schedule", False),
+        ("yolov5", ("data.yaml", "nc: 2\nnames: [cat, dog]", "names: [cat, dog, no]"), "empty-class", True),
+        ("yolov5", ("data.yaml", "[cat, dog]", "{1: cat, 2: dog}"), "names", False),
+        ("yolov5", ("data.yaml", "nc: 2", "test: gone"), "split", True),
+        ("yolov7", ("data.yaml", "train: set/", "path: set\ntrain: "), "split", False),
+        ("yolov7", ("set/labels/train/a.txt", "0.0375\n", "0.0375\n\n"), "empty-line", False),
+        ("yolov5", ("model.yaml", "Conv, [24", "MP, [24"), "unknown-layer", False),
+        ("yolov5", ("model.yaml", "[-1, 1, Conv, [24", "[-1, Conv, [24"), "syntax", False),
+    ],
+)
+def test_faults_that_follow_from_the_trainers_rules(trainer, change, code, passes):
+    found = yc.audit(*lay_out("yolo" if "yolo" in trainer else "darknet", replace=[change]), trainer=trainer)
+    assert code in codes(found.problems) and found.passed == passes
+
+
+def test_paths_are_not_repaired():
+    lay_out("darknet")
+    shutil.copytree(".", "../moved")
+    shutil.rmtree("data")
+    Path("train.txt").unlink()
+    assert "start in ../moved" in yc.audit("../moved/model.cfg", "../moved/obj.data").problems[0].message
+
+
+def test_visibility_names_the_size_that_would_do():
+    sides = np.r_[[6] * 3, [40] * 7] / 128
+    rows = "".join(f"0 {0.05 + 0.1 * (index - (index == 9))} .5 {side} {side}\n" for index, side in enumerate(sides))
+    config, data = lay_out(
+        "darknet", {"data/obj/a.txt": rows.replace(" 0.05 ", " 0.06 "), "train.txt": "data/obj/a.jpg\n"}
+    )
+    seen = yc.audit(config, data).visibility
+    assert (seen.under_stride, seen.unmatched, seen.enough_size) == (0.3, 0, (352, 352)) and seen.overwritten >= 0.1
+    assert yc.audit(config, data, size=352).visibility.under_stride == 0
+    assert "At 352x352, under a tenth would be that small, for 7.6 times" in run("audit", config, "--labels", data).out
+
+
+def test_a_source_that_no_trainer_reads_points_to_prepare():
+    with pytest.raises(yc.LabelError, match="prepare"):
+        yc.audit(FIXTURES / "two-heads.cfg", FIXTURES / "sample" / "coco.json")

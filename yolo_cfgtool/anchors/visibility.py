@@ -1,0 +1,61 @@
+"""Can a model see its boxes at all?"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..core.head_order import scales_of
+from ..core.model import Config, Head
+from ..core.types import Floats, Ints, Size
+from .metrics import in_chunks
+from .recall import unmatched
+from .scoring import trained_ious
+
+_TOLERABLE = 0.1  # of the boxes, under the finest stride
+
+
+class Visibility(NamedTuple):
+    """Shares of the loaded boxes. None where the config does not tell, or the trainer has no such loss."""
+
+    stride: float | None  # the finest
+    under_stride: float | None
+    unmatched: float | None
+    overwritten: float | None  # by another box in the same cell and slot
+    enough_size: Size | None  # the smallest input at which few are under the stride, if this one is too small
+
+
+def visibility(config: Config, sizes: Floats, centres: Floats, owners: Ints, anchor_t: float) -> Visibility:
+    """`sizes` and `centres` are in input pixels, and `owners` tell the images apart."""
+    heads, scales = config.heads, scales_of(config.heads)
+    under = enough = lost = overwritten = None
+    if scales:
+        sides = np.sqrt(sizes[:, 0] * sizes[:, 1])
+        if (under := float((sides < min(scales) - 1e-3).mean())) > _TOLERABLE:
+            last = math.ceil(_TOLERABLE * len(sides)) - 1
+            factor, step = min(scales) / np.partition(sides, last)[last], max(math.ceil(max(scales)), 32)
+            width, height = (math.ceil(side * factor / step - 1e-4) * step for side in config.size)
+            enough = width, height
+    if all(head.anchors and not head.fault for head in heads):
+        if config.program.drops_unmatched:
+            lost = len(unmatched(np.concatenate([np.array(head.anchors) for head in heads]), sizes, anchor_t)) / len(
+                sizes
+            )
+        elif scales:
+            lost, overwritten = _slot_losses(heads, sizes, centres, owners)
+    return Visibility(min(scales) if scales else None, under, lost, overwritten, enough)
+
+
+def _slot_losses(heads: Sequence[Head], sizes: Floats, centres: Floats, owners: Ints) -> tuple[float, float]:
+    """The shares that train no slot, and that lose their best slot in every head to a later box."""
+    trained, survives = np.zeros((2, len(sizes)), bool)
+    for head in heads:
+        slots = np.concatenate(
+            [np.where((ious := trained_ious(head, chunk)).max(0) > 0, ious.argmax(0), -1) for chunk in in_chunks(sizes)]
+        )
+        boxes, (cols, rows) = np.flatnonzero(slots >= 0)[::-1], head.grid or (1, 1)
+        cells = (centres[boxes] / np.array(head.stride)).astype(int).clip(0, (cols - 1, rows - 1))
+        keys = ((owners[boxes] * rows + cells[:, 1]) * cols + cells[:, 0]) * len(head.mask) + slots[boxes]
+        trained[boxes] = survives[boxes[np.unique(keys, return_index=True)[1]]] = True
+    return float(1 - trained.mean()), float((trained & ~survives).mean())
