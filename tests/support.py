@@ -72,7 +72,7 @@ def run(*args, status=0):
     err.flush()
     raw = out.buffer.getvalue()
     result = SimpleNamespace(raw=raw, out=raw.decode(errors="replace"), err=err.buffer.getvalue().decode())
-    assert code == status, result.out + result.err
+    assert status in (code, None), result.out + result.err
     return result
 
 

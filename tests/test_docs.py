@@ -60,10 +60,11 @@ def test_every_label_example_reads_the_same_boxes():
         assert (other["labels"], other["fitted"]["anchors"]) == (first["labels"], first["fitted"]["anchors"])
 
 
-def test_readme_shows_the_real_report():
-    (example,) = blocks(README, "console")
-    command, _, report = example.partition("\n")
-    assert run(*shlex.split(command)[2:]).out == report
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "console")], ids=lambda page: page.name)
+def test_pages_show_real_output(page):
+    for example in "".join(blocks(page, "console")).split("$ yolo-cfgtool ")[1:]:
+        command, _, output = example.partition("\n")
+        assert run(*shlex.split(command), status=None).out == output
 
 
 def test_python_example_runs(capsys):

@@ -20,7 +20,9 @@ if TYPE_CHECKING:
     from .tensors.encoding import encode
     from .workflow.audit import Audit, audit
     from .workflow.check import Verdict, check
+    from .workflow.compare import Comparison, compare, update_from
     from .workflow.lint import lint
+    from .workflow.rewrite import Rewrite
     from .workflow.update import Change, update
 
 __version__ = "0.1.0"
@@ -29,6 +31,7 @@ __all__ = [
     "Audit",
     "CfgToolError",
     "Change",
+    "Comparison",
     "Config",
     "ConfigError",
     "Detections",
@@ -39,11 +42,13 @@ __all__ = [
     "MissingDataError",
     "OptionError",
     "Problem",
+    "Rewrite",
     "TensorError",
     "Verdict",
     "WriteError",
     "audit",
     "check",
+    "compare",
     "decode",
     "encode",
     "fit_anchors",
@@ -51,6 +56,7 @@ __all__ = [
     "load_config",
     "load_labels",
     "update",
+    "update_from",
 ]
 
 # Imported on first use, so that a command loads only the parts that it runs.
@@ -66,6 +72,8 @@ _HOMES = {
     ".tensors.encoding": ("encode",),
     ".workflow.audit": ("Audit", "audit"),
     ".workflow.check": ("Verdict", "check"),
+    ".workflow.compare": ("Comparison", "compare", "update_from"),
+    ".workflow.rewrite": ("Rewrite",),
     ".workflow.lint": ("lint",),
     ".workflow.update": ("Change", "update"),
 }

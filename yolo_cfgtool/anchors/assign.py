@@ -90,7 +90,7 @@ class Planner:
                 taken = (old[:, None] == np.concatenate([*needed, *dealt.values()])).all(2).any(1)
                 anchors = topped_up(anchors, old[band.holds(old, margin) & ~taken], total)
                 dealt |= deal(topped_up(anchors, band.squares(total, search.decimals), total), band.heads, counts)
-            planned = [_writable(head, dealt[index]) for index, head in enumerate(self._heads)]
+            planned = [writable(head, dealt[index]) for index, head in enumerate(self._heads)]
             if not misordered(self._heads, planned):
                 break
         return Plan(planned, searches, tuple(band.low for band in self._bands[1:]))
@@ -124,6 +124,6 @@ class Planner:
         return needed, tuple(searches)
 
 
-def _writable(head: Head, anchors: Floats) -> Floats:
+def writable(head: Head, anchors: Floats) -> Floats:
     unit = np.array(head.unit)
     return by_area(snap_apart(anchors / unit, CELL_DECIMALS) * unit) if head.in_cells else anchors

@@ -20,7 +20,8 @@ COMMANDS = {
     "update": "fit anchors and write them into the config",
     "check": "tell whether the config's anchors still fit the labels; never writes",
     "lint": "tell whether the config is consistent; needs no labels",
-    "show": "print a config's heads and anchors",
+    "show": "print the heads and anchors of a config, trained model or deployment setting",
+    "compare": "tell whether a trained model, its config and its deployment settings agree",
     "anchors": "fit anchors without a config",
 }
 

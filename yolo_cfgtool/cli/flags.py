@@ -45,7 +45,7 @@ def add_grading(parser: ArgumentParser) -> None:
 def add_fitting(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("labels").add_argument
     sources = "image list, .data file, data yaml, folder, Pascal VOC or COCO JSON; may be repeated"
-    add("--labels", action="append", required=True, metavar="SOURCE", help=sources)
+    add("--labels", action="append", metavar="SOURCE", help=sources)
     add("--size", type=parse_size, metavar="N|WxH", help="network input (default: [net]; 640 for a yaml; else 416)")
     add(
         "--resize",

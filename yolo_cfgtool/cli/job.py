@@ -42,10 +42,15 @@ class Job(NamedTuple):
     def config(self) -> Config:
         return read_config(self.path, self.options(ConfigOptions))
 
+    def sources(self) -> list[str]:
+        if not self.flags.labels:
+            raise OptionError("there are no labels to read; pass --labels SOURCE")
+        return list(self.flags.labels)
+
     def labels(self) -> Labels:
         from ..labels import read_labels
 
-        key = tuple(self.flags.labels), self.options(LabelOptions)
+        key = tuple(self.sources()), self.options(LabelOptions)
         if key not in self.label_cache:
             try:
                 self.label_cache[key] = read_labels(*key)

@@ -1,7 +1,7 @@
 """Files that hold anchors to heads, and new anchors back into their text."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from ..core.errors import ConfigError
 from ..core.model import Config
@@ -36,4 +36,12 @@ def read_config(path: str, options: ConfigOptions, text: str | None = None) -> C
 
 def rewrite(config: Config, anchors: Sequence[Floats] | None, classes: int | None) -> str:
     """The config's text with these anchors (each head's own, in pixels) and classes. None leaves a thing as it is."""
-    return KINDS[config.format].rewrite(config, anchors, classes)
+    return rewriter_of(config)(config, anchors, classes)
+
+
+def rewriter_of(config: Config) -> Callable[[Config, Sequence[Floats] | None, int | None], str]:
+    if (rewriter := KINDS[config.format].rewrite) is None:
+        raise ConfigError(
+            "is a trained model or an archive, which is never written; update its config or settings", config.path
+        )
+    return rewriter

@@ -9,6 +9,7 @@ import numpy as np
 from ..core.head_order import mismatches, misordered, name_of
 from ..core.model import Config
 from ..core.rules import Finding, Lint
+from ..core.trainers.yolov5 import YOLOV5
 from ..core.wording import counted, format_size
 from .kinds import KINDS, kind_of
 from .source import Source, UnparsableError
@@ -24,8 +25,10 @@ def _head_order(config: Config) -> Iterator[Finding]:
 
 def _classes(config: Config) -> Iterator[Finding]:
     for head in config.heads:
-        if head.classes != config.heads[0].classes:
-            what = f"this head has {counted(head.classes, 'class')}, but the first has {config.heads[0].classes}"
+        if head.class_count != config.heads[0].class_count:
+            what = (
+                f"this head has {counted(head.class_count, 'class')}, but the first has {config.heads[0].class_count}"
+            )
             yield Finding(
                 Lint.CLASSES_DIFFER,
                 what,
@@ -92,6 +95,6 @@ def read_and_lint(source: Source) -> tuple[Config | None, list[Finding]]:
         config = kind.read(source)
     except UnparsableError as error:
         source.report(Lint.SYNTAX, error.line, error.message, "")
-        return None, source.trainer(kind.trainer).judge(source.findings)
+        return None, source.trainer(kind.trainer or YOLOV5).judge(source.findings)
     checks: Iterable[Callable[[Config], Iterable[Finding]]] = (kind.lint, *_CHECKS)
     return config, config.program.judge([*source.findings, *(each for check in checks for each in check(config))])

@@ -9,6 +9,7 @@ import numpy as np
 from ..core import limits
 from ..core.errors import ConfigError
 from ..core.files import check_size, read_opening
+from ..core.model import Config
 from ..core.options import ConfigOptions
 from ..core.rules import Finding, Rule
 from ..core.trainers import TRAINERS
@@ -47,6 +48,10 @@ class Source:
         if "\0" in self.text:
             raise self.unparsable(1, "holds NUL bytes, as UTF-16 and binary files do; save it as UTF-8")
         return self.text
+
+    def not_one_of(self, kinds: str) -> Config:
+        self.plain_text()
+        raise ConfigError(f"holds no anchors that this tool knows; give {kinds}", self.path)
 
     def trainer(self, default: Trainer) -> Trainer:
         asked = TRAINERS[self.options.trainer or default.name]

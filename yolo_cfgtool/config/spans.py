@@ -1,6 +1,6 @@
 """Changing a text by replacing spans of it, so that every other character stays."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from ..core.wording import format_number
@@ -26,13 +26,30 @@ def apply_edits(text: str, edits: Iterable[Edit]) -> str:
     return "".join(pieces) + text[position:]
 
 
-def renumber(spans: Sequence[Span], old: Sequence[float], new: Sequence[float]) -> list[Edit]:
+def renumber(
+    spans: Sequence[Span], old: Sequence[float], new: Sequence[float], spell: Callable[[float], str] = format_number
+) -> list[Edit]:
     """Edits for the numbers that differ. The others keep their spelling."""
     return [
-        Edit(*span, format_number(value))
+        Edit(*span, spell(value))
         for span, was, value in zip(spans, old, new, strict=False)
-        if format_number(was) != format_number(value)
+        if spell(was) != spell(value)
     ]
+
+
+def relist(
+    text: str,
+    spans: Sequence[Span],
+    old: Sequence[float],
+    new: Sequence[float],
+    spell: Callable[[float], str] = format_number,
+) -> list[Edit]:
+    """As `renumber`, for a list that may grow or shrink. New numbers are spaced as the last two are."""
+    edits, end = renumber(spans, old, new, spell), spans[-1].end
+    gap = text[spans[-2].end : spans[-1].start] if len(spans) > 1 else ","
+    if len(new) != len(spans):
+        edits.append(Edit(spans[: len(new)][-1].end, end, "".join(gap + spell(value) for value in new[len(spans) :])))
+    return edits
 
 
 def join_numbers(values: Sequence[float], within_pair: str, between_pairs: str) -> str:

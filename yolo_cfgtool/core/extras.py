@@ -6,7 +6,7 @@ from typing import Any
 
 from .errors import OptionError
 
-_PACKAGES = {"plot": ("matplotlib", "matplotlib"), "sklearn": ("sklearn", "scikit-learn")}
+_PACKAGES = {"onnx": ("onnx", "onnx"), "plot": ("matplotlib", "matplotlib"), "sklearn": ("sklearn", "scikit-learn")}
 
 
 def lazy(package: str, target: str) -> Callable[..., Any]:

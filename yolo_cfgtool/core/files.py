@@ -3,10 +3,10 @@
 import contextlib
 import os
 import stat
-from typing import TypeVar
+from typing import IO, TypeVar
 
 from . import limits
-from .errors import CfgToolError, WriteError
+from .errors import CfgToolError, ConfigError, WriteError
 
 Failure = TypeVar("Failure", bound=CfgToolError)
 
@@ -37,6 +37,23 @@ def read_opening(path: str, count: int, failure: type[CfgToolError]) -> bytes:
 def check_size(size: int, path: str, limit: int, failure: type[CfgToolError]) -> None:
     if size > limit:
         raise failure(f"is over the limit of {limit // limits.MB:,} MB; check that this is the right file", path)
+
+
+class Bounded:
+    """A binary file for an archive reader, which would trust the sizes that the archive claims."""
+
+    def __init__(self, file: IO[bytes], path: str, furthest: int) -> None:
+        self._file, self._path, self._furthest = file, path, furthest
+        self.tell, self.seekable = file.tell, file.seekable
+
+    def read(self, count: int = -1) -> bytes:
+        check_size(count, self._path, limits.INDEX_BYTES, ConfigError)
+        check_size(self.tell(), self._path, self._furthest, ConfigError)
+        return self._file.read(limits.INDEX_BYTES if count < 0 else count)
+
+    def seek(self, offset: int, whence: int = 0) -> int:
+        check_size(offset, self._path, self._furthest, ConfigError)
+        return self._file.seek(offset, whence)
 
 
 def unreadable(path: str, error: OSError, failure: type[Failure]) -> Failure:

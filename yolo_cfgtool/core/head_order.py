@@ -31,7 +31,7 @@ def finest_first(heads: Sequence[Head], anchors: Sequence[Anchors] | None = None
     """Head indices by stride; where that does not decide, by size of `anchors` (or their own), else in file order."""
     scales = scales_of(heads) or [0.0] * len(heads)
     areas = [mean_area(own) for own in anchors or [head.anchors for head in heads if head.anchors]]
-    if len(areas) < len(heads):
+    if len(areas) < len(heads) or heads[0].layer is None:  # a file without layers lists the finest head first
         areas = [0.0] * len(heads)
     return sorted(range(len(heads)), key=lambda index: (scales[index], areas[index]))
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from .head_kinds import CFG_HEADS, Decoding
+from .head_kinds import Decoding
 from .options import ConfigOptions
 from .rules import Finding, Notice
 from .trainers.darknet import ALEXEYAB
@@ -13,18 +13,19 @@ from .types import Floats, MetricName, Pair, Resize, Size
 
 @dataclass(frozen=True)
 class Head:
-    """One detection head. `grid` and `stride` are None where the network cannot be traced."""
+    """One detection head. What its file does not tell is None."""
 
-    layer: int
+    layer: int | None
     kind: str
     line: int | None
     grid: Size | None
     stride: Pair | None
-    classes: int
+    classes: int | None
     mask: tuple[int, ...]
     listed: tuple[Pair, ...]  # the whole anchor list, in the file's own unit
     decoding: Decoding
     fault: str | None = None  # why the trainer cannot use the anchors as they are written
+    in_cells: bool = False  # the unit of `listed`; else pixels
     iou_thresh: float = 1.0  # above it, darknet also trains a box on anchors that are not its best
     key_lines: Mapping[str, int] = field(default_factory=dict, compare=False, repr=False)
 
@@ -32,8 +33,8 @@ class Head:
         return self.key_lines.get(key, self.line)
 
     @property
-    def in_cells(self) -> bool:
-        return self.kind in CFG_HEADS and CFG_HEADS[self.kind].in_cells
+    def class_count(self) -> int:
+        return self.classes or 0
 
     @property
     def unit(self) -> Pair | None:
@@ -65,6 +66,9 @@ class Config:
     provisional: bool = field(default=False, repr=False)  # training may replace its anchors and classes
     options: ConfigOptions = field(default=ConfigOptions(), repr=False)  # that it was read with
     refusal: str | None = field(default=None, repr=False)  # why no anchors can be fitted to it
+    trainable: bool = field(default=True, repr=False)  # training starts from it; else it comes after training
+    tells_size: bool = field(default=True, repr=False)  # else `size` is only a usual one
+    names: tuple[str, ...] | None = field(default=None, repr=False)  # of the classes, where it lists them
 
     @property
     def trainer(self) -> str:

@@ -120,6 +120,10 @@ class Warn(Rule):
     FOLDER_SOURCE = "A file in the folder says what to read"
     MIXED_SPLITS = "The folder spans train and val or test, and all of it is read"
     TWO_FORMATS = "The folder holds labels in two formats, and only one is read"
+    NAMES = "`update --from` changed the classes, and the file's class names no longer fit"
+    ANCHOR_ORDER = "A checkpoint's loss used its anchors on other heads than its inference does"
+    ANCHOR_SCALE = "An ncnn file has `scale_x_y` folded into its strides, which shrinks the boxes"
+    FIXED_MASKS = "A plain list has six anchors, which keras-yolo3 deals out in its own way"
     NOT_LABELS = "Some files in the folder hold no labels"
 
 
@@ -159,3 +163,12 @@ class Fault(Rule):
     EMPTY_CLASS = "A class has no boxes to train on"
     SPLIT_OVERLAP = "An image is both in train and in another split"
     STALE_ANCHORS = "`check` would call the anchors stale, or AutoAnchor will try to replace them"
+
+
+class Difference(Rule):
+    """What `compare` finds."""
+
+    HEADS = "The files have other numbers of heads, or other strides", "error"
+    ANCHORS = "A head has other anchors, or has them in other slots", "error"
+    CLASSES = "The class counts differ", "error"
+    WEIGHTS = "Darknet weights have not the size that the cfg needs", "error"

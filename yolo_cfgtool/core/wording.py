@@ -4,7 +4,7 @@ from contextvars import ContextVar
 
 import numpy as np
 
-from .types import Size
+from .types import Anchors, Size
 
 SPELL_FLAGS = ContextVar("spell_flags", default=False)  # set by the command line
 
@@ -38,3 +38,7 @@ def format_size(size: Size) -> str:
 def format_number(value: float, decimals: int = 9) -> str:
     """Plain decimals with no exponent and no trailing zeros: the one form that every trainer reads alike."""
     return np.format_float_positional(round(float(value), decimals), trim="-")
+
+
+def format_pairs(anchors: Anchors, decimals: int = 6) -> str:
+    return ", ".join(f"{format_number(w, decimals)},{format_number(h, decimals)}" for w, h in anchors)

@@ -1,9 +1,9 @@
 """What `anchors` prints and writes."""
 
 from ..core.model import Fit
-from ..core.wording import format_size
+from ..core.wording import format_pairs, format_size
 from ..workflow.anchors import Survey
-from .phrases import METRIC_NAMES, boxes_used, pairs, scores, table
+from .phrases import METRIC_NAMES, boxes_used, scores, table
 
 
 def survey_report(survey: Survey) -> list[str]:
@@ -29,4 +29,4 @@ def anchors_file(survey: Survey) -> str:
 
 
 def _listed(survey: Survey, fit: Fit) -> str:
-    return pairs(fit.anchors / (survey.stride or 1))
+    return format_pairs(fit.anchors / (survey.stride or 1))

@@ -64,7 +64,7 @@ def c_header(config: Config) -> list[str]:
         width=config.size[0],
         height=config.size[1],
         count=len(config.heads),
-        classes=max(head.classes for head in config.heads),
+        classes=max(head.class_count for head in config.heads),
         most=max(len(head.mask) for head in config.heads),
         variants="\n".join(f"    {prefix}_DECODE_{key.upper()}, /* {how} */" for key, how in _VARIANTS.items()),
         heads="\n".join(_initializer(head, prefix, config.path) for head in config.heads),
@@ -77,14 +77,16 @@ def _initializer(head: Head, prefix: str, path: str) -> str:
         raise ConfigError(f"{fault}; give the config with the anchors that were trained", path, head.line)
     if not (head.grid and head.stride):
         raise ConfigError("this head's stride cannot be traced; pass --strides", path, head.line)
+    if head.classes is None:
+        raise ConfigError("does not tell its classes; give the config or the trained model", path)
     layout = head.decoding
     fields = {
         "decode": f"{prefix}_DECODE_{'OTHER' if layout.refusal else layout.formula.name.upper()}",
         "grid": f"{head.grid[0]}, {head.grid[1]}",
         "stride": _floats(*head.stride),
         "scale_x_y, centre_shift": _floats(layout.scale_x_y, layout.centre_shift),
-        "classes, softmax": f"{head.classes}, {layout.softmax:d}",
-        "entries, num_anchors": f"{0 if layout.refusal else layout.entries(head.classes)}, {len(head.anchors)}",
+        "classes, softmax": f"{head.class_count}, {layout.softmax:d}",
+        "entries, num_anchors": f"{0 if layout.refusal else layout.entries(head.class_count)}, {len(head.anchors)}",
         "anchors": "{" + ", ".join(f"{{{_floats(*anchor)}}}" for anchor in head.anchors) + "}",
     }
     return "\n".join(["    {", *(f"        {value}, /* {name} */" for name, value in fields.items()), "    },"])

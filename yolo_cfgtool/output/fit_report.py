@@ -16,7 +16,7 @@ from ..core.wording import counted, format_size, place
 from ..workflow.autoanchor import autoanchor_of
 from ..workflow.check import Verdict
 from ..workflow.staleness import ENOUGH_RECALL
-from .phrases import METRIC_NAMES, anchors_of, assumptions, boxes_used, stride_of, table
+from .phrases import METRIC_NAMES, anchors_of, assumptions, boxes_used, changed_parts, stride_of, table
 from .shell import as_operand, command_line, flag_words
 
 if TYPE_CHECKING:
@@ -50,7 +50,10 @@ def check_report(verdict: Verdict, flags: Mapping[str, object]) -> list[str]:
         *autoanchor_lines(verdict),
         *["So a refit is optional: in trials it did not raise mAP on average."] * _optional(verdict),
     ]
-    lines += ["To refit them, which needs retraining:", _command("update", config, flags)]
+    if config.trainable:
+        lines += ["To refit them, which needs retraining:", _command("update", config, flags)]
+    else:
+        lines.append("To refit them, update the config that this was trained from, and retrain.")
     if verdict.gaps is None or "head-order" in verdict.reasons:
         return [*lines, "No --tolerance accepts this config, because more than the fit is wrong."]
     others = {name: value for name, value in flags.items() if name != "tolerance"}
@@ -111,18 +114,17 @@ def _why_stale(verdict: Verdict) -> list[str]:
 
 
 def _what_was_done(change: Change, written_to: str | None) -> list[str]:
-    pairs = list(zip(change.config.heads, change.heads, strict=True))
-    moved = any(old.anchors != new.anchors for old, new in pairs)
-    parts = ["the same anchors in the right masks and order" if change.action == "mended" else "new anchors"] * moved
-    parts += [counted(change.heads[0].classes, "class")] * any(old.classes != new.classes for old, new in pairs)
+    parts = changed_parts(
+        change, "the same anchors in the right masks and order" if change.action == "mended" else "new anchors"
+    )
     lines = autoanchor_lines(change)
     if change.action == "kept":
         forced = f"{METRIC_NAMES[change.metric]} {change.fitted.score(change.metric):.4f}"
         lines.insert(0, f"The anchors already fit and stay as they are; --force would give {forced}.")
-    elif moved and _optional(change):
+    elif change.changed and _optional(change):
         lines.append("It would have kept the old ones too, so this refit is optional.")
     if written_to is None or not parts:
         return [*lines, f"Wrote {written_to}." if written_to else "Nothing to write."]
     flag = change.config.program.config_flag
     how = f" with `{command_line([flag, as_operand(written_to)])}`" if flag else ""
-    return [*lines, f"Wrote {' and '.join(parts)} to {written_to}. Next, retrain{how}: old weights no longer suit it."]
+    return [*lines, f"Wrote {parts} to {written_to}. Next, retrain{how}: old weights no longer suit it."]

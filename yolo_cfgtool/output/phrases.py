@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING
 
 from ..core.model import Config, Fit, Head
 from ..core.rules import FileProblem
-from ..core.types import Anchors, MetricName
-from ..core.wording import counted, format_number, format_size, place
+from ..core.types import MetricName
+from ..core.wording import counted, format_number, format_pairs, format_size, place
 
 if TYPE_CHECKING:
     from ..labels.scaling import Boxes
+    from ..workflow.rewrite import Rewrite
 
 METRIC_NAMES: dict[MetricName, str] = {"iou": "IoU", "fitness": "fitness"}
 
@@ -29,15 +30,12 @@ def table(rows: Sequence[Sequence[str]]) -> list[str]:
     return ["  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip() for row in rows]
 
 
-def pairs(anchors: Anchors, decimals: int = 6) -> str:
-    return ", ".join(f"{format_number(w, decimals)},{format_number(h, decimals)}" for w, h in anchors)
-
-
 def anchors_of(head: Head) -> str:
     if head.in_cells and head.listed:
-        cells = f"{pairs(head.listed)} in grid cells"
-        return f"{pairs(head.anchors, 1)} ({cells})" if head.anchors else cells
-    return pairs(head.anchors) if head.anchors else "none"
+        own = [head.listed[index] for index in head.mask if 0 <= index < len(head.listed)]
+        cells = f"{format_pairs(own)} in grid cells"
+        return f"{format_pairs(head.anchors, 1)} ({cells})" if head.anchors else cells
+    return format_pairs(head.anchors, 6 if head.layer is not None else 3) if head.anchors else "none"
 
 
 def stride_of(head: Head) -> str:
@@ -65,3 +63,11 @@ def boxes_used(boxes: Boxes) -> str:
 
 def problem_line(problem: FileProblem) -> str:
     return f"{place(problem.path, problem.line)}: {problem.severity} {problem.code}: {problem.message}"
+
+
+def changed_parts(rewrite: Rewrite, anchors: str) -> str:
+    """`anchors` is what to call those, if they changed."""
+    pairs = list(zip(rewrite.config.heads, rewrite.after.heads, strict=True))
+    parts = [anchors] * any(old.anchors != new.anchors for old, new in pairs)
+    parts += [counted(pairs[0][1].class_count, "class")] * any(old.classes != new.classes for old, new in pairs)
+    return " and ".join(parts)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
+from ..config.kinds import KINDS
 from ..core.errors import CfgToolError
 from ..core.model import Config, Fit, Head
 from ..core.rules import Notice
@@ -14,12 +15,39 @@ if TYPE_CHECKING:
     from ..labels.scaling import Boxes
     from ..workflow.anchors import Survey, Trial
     from ..workflow.check import Verdict
+    from ..workflow.compare import Comparison
 
 Record = dict[str, Any]
 
 
 def show_record(config: Config) -> Record:
-    return {"size": config.size, "trainer": config.trainer, "heads": [_head(head) for head in config.heads]}
+    trainer = config.trainer if KINDS[config.format].trainer else None
+    return {
+        "size": config.size if config.tells_size else None,
+        "trainer": trainer,
+        "heads": [_head(head) for head in config.heads],
+    }
+
+
+def comparison_record(comparison: Comparison) -> Record:
+    return {
+        "reference": comparison.reference,
+        "config": comparison.path,
+        "agrees": comparison.agrees,
+        "problems": [problem._asdict() for problem in comparison.problems],
+        "warnings": _warnings(comparison.warnings),
+    }
+
+
+def copy_record(reference: str, after: Config, written: bool, warnings: Iterable[Notice]) -> Record:
+    heads = [_head(head) for head in after.heads]
+    return {
+        "reference": reference,
+        "config": after.path,
+        "written": written,
+        "heads": heads,
+        "warnings": _warnings(warnings),
+    }
 
 
 def verdict_record(verdict: Verdict) -> Record:

@@ -1,5 +1,6 @@
 """What `show` prints."""
 
+from ..config.kinds import KINDS
 from ..core.model import Config
 from ..core.wording import format_size
 from .phrases import anchors_of, stride_of, table
@@ -9,5 +10,8 @@ def show_report(config: Config) -> list[str]:
     rows = [["layer", "kind", "grid", "stride", "classes", "mask", "anchors in pixels"]]
     for head in config.heads:
         grid, mask = format_size(head.grid) if head.grid else "unknown", ",".join(map(str, head.mask))
-        rows.append([str(head.layer), head.kind, grid, stride_of(head), str(head.classes), mask, anchors_of(head)])
-    return [f"{config.path}: input {format_size(config.size)}, for {config.trainer}", *table(rows)]
+        classes = "unknown" if head.classes is None else str(head.classes)
+        rows.append([str(head.layer), head.kind, grid, stride_of(head), classes, mask, anchors_of(head)])
+    size = format_size(config.size) if config.tells_size else "unknown"
+    trainer = f", for {config.trainer}" if KINDS[config.format].trainer else ""
+    return [f"{config.path}: input {size}{trainer}", *table([row[config.heads[0].layer is None :] for row in rows])]

@@ -28,7 +28,7 @@ def decode(
     image = size_or_none("image_size", image_size) or config.size
     for head in config.heads:
         require_decodable(head, config.path)
-    if len({head.classes for head in config.heads}) > 1:
+    if len({head.class_count for head in config.heads}) > 1:
         raise TensorError("the heads differ in `classes`; give them all the same", config.path)
     parts = [_decode_head(tensor, index, config, activated) for index, tensor in enumerate(per_head(outputs, config))]
     xywh = np.concatenate([part.xywh for part in parts])
@@ -45,7 +45,7 @@ def decode(
 def _decode_head(tensor: Floats, index: int, config: Config, said_activated: bool | None) -> Detections:
     head = config.heads[index]
     activated, first_class = is_activated(head, said_activated), head.decoding.box_entries + 1
-    tensor = tensor[:, : first_class + head.classes]  # mask coefficients are no part of a box
+    tensor = tensor[:, : first_class + head.class_count]  # mask coefficients are no part of a box
     if activated and not (tensor.min() >= 0 and tensor.max() <= 1):
         what = f"output {index} has values outside 0..1, so it has not passed a logistic"
         raise TensorError(f"{what}; pass activated=False", config.path, head.line)
@@ -55,7 +55,7 @@ def _decode_head(tensor: Floats, index: int, config: Config, said_activated: boo
     classes = tensor[:, first_class:]
     if not activated:
         classes = softmax(classes, axis=1) if head.decoding.softmax else sigmoid(classes)
-    if head.classes == 1 and config.program.one_class_is_objectness:
+    if head.class_count == 1 and config.program.one_class_is_objectness:
         classes = np.ones_like(classes)
     weight = objectness
     if head.decoding.formula.uncertain:
@@ -65,7 +65,7 @@ def _decode_head(tensor: Floats, index: int, config: Config, said_activated: boo
     boxes = decode_boxes(head, tensor[:, box_rows(head)].transpose(0, 2, 3, 1), config.size, (cols, rows), activated)
     cells = np.indices((1, slots, rows, cols)).reshape(4, -1).T
     cells[:, 0] = index
-    return Detections(boxes.reshape(-1, 4), objectness.ravel(), scores.reshape(len(cells), head.classes), cells)
+    return Detections(boxes.reshape(-1, 4), objectness.ravel(), scores.reshape(len(cells), head.class_count), cells)
 
 
 def _placement(config: Config, image: Size, resize: str) -> tuple[Floats, Floats]:

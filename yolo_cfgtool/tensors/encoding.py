@@ -43,7 +43,7 @@ def encode(xywh: ArrayLike, class_ids: ArrayLike, config: Config, *, activated: 
     """
     require_loaded("config", config, Config)
     grids = [_grid_of(head, config.path) for head in config.heads]
-    boxes, classes = _checked(xywh, class_ids, min(head.classes for head in config.heads))
+    boxes, classes = _checked(xywh, class_ids, min(head.class_count for head in config.heads))
     choices = [_slots_for(box, number, config, grids) for number, box in enumerate(boxes)]
     tensors = [_background(head, grid) for head, grid in zip(config.heads, grids, strict=True)]
     for slot, number in _assign_slots(choices).items():
@@ -53,7 +53,7 @@ def encode(xywh: ArrayLike, class_ids: ArrayLike, config: Config, *, activated: 
         entries[[head.decoding.box_entries, head.decoding.box_entries + 1 + classes[number]]] = _CERTAIN
     for head, tensor in zip(config.heads, tensors, strict=True):
         if is_activated(head, activated):
-            logistic = slice(head.decoding.entries(head.classes) - head.decoding.extra_entries)
+            logistic = slice(head.decoding.entries(head.class_count) - head.decoding.extra_entries)
             tensor[:, logistic] = sigmoid(tensor[:, logistic])
     return [tensor.reshape(-1, *tensor.shape[2:]) for tensor in tensors]
 
@@ -83,8 +83,8 @@ def _checked(xywh: ArrayLike, class_ids: ArrayLike, classes: int) -> tuple[Float
 
 def _background(head: Head, grid: Size) -> Floats:
     layout = head.decoding
-    tensor = np.zeros((len(head.mask), layout.entries(head.classes), grid[1], grid[0]), np.float32)
-    tensor[:, layout.box_entries : layout.box_entries + 1 + head.classes] = -_CERTAIN
+    tensor = np.zeros((len(head.mask), layout.entries(head.class_count), grid[1], grid[0]), np.float32)
+    tensor[:, layout.box_entries : layout.box_entries + 1 + head.class_count] = -_CERTAIN
     if layout.formula.uncertain:
         tensor[:, UNCERTAINTY_ROWS] = -_CERTAIN  # no uncertainty
     return tensor

@@ -75,5 +75,7 @@ def require_decodable(head: Head, path: str) -> None:
     if head.decoding.refusal:
         what = f"{head.decoding.refusal}, which this decoder does not model"
         raise TensorError(f"{what}; decode that head with its own trainer", path, head.line)
+    if head.classes is None:
+        raise TensorError("this file does not tell its classes; give the config or the whole checkpoint", path)
     if head.fault:
         raise TensorError(f"{head.fault}; give the config with the anchors that were trained", path, head.line)

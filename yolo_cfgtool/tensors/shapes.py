@@ -31,7 +31,7 @@ def per_head(outputs: Sequence[ArrayLike] | Floats, config: Config) -> list[Floa
 
 
 def _slots_and_entries(head: Head) -> tuple[int, int]:
-    return len(head.mask), head.decoding.entries(head.classes)
+    return len(head.mask), head.decoding.entries(head.class_count)
 
 
 def _expected(head: Head) -> str:
@@ -62,8 +62,8 @@ def _in_layout(given: Floats, index: int, config: Config) -> Floats:
 
 def _is_decoded(shape: tuple[int, ...], head: Head) -> bool:
     return (len(shape) == 2 or (len(shape) == 3 and shape[0] == 1)) and shape[-1] in (
-        head.decoding.entries(head.classes),
-        5 + head.classes,
+        head.decoding.entries(head.class_count),
+        5 + head.class_count,
     )
 
 
@@ -78,7 +78,9 @@ def _likely_cause(shape: tuple[int, ...], head: Head, config: Config) -> str:
     if len(shape) != 3:
         return "give (C, H, W), (1, C, H, W) or YOLOv5's (1, A, H, W, E), one image at a time"
     if shape[0] != slots * entries:
-        return f"the config has {slots} anchors x {entries} entries ({head.classes} classes): check classes and mask"
+        return (
+            f"the config has {slots} anchors x {entries} entries ({head.class_count} classes): check classes and mask"
+        )
     cause = "the grid is empty"
     if head.stride:
         size = round(shape[2] * head.stride[0]), round(shape[1] * head.stride[1])

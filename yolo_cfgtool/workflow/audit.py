@@ -19,6 +19,7 @@ from ..core.options import ConfigOptions, FitOptions, LabelOptions, path_of, siz
 from ..core.rules import Fault, FileProblem, Finding
 from ..core.trainers import TrainerName
 from ..core.trainers.trainer import Trainer
+from ..core.trainers.yolov5 import YOLOV5
 from ..core.types import PathArgument, SizeArgument
 from ..core.wording import excerpt
 from ..labels.batch import Batch
@@ -29,7 +30,7 @@ from ..labels.loaders.split import Limits, Loaded, load_split
 from ..labels.scaling import placed_sizes
 from .autoanchor import autoanchor_warnings
 from .check import judge
-from .fitting import Fitter
+from .fitting import Fitter, require_trainable
 from .lint import ignored_codes
 
 
@@ -105,7 +106,8 @@ def audit_config(source: Source) -> tuple[Config | None, Trainer, list[Finding]]
     config, findings = read_and_lint(source)
     findings = [each._replace(severity="error") if each.spoils_training else each for each in findings]
     if config is None:
-        return None, source.trainer(kind.trainer), findings
+        return None, source.trainer(kind.trainer or YOLOV5), findings
+    require_trainable(config)
     return (
         config,
         config.program,

@@ -65,3 +65,9 @@ class Fitter:
         if anchors.tobytes() not in self._fits:
             self._fits[anchors.tobytes()] = score(anchors, self.boxes.sizes, self.metric.anchor_t)
         return Candidate(plan, self._fits[anchors.tobytes()])
+
+
+def require_trainable(config: Config) -> None:
+    if not config.trainable:
+        what = "is a trained model or a deployment setting, which training does not start from"
+        raise ConfigError(f"{what}; give the cfg or model yaml", config.path)

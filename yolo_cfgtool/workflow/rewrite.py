@@ -5,9 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from ..config import read_config, rewrite
-from ..config.source import to_bytes
+from ..config.kinds import KINDS, kind_of
+from ..config.source import Source, to_bytes
+from ..core.errors import WriteError
 from ..core.files import write_atomically
 from ..core.model import Config
+from ..core.options import ConfigOptions
+from ..core.rules import Notice
 from ..core.types import Floats, PathArgument
 from .diff import unified_diff
 from .verify import verify
@@ -17,6 +21,7 @@ from .verify import verify
 class Rewrite:
     config: Config = field(repr=False)
     after: Config = field(repr=False)
+    warnings: tuple[Notice, ...]
 
     @property
     def text(self) -> str:
@@ -34,6 +39,10 @@ class Rewrite:
         if path is None and not self.changed:
             return False
         target = self.config.path if path is None else os.fspath(path)
+        if os.path.isfile(target) and not kind_of(Source(target, ConfigOptions())).rewrite:
+            raise WriteError(
+                "is a trained model, or another file that this tool never writes; write to another file", target
+            )
         in_place = os.path.realpath(target) == os.path.realpath(self.config.path)
         write_atomically(target, to_bytes(self.text), replacing=to_bytes(self.config.text) if in_place else None)
         return True
@@ -42,5 +51,6 @@ class Rewrite:
 def rewritten(config: Config, anchors: Sequence[Floats] | None, classes: int | None) -> Config:
     text = rewrite(config, anchors, classes)
     after = config if text == config.text else read_config(config.path, config.options, text)
+    after = KINDS[after.format].dealt_like(after, config)
     verify(config, after, anchors, classes)
     return after

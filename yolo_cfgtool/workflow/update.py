@@ -17,7 +17,7 @@ from ..core.wording import counted, option
 from ..labels.dataset import Labels
 from .autoanchor import AutoAnchor, autoanchor_of, autoanchor_warnings
 from .check import Verdict, judge, would_pass
-from .fitting import Candidate, Fitter
+from .fitting import Candidate, Fitter, require_trainable
 from .rewrite import Rewrite, rewritten
 from .warnings import fit_warnings
 
@@ -72,6 +72,7 @@ def update(
 
 
 def update_config(fitter: Fitter, search: SearchOptions, options: UpdateOptions) -> Change:
+    require_trainable(fitter.config)
     config, present = fitter.config, present_anchors(fitter.config.heads)
     asked = fitter.search(present, _counts(config, options.num) if options.num else (), search)
     verdict, untrained = judge(fitter)

@@ -25,7 +25,7 @@ def verify(before: Config, after: Config, anchors: Sequence[Floats] | None, clas
         raise _failure(before, None, "filters no longer match a head")
 
 
-def _fault(old: Head, new: Head, intended: Floats, classes: int, size: Size) -> str | None:
+def _fault(old: Head, new: Head, intended: Floats, classes: int | None, size: Size) -> str | None:
     if (new.layer, new.kind, new.grid, new.decoding) != (old.layer, old.kind, old.grid, old.decoding):
         return "this head became another"
     if new.classes != classes:

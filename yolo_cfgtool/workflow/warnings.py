@@ -24,7 +24,7 @@ _SPOILS_TRAINING = (Lint.FILTERS, Lint.BOM, Lint.HEADER_COMMENT, Lint.SYNTAX, Li
 def fit_warnings(fitter: Fitter, after: Config, untrained: int) -> Iterator[Notice]:
     """`after` is the config as it will be."""
     yield from label_warnings(fitter.labels, fitter.boxes, sum(len(head.mask) for head in after.heads))
-    yield from misread_warnings(fitter.labels, after.program)
+    yield from misread_warnings(fitter.labels, after.program) if after.trainable else ()
     yield from _config_warnings(after, fitter.labels, fitter.options.assign)
     if untrained:
         same = [(head.mask, head.listed) for head in after.heads] == [(h.mask, h.listed) for h in fitter.config.heads]
@@ -74,7 +74,7 @@ def _config_warnings(config: Config, labels: Labels, assign: Assign) -> Iterator
 
 def _class_warnings(config: Config, labels: Labels) -> Iterator[Notice]:
     """An id past the source's own names, or after ids that nothing has, is more likely a slip than a new class."""
-    classes, declared, ids = min(head.classes for head in config.heads), labels.declared_classes, labels.class_files
+    classes, declared, ids = min(head.class_count for head in config.heads), labels.declared_classes, labels.class_files
     known = declared or next(count for count in itertools.count(classes) if count not in ids)
     if strays := sorted(class_id for class_id in ids if class_id >= known):
         what = f"{ids[strays[0]]} has class {strays[0]}, but " + (
@@ -82,6 +82,6 @@ def _class_warnings(config: Config, labels: Labels) -> Iterator[Notice]:
         )
         yield Warn.CLASSES.notice(what, "correct the id, or the names if it is meant")
     needed = known if strays else labels.classes
-    if needed > classes and not config.provisional:
+    if needed > classes and config.trainable and not config.provisional:
         what = f"the labels have {counted(needed, 'class')}, but the config has {classes}"
         yield Warn.CLASSES.notice(what, f"`update --classes {declared or needed}` sets that")

@@ -21,7 +21,7 @@ _FORMATS: dict[str, Callable[[Config], list[str]]] = {
 
 def add_flags(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("configs", nargs=1, metavar="CONFIG", help="a darknet cfg or YOLOv5 model yaml")
+    add("configs", nargs=1, metavar="CONFIG", help="a config, trained model or deployment setting")
     add("--format", choices=_FORMATS, default="table", help="c is a header for a post-processor")
     add_size(parser)
     add_trainer(parser)
@@ -32,7 +32,10 @@ def run(job: Job) -> int:
     console.warn(config.warnings)
     for head in config.heads:
         if head.fault and head.listed:
-            console.note(f"warning: {place(job.path, head.line)}: {head.fault}; `yolo-cfgtool lint` gives the fix")
+            console.note(
+                f"warning: {place(job.path, head.line)}: {head.fault}"
+                + "; `yolo-cfgtool lint` gives the fix" * config.trainable
+            )
     if config.provisional:
         what = "these are defaults: training takes the classes from the data, and AutoAnchor may replace the anchors"
         console.warn([Warn.AUTOANCHOR.notice(what, "show the checkpoint itself, or train with --noautoanchor")])

@@ -1,14 +1,20 @@
+import os
 from argparse import ArgumentParser
+from collections.abc import Callable
 
 from ...config.source import to_bytes
-from ...core.options import FitOptions, SearchOptions, UpdateOptions
+from ...core.errors import OptionError, WriteError
+from ...core.options import ConfigOptions, FitOptions, SearchOptions, UpdateOptions
+from ...core.wording import option
+from ...output.compare_report import copy_report
 from ...output.fit_report import autoanchor_lines, update_report
-from ...output.records import change_record
-from ...workflow.fitting import Fitter
+from ...output.records import Record, change_record, copy_record
+from ...workflow.fitting import Fitter, require_trainable
+from ...workflow.rewrite import Rewrite
 from ...workflow.update import fit_before_evolution, update_config
 from .. import FINE
 from ..flags import add_configs, add_fitting, add_search, add_staleness
-from ..job import Job
+from ..job import Job, names_of
 
 
 def add_flags(parser: ArgumentParser) -> None:
@@ -20,24 +26,63 @@ def add_flags(parser: ArgumentParser) -> None:
     group.add_argument("--force", action="store_true", help="refit even if the anchors are not stale")
     group.add_argument("--num", type=int, metavar="K", help="change the total number of anchors")
     group.add_argument("--classes", type=int, metavar="N", help="set the number of classes, and filters with it")
+    group.add_argument(
+        "--from", dest="reference", metavar="REFERENCE", help="copy this file's anchors instead of fitting any"
+    )
     where = group.add_mutually_exclusive_group()
     where.add_argument("--diff", action="store_true", help="print a unified diff and write nothing")
     where.add_argument("-o", dest="output", metavar="FILE", help="write to FILE and leave the config as it is")
 
 
 def run(job: Job) -> int:
-    flags, console = job.flags, job.console
-    fitter = Fitter(job.config(), job.labels(), job.options(FitOptions))
-    change = update_config(fitter, job.options(SearchOptions), job.options(UpdateOptions))
+    return _fit(job) if job.flags.reference is None else _copy(job)
+
+
+def _fit(job: Job) -> int:
+    require_trainable(config := job.config())
+    change = update_config(
+        Fitter(config, job.labels(), job.options(FitOptions)), job.options(SearchOptions), job.options(UpdateOptions)
+    )
     job.plot("change_figure", change)
-    written, unevolved = not flags.diff and change.write(flags.output), fit_before_evolution(change)
-    console.warn(change.warnings)
+    written_to, unevolved = _write(job, change), fit_before_evolution(change)
+    for remark in autoanchor_lines(change) if job.flags.diff and not job.console.as_json else ():
+        job.console.note(f"{job.path}: {remark}")
+    return _tell(
+        job,
+        change,
+        change_record(change, bool(written_to), unevolved),
+        lambda: update_report(change, written_to, unevolved),
+    )
+
+
+def _copy(job: Job) -> int:
+    from ...workflow.compare import copy_anchors
+
+    reference = job.flags.reference
+    for name, value in job.given("labels", "plot", "size", *names_of(FitOptions, SearchOptions, UpdateOptions)).items():
+        if value is not False:
+            raise OptionError(f"--from copies anchors and fits none; leave out {option(name)}")
+    if job.flags.output is not None and os.path.realpath(job.flags.output) == os.path.realpath(reference):
+        raise WriteError("is the reference, and would be lost; write to another file", reference)
+    rewrite = copy_anchors(reference, job.path, job.options(ConfigOptions))
+    written_to = _write(job, rewrite)
+    record = copy_record(reference, rewrite.after, bool(written_to), rewrite.warnings)
+    return _tell(job, rewrite, record, lambda: copy_report(rewrite, reference, written_to))
+
+
+def _write(job: Job, rewrite: Rewrite) -> str | None:
+    return str(job.flags.output or job.path) if not job.flags.diff and rewrite.write(job.flags.output) else None
+
+
+def _tell(job: Job, rewrite: Rewrite, record: Record, report: Callable[[], list[str]]) -> int:
+    console = job.console
+    console.warn(rewrite.warnings)
     if console.as_json:
-        console.record(change_record(change, written, unevolved) | ({"diff": change.diff()} if flags.diff else {}))
-    elif flags.diff:
-        console.raw(to_bytes(change.diff()))
-        for remark in (*["nothing to change"] * (not change.changed), *autoanchor_lines(change)):
-            console.note(f"{job.path}: {remark}")
+        console.record(record | ({"diff": rewrite.diff()} if job.flags.diff else {}))
+    elif not job.flags.diff:
+        console.report(report())
+    elif rewrite.changed:
+        console.raw(to_bytes(rewrite.diff()))
     else:
-        console.report(update_report(change, (flags.output or job.path) if written else None, unevolved))
+        console.note(f"{job.path}: nothing to change")
     return FINE

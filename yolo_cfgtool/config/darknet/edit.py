@@ -22,7 +22,7 @@ def rewrite(config: Config, anchors: Sequence[Floats] | None, classes: int | Non
     cfg, edits = cfg_of(config), []
     lists = _lists_and_masks(config.heads, anchors) if anchors is not None else {}
     for index, head in enumerate(config.heads):
-        section, count = cfg.layers[head.layer], len(head.mask)
+        section, count = cfg.section_of(head), len(head.mask)
         if index in lists:
             listed, mask = lists[index]
             count = len(mask)
@@ -34,7 +34,7 @@ def rewrite(config: Config, anchors: Sequence[Floats] | None, classes: int | Non
             _refuse_tied_classes(config, section)
             edits += _assign_integer(config.text, section, "classes", classes, default=20)
         if classes is not None or count != len(head.mask):
-            filters = count * head.decoding.entries(head.classes if classes is None else classes)
+            filters = count * head.decoding.entries(head.class_count if classes is None else classes)
             convolution = feeding_convolution(cfg, head)
             if convolution is None:
                 what = "no convolution feeds this head, so its filters cannot follow"
@@ -43,14 +43,21 @@ def rewrite(config: Config, anchors: Sequence[Floats] | None, classes: int | Non
     return apply_edits(config.text, edits)
 
 
-def _lists_and_masks(heads: Sequence[Head], anchors: Sequence[Floats]) -> dict[int, tuple[Floats, range]]:
+def _lists_and_masks(heads: Sequence[Head], anchors: Sequence[Floats]) -> dict[int, tuple[Floats, Sequence[int]]]:
     """A [region] head lists its own anchors in grid cells. The others share one list in pixels, finest head first."""
     sharing = [index for index in finest_first(heads, anchors) if not heads[index].in_cells]
     shared = np.concatenate([np.empty((0, 2)), *(anchors[index] for index in sharing)])
-    lists, start = {}, 0
+    lists: dict[int, tuple[Floats, Sequence[int]]] = {}
+    start = 0
     for index in sharing:
         lists[index] = shared, range(start, start + len(anchors[index]))
         start += len(anchors[index])
+    # A trained model may use one anchor on two heads. If the list has it once, only the masks change.
+    old, wanted = list(heads[sharing[0]].listed if sharing else ()), [(w, h) for w, h in shared.tolist()]
+    if len(set(wanted)) < len(wanted) and all(old.count(anchor) == 1 for anchor in wanted):
+        lists = {
+            index: (np.array(old), [old.index(wanted[slot]) for slot in mask]) for index, (_, mask) in lists.items()
+        }
     for index, head in enumerate(heads):
         if index not in lists:
             lists[index] = anchors[index] / np.array(head.unit), range(len(anchors[index]))

@@ -1,13 +1,12 @@
 """A head's section as a Head."""
 
-import math
-
 from ...core import limits
 from ...core.head_kinds import CFG_HEADS, NEW_COORDS, Decoding, HeadKind
 from ...core.model import Head
 from ...core.rules import Lint
 from ...core.types import Pair, Size
 from ...core.wording import counted, excerpt
+from ..sizes import grid_at
 from ..source import Source
 from .shapes import Shape
 from .syntax import Item, Section, squeeze
@@ -29,12 +28,13 @@ def read_head(section: Section, layer: int, shape: Shape, stride: Pair | None, s
         layer=layer,
         kind=section.name,
         line=section.line,
-        grid=shape.known_size or (stride and (math.ceil(size[0] / stride[0]), math.ceil(size[1] / stride[1]))),
+        grid=shape.known_size or grid_at(size, stride),
         stride=stride,
         classes=classes,
         mask=mask,
         listed=tuple(zip(values[::2], values[1::2], strict=False)),
         decoding=_read_decoding(section, kind),
+        in_cells=kind.in_cells,
         iou_thresh=section.real("iou_thresh", 1),
         fault=next((finding.what for finding in source.findings[known:]), None),
         key_lines={key: section.line_of(key) for key in ("anchors", "classes", "mask")},

@@ -30,7 +30,7 @@ _SIZING_KEYS = ("anchors", "classes", "coords", "mask", "num")
 def _inline_comments(cfg: Cfg, config: Config) -> Iterator[Finding]:
     for head in config.heads:
         convolution = feeding_convolution(cfg, head)
-        sizing = [*map(cfg.layers[head.layer].get, _SIZING_KEYS), convolution.get("filters") if convolution else None]
+        sizing = [*map(cfg.section_of(head).get, _SIZING_KEYS), convolution.get("filters") if convolution else None]
         for option in sizing:
             if option and option.comment:
                 what = f"darknet has no inline comments, and converters misread the one after `{option.key}`"
@@ -50,11 +50,11 @@ def _activations(cfg: Cfg, config: Config) -> Iterator[Finding]:
 
 def _head_activations(cfg: Cfg, config: Config) -> Iterator[Finding]:
     for head in config.heads:
-        before = cfg.sections[head.layer]
+        before = cfg.before(head)
         activation = before.word("activation", "logistic" if before.name in ("convolutional", "logistic") else "linear")
         if head.decoding.formula.activated:
             if activation != "logistic":
-                what, line = "new_coords=1 applies no logistic itself", cfg.layers[head.layer].line_of("new_coords")
+                what, line = "new_coords=1 applies no logistic itself", cfg.section_of(head).line_of("new_coords")
                 fix = "set activation=logistic in the layer before this head"
                 yield Finding(Lint.NEW_COORDS, what, fix, line, spoils_training=True)
         elif activation != "linear" and activation in before.dialect.activations and feeding_convolution(cfg, head):
@@ -92,9 +92,9 @@ def _counts(cfg: Cfg, config: Config) -> Iterator[Finding]:
             Lint.CHANNELS, "`channels` has no default", "set channels=3 for colour images", net.line_of("channels")
         )
     for head in config.heads:
-        section = cfg.layers[head.layer]
-        if (count := len(section.items("counters_per_class"))) not in (0, head.classes):
-            what = f"`counters_per_class` has {counted(count, 'number')} for {counted(head.classes, 'class')}"
+        section = cfg.section_of(head)
+        if (count := len(section.items("counters_per_class"))) not in (0, head.class_count):
+            what = f"`counters_per_class` has {counted(count, 'number')} for {counted(head.class_count, 'class')}"
             yield Finding(
                 Lint.CLASS_COUNTERS, what, "give one per class, or delete it", section.line_of("counters_per_class")
             )

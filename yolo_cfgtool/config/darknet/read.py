@@ -46,8 +46,8 @@ def read(source: Source) -> Config:
 
 
 def feeding_convolution(cfg: Cfg, head: Head) -> Section | None:
-    before = cfg.sections[head.layer]  # sections run one ahead of layers, because of [net]
-    return before if before.name == "convolutional" and not cfg.layers[head.layer].place_of("from") else None
+    before = cfg.before(head)
+    return before if before.name == "convolutional" and not cfg.section_of(head).place_of("from") else None
 
 
 def _input_size(net: Section, asked: Size | None, source: Source) -> tuple[Size, tuple[Notice, ...]]:
@@ -63,12 +63,12 @@ def _input_size(net: Section, asked: Size | None, source: Source) -> tuple[Size,
 
 
 def _check_filters(head: Head, cfg: Cfg, shape: Shape, source: Source) -> None:
-    needed = len(head.mask) * head.decoding.entries(head.classes)
+    needed = len(head.mask) * head.decoding.entries(head.class_count)
     convolution = feeding_convolution(cfg, head)
     channels = convolution.integer("filters", 1) if convolution else shape.channels
     if not head.mask or channels in (None, needed):
         return
-    sum_ = f"{counted(len(head.mask), 'anchor')} x ({head.decoding.entries(0)} + {counted(head.classes, 'class')})"
+    sum_ = f"{counted(len(head.mask), 'anchor')} x ({head.decoding.entries(0)} + {counted(head.class_count, 'class')})"
     if convolution:
         what = f"filters={channels}, but the head at line {head.line} needs {sum_}"
         source.report(Lint.FILTERS, convolution.line_of("filters"), what, f"set filters={needed}")

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, cast
 
 from lark import Token, Transformer
 
-from ...core.model import Config
+from ...core.model import Config, Head
 from ...core.trainers.dialects import Dialect
 from ..grammars import parser_for
 from ..spans import Span
@@ -151,6 +151,12 @@ class Cfg(NamedTuple):
     @property
     def layers(self) -> list[Section]:
         return self.sections[1:]
+
+    def section_of(self, head: Head) -> Section:
+        return self.layers[head.layer or 0]
+
+    def before(self, head: Head) -> Section:
+        return self.sections[head.layer or 0]  # sections run one ahead of layers, because of [net]
 
 
 class _Builder(Transformer[Token, Cfg]):

@@ -22,7 +22,7 @@ def check_training(config: Config) -> Iterator[Finding]:
 
 def most_boxes(config: Config) -> int:
     last = config.heads[-1]
-    return cfg_of(config).layers[last.layer].integer("max", config.program.most_boxes(last.in_cells) or 0)
+    return cfg_of(config).section_of(last).integer("max", config.program.most_boxes(last.in_cells) or 0)
 
 
 def _batch(net: Section, trainer: Trainer) -> Iterator[Finding]:

@@ -27,6 +27,8 @@ def rewrite(config: Config, anchors: Sequence[Floats] | None, classes: int | Non
     """`anchors` holds a row for each input of the head, in their order. None leaves a thing as it is."""
     model, edits = ModelFile(config.text, config.path), []
     if anchors is not None and model.anchors:
+        if len({len(own) for own in anchors}) > 1:
+            raise ConfigError("a yaml needs as many anchors on each head, which these are not", config.path)
         if builder_reverses(
             anchors, [head.stride[0] if head.stride else None for head in config.heads], config.program
         ):

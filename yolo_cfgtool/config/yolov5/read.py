@@ -1,25 +1,20 @@
 """Model yaml text as a Config."""
 
-import math
-from collections.abc import Sequence
-
 import yaml
 
 from ...core import limits
 from ...core.head_kinds import YAML_HEADS, Decoding, module_kind
 from ...core.model import Config, Head
-from ...core.rules import Lint, Notice, Warn
+from ...core.rules import Lint
 from ...core.safe_yaml import line_of
 from ...core.trainers import likely_trainer, module_owner
 from ...core.trainers.trainer import Trainer
-from ...core.types import Size
-from ...core.wording import excerpt, format_size, option
+from ...core.wording import excerpt, option
+from ..sizes import DEFAULT_SIZE, grid_at, rounded_size
 from ..source import AnchorFreeError, Source
 from .model_file import Entry, Layer, ModelFile
 from .rows import builder_reverses, read_rows
 from .strides import head_strides
-
-DEFAULT_SIZE = (640, 640)
 
 
 def read(source: Source) -> Config:
@@ -36,7 +31,7 @@ def read(source: Source) -> Config:
     _check_duplicate_keys(model, source)
 
     strides = _strides(model, entry, trainer, source)
-    size, warnings = _input_size(source.options.size or DEFAULT_SIZE, strides)
+    size, warnings = rounded_size(source.options.size or DEFAULT_SIZE, strides)
     rows = read_rows(entry, len(strides), source)
     source.limit_anchors(rows.per_head * len(strides), entry.line)
     order = list(range(len(strides)))
@@ -49,7 +44,7 @@ def read(source: Source) -> Config:
             layer=len(model.layers) - 1,
             kind=layer.module,
             line=line,
-            grid=(math.ceil(size[0] / stride), math.ceil(size[1] / stride)) if stride else None,
+            grid=grid_at(size, (stride, stride) if stride else None),
             stride=(stride, stride) if stride else None,
             classes=classes,
             mask=tuple(range(row * rows.per_head, (row + 1) * rows.per_head)),
@@ -111,15 +106,6 @@ def _strides(model: ModelFile, anchors: Entry, trainer: Trainer, source: Source)
     if module not in YAML_HEADS and (count != len(strides) or source.options.strides):
         strides = [None] * count
     return [pair[0] if pair else None for pair in source.strides([(each, each) if each else None for each in strides])]
-
-
-def _input_size(asked: Size, strides: Sequence[float | None]) -> tuple[Size, tuple[Notice, ...]]:
-    step = math.ceil(max(stride or 1 for stride in strides))
-    size = math.ceil(asked[0] / step) * step, math.ceil(asked[1] / step) * step
-    if size == asked:
-        return size, ()
-    what = f"YOLOv5 rounds {format_size(asked)} up to a multiple of stride {step}, so {format_size(size)} is used"
-    return size, (Warn.SIZE.notice(what, f"pass that as {option('size')}"),)
 
 
 def _read_classes(model: ModelFile, source: Source) -> int:

@@ -1,0 +1,105 @@
+"""Darknet's .weights. They hold no anchors, and darknet loads a file of any length, so their size is all to go by."""
+
+import math
+import os
+import struct
+from collections.abc import Iterator
+
+from ...core.errors import ConfigError
+from ...core.files import read_opening
+from ...core.head_kinds import CFG_HEADS
+from ...core.model import Config
+from ...core.rules import Difference, Finding
+from ...core.wording import counted
+from ..source import Source
+from .read import feeding_convolution
+from .shapes import Shape, trace
+from .syntax import Section, cfg_of
+
+_WEIGHTLESS = {
+    "activation",
+    "avgpool",
+    "contrastive",
+    "cost",
+    "crop",
+    "detection",
+    "dropout",
+    "empty",
+    "history",
+    "l2norm",
+}
+_WEIGHTLESS |= {
+    "local_avgpool",
+    "logistic",
+    "maxpool",
+    "normalization",
+    "reorg",
+    "reorg3d",
+    "route",
+    "sam",
+    "scale_channels",
+}
+_WEIGHTLESS |= {"softmax", "upsample", *CFG_HEADS}
+
+
+def read(source: Source) -> Config:
+    raise ConfigError(
+        "holds darknet weights, which have no anchors; give their cfg, and `compare` the two", source.path
+    )
+
+
+def measure(config: Config, path: str) -> Iterator[Finding]:
+    if not config.program.dialect.keys:
+        raise ConfigError("holds darknet weights, which can be compared only with a cfg", path)
+    opening = read_opening(path, 8, ConfigError).ljust(8, b"\0")
+    major, minor = struct.unpack("<2i", opening)
+    header = 20 if major * 10 + minor >= 2 else 16
+    floats, per_class = _floats(config)
+    if (size := os.path.getsize(path)) == (needed := header + 4 * floats):
+        return
+    what, fix = f"has {size:,} bytes, but {config.path} needs {needed:,}", "give the cfg that they were trained with"
+    more, rest = divmod(size - needed, 4 * per_class) if per_class else (0, 1)
+    if not rest and (classes := config.heads[0].class_count + more) > 0:
+        what += f": that suits {counted(classes, 'class')}, not {config.heads[0].classes}"
+    elif size < needed:
+        fix += ", or fetch them again if they are cut off"
+    yield Finding(Difference.WEIGHTS, f"{what}, and darknet would load them without a word", fix)
+
+
+def _floats(config: Config) -> tuple[int, int]:
+    """In all, and how many more each further class would take."""
+    cfg = cfg_of(config)
+    net = cfg.sections[0]
+    image = Shape((net.integer("width", 0), net.integer("height", 0)), net.integer("channels", 0))
+    inputs = [image, *trace(cfg.layers, image, Source(config.path, config.options))]
+    counts = [_layer_floats(layer, before, config.path) for layer, before in zip(cfg.layers, inputs, strict=False)]
+    fed = [(head, layer) for head in config.heads if (layer := feeding_convolution(cfg, head))]
+    return sum(counts), sum(
+        len(head.mask) * counts[(head.layer or 0) - 1] // max(layer.integer("filters", 1), 1) for head, layer in fed
+    )
+
+
+def _layer_floats(layer: Section, before: Shape, path: str) -> int:
+    channels, biases, kind = (
+        before.channels or 0,
+        4 if layer.integer("batch_normalize", 0) else 1,
+        layer.word("weights_type"),
+    )
+    window = channels // max(layer.integer("groups", 1), 1) * layer.integer("size", 1) ** 2
+    by_layer = {
+        **dict.fromkeys(_WEIGHTLESS, 0),
+        **dict.fromkeys(
+            ("convolutional", "deconvolutional"),
+            0 if layer.get("share_index") else layer.integer("filters", 1) * (window + biases),
+        ),
+        "connected": layer.integer("output", 1) * (math.prod(before.size or (0,)) * channels + biases),
+        "batchnorm": 4 * channels,
+        "shortcut": (1 + len(layer.items("from")))
+        * {"per_feature": 1, "per_layer": 1, "per_channel": channels}.get(kind, 0),
+        "implicit": layer.integer("filters", 128) * layer.integer("atoms", 1),
+    }
+    if layer.name not in by_layer or (by_layer[layer.name] and not channels):
+        raise ConfigError(
+            f"the weights of this [{layer.name}] cannot be counted; compare another file", path, layer.line
+        )
+    return by_layer[layer.name]

@@ -1,0 +1,99 @@
+"""The settings that vendors' runtimes decode with. Each reader finds its numbers, with their places in the text."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ...core import limits
+from ...core.errors import ConfigError
+from ...core.head_kinds import Decoding
+from ...core.head_order import finest_first
+from ...core.model import Config, Head
+from ...core.trainers import TRAINERS
+from ...core.trainers.yolov5 import YOLOV5
+from ...core.types import Floats
+from ..sizes import DEFAULT_SIZE, grid_at
+from ..source import AnchorFreeError, Source
+
+_DECODING = Decoding(refusal="a deployment setting leaves the formula to its runtime")
+
+
+class SettingHead(NamedTuple):
+    mask: Sequence[float]
+    stride: float | None
+    line: int
+
+
+def setting_config(
+    source: Source,
+    name: str,
+    values: Sequence[float],
+    heads: Sequence[SettingHead],
+    classes: float | None = None,
+    size: Sequence[float] | None = None,
+    names: Sequence[str] | None = None,
+) -> Config:
+    """Heads come finest first, unless they have strides."""
+    source.limit_anchors(max(len(values) // 2, len(heads), sum(len(head.mask) for head in heads)), None)
+    if not values:
+        raise AnchorFreeError(
+            "has no anchors, so it is for an anchor-free model; there is nothing to read", source.path
+        )
+    line = heads[0].line if heads else None
+    if len(values) % 2 or not all(0 <= value <= limits.PIXELS for value in values):
+        raise ConfigError("the anchors are not pairs of sizes; give a width and a height for each", source.path, line)
+    if not heads or not all(head.mask and set(head.mask) <= set(range(len(values) // 2)) for head in heads):
+        raise ConfigError(f"the masks do not point at its {len(values) // 2} anchors; correct them", source.path, line)
+    sides = [*(size or ()), *(head.stride for head in heads if head.stride is not None)]
+    if not all(1 <= side <= limits.PIXELS for side in sides) or not 0 <= (classes or 0) <= limits.CLASSES:
+        raise ConfigError("its input size, strides or class count cannot be; correct them", source.path)
+
+    known = source.options.size or ((int(size[0]), int(size[1])) if size else None)
+    listed, count = tuple(zip(values[::2], values[1::2], strict=True)), None if classes is None else int(classes)
+    fault = None if min(values) else "an anchor has a side of 0"
+    strides = source.strides([(head.stride, head.stride) if head.stride else None for head in heads])
+    built = tuple(
+        Head(
+            None,
+            name,
+            head.line,
+            known and grid_at(known, stride),
+            stride,
+            count,
+            tuple(map(int, head.mask)),
+            listed,
+            _DECODING,
+            fault,
+        )
+        for head, stride in zip(heads, strides, strict=True)
+    )
+    trainer = TRAINERS[source.options.trainer or YOLOV5.name]
+    return Config(
+        source.path,
+        name,
+        known or DEFAULT_SIZE,
+        trainer.resize,
+        built,
+        source.text,
+        program=trainer,
+        options=source.options,
+        trainable=False,
+        tells_size=bool(known),
+        names=None if names is None else tuple(names),
+    )
+
+
+def shared_list(heads: Sequence[Head], anchors: Sequence[Floats]) -> tuple[list[float], list[list[int]]]:
+    """Values and masks that give each head its `anchors`. Only one of the two changes, if that will do."""
+    listed, masks = list(heads[0].listed), [list(head.mask) for head in heads]
+    wanted = [[(w, h) for w, h in own.tolist()] for own in anchors]
+    slots = [slot for mask, own in zip(masks, wanted, strict=True) for slot in zip(mask, own, strict=False)]
+    if len(set(listed)) == len(listed) and all(anchor in listed for own in wanted for anchor in own):
+        masks = [[listed.index(anchor) for anchor in own] for own in wanted]
+    elif list(map(len, masks)) == list(map(len, wanted)) and len(set(slots)) == len(dict(slots)):
+        listed = [dict(slots).get(index, anchor) for index, anchor in enumerate(listed)]
+    else:
+        listed = []
+        for index in finest_first(heads):
+            masks[index] = list(range(len(listed), len(listed) + len(wanted[index])))
+            listed += wanted[index]
+    return [value for anchor in listed for value in anchor], masks

@@ -1,0 +1,55 @@
+"""DepthAI's JSON. In a mask's name `sideN`, N is the width of the head's grid."""
+
+import re
+from collections.abc import Sequence
+
+from ...core.model import Config
+from ...core.types import Floats
+from ..source import Source
+from ..spans import apply_edits
+from . import SettingHead, setting_config, shared_list
+from .json_tree import Node, ShapeError, parse_json, reading_json
+
+
+def read(source: Source) -> Config:
+    with reading_json(source) as root:
+        metadata, size, mappings = _metadata(root), _size(root), root.get("mappings")
+        heads = [
+            SettingHead(mask.numbers, size[0] / side if size else None, mask.line) for side, mask in _masks(metadata)
+        ]
+        values, names = metadata.numbers_at("anchors"), mappings.texts_at("labels") if mappings else None
+        return setting_config(source, "depthai", values, heads, metadata.number_at("classes"), size, names)
+
+
+def rewrite(config: Config, anchors: Sequence[Floats] | None, classes: int | None) -> str:
+    text = config.text
+    metadata = _metadata(parse_json(text, config.path))
+    edits = metadata["classes"].set_to(text, classes) if classes else []
+    if anchors is not None:
+        values, masks = shared_list(config.heads, anchors)
+        edits += metadata["anchors"].set_to(text, values)
+        for (_, node), mask in zip(_masks(metadata), masks, strict=True):
+            edits += node.set_to(text, mask)
+    return apply_edits(text, edits)
+
+
+def _metadata(root: Node) -> Node:
+    return root["nn_config"]["NN_specific_metadata"]
+
+
+def _size(root: Node) -> list[float] | None:
+    if (node := root["nn_config"].get("input_size")) is None:
+        return None
+    if not (match := re.fullmatch(r"\s*(\d{1,9})\s*[xX]\s*(\d{1,9})\s*", node.typed(str, "a text"))):
+        raise ShapeError('a size like "640x352"', node.line)
+    return [float(side) for side in match.groups()]
+
+
+def _masks(metadata: Node) -> list[tuple[int, Node]]:
+    """Finest first."""
+    masks = []
+    for name, mask in found.typed(dict, "an object").items() if (found := metadata.get("anchor_masks")) else ():
+        if not re.fullmatch(r"side[1-9][0-9]{0,8}", name):
+            raise ShapeError('a name like "side80"', mask.line)
+        masks.append((int(name[4:]), mask))
+    return sorted(masks, key=lambda pair: -pair[0])

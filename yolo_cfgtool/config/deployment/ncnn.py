@@ -1,0 +1,134 @@
+"""The Yolov3DetectionOutput layer of an ncnn .param file."""
+
+import math
+import re
+import struct
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple, cast
+
+import numpy as np
+from lark import Token
+from lark.exceptions import LarkError
+
+from ...core.errors import ConfigError
+from ...core.model import Config
+from ...core.rules import Warn
+from ...core.types import Floats
+from ...core.wording import format_number, place
+from ..grammars import parser_for
+from ..source import Source
+from ..spans import Edit, Span, apply_edits, relist, renumber
+from . import SettingHead, setting_config, shared_list
+
+_LAYER = "Yolov3DetectionOutput"
+_CLASSES, _SLOTS, _ANCHORS, _MASKS, _SCALES = 0, 1, 4, 5, 6
+_COUNTED = -23300  # a key this far below 0 is for an array that starts with its length
+
+
+class _Parameter(NamedTuple):
+    words: list[str]
+    spans: list[Span]
+    length: Span | None
+
+    @property
+    def floats(self) -> list[float]:
+        """ncnn stores a number without a point as an integer, and this layer takes its bits for a float."""
+        return [
+            float(word) if re.search("[.eE]", word) else struct.unpack("f", struct.pack("i", int(word)))[0]
+            for word in self.words
+        ]
+
+
+class _Layer(NamedTuple):
+    parameters: dict[int, _Parameter]
+    line: int
+    end: int
+
+    def integer(self, key: int, default: int) -> int:
+        return int(self.parameters[key].words[0]) if key in self.parameters else default
+
+
+def _layers(text: str, kind: str) -> Iterator[_Layer]:
+    start = 0
+    for number, line in enumerate(text.split("\n"), 1):
+        if line.split(None, 1)[:1] == [kind]:
+            parameters = {}
+            for tree in parser_for("deployment", "ncnn.lark").parse(line).find_data("parameter"):
+                key, *values = cast("list[Token]", tree.children)
+                spans = [Span(start + (each.start_pos or 0), start + (each.end_pos or 0)) for each in values]
+                skip = (index := int(key[:-1])) <= _COUNTED
+                if skip and int(values[0]) != len(values) - 1:
+                    raise ValueError
+                parameters[_COUNTED - index if skip else index] = _Parameter(
+                    list(map(str, values[skip:])), spans[skip:], spans[0] if skip else None
+                )
+            yield _Layer(parameters, number, start + len(line.rstrip()))
+        start += len(line) + 1
+
+
+def read(source: Source) -> Config:
+    text, line = source.plain_text(), None
+    try:
+        if len(layers := list(_layers(text, _LAYER))) != 1:
+            raise ConfigError(
+                f"has {len(layers)} {_LAYER} layers, not one; without it the anchors are in your own code", source.path
+            )
+        (layer,), line = layers, layers[0].line
+        values, masks, scales = (layer.parameters[key].floats for key in (_ANCHORS, _MASKS, _SCALES))
+        slots, classes = layer.integer(_SLOTS, 5), layer.integer(_CLASSES, 20)
+        size = next(([each.integer(0, 0), each.integer(1, 0)] for each in _layers(text, "Input")), [0])
+        strides = [2 ** math.floor(math.log2(scale)) for scale in scales]
+    except (LarkError, ValueError, LookupError, OverflowError, struct.error):
+        raise ConfigError(
+            f"its {_LAYER} lacks anchors, masks or scales, or one is malformed; convert the model again",
+            source.path,
+            line,
+        ) from None
+    if any(0 < abs(value) < 1e-30 for value in (*values, *masks, *scales)):
+        raise ConfigError(
+            "ncnn does not read whole numbers in these arrays as such; write 3.0 for 3", source.path, line
+        )
+    if len(masks) != slots * len(scales):
+        raise ConfigError(
+            f"has not {slots} masks for each of its {len(scales)} scales; correct them", source.path, line
+        )
+    heads = [SettingHead(masks[at * slots : (at + 1) * slots], stride, layer.line) for at, stride in enumerate(strides)]
+    config = setting_config(source, "ncnn", values, heads, classes, size if all(size) else None)
+    if scales == strides:
+        return config
+    what = (
+        f"ncnn takes these scales for strides, so boxes are up to {1 - min(np.divide(strides, scales)):.1%} too small"
+    )
+    what = f"{place(source.path, line)}: {what}"
+    return replace(
+        config, warnings=(Warn.ANCHOR_SCALE.notice(what, f"write {','.join(map(_real, strides))} if that matters"),)
+    )
+
+
+def rewrite(config: Config, anchors: Sequence[Floats] | None, classes: int | None) -> str:
+    text, (layer,) = config.text, _layers(config.text, _LAYER)
+    edits = _set_integer(layer, _CLASSES, 20, classes) if classes else []
+    if anchors is not None:
+        if len({len(own) for own in anchors}) > 1:
+            raise ConfigError(
+                "ncnn needs as many anchors on each head, which the reference has not", config.path, layer.line
+            )
+        values, masks = shared_list(config.heads, anchors)
+        edits += _set_integer(layer, _SLOTS, 5, len(anchors[0]))
+        for key, new in ((_ANCHORS, values), (_MASKS, [float(index) for mask in masks for index in mask])):
+            old = layer.parameters[key]
+            edits += relist(text, old.spans, old.floats, new, _real)
+            edits += renumber([old.length], [len(old.spans)], [len(new)]) if old.length else []
+    return apply_edits(text, edits)
+
+
+def _set_integer(layer: _Layer, key: int, default: int, value: int) -> list[Edit]:
+    if key in layer.parameters:
+        return renumber(layer.parameters[key].spans, [layer.integer(key, default)], [value])
+    return [Edit(layer.end, layer.end, f" {key}={value}")] * (value != default)
+
+
+def _real(value: float) -> str:
+    text = format_number(value, 6)
+    return text if "." in text else f"{text}.0"

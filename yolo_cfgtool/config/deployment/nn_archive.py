@@ -1,0 +1,90 @@
+"""DepthAI's NN archive, and the config.json in it. Anchors follow the outputs' sorted names."""
+
+import itertools
+import posixpath
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import IO, cast
+
+from ...core import limits
+from ...core.errors import ConfigError
+from ...core.files import Bounded, read_opening
+from ...core.model import Config
+from ...core.types import Floats
+from ...core.wording import counted
+from ..source import Source
+from ..spans import Edit, apply_edits, join_numbers
+from . import SettingHead, setting_config
+from .json_tree import Node, ShapeError, parse_json, reading_json
+
+
+def read(source: Source) -> Config:
+    with reading_json(source) as root:
+        head = _head(root)
+        metadata, size = head["metadata"], _extent(next(iter(root["model"]["inputs"].items), None))
+        rows = found.items if (found := metadata.get("anchors")) else []
+        if any(len(pair.numbers) != 2 for row in rows for pair in row.items):
+            raise ShapeError("a width and a height", rows[0].line)
+        strides: Sequence[float | None] = [None] * len(rows)
+        if stated := metadata.get("strides"):
+            strides = stated.numbers
+        elif size and (named := metadata.texts_at("yolo_outputs") or head.texts_at("outputs")):
+            grids = {output["name"].typed(str, "a text"): _extent(output) for output in root["model"]["outputs"].items}
+            strides = [size[0] / grid[0] if (grid := grids.get(name)) and grid[0] else None for name in sorted(named)]
+        if rows and len(strides) != len(rows):
+            raise ShapeError(f"a row of anchors for each of {counted(len(strides), 'output')}", rows[0].line)
+        ends = itertools.accumulate(len(row.items) for row in rows)
+        heads = [
+            SettingHead(range(end - len(row.items), end), stride, row.line)
+            for row, stride, end in zip(rows, strides, ends, strict=False)
+        ]
+        values = [value for row in rows for pair in row.items for value in pair.numbers]
+        classes, names = metadata.number_at("n_classes"), metadata.texts_at("classes")
+        return setting_config(source, "nn-archive-config", values, heads, classes, size, names)
+
+
+def rewrite(config: Config, anchors: Sequence[Floats] | None, classes: int | None) -> str:
+    text = config.text
+    metadata = _head(parse_json(text, config.path))["metadata"]
+    edits = metadata["n_classes"].set_to(text, classes) if classes else []
+    for row, own in zip(metadata["anchors"].items, anchors or (), strict=False):
+        edits += [edit for pair, new in zip(row.items, own.tolist(), strict=False) for edit in pair.set_to(text, new)]
+        more = "".join(f", [{join_numbers(pair, ', ', '')}]" for pair in own[len(row.items) :].tolist())
+        edits.append(Edit(row.items[: len(own)][-1].span.end, row.items[-1].span.end, more))
+    return apply_edits(text, edits)
+
+
+def read_packed(source: Source) -> Config:
+    import lzma
+    import tarfile
+
+    read_opening(source.path, 1, ConfigError)  # for its message
+    try:
+        with lzma.open(source.path) as packed:
+            bounded = cast("IO[bytes]", Bounded(cast("IO[bytes]", packed), source.path, limits.ARCHIVE_BYTES))
+            with tarfile.open(fileobj=bounded, mode="r:") as archive:
+                members = itertools.islice(archive, limits.ANCHORS)
+                member = next(
+                    each for each in members if each.isreg() and posixpath.normpath(each.name) == "config.json"
+                )
+                source.opening = cast("IO[bytes]", archive.extractfile(member)).read(limits.CONFIG_BYTES + 1)
+    except (OSError, EOFError, ValueError, RecursionError, StopIteration, lzma.LZMAError, tarfile.TarError):
+        raise ConfigError(
+            "is cut off, or no NN archive with a config.json; fetch or export it again", source.path
+        ) from None
+    config = read(source)
+    return replace(config, format="nn-archive", text="", heads=tuple(replace(head, line=None) for head in config.heads))
+
+
+def _head(root: Node) -> Node:
+    heads = root["model"]["heads"].items
+    if not heads:
+        raise ShapeError("a head", root["model"].line)
+    return next((head for head in heads if head["metadata"].get("anchors")), heads[0])
+
+
+def _extent(tensor: Node | None) -> list[float] | None:
+    """Width and height."""
+    shape, layout = tensor and tensor.get("shape"), tensor and tensor.get("layout")
+    axes = dict(zip(layout.typed(str, "a text") if layout else "NCHW", shape.numbers if shape else [], strict=False))
+    return [axes["W"], axes["H"]] if "W" in axes and "H" in axes else None

@@ -1,0 +1,84 @@
+"""Trained models. They are only read, and nothing in them is imported or called."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, cast
+
+import numpy as np
+
+from ...core import limits
+from ...core.errors import ConfigError
+from ...core.extras import lazy, require_extra
+from ...core.head_kinds import Decoding
+from ...core.model import Config, Head
+from ...core.trainers.trainer import Trainer
+from ...core.types import Floats, Size
+from ..sizes import DEFAULT_SIZE, grid_at, rounded_size
+from ..source import Source
+
+
+class TrainedHead(NamedTuple):
+    anchors: Floats
+    stride: float | None
+    classes: int | None
+    decoding: Decoding
+    in_cells: bool = False
+
+
+def model_config(
+    source: Source, name: str, kind: str, heads: Sequence[TrainedHead], size: Size | None, trainer: Trainer
+) -> Config:
+    source.limit_anchors(sum(len(head.anchors) for head in heads), None)
+    values = np.concatenate([head.anchors for head in heads])
+    strides = source.strides([(head.stride, head.stride) if head.stride else None for head in heads])
+    if not ((np.abs(values) <= limits.PIXELS).all() and all(1 <= each[0] <= limits.PIXELS for each in strides if each)):
+        raise ConfigError("its anchors or strides are no sizes; export the model again", source.path)
+    if not all(0 <= (head.classes or 0) <= limits.CLASSES for head in heads) or not all(
+        0 < side <= limits.PIXELS for side in size or ()
+    ):
+        raise ConfigError("its class count or input size cannot be; export the model again", source.path)
+    size, warnings = rounded_size(source.options.size or size or DEFAULT_SIZE, [each and each[0] for each in strides])
+    fault = None
+    if np.allclose(heads[0].anchors.ravel(), np.arange(heads[0].anchors.size)):
+        fault = "the anchors are the placeholders of a count, as it was trained with --noautoanchor"
+    elif values.min() <= 0:
+        fault = f"an anchor has a side of {values.min():g}"
+    listed, ends = tuple((w, h) for w, h in values.tolist()), np.cumsum([len(head.anchors) for head in heads]).tolist()
+    built = tuple(
+        Head(
+            None,
+            kind,
+            None,
+            grid_at(size, stride),
+            stride,
+            head.classes,
+            tuple(range(end - len(head.anchors), end)),
+            listed,
+            head.decoding,
+            fault,
+            head.in_cells,
+        )
+        for head, stride, end in zip(heads, strides, ends, strict=True)
+    )
+    trainer = source.trainer(trainer)
+    return Config(
+        source.path,
+        name,
+        size,
+        trainer.resize,
+        built,
+        warnings=warnings,
+        program=trainer,
+        options=source.options,
+        trainable=False,
+    )
+
+
+def refuse_engine(source: Source) -> Config:
+    raise ConfigError(
+        "is a TensorRT engine, whose anchors cannot be read; give the .onnx or .pt that it was built from", source.path
+    )
+
+
+def read_onnx(source: Source) -> Config:
+    require_extra("onnx", f"reading {source.path}")
+    return cast("Config", lazy(__package__, "onnx_heads:read_heads")(source))

@@ -1,0 +1,196 @@
+"""A YOLOv5 or YOLOv7 .pt file: a zip with one pickle, and a raw entry for each tensor."""
+
+import math
+import sys
+import zipfile
+import zlib
+from collections import ChainMap
+from collections.abc import Iterator, MutableMapping
+from dataclasses import replace
+from typing import IO, Any, cast
+
+import numpy as np
+
+from ...core import limits
+from ...core.errors import ConfigError
+from ...core.files import Bounded, check_size, read_opening
+from ...core.head_kinds import Decoding, module_kind
+from ...core.model import Config
+from ...core.rules import Warn
+from ...core.trainers import likely_trainer
+from ...core.types import Floats
+from ..source import AnchorFreeError, Source
+from . import TrainedHead, inert_pickle, model_config
+from .inert_pickle import Stub
+
+_DTYPES = {"HalfStorage": "<f2", "FloatStorage": "<f4", "DoubleStorage": "<f8", "BFloat16Storage": "<u2"}
+_DTYPES |= {"LongStorage": "<i8", "IntStorage": "<i4"}
+_MALFORMED = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    ValueError,
+    LookupError,
+    TypeError,
+    AttributeError,
+    RuntimeError,
+)
+
+Members = MutableMapping[Any, Any]
+
+
+def read(source: Source) -> Config:
+    path = source.path
+    opening = read_opening(path, 32, ConfigError)
+    if opening.startswith(b"\x80"):
+        raise ConfigError(
+            "is a checkpoint from before torch 1.6, or a bare pickle; save it again with a newer torch", path
+        )
+    if opening.startswith(b"version https://git-lfs"):
+        raise ConfigError("is a Git LFS pointer, not the model; run `git lfs pull`", path)
+    try:
+        with open(path, "rb") as file, np.errstate(all="ignore"):
+            archive = zipfile.ZipFile(cast("IO[bytes]", Bounded(file, path, sys.maxsize)))
+            return _read_model(_Archive(archive, path), source)
+    except OverflowError:
+        raise ConfigError(
+            f"its pickle is over the limit of {limits.PICKLE_STEPS:,} steps; check that this is the right file", path
+        ) from None
+    except (OSError, *_MALFORMED):
+        raise ConfigError("is cut off, damaged or no checkpoint; fetch or save it again", path) from None
+
+
+class _Archive:
+    def __init__(self, archive: zipfile.ZipFile, path: str) -> None:
+        self._archive, self._path = archive, path
+        pickled = min((name for name in archive.namelist() if name.endswith("/data.pkl")), key=len)
+        self._folder = pickled.removesuffix("data.pkl")
+        self.root = inert_pickle.load(self._entry("data.pkl", archive.getinfo(pickled).file_size))
+
+    def _entry(self, name: str, count: int) -> bytes:
+        check_size(count, self._path, limits.INDEX_BYTES, ConfigError)
+        info = self._archive.getinfo(self._folder + name)
+        if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):  # the others unpack without bound
+            raise ValueError(name)
+        with self._archive.open(info) as entry:
+            return entry.read(count)
+
+    def array(self, tensor: Any) -> Floats:
+        """A small tensor, or a list of numbers."""
+        if not isinstance(tensor, Stub):
+            return np.array([float(value) for value in tensor[: limits.ANCHORS]])
+        (storage,), offset, shape, steps = _tensor_args(tensor)[:4]
+        if not all(type(each) is int and 0 <= each < 2**31 for each in (offset, *shape, *steps)) or len(shape) > 8:
+            raise ValueError
+        if not 0 < math.prod(shape) <= 2 * limits.ANCHORS:
+            raise ConfigError(
+                f"its anchors are none, or over the limit of {limits.ANCHORS}; check that this is the right file",
+                self._path,
+            )
+        places = offset + np.tensordot(steps, np.indices(shape), 1).astype(int)
+        dtype = np.dtype(_DTYPES[storage[1].name])
+        values = np.frombuffer(self._entry("data/" + storage[2], (int(places.max()) + 1) * dtype.itemsize), dtype)[
+            places
+        ]
+        return np.array((values.astype("<u4") << 16).view("<f4") if dtype.kind == "u" else values, float)
+
+
+def _tensor_args(value: Any) -> list[Any]:
+    """Storage, offset, shape and steps; empty for anything but a tensor."""
+    if isinstance(value, Stub) and value.name.startswith("_rebuild_parameter") and value.args:
+        value = value.args[0]
+    return value.args if isinstance(value, Stub) and value.name.startswith("_rebuild_tensor") and value.args else []
+
+
+def _shape(value: Any) -> list[int]:
+    return args[2] if (args := _tensor_args(value)) else []
+
+
+def _members(value: Any) -> Members:
+    """A dict's items, or an object's attributes."""
+    if isinstance(value, Stub):
+        return value.items or (value.state if isinstance(value.state, dict) else {})
+    return value if isinstance(value, dict) else {}
+
+
+def _modules(model: Any) -> Iterator[tuple[str, Members]]:
+    """Each module's class and members, last first. A state dict gives one for each name that ends in `anchors`."""
+    waiting, seen = [model], set()
+    while waiting:
+        module = waiting.pop()
+        if id(members := _members(module)) in seen or not members:
+            continue
+        seen.add(id(members))
+        if "_modules" in members:
+            yield (
+                getattr(module, "name", ""),
+                ChainMap(*(_members(members.get(key)) for key in ("_buffers", "_parameters")), members),
+            )
+            if id(children := _members(members["_modules"])) not in seen:
+                seen.add(id(children))
+                waiting += children.values()
+        elif prefix := next((key[:-7] for key in reversed(list(members)) if str(key).endswith(".anchors")), None):
+            own = {key.removeprefix(prefix): value for key, value in members.items() if str(key).startswith(prefix)}
+            yield "Detect" if "ia.0.implicit" not in own else "IDetect", {**own, "_buffers": own}
+
+
+def _read_model(archive: _Archive, source: Source) -> Config:
+    top = _members(archive.root)
+    model = next((top[key] for key in ("ema", "model", "state_dict", "model_state_dict") if top.get(key)), archive.root)
+    modules = list(_modules(model))
+    # An anchor-free head may have `anchors` too, but those are cell centres, with two axes.
+    found = next(
+        ((name, own) for name, own in modules if len(shape := _shape(own.get("anchors"))) == 3 and shape[2] == 2), None
+    )
+    if found is None:
+        if any("reg_max" in own or "nc" in own for _, own in modules) or any(
+            ".dfl." in str(key) for key in _members(model)
+        ):
+            raise AnchorFreeError("is an anchor-free model; there is nothing to read", source.path)
+        raise ConfigError(
+            "holds no head with anchors; give a checkpoint of YOLOv5, YOLOv7 or a fork of them", source.path
+        )
+
+    name, head = found
+    cells = archive.array(head["anchors"])
+    # Older versions keep pixels in this buffer, and their inference uses it. Later it is only a cache.
+    grid = _members(head.get("_buffers")).get("anchor_grid")
+    pixels = archive.array(grid).reshape(cells.shape) if math.prod(_shape(grid)[:8]) == cells.size else None
+    strides = None
+    if stated := head.get("stride") or _members(model).get("stride"):
+        strides = archive.array(stated).ravel()[: len(cells)]
+    elif pixels is not None:
+        strides = _implied_strides(pixels, cells)
+    expected = cells if strides is None else cells * strides[:, None, None]
+    rows, (classes, decoding) = expected if pixels is None else pixels, _layout(name, head, cells.shape[1])
+    heads = [
+        TrainedHead(own, stride, classes, decoding, in_cells=strides is None and pixels is None)
+        for own, stride in zip(rows, [None] * len(rows) if strides is None else strides.tolist(), strict=True)
+    ]
+    side = _members(top.get("opt")).get("imgsz")
+    trainer = likely_trainer([*(other for other, _ in modules), name])
+    config = model_config(source, "checkpoint", name, heads, (side, side) if type(side) is int else None, trainer)
+    if strides is not None and not np.allclose(rows, expected, rtol=0.01):
+        what = "its loss used other anchors on these heads than its inference does, so its boxes are off"
+        warning = Warn.ANCHOR_ORDER.notice(what, "retrain with the finest head first, or with --noautoanchor")
+        return replace(config, warnings=(*config.warnings, warning))
+    return config
+
+
+def _implied_strides(pixels: Floats, cells: Floats) -> Floats | None:
+    ratios = (pixels / cells).reshape(len(cells), -1)
+    strides: Floats = np.round(np.nanmedian(ratios, 1)) if np.isfinite(ratios).any(1).all() else ratios[:, 0]
+    return strides if np.allclose(cells * strides[:, None, None], pixels, rtol=0.01) else None
+
+
+def _layout(name: str, head: Members, slots: int) -> tuple[int | None, Decoding]:
+    """A state dict has no counts, but its convolutions' shapes tell."""
+    entries = head.get("no") or next(iter(_shape(head.get("m.0.weight"))), 0) // slots
+    masks = head.get("nm") or next(iter(_shape(head.get("proto.cv3.conv.weight"))), 0)
+    classes = head.get("nc", entries - 5 - masks if entries else None)
+    if not all(type(count) is int for count in (entries, masks, classes or 0)):
+        raise ValueError
+    decoding = module_kind(name).decoding._replace(extra_entries=masks)
+    if entries and entries != decoding.entries(classes or 0) and not decoding.refusal:
+        decoding = decoding._replace(refusal="this head has a fork's own entries")
+    return classes, decoding

@@ -1,0 +1,102 @@
+"""An ONNX graph, as far as constants and strides can be told without running it."""
+
+import math
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import onnx
+
+from ...core.types import Floats
+
+_SAME_VALUES = ("Cast", "Expand", "Identity", "Squeeze", "Tile", "Unsqueeze")
+_NO_IMAGE = ("Shape", "Size", "GlobalAveragePool", "GlobalMaxPool", "ReduceMax", "ReduceMean")
+_DEEPEST = 8
+_MOST_VALUES = 2**24
+
+
+class Graph:
+    def __init__(self, model: onnx.ModelProto) -> None:
+        self.nodes = list(model.graph.node)
+        self.makers = {name: node for node in self.nodes for name in node.output}
+        self._stored = {tensor.name: tensor for tensor in model.graph.initializer}
+        self.image = next(each for each in model.graph.input if each.name not in self._stored)
+        self.outputs = [dimensions(each) for each in model.graph.output]
+        self._constants: dict[str, Floats | None] = {}
+
+    def constant(self, name: str, depth: int = 0) -> Floats | None:
+        """A tensor's values, before any broadcast, if they do not depend on the image."""
+        if name not in self._constants:
+            self._constants[name] = None if depth > _DEEPEST else self._fold(name, depth + 1)
+        return self._constants[name]
+
+    def _fold(self, name: str, depth: int) -> Floats | None:
+        node = self.makers.get(name)
+        if node is None or node.op_type == "Constant":
+            value = self._stored.get(name) if node is None else onnx.helper.get_attribute_value(node.attribute[0])
+            if isinstance(value, onnx.TensorProto):
+                is_here = value.data_location != onnx.TensorProto.EXTERNAL and math.prod(value.dims) <= _MOST_VALUES
+                value = onnx.numpy_helper.to_array(value) if is_here else None
+            return None if value is None else np.array(value, float)
+        if (
+            node.op_type not in (*_SAME_VALUES, "Gather", "Mul", "Reshape")
+            or (first := self.constant(node.input[0], depth)) is None
+        ):
+            return None
+        if node.op_type in _SAME_VALUES or (second := self.constant(node.input[1], depth)) is None:
+            return first if node.op_type in (*_SAME_VALUES, "Reshape") else None
+        if node.op_type == "Reshape":
+            return first.reshape(second.astype(int))
+        if min(first.size, second.size) > 1 and (node.op_type != "Mul" or first.shape != second.shape):
+            return None
+        return (
+            first * second if node.op_type == "Mul" else np.take(first, second.astype(int), attribute(node, "axis", 0))
+        )
+
+    def numbers(self, node: onnx.NodeProto, position: int, name: str) -> list[float]:
+        """What older operator sets give as an attribute, and newer ones as an input."""
+        values = self.constant(node.input[position]) if position < len(node.input) else None
+        return list(attribute(node, name, [])) if values is None else values.ravel()[:64].tolist()
+
+    def ancestry(self, name: str) -> list[onnx.NodeProto]:
+        """The nodes that make a tensor, nearest first, back to the convolution before it."""
+        nodes: list[onnx.NodeProto] = []
+        while name in self.makers and len(nodes) < 4 * _DEEPEST and not (nodes and nodes[-1].op_type == "Conv"):
+            nodes.append(self.makers[name])
+            name = next((each for each in nodes[-1].input if self.constant(each) is None), "")
+        return nodes
+
+    @cached_property
+    def strides(self) -> dict[str, float]:
+        """Of each tensor that is known to be a map of the image, along its width."""
+        strides = {self.image.name: 1.0}
+        for node in self.nodes:
+            known = next((strides[name] for name in node.input if name in strides), None)
+            if known and (factor := self._factor(node)):
+                strides.update(dict.fromkeys(node.output, known * factor))
+        return strides
+
+    def _factor(self, node: onnx.NodeProto) -> float | None:
+        if node.op_type in ("Resize", "Upsample"):
+            scales = self.numbers(node, 1 if len(node.input) == 2 else 2, "scales")
+            return 1 / scales[-1] if scales and scales[-1] else None
+        if node.op_type == "Slice":
+            steps = dict(zip(self.numbers(node, 3, "axes"), self.numbers(node, 4, "steps"), strict=False))
+            return steps.get(3, steps.get(-1, 1))
+        factor = attribute(node, "strides", [attribute(node, "blocksize", 1)])[-1]
+        return (
+            None
+            if node.op_type in _NO_IMAGE
+            else 1 / factor
+            if node.op_type in ("ConvTranspose", "DepthToSpace")
+            else factor
+        )
+
+
+def attribute(node: onnx.NodeProto, name: str, default: Any) -> Any:
+    return next((onnx.helper.get_attribute_value(each) for each in node.attribute if each.name == name), default)
+
+
+def dimensions(value: onnx.ValueInfoProto) -> list[int]:
+    """0 for one that is dynamic."""
+    return [each.dim_value for each in value.type.tensor_type.shape.dim]

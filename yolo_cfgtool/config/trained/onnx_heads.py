@@ -1,0 +1,106 @@
+"""The heads of an exported model. Each squares a logistic, and multiplies that by its anchors."""
+
+import itertools
+from collections.abc import Sequence
+from itertools import permutations
+
+import numpy as np
+import onnx
+from google.protobuf.message import DecodeError
+
+from ...core import limits
+from ...core.errors import ConfigError
+from ...core.files import read_bytes
+from ...core.head_kinds import Decoding
+from ...core.model import Config
+from ...core.trainers.yolov5 import YOLOV5, YOLOV7
+from ...core.types import Floats
+from ..source import AnchorFreeError, Source
+from . import TrainedHead, model_config
+from .onnx_graph import Graph, dimensions
+
+
+def read_heads(source: Source) -> Config:
+    data = read_bytes(source.path, limits.ONNX_BYTES, ConfigError)
+    try:
+        graph = Graph(onnx.load_model_from_string(data))
+        with np.errstate(all="ignore"):
+            found = list(
+                itertools.islice(filter(None, (_head(node, graph) for node in graph.nodes)), limits.ANCHORS + 1)
+            )
+    except (DecodeError, StopIteration, ValueError, TypeError, LookupError, ArithmeticError):
+        raise ConfigError("is cut off, damaged or no ONNX model; fetch or export it again", source.path) from None
+    if not found and graph.outputs and all(len(shape) >= 4 for shape in graph.outputs):
+        raise ConfigError(
+            "has raw heads, and so no anchors inside; give the checkpoint that it was exported from", source.path
+        )
+    if not found:
+        raise AnchorFreeError(
+            "is anchor-free, or does not decode as YOLOv5 and YOLOv7 do; there are no anchors to read", source.path
+        )
+    height, width = [*dimensions(graph.image)[2:], 0, 0][:2]
+    trainer = YOLOV5 if found[0][1] else YOLOV7
+    return model_config(
+        source, "onnx", "Detect", [head for head, _ in found], (width, height) if width and height else None, trainer
+    )
+
+
+def _head(node: onnx.NodeProto, graph: Graph) -> tuple[TrainedHead, bool] | None:
+    """The head whose sizes this node gives, and whether it doubles the logistic first, as YOLOv5 does."""
+    name, anchors = _times_constant(node, graph)
+    if anchors is None or anchors.shape[-1:] != (2,):
+        return None
+    name, after = _unscaled(name, graph)
+    if not (square := graph.makers.get(name)) or not _is_square(square, graph):
+        return None
+    name, before = _unscaled(square.input[0], graph)
+    ancestry = graph.ancestry(name)
+    if not any(each.op_type == "Sigmoid" for each in ancestry):
+        return None
+
+    if anchors.ndim >= 4:  # slots, rows, columns and sides
+        rows = anchors.reshape(anchors.shape[-4], -1, 2)[:, 0]
+    else:
+        rows = anchors.reshape(-1, 2)[np.sort(np.unique(anchors.reshape(-1, 2), axis=0, return_index=True)[1])]
+    shapes = (graph.numbers(each, 1, "shape") for each in reversed(ancestry) if each.op_type == "Reshape")
+    layout = next((shape for shape in shapes if len(shape) == 5), None)  # batch, slots, entries, rows and columns
+    width = dimensions(graph.image)[-1]
+    stride = width / layout[4] if layout and layout[4] > 0 and width else graph.strides.get(ancestry[-1].output[0])
+    classes, decoding = _classes(ancestry, int(layout[2]) if layout else 0, graph)
+    return TrainedHead(rows * after * before**2 / 4, stride, classes, decoding), before == 2
+
+
+def _times_constant(node: onnx.NodeProto | None, graph: Graph) -> tuple[str, Floats | None]:
+    for name, other in permutations(node.input) if node and node.op_type == "Mul" and len(node.input) == 2 else ():
+        if graph.constant(name) is None and (factor := graph.constant(other)) is not None:
+            return name, factor
+    return "", None
+
+
+def _unscaled(name: str, graph: Graph) -> tuple[str, float]:
+    """The tensor before a plain factor, and that factor."""
+    earlier, factor = _times_constant(graph.makers.get(name), graph)
+    return (earlier, float(factor.item())) if factor is not None and factor.size == 1 else (name, 1.0)
+
+
+def _is_square(node: onnx.NodeProto, graph: Graph) -> bool:
+    return (node.op_type == "Pow" and graph.numbers(node, 1, "") == [2]) or (
+        node.op_type == "Mul" and len(set(node.input)) == 1
+    )
+
+
+def _classes(ancestry: Sequence[onnx.NodeProto], entries: int, graph: Graph) -> tuple[int | None, Decoding]:
+    for node in ancestry:
+        if node.op_type == "Split" and len(sizes := graph.numbers(node, 1, "split")) > 2 and sizes[:2] == [2, 2]:
+            scores = 3 + (sizes[2] == 1)  # objectness may be split off on its own
+            return int(sum(sizes[2:scores])) - 1, Decoding(extra_entries=int(sum(sizes[scores:])))
+    # Older exports slice. One that slices the entries after the first class has landmarks or keypoints there.
+    own = {name for node in ancestry[:-1] for name in node.output}
+    slices = (node for node in graph.nodes if node.op_type == "Slice" and node.input[0] in own)
+    if entries < 6 or any(
+        5 < edge < entries
+        for node in slices
+        for edge in (*graph.numbers(node, 1, "starts"), *graph.numbers(node, 2, "ends"))
+    ):
+        return None, Decoding(refusal="the export does not tell which entries are classes")
+    return entries - 5, Decoding()
