@@ -1,13 +1,26 @@
-# Labels may be deleted, or lie outside the repository, so no file pattern can tell when to run this one.
-# `verbose` shows its notices, which pre-commit hides for a hook that passes.
+# Labels and models may be deleted, or lie outside the repository, so no file pattern can tell when to run the first two.
+# `verbose` shows their notices, which pre-commit hides for a hook that passes.
 - id: yolo-anchors
   name: YOLO anchors fit the labels
-  description: Fails when a config's anchors have gone stale. Give the config and --labels in `args`.
+  description: Fails when anchors have gone stale. Reads yolo-cfgtool.toml, or takes a config and --labels in `args`.
   entry: yolo-cfgtool check
   language: python
   always_run: true
   pass_filenames: false
   verbose: true
+  stages: [pre-commit]
+  minimum_pre_commit_version: "3.2.0"
+
+- id: yolo-compare
+  name: YOLO configs agree with their trained models
+  description: Fails when a config or deployment setting differs from its model. Reads yolo-cfgtool.toml.
+  entry: yolo-cfgtool compare
+  language: python
+  always_run: true
+  pass_filenames: false
+  verbose: true
+  stages: [pre-commit]
+  minimum_pre_commit_version: "3.2.0"
 
 # `--quiet` drops the notice for each file that is no detector config; problems are still listed.
 - id: yolo-lint
@@ -16,3 +29,5 @@
   entry: yolo-cfgtool lint --quiet
   language: python
   files: (?i)\.(cfg|ya?ml)$
+  stages: [pre-commit]
+  minimum_pre_commit_version: "3.2.0"

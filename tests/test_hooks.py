@@ -1,4 +1,4 @@
-"""Both hooks under the real pre-commit, set up with the README's own block."""
+"""The hooks under the real pre-commit, set up with the README's own block."""
 
 import os
 import re
@@ -9,12 +9,16 @@ from pathlib import Path
 import pytest
 from support import ROOT, TWO_HEADS, edited, git, needs, random_sizes, run, write, write_sizes
 
+import yolo_cfgtool as yc
+
 
 @pytest.mark.installs
 @needs("git")
 def test_hooks_guard_commits(checkout, tmp_path, monkeypatch):
     monkeypatch.setenv("PRE_COMMIT_HOME", str(tmp_path / "cache"))
-    block = re.search(r"```yaml\n(repos:.*?)```", (ROOT / "README.md").read_text(encoding="utf-8"), re.DOTALL)[1]
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    block, project = (re.search(rf"```{kind}\n(.*?)```", readme, re.DOTALL)[1] for kind in ("yaml", "toml"))
+    write("yolo-cfgtool.toml", project)
     block = re.sub(r"repo: .*", f"repo: {checkout.as_posix()}", block)
     write(
         ".pre-commit-config.yaml",
@@ -32,7 +36,7 @@ def test_hooks_guard_commits(checkout, tmp_path, monkeypatch):
         return result.stdout
 
     def update():
-        run("update", "model.cfg", "--labels", "data/train")
+        run("update")
 
     write("model.cfg", TWO_HEADS)
     write("setup.cfg", "[metadata]\nname = x\n")
@@ -52,6 +56,16 @@ def test_hooks_guard_commits(checkout, tmp_path, monkeypatch):
     commit(blocked_by="Stale")
     update()
     commit()
+
+    anchors = [anchor for head in yc.load_config("model.cfg").heads[::-1] for anchor in head.anchors]
+    write("deploy/anchors.txt", ", ".join(f"{w},{h + 5}" for w, h in anchors))
+    commit(blocked_by="--from model.cfg")
+    run("update", "deploy/anchors.txt", "--from", "model.cfg")
+    commit()
+    pushed = subprocess.run(
+        [sys.executable, "-m", "pre_commit", "run", "--hook-stage", "pre-push"], capture_output=True
+    )
+    assert b"YOLO" not in pushed.stdout
 
     write("model.cfg", edited(Path("model.cfg").read_text(), "filters=21", "filters=255", 1))
     commit(blocked_by="error filters")

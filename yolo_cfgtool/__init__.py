@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from .workflow.check import Verdict, check
     from .workflow.compare import Comparison, compare, update_from
     from .workflow.lint import lint
+    from .workflow.prepare import Prepared, prepare
     from .workflow.rewrite import Rewrite
     from .workflow.update import Change, update
 
@@ -41,6 +42,7 @@ __all__ = [
     "Labels",
     "MissingDataError",
     "OptionError",
+    "Prepared",
     "Problem",
     "Rewrite",
     "TensorError",
@@ -55,6 +57,7 @@ __all__ = [
     "lint",
     "load_config",
     "load_labels",
+    "prepare",
     "update",
     "update_from",
 ]
@@ -73,6 +76,7 @@ _HOMES = {
     ".workflow.audit": ("Audit", "audit"),
     ".workflow.check": ("Verdict", "check"),
     ".workflow.compare": ("Comparison", "compare", "update_from"),
+    ".workflow.prepare": ("Prepared", "prepare"),
     ".workflow.rewrite": ("Rewrite",),
     ".workflow.lint": ("lint",),
     ".workflow.update": ("Change", "update"),

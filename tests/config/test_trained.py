@@ -171,9 +171,5 @@ def test_any_damage_to_the_file_gives_a_config_or_our_error(name):
         with tarfile.open(path := Path("whole.tar.xz"), "w:xz") as archive:
             archive.add(FIXTURES / "deploy" / "config.json", "config.json")
     assert read_or_refused(path)
-    assert not all(
-        [
-            read_or_refused(write(f"a{''.join(path.suffixes)}", mutated(path.read_bytes(), rng)))
-            for _ in range(FUZZ_ROUNDS)
-        ]
-    )
+    name = f"a{''.join(path.suffixes)}"
+    assert False in {read_or_refused(write(name, mutated(path.read_bytes(), rng))) for _ in range(FUZZ_ROUNDS)}

@@ -3,6 +3,7 @@
 import argparse
 import re
 from argparse import ArgumentParser
+from collections.abc import Callable
 from typing import get_args
 
 from ..core.options import Assign, FitOptions, Method, SearchOptions
@@ -11,7 +12,9 @@ from ..core.types import MetricName, Resize, Size
 
 
 def add_configs(parser: ArgumentParser) -> None:
-    parser.add_argument("configs", nargs="+", metavar="CONFIG", help="darknet cfg or YOLOv5 model yaml files")
+    parser.add_argument(
+        "configs", nargs="*", metavar="CONFIG", help="darknet cfg or model yaml files (default: the project file's)"
+    )
     add_trainer(parser)
 
 
@@ -37,15 +40,27 @@ def add_size(parser: ArgumentParser) -> None:
     )
 
 
+def add_missing_data(parser: ArgumentParser) -> None:
+    parser.add_argument("--allow-missing-data", action="store_true", help="pass, with a notice, if the data is absent")
+
+
 def add_grading(parser: ArgumentParser) -> None:
     parser.add_argument("--strict", action="store_true", help="fail on warnings too")
     parser.add_argument("--ignore", action="append", metavar="CODE", help="leave out; may be repeated")
 
 
-def add_fitting(parser: ArgumentParser) -> None:
+def add_labels(parser: ArgumentParser) -> Callable[..., object]:
+    """Returns what adds more flags to the same group."""
     add = parser.add_argument_group("labels").add_argument
     sources = "image list, .data file, data yaml, folder, Pascal VOC or COCO JSON; may be repeated"
     add("--labels", action="append", metavar="SOURCE", help=sources)
+    add("--skip-difficult", action="store_true", help="leave out Pascal VOC's difficult objects")
+    add("--skip-bad", action="store_true", help="go on past malformed label rows and files")
+    return add
+
+
+def add_fitting(parser: ArgumentParser) -> None:
+    add = add_labels(parser)
     add("--size", type=parse_size, metavar="N|WxH", help="network input (default: [net]; 640 for a yaml; else 416)")
     add(
         "--resize",
@@ -59,8 +74,6 @@ def add_fitting(parser: ArgumentParser) -> None:
         metavar="PX",
         help=f"leave out boxes with both sides under this (default: {FitOptions.min_size:g})",
     )
-    add("--skip-difficult", action="store_true", help="leave out Pascal VOC's difficult objects")
-    add("--skip-bad", action="store_true", help="go on past malformed label rows and files")
     add = parser.add_argument_group("fit").add_argument
     add("--metric", choices=get_args(MetricName), help="the score to maximise (default: fitness for a yaml, else iou)")
     add("--anchor-t", type=float, metavar="T", help=f"YOLOv5's anchor_t (default: {FitOptions.anchor_t:g})")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import os
 from argparse import Namespace
+from collections.abc import Iterator, Sequence
 from dataclasses import fields
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
@@ -16,6 +17,7 @@ from ..core.model import Config
 from ..core.options import ConfigOptions, LabelOptions, size_or_none
 from ..labels.protect import refuse_data_file
 from .console import Console
+from .project import Model
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -44,7 +46,10 @@ class Job(NamedTuple):
 
     def sources(self) -> list[str]:
         if not self.flags.labels:
-            raise OptionError("there are no labels to read; pass --labels SOURCE")
+            raise OptionError(
+                "there are no labels to read; pass --labels SOURCE, or set `labels` in yolo-cfgtool.toml",
+                self.path or None,
+            )
         return list(self.flags.labels)
 
     def labels(self) -> Labels:
@@ -73,17 +78,26 @@ def names_of(*groups: Any) -> list[str]:
     return [each.name for group in groups for each in fields(group)]
 
 
-def jobs_of(flags: Namespace, console: Console) -> list[Job]:
-    """What would fail at the end is refused here, before any work is done or any config is written."""
-    paths, given = getattr(flags, "configs", [""]), vars(flags)
-    if (plot := given.get("plot")) is not None:
-        if os.path.splitext(plot)[1][1:].lower() not in _PLOT_FORMATS:
-            raise OptionError("is no name for a plot; end it in .png, .svg or .pdf", plot)
-        require_extra("plot", "--plot")
+def each_config(flags: Namespace, models: Sequence[Model]) -> Iterator[tuple[str, Namespace]]:
+    """The configs that were named, or else the project's. One that it lists gets its settings."""
+    if not (models or flags.configs):
+        raise OptionError("there is no config to read; name one, or list it in a yolo-cfgtool.toml")
+    for path in flags.configs:
+        yield from [(path, model.applied_to(flags)) for model in models if model.is_for(path)] or [(path, flags)]
+    if not flags.configs:
+        yield from ((model.config, model.applied_to(flags)) for model in models)
+
+
+def refuse_early(jobs: Sequence[Job]) -> None:
+    """What would fail at the end, before any work is done or any config is written."""
     for flag, name in (("-o", "output"), ("--plot", "plot")):
-        if len(paths) > 1 and given.get(name) is not None:
-            raise OptionError(f"{flag} takes one config, but {len(paths)} were given; run it once for each")
-    for name in ("size", "image_size"):
-        size_or_none(name, given.get(name))
-    cache: dict[object, Labels | CfgToolError] = {}
-    return [Job(path, flags, console, cache) for path in paths]
+        targets = [target for job in jobs for target in job.given(name).values()]
+        if len(set(targets)) < len(targets):
+            raise OptionError(f"{flag} takes one config, but {len(targets)} were given; run it once for each")
+    for job in jobs:
+        for plot in job.given("plot").values():
+            if os.path.splitext(plot)[1][1:].lower() not in _PLOT_FORMATS:
+                raise OptionError("is no name for a plot; end it in .png, .svg or .pdf", plot)
+            require_extra("plot", "--plot")
+        for name, size in job.given("size", "image_size").items():
+            size_or_none(name, size)

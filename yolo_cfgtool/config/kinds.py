@@ -13,7 +13,7 @@ from ..core.trainers.darknet import ALEXEYAB
 from ..core.trainers.trainer import Trainer
 from ..core.trainers.yolov5 import YOLOV5
 from ..core.types import Floats
-from .source import Source
+from .source import Needs, Source
 
 _lazy = partial(lazy, __package__)
 
@@ -28,6 +28,7 @@ class FileKind(NamedTuple):
     lint: Callable[[Config], Iterable[Finding]] = lambda config: ()
     audit: Callable[[Config], Iterable[Finding]] = lambda config: ()  # what spoils only training
     most_boxes: Callable[[Config], int | None] = lambda config: None  # per image
+    set_up: Callable[[Config, Needs], tuple[str, list[str]]] = lambda config, needs: (config.text, [])  # for training
     dealt_like: Callable[[Config, Config], Config] = lambda config, other: config  # where it tells no heads
     measure: Callable[[Config, str], Iterable[Finding]] | None = None  # compares a file without anchors
 
@@ -89,6 +90,7 @@ KINDS = {
         _lazy("darknet.lint:check_sections"),
         _lazy("darknet.training:check_training"),
         _lazy("darknet.training:most_boxes"),
+        _lazy("darknet.set_up:set_up"),
     ),
 }
 _UNKNOWN_JSON = FileKind(

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from ..core.options import ConfigOptions
 from ..core.rules import Finding, Rule
 from ..core.trainers import TRAINERS
 from ..core.trainers.trainer import Trainer
-from ..core.types import Pair
+from ..core.types import Pair, Size
 from ..core.wording import counted, option
 
 
@@ -93,3 +93,12 @@ class Source:
 
 def to_bytes(text: str) -> bytes:
     return text.encode("utf-8", "surrogateescape")
+
+
+class Needs(NamedTuple):
+    """What a data set asks of the config that trains on it."""
+
+    classes: int
+    images: int
+    most_boxes: int  # in one image
+    size: Size | None

@@ -2,7 +2,10 @@
 
 import contextlib
 import os
+import re
 import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import IO, TypeVar
 
 from . import limits
@@ -70,6 +73,37 @@ def write_atomically(path: str, data: bytes, *, replacing: bytes | None = None) 
             _replace(path, data, replacing)
     except OSError as error:
         raise WriteError(f"cannot be written ({error.strerror}); mend that or write elsewhere", path) from None
+
+
+@contextmanager
+def new_folder(path: str) -> Iterator[str]:
+    """Gives a hidden draft beside `path`, which takes that name only if the block ends well."""
+    import shutil
+
+    parent, name = os.path.split(os.path.realpath(path))
+    prefix, made = f".{name[:100]}.yolo-cfgtool-", _absent_folders(parent)
+    draft = os.path.join(parent, prefix + os.urandom(6).hex())
+    try:
+        os.makedirs(parent, exist_ok=True)
+        for killed in (each for each in os.listdir(parent) if re.fullmatch(re.escape(prefix) + "[0-9a-f]{12}", each)):
+            shutil.rmtree(os.path.join(parent, killed), ignore_errors=True)
+        os.mkdir(draft)
+        yield draft
+        if os.path.isdir(path) and os.name == "nt":  # elsewhere a rename replaces an empty folder
+            os.rmdir(path)
+        os.rename(draft, os.path.join(parent, name))
+    except OSError as error:
+        raise WriteError(f"cannot be made ({error.strerror}); mend that or choose another folder", path) from None
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+        for folder in made:
+            with contextlib.suppress(OSError):  # unless it holds the result
+                os.rmdir(folder)
+
+
+def _absent_folders(folder: str) -> list[str]:
+    """Innermost first."""
+    return [] if os.path.exists(folder) else [folder, *_absent_folders(os.path.dirname(folder))]
 
 
 def _replace(path: str, data: bytes, replacing: bytes | None) -> None:

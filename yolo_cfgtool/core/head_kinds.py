@@ -41,6 +41,7 @@ class Decoding(NamedTuple):
 class HeadKind(NamedTuple):
     decoding: Decoding = Decoding()  # unless the head's own settings say otherwise
     in_cells: bool = False  # it lists only its own anchors, in grid cells
+    script: str | None = "train.py"  # that trains it, for a yaml; None if it needs more than boxes
     inputs_per_head: int = 1  # the others only help in training
 
 
@@ -51,11 +52,11 @@ CFG_HEADS = {
 }
 YAML_HEADS = {
     "Detect": HeadKind(),
-    "Segment": HeadKind(Decoding(extra_entries=32)),
+    "Segment": HeadKind(Decoding(extra_entries=32), script=None),
     "IDetect": HeadKind(),
-    "IAuxDetect": HeadKind(inputs_per_head=2),
+    "IAuxDetect": HeadKind(inputs_per_head=2, script="train_aux.py"),
     "IBin": HeadKind(Decoding(refusal="IBin predicts sizes in bins")),
-    "IKeypoint": HeadKind(Decoding(refusal="IKeypoint joins keypoints to its boxes")),
+    "IKeypoint": HeadKind(Decoding(refusal="IKeypoint joins keypoints to its boxes"), script=None),
 }
 
 

@@ -96,6 +96,16 @@ class UpdateOptions:
             whole_number("classes", self.classes, 1, limits.CLASSES)
 
 
+@dataclass(frozen=True)
+class SplitOptions:
+    val: Sequence[str] = ()  # sources
+    val_share: float = 0.2
+
+    def __post_init__(self) -> None:
+        if number("val_share", self.val_share, 0, above=True) >= 1:
+            raise refused("val_share", self.val_share, "a share between 0 and 1")
+
+
 def refused(name: str, value: object, wanted: str) -> OptionError:
     return OptionError(f"{option(name)} is {excerpt(value)}; give {wanted}")
 

@@ -37,6 +37,7 @@ class Batch:
     files: Sequence[str] = ()  # each image's label file, where that is not in `images`
     rows: Floats = field(default_factory=lambda: np.empty((0, 5)))  # class, then centre and size in shares of the image
     owners: Ints = field(default_factory=lambda: np.empty(0, int))  # each row's index in `images`
+    image_names: dict[int, str] = field(default_factory=dict)  # what a label file says that its image is called
     image_sizes: Floats | None = None
     class_names: list[str] | None = None  # what the class column indexes, where classes have no ids
     declared_names: list[str] | None = None  # of the class ids, where the source gives them

@@ -57,7 +57,7 @@ def join_batches(sources: Sequence[str], batches: Iterable[Batch], options: Labe
             quirks[quirk.rule] = count + 1, first
         clipped = clipped_sizes(batch.rows)
         filled = (clipped[:, 0] > 1e-9) & (clipped[:, 1] > 1e-9)
-        batch.warnings += _size_warnings(batch, clipped)
+        batch.warnings += size_warnings(batch, clipped)
         sizes.append(clipped.compress(filled, axis=0))
         parts.append(
             replace(
@@ -115,7 +115,7 @@ def stated_sizes(batch: Batch) -> Floats:
     return np.full((len(batch.images), 2), np.nan) if batch.image_sizes is None else batch.image_sizes
 
 
-def _size_warnings(batch: Batch, clipped: Floats) -> Iterator[Notice]:
+def size_warnings(batch: Batch, clipped: Floats) -> Iterator[Notice]:
     w, h = batch.rows[:, 3], batch.rows[:, 4]
     for row in np.flatnonzero(np.minimum(w, h) < 0)[:1]:
         yield negative_size(batch.file_of(row))

@@ -11,20 +11,14 @@ from ..job import Job
 
 def add_flags(parser: ArgumentParser) -> None:
     add_configs(parser)
-    parser.add_argument(
-        "--labels",
-        action="append",
-        required=True,
-        metavar="SOURCE",
-        help="the .data file or data yaml that training starts from",
-    )
+    parser.add_argument("--labels", action="append", metavar="SOURCE", help="the .data file or data yaml to train from")
     add_size(parser)
     add_grading(parser)
 
 
 def run(job: Job) -> int:
     flags = job.flags
-    if len(flags.labels) > 1:
+    if len(job.sources()) > 1:
         raise OptionError("a trainer starts from one .data file or data yaml; give --labels once")
     result = audit_project(
         job.path, flags.labels[0], job.options(ConfigOptions), job.options(FitOptions), flags.ignore or ()

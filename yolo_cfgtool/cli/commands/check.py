@@ -8,7 +8,7 @@ from ...output.records import unchecked_record, verdict_record
 from ...workflow.check import check_config
 from ...workflow.fitting import Fitter
 from .. import FINE, FOUND
-from ..flags import add_configs, add_fitting, add_staleness
+from ..flags import add_configs, add_fitting, add_missing_data, add_staleness
 from ..job import Job, names_of
 
 
@@ -16,7 +16,7 @@ def add_flags(parser: ArgumentParser) -> None:
     add_configs(parser)
     add_fitting(parser)
     add_staleness(parser)
-    parser.add_argument("--allow-missing-data", action="store_true", help="pass, with a notice, if the data is absent")
+    add_missing_data(parser)
 
 
 def run(job: Job) -> int:

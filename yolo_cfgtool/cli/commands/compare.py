@@ -1,22 +1,66 @@
-from argparse import ArgumentParser
+import os
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator, Sequence
 
+from ...config.kinds import KINDS
+from ...core.errors import OptionError
 from ...core.options import ConfigOptions
+from ...core.rules import Warn
+from ...labels.discovery.locate import near_miss
 from ...output.compare_report import compare_report
 from ...output.records import comparison_record
 from ...workflow.compare import compare_files
 from .. import FINE, FOUND
-from ..flags import add_trainer
+from ..flags import add_missing_data, add_trainer
 from ..job import Job
+from ..project import Model
 
 
 def add_flags(parser: ArgumentParser) -> None:
-    kinds = "config, trained model, darknet weights or deployment setting"
-    parser.add_argument("reference", metavar="REFERENCE", help=f"the {kinds} that is right")
-    parser.add_argument("configs", nargs="+", metavar="FILE", help="the files to hold against it")
+    kinds = "configs, trained models, darknet weights or deployment settings"
+    parser.add_argument(
+        "configs", nargs="*", metavar="FILE", help=f"{kinds}; the first is the reference (default: the project file's)"
+    )
     add_trainer(parser)
+    add_missing_data(parser)
+
+
+def jobs_of(flags: Namespace, models: Sequence[Model]) -> Iterator[tuple[str, Namespace]]:
+    """One for each file that is held against a reference."""
+    if len(flags.configs) > 1:
+        model = next((each for each in models if any(map(each.is_for, flags.configs))), None)
+        groups = [(flags.configs[0], flags.configs[1:], model.applied_to(flags) if model else flags)]
+    else:
+        chosen = [each for each in models if each.compare and all(map(each.is_for, flags.configs))]
+        groups = [(*group, each.applied_to(flags)) for each in chosen for group in _groups(each)]
+    if not groups and (flags.configs or not models):
+        raise OptionError(
+            "there is nothing to compare; give a reference and a file, or set `compare` in yolo-cfgtool.toml"
+        )
+    for reference, paths, own in groups:
+        yield from ((path, Namespace(**vars(own), reference=reference)) for path in paths)
+
+
+def _groups(model: Model) -> list[tuple[str, list[str]]]:
+    """A trained model is the reference if there is one. Weights are always held against the config."""
+    kinds = {
+        path: next((kind for kind in KINDS.values() if path.lower().endswith(kind.suffixes)), None)
+        for path in model.compare
+    }
+    weights = [path for path, kind in kinds.items() if kind and kind.measure]
+    reference = next((path for path, kind in kinds.items() if kind and kind.trainer and not kind.rewrite), model.config)
+    return [
+        (reference, [path for path in (model.config, *kinds) if path not in (reference, *weights)]),
+        (model.config, weights),
+    ]
 
 
 def run(job: Job) -> int:
+    absent = [path for path in (job.flags.reference, job.path) if not os.path.exists(path)]
+    if absent and job.flags.allow_missing_data:
+        what = f"{job.path} was not compared, as {absent[0]} does not exist"
+        job.console.warn([Warn.MISSING_DATA.notice(what, near_miss(absent[0]) or "")])
+        return FINE
     comparison = compare_files(job.flags.reference, job.path, job.options(ConfigOptions))
     job.console.warn(comparison.warnings)
     if job.console.as_json:

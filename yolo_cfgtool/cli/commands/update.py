@@ -1,6 +1,6 @@
 import os
-from argparse import ArgumentParser
-from collections.abc import Callable
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable, Iterator, Sequence
 
 from ...config.source import to_bytes
 from ...core.errors import OptionError, WriteError
@@ -14,7 +14,8 @@ from ...workflow.rewrite import Rewrite
 from ...workflow.update import fit_before_evolution, update_config
 from .. import FINE
 from ..flags import add_configs, add_fitting, add_search, add_staleness
-from ..job import Job, names_of
+from ..job import Job, each_config, names_of
+from ..project import Model
 
 
 def add_flags(parser: ArgumentParser) -> None:
@@ -32,6 +33,16 @@ def add_flags(parser: ArgumentParser) -> None:
     where = group.add_mutually_exclusive_group()
     where.add_argument("--diff", action="store_true", help="print a unified diff and write nothing")
     where.add_argument("-o", dest="output", metavar="FILE", help="write to FILE and leave the config as it is")
+
+
+def jobs_of(flags: Namespace, models: Sequence[Model]) -> Iterator[tuple[str, Namespace]]:
+    if flags.reference is not None:
+        for name in ("labels", "plot", "size", *names_of(FitOptions, SearchOptions, UpdateOptions)):
+            if getattr(flags, name) is not None and getattr(flags, name) is not False:
+                raise OptionError(f"--from copies anchors and fits none; leave out {option(name)}")
+        if not flags.configs:
+            raise OptionError("--from needs the files to write; name them")
+    return each_config(flags, models)
 
 
 def run(job: Job) -> int:
@@ -59,9 +70,6 @@ def _copy(job: Job) -> int:
     from ...workflow.compare import copy_anchors
 
     reference = job.flags.reference
-    for name, value in job.given("labels", "plot", "size", *names_of(FitOptions, SearchOptions, UpdateOptions)).items():
-        if value is not False:
-            raise OptionError(f"--from copies anchors and fits none; leave out {option(name)}")
     if job.flags.output is not None and os.path.realpath(job.flags.output) == os.path.realpath(reference):
         raise WriteError("is the reference, and would be lost; write to another file", reference)
     rewrite = copy_anchors(reference, job.path, job.options(ConfigOptions))

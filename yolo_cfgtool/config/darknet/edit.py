@@ -14,7 +14,7 @@ from ..spans import Edit, apply_edits, join_numbers, line_ending, renumber
 from .read import feeding_convolution
 from .syntax import Section, cfg_of, squeeze
 
-_KEYS_TIED_TO_CLASSES = ("counters_per_class", "tree", "map")
+KEYS_TIED_TO_CLASSES = ("counters_per_class", "tree", "map")
 
 
 def rewrite(config: Config, anchors: Sequence[Floats] | None, classes: int | None) -> str:
@@ -27,19 +27,19 @@ def rewrite(config: Config, anchors: Sequence[Floats] | None, classes: int | Non
             listed, mask = lists[index]
             count = len(mask)
             if not head.in_cells and (section.get("mask") or count != len(listed)):
-                edits += _assign(config.text, section, "mask", mask)
-            edits += _assign(config.text, section, "anchors", listed.ravel().tolist())
-            edits += _assign_integer(config.text, section, "num", len(listed), default=1)
+                edits += assign(config.text, section, "mask", mask)
+            edits += assign(config.text, section, "anchors", listed.ravel().tolist())
+            edits += assign_integer(config.text, section, "num", len(listed), default=1)
         if classes is not None:
             _refuse_tied_classes(config, section)
-            edits += _assign_integer(config.text, section, "classes", classes, default=20)
+            edits += assign_integer(config.text, section, "classes", classes, default=20)
         if classes is not None or count != len(head.mask):
             filters = count * head.decoding.entries(head.class_count if classes is None else classes)
             convolution = feeding_convolution(cfg, head)
             if convolution is None:
                 what = "no convolution feeds this head, so its filters cannot follow"
                 raise ConfigError(f"{what}; leave out {option('num')} and {option('classes')}", config.path, head.line)
-            edits += _assign_integer(config.text, convolution, "filters", filters, default=1)
+            edits += assign_integer(config.text, convolution, "filters", filters, default=1)
     return apply_edits(config.text, edits)
 
 
@@ -65,17 +65,17 @@ def _lists_and_masks(heads: Sequence[Head], anchors: Sequence[Floats]) -> dict[i
 
 
 def _refuse_tied_classes(config: Config, section: Section) -> None:
-    for key in _KEYS_TIED_TO_CLASSES:
+    for key in KEYS_TIED_TO_CLASSES:
         if section.get(key):
             message = f"`{key}` is tied to the present classes; remove it or leave out {option('classes')}"
             raise ConfigError(message, config.path, section.line_of(key))
 
 
-def _assign_integer(text: str, section: Section, key: str, value: int, default: int) -> list[Edit]:
-    return [] if section.integer(key, default) == value else _assign(text, section, key, [value])
+def assign_integer(text: str, section: Section, key: str, value: int, default: int) -> list[Edit]:
+    return [] if section.integer(key, default) == value else assign(text, section, key, [value])
 
 
-def _assign(text: str, section: Section, key: str, values: Sequence[float]) -> list[Edit]:
+def assign(text: str, section: Section, key: str, values: Sequence[float]) -> list[Edit]:
     option = section.place_of(key)
     fresh = join_numbers(values, ",", ", " if key == "anchors" else ",")
     if option is None:

@@ -70,7 +70,8 @@ def _unknown_keys(cfg: Cfg, config: Config) -> Iterator[Finding]:
                 forks = [
                     name for name, each in TRAINERS.items() if option.key in each.dialect.keys.get(section.name, ())
                 ]
-                unset = {key for key in section.dialect.keys[section.name] if not section.get(key)}
+                is_typo = not any(option.key in keys for keys in section.dialect.keys.values())
+                unset = {key for key in section.dialect.keys[section.name] if is_typo and not section.get(key)}
                 fix = (
                     f"delete it, or name a trainer that reads it: {' or '.join(forks)}"
                     if forks

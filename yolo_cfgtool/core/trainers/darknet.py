@@ -11,6 +11,7 @@ _MIRRORED = [
 ]
 _MIRRORED += [("/JPEGImages/", "/labels/")]
 _MIRRORED += [(old.replace("/", "\\"), new.replace("/", "\\")) for old, new in _MIRRORED]
+_TRAIN = ("darknet", "detector", "train", "{data}", "{config}")
 _SUFFIXES = {spell(name) for name in ("jpg", "jpeg", "png", "bmp", "ppm", "tiff") for spell in (str.lower, str.upper)}
 
 
@@ -62,6 +63,7 @@ ALEXEYAB = Trainer(
     letterbox_scale=lambda images, size: (size / images).min(1),
     floors_letterbox=True,
     dialect=ALEXEYAB_CFG,
+    command=(*_TRAIN, "-map", "-dont_show"),
     label_path=_alexeyab_label,
     smallest_box=lambda size: (1 / size[0], 1 / size[1]),
     most_boxes=lambda in_cells: 200,
@@ -92,6 +94,7 @@ PJREDDIE = replace(
     resize="letterbox",
     letterbox_scale=lambda images, size: size[images.argmax(1)] / images.max(1),
     dialect=PJREDDIE_CFG,
+    command=_TRAIN,
     label_path=_pjreddie_label,
     image_formats=("JPEG", "PNG", "BMP", "GIF", "PNM"),
     turned_orientations=(),

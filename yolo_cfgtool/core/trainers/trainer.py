@@ -45,6 +45,8 @@ class Trainer:
     size_flag: str = ""  # where the input size is no part of the config
     config_flag: str = ""  # without which training takes the anchors of the weights that it starts from
 
+    command: tuple[str, ...] = ()  # that trains, with {data}, {config} and {side} to fill in
+
     # Data
     label_path: Callable[[str], str] = str  # of an image's path, as listed
     image_formats: tuple[str, ...] = OPENCV_FORMATS

@@ -34,6 +34,7 @@ YOLOV5 = Trainer(
     torch_conv2d=True,
     size_flag="--img",
     config_flag="--cfg",
+    command=("python", "{script}", "--data", "{data}", "--cfg", "{config}", "--weights", "", "--img", "{side}"),
     label_path=lambda image: _LABELS.join(image.rsplit(_IMAGES, 1)).rsplit(".", 1)[0] + ".txt",
     image_formats=("JPEG", "PNG", "BMP", "TIFF", "WebP"),
     turned_orientations=(6, 8),

@@ -19,7 +19,7 @@ from ..layout import labels_twin, suffix_of
 from ..text import BOMS, decode, list_bom
 from .data_files import Description, read_data_file, read_data_yaml
 from .image_list import read_list
-from .locate import Locator
+from .locate import Locator, near_miss
 from .voc_ids import annotations_of, read_id_list
 
 # Files that only name the splits.
@@ -27,20 +27,25 @@ _DESCRIPTIONS = {".data": read_data_file, ".yaml": read_data_yaml, ".yml": read_
 _read_folder = lazy(__package__, "folder:read_folder")
 
 
-def read_source(path: str, options: LabelOptions) -> Iterator[Batch]:
+def read_source(path: str, options: LabelOptions, split: str = "train") -> Iterator[Batch]:
+    """A source that does not say which of its labels make a split is all train."""
     if not os.path.exists(path) and not labels_twin(path):
-        raise MissingDataError(f"does not exist (looked for {os.path.abspath(path)}); check the path", path)
+        raise MissingDataError(
+            f"does not exist (looked for {os.path.abspath(path)}); {near_miss(path) or 'check the path'}", path
+        )
     if os.path.isdir(path) and (described := description_in(path)):
         yield Batch(
             warnings=[Warn.FOLDER_SOURCE.notice(f"{path} holds {os.path.relpath(described, path)}, so that is read")]
         )
         path = described
-    description, locator = Description([path], None), Locator(path)
+    description, locator = Description([path] * (split == "train"), None), Locator(path)
     if os.path.isfile(path) and suffix_of(path) in _DESCRIPTIONS:
-        description = _DESCRIPTIONS[suffix_of(path)](path, "train", locator)
+        description = _DESCRIPTIONS[suffix_of(path)](path, split, locator)
+    elif split != "train" and annotations_of(path) and path.endswith("train.txt"):
+        description = Description(list(filter(os.path.isfile, [path.removesuffix("train.txt") + f"{split}.txt"])), None)
     yield Batch(warnings=locator.warnings, declared_names=description.names)
-    for split in description.paths:
-        yield from read_split(split, options)
+    for part in description.paths:
+        yield from read_split(part, options)
 
 
 def description_in(folder: str) -> str | None:

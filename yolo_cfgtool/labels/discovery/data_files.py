@@ -16,6 +16,10 @@ _ENTRY = re.compile(r"(\w+)\s*[=:]\s*(\S.*)")
 _DARKNET_KEYS = {"train": "train", "val": "valid"}
 
 
+class UnnamedSplitError(MissingDataError):
+    pass
+
+
 class Description(NamedTuple):
     paths: list[str]  # of the split that was asked for
     names: list[str] | None
@@ -27,7 +31,7 @@ def read_data_file(path: str, split: str, locator: Locator) -> Description:
         if match := _ENTRY.fullmatch(line.strip()):
             entries.setdefault(match[1], ([re.split(r"\s[#;]", match[2])[0].strip().strip("\"'"), match[2]], number))
     if (key := _DARKNET_KEYS[split]) not in entries:
-        raise MissingDataError(f"names no {split} split; add a line like `{key} = {key}.txt`", path)
+        raise UnnamedSplitError(f"names no {split} split; add a line like `{key} = {key}.txt`", path)
     names = Locator(path).find(entries["names"][0][0], os.path.isfile) if "names" in entries else None
     return Description([locator.require(split, *entries[key], os.path.isfile)], read_names(names) if names else None)
 
@@ -48,7 +52,7 @@ def read_data_yaml(path: str, split: str, locator: Locator) -> Description:
     if nodes is None or not data.get(split):
         if isinstance(data, dict) and "backbone" in data:
             raise LabelError(f"is a model yaml; give {option('labels')} the data yaml, which has `train`", path)
-        raise MissingDataError(f"names no {split} split; add a line like `{split}: images/{split}`", path)
+        raise UnnamedSplitError(f"names no {split} split; add a line like `{split}: images/{split}`", path)
     line = safe_yaml.line_of(nodes[0])
     # The nodes keep a folder named 2024 or 010 as it is spelled.
     parts = [node.value for node in (nodes[1].value if isinstance(data[split], list) else nodes[1:])]

@@ -1,7 +1,9 @@
 """Finds the paths that a list, .data file or data yaml names, even if they were written on another machine."""
 
 import os
+import re
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 
 from ...core.errors import MissingDataError
 from ...core.rules import Notice, Warn
@@ -42,9 +44,10 @@ class Locator:
         raise MissingDataError(message, self.naming_file, line)
 
     def where_looked(self, written: str) -> str:
-        places = " and ".join(dict.fromkeys(map(os.path.abspath, self._direct(written.replace("\\", "/")))))
-        home = os.path.abspath(self._home)
-        return f"looked for {places}, and for its tail in {home} and its parent; fetch the data or correct the path"
+        direct = self._direct(written.replace("\\", "/"))
+        places, home = " and ".join(dict.fromkeys(map(os.path.abspath, direct))), os.path.abspath(self._home)
+        fix = next(filter(None, map(near_miss, direct)), "fetch the data or correct the path")
+        return f"looked for {places}, and for its tail in {home} and its parent; {fix}"
 
     def _direct(self, written: str) -> list[str]:
         written = os.path.expanduser(written) if written.startswith("~/") else written
@@ -77,3 +80,25 @@ def _is_another_split(dropped: Sequence[str], base: str, tail: Sequence[str], by
 
 def _nearest_split(parts: Sequence[str]) -> str | None:
     return split_of(next((part for part in reversed(parts) if part not in _GENERIC), ""))
+
+
+def near_miss(path: str) -> str | None:
+    """A question, if mending one slip in a path that does not exist gives one that does."""
+    import difflib
+
+    folder = os.path.normpath(path)
+    rest: list[str] = []
+    while folder and not os.path.exists(folder) and folder != os.path.dirname(folder):
+        folder, name = os.path.split(folder)
+        rest.insert(0, name)
+    with suppress(OSError, ValueError, IndexError):
+        # A name with other digits is another file, and no slip.
+        names = {
+            name.lower(): name
+            for name in os.listdir(folder or ".")
+            if re.findall(r"\d+", name) == re.findall(r"\d+", rest[0])
+        }
+        for close in difflib.get_close_matches(rest[0].lower(), names, cutoff=0.8):
+            if os.path.exists(meant := os.path.join(folder, names[close], *rest[1:])):
+                return f"did you mean {meant}?"
+    return None

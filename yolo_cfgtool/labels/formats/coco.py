@@ -4,7 +4,9 @@ import json
 import math
 import os
 import re
+from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -18,7 +20,20 @@ from ..images import ImageFinder
 from ..text import read_text
 from .pixel_boxes import PixelBoxes, pixels
 
-_NEEDED = ("images", "annotations", "id", "image_id", "category_id", "bbox", "iscrowd", "width", "height", "file_name")
+_NEEDED = (
+    "categories",
+    "name",
+    "images",
+    "annotations",
+    "id",
+    "image_id",
+    "category_id",
+    "bbox",
+    "iscrowd",
+    "width",
+    "height",
+    "file_name",
+)
 
 
 def read(files: LabelFiles, options: LabelOptions) -> Iterator[Batch]:
@@ -53,7 +68,19 @@ def _read_file(path: str, options: LabelOptions) -> Batch:
             continue
         name = f"with id {excerpt(note['id'])}" if "id" in note else f"number {position + 1}"
         boxes.refuse(f"the annotation {name} {fault}", path)
-    return boxes.finish()
+    return _named(boxes.finish(), document.get("categories"))
+
+
+def _named(batch: Batch, categories: object) -> Batch:
+    """Category ids become their names, which are declared in the order of the ids."""
+    listed = [each for each in categories if isinstance(each, dict)] if isinstance(categories, list) else []
+    names = {key: key for key in batch.class_names or ()} | {
+        _key(each.get("id")): str(each.get("name")) for each in listed
+    }
+    uses = Counter(names.values())
+    names = {key: name if uses[name] == 1 else f"{name} {key}" for key, name in names.items()}
+    declared = [names[key] for key in sorted(names, key=lambda key: (len(key), key))]
+    return replace(batch, class_names=[names[key] for key in batch.class_names or ()], declared_names=declared)
 
 
 def _load(path: str) -> dict[str, list[Any]]:

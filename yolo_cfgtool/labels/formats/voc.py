@@ -54,6 +54,8 @@ def _read_annotation(root: etree._Element, path: str, repeats: int, boxes: Pixel
         boxes.refuse(f"has no usable <size>, and its image is not on disk; pass {option('image_size', 'WxH')}", path)
         return
     image = boxes.add_image(path, size, repeats)
+    if name and stem_of(name) != stem_of(os.path.basename(path)):
+        boxes.batch.image_names[image] = name
     for thing in objects:
         corners = [thing.find(f"{{*}}bndbox/{{*}}{corner}") for corner in _CORNERS]
         left, top, right, bottom = values = [_number(corner) for corner in corners]

@@ -58,7 +58,7 @@ def load_split(images: Sequence[str], trainer: Trainer, bounds: Limits) -> Loade
 def _load(images: Sequence[str], trainer: Trainer, bounds: Limits) -> Loaded:
     """Plain rows within the limits are taken in bulk. Only the other files are scanned as the trainer scans them."""
     findings: list[Finding] = []
-    sizes = np.array([_check_image(image, trainer, findings) or (np.nan, np.nan) for image in images], float)
+    sizes = np.array([check_image(image, trainer, findings) or (np.nan, np.nan) for image in images], float)
     paths = [trainer.label_path(image) for image in images]
     contents, elsewhere = zip(
         *(_read_label(image, path, trainer, findings) for image, path in zip(images, paths, strict=True)), strict=True
@@ -81,7 +81,7 @@ def _load(images: Sequence[str], trainer: Trainer, bounds: Limits) -> Loaded:
     return Loaded(Batch(list(images), rows=rows[opened], owners=owners[opened], image_sizes=sizes), counts, findings)
 
 
-def _check_image(path: str, trainer: Trainer, findings: list[Finding]) -> Size | None:
+def check_image(path: str, trainer: Trainer, findings: list[Finding]) -> Size | None:
     """Its size, if the trainer loads it."""
     fix = "replace it, or take it out of the set"
     try:

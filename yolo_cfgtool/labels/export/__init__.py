@@ -1,0 +1,1 @@
+"""A data set from any source, laid out anew for a trainer."""
