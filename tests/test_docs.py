@@ -35,14 +35,10 @@ def with_fixtures(in_scratch_folder):
 
 
 def test_decoder_guide_passes_and_catches_a_wrong_anchor():
-    (example,) = blocks(DOCS / "decoder.md", "python")
-    right, wrong = {}, {}
-    exec(example, right)
-    exec(example.replace("(24, 24)", "(24, 25)"), wrong)
-    for name in ("test_known_boxes_come_back", "test_every_slot_agrees_on_noise"):
-        right[name]()
-        with pytest.raises(AssertionError):
-            wrong[name]()
+    test, port = blocks(DOCS / "decoder.md", "python")
+    exec(port + test, {})
+    with pytest.raises(AssertionError):
+        exec(port.replace("(24, 24)", "(24, 25)") + test, {})
 
 
 @pytest.mark.parametrize("name", ["README.md", "docs/commands.md", "docs/choosing.md"])

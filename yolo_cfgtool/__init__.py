@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from .tensors.decoding import decode
     from .tensors.detections import Detections
     from .tensors.encoding import encode
+    from .tensors.explain import explain
+    from .tensors.probing import probe
     from .workflow.audit import Audit, audit
     from .workflow.check import Verdict, check
     from .workflow.compare import Comparison, compare, update_from
@@ -53,11 +55,13 @@ __all__ = [
     "compare",
     "decode",
     "encode",
+    "explain",
     "fit_anchors",
     "lint",
     "load_config",
     "load_labels",
     "prepare",
+    "probe",
     "update",
     "update_from",
 ]
@@ -73,6 +77,8 @@ _HOMES = {
     ".tensors.decoding": ("decode",),
     ".tensors.detections": ("Detections",),
     ".tensors.encoding": ("encode",),
+    ".tensors.explain": ("explain",),
+    ".tensors.probing": ("probe",),
     ".workflow.audit": ("Audit", "audit"),
     ".workflow.check": ("Verdict", "check"),
     ".workflow.compare": ("Comparison", "compare", "update_from"),

@@ -83,6 +83,11 @@ def test_grid_of_an_untraced_head_comes_from_its_tensor():
         ([(1, 2535, 7)], "already decoded"),
         ([(255, 13, 13), (255, 26, 26)], "check classes"),
         ([(4, 21, 13, 13), (4, 21, 26, 26)], "batch"),
+        ([(1, 3, 13, 13, 85), (1, 3, 26, 26, 85)], "suits 80 classes"),
+        ([(13, 13, 255), (26, 26, 255)], "suits 80 classes"),
+        ([(3, 169, 7), (3, 676, 7)], "ncnn.*layout='ahwe'"),
+        ([(3, 169, 85), (3, 676, 85)], "suits 80 classes"),
+        ([(169 * 255,), (676 * 255,)], "suits 80 classes"),
         ([(21, 13, 13)], "one array per head"),
     ],
 )

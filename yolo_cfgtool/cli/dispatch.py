@@ -27,6 +27,7 @@ COMMANDS = {
     "lint": "tell whether the config is consistent; needs no labels",
     "show": "print the heads and anchors of a config, trained model or deployment setting",
     "compare": "tell whether a trained model, its config and its deployment settings agree",
+    "decode": "turn dumped tensors into boxes, and tell why yours differ",
     "anchors": "fit anchors without a config",
 }
 

@@ -16,3 +16,4 @@ INDEX_BYTES = 16 * MB  # of an archive's directory, a checkpoint's pickle, or a 
 PICKLE_STEPS = 1_000_000
 ARCHIVE_BYTES = 512 * MB  # unpacked, up to the entry that is read
 ONNX_BYTES = 2048 * MB
+DUMP_BYTES = 1024 * MB

@@ -16,6 +16,7 @@ from .types import MetricName, Resize, Size, SizeArgument
 from .wording import excerpt, option
 
 Assign = Literal["stride", "area"]
+Layout = Literal["nchw", "nhwc", "ahwe"]
 Method = Literal["best", "kmedians", "kmeans", "euclidean", "genetic", "sklearn", "sklearn-mini"]
 
 
@@ -104,6 +105,50 @@ class SplitOptions:
     def __post_init__(self) -> None:
         if number("val_share", self.val_share, 0, above=True) >= 1:
             raise refused("val_share", self.val_share, "a share between 0 and 1")
+
+
+@dataclass(frozen=True)
+class DecodeOptions:
+    """How tensors were dumped, and which image they are of."""
+
+    image_size: Size | None = None
+    resize: Resize | None = None
+    activated: bool | None = None
+    layout: Layout | None = None
+    scale: float | Sequence[float] | None = None  # one, or one per head
+    zero_point: float | Sequence[float] | None = None
+
+    def __post_init__(self) -> None:
+        choice("resize", self.resize or "stretch", get_args(Resize))
+        choice("layout", self.layout or "nchw", get_args(Layout))
+        if self.zero_point is not None and self.scale is None:
+            raise OptionError(f"a zero point needs its scale; pass {option('scale')} too")
+
+    def quantisation(self, heads: int) -> list[tuple[float, float] | None]:
+        """Each head's scale and zero point."""
+        if self.scale is None:
+            return [None] * heads
+        scales = [number("scale", each, 0, above=True) for each in _per_head("scale", self.scale, heads)]
+        zeros = _per_head("zero_point", 0 if self.zero_point is None else self.zero_point, heads)
+        return [(scale, number("zero_point", zero, -(2**31))) for scale, zero in zip(scales, zeros, strict=True)]
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    threshold: float = 0.25
+    nms: float = 0.45
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            if number(name, value, 0) > 1:
+                raise refused(name, value, "a number from 0 to 1")
+
+
+def _per_head(name: str, value: object, heads: int) -> list[object]:
+    values = np.ravel(np.array(value, object)).tolist()
+    if len(values) not in (1, heads):
+        raise refused(name, value, f"one number, or one for each of the {heads} heads")
+    return list(values * (heads // len(values)))
 
 
 def refused(name: str, value: object, wanted: str) -> OptionError:

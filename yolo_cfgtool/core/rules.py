@@ -174,3 +174,17 @@ class Difference(Rule):
     ANCHORS = "A head has other anchors, or has them in other slots", "error"
     CLASSES = "The class counts differ", "error"
     WEIGHTS = "Darknet weights have not the size that the cfg needs", "error"
+
+
+class Mistake(Rule):
+    """What `explain` finds in a post-processor."""
+
+    ANCHORS = "It uses other anchors; the message gives those that its boxes imply", "error"
+    HEAD_ORDER = "It has the right anchors on the wrong heads or slots", "error"
+    SCALE_X_Y = "It has another family's formula for the centre", "error"
+    SIZE_FORMULA = "It has another family's formula for the size", "error"
+    TRANSPOSED = "It swaps row and column", "error"
+    CORNERS = "It gives corners, not centre and size", "error"
+    OBJECTNESS = "It leaves objectness out of the score", "error"
+    LETTERBOX = "It undoes the wrong resize", "error"
+    UNEXPLAINED = "It differs otherwise; the message shows the worst pair of boxes", "error"

@@ -12,7 +12,10 @@ SPELL_FLAGS = ContextVar("spell_flags", default=False)  # set by the command lin
 def option(name: str, value: object = None) -> str:
     """An option as this caller writes it: `--skip-bad`, or `skip_bad=True`."""
     if SPELL_FLAGS.get():
-        return "--" + name.replace("_", "-") + ("" if value is None or value is True else f" {value}")
+        word = "x".join(map(str, value)) if isinstance(value, tuple) else value
+        return (
+            "--" + "no-" * (value is False) + name.replace("_", "-") + f" {word}" * (not isinstance(value, bool | None))
+        )
     return name if value is None else f"{name}={value!r}"
 
 

@@ -14,7 +14,7 @@ BOMS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _LINE_END = re.compile(r"\r\n|\r|\n")
 
 
-def decode(data: bytes, path: str) -> str:
+def decode_text(data: bytes, path: str) -> str:
     if data.startswith(b"version https://git-lfs"):
         raise MissingDataError("is a Git LFS pointer, not the data; run `git lfs pull`", path)
     try:
@@ -26,7 +26,7 @@ def decode(data: bytes, path: str) -> str:
 def read_text(path: str, limit: int) -> str:
     if not os.path.exists(path):
         raise MissingDataError("does not exist; check the path", path)
-    return decode(read_bytes(path, limit, LabelError), path)
+    return decode_text(read_bytes(path, limit, LabelError), path)
 
 
 def split_lines(text: str) -> list[str]:

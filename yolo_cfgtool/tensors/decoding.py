@@ -1,17 +1,40 @@
 """`decode`: the reference for a post-processor."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..core.errors import TensorError
-from ..core.model import Config
-from ..core.options import FitOptions, require_loaded, size_or_none
+from ..core.model import Config, Head
+from ..core.options import DecodeOptions, Layout, require_loaded, size_or_none
 from ..core.types import Floats, Resize, Size, SizeArgument
+from ..core.wording import option
 from .detections import Detections
 from .formulas import UNCERTAINTY_ROWS, box_rows, decode_boxes, is_activated, require_decodable, sigmoid, softmax
 from .shapes import per_head
+
+_STEP = 0.02  # dequantised shares can lie a step outside 0..1
+
+
+class HeadValues(NamedTuple):
+    """A head's tensor, with a row for each slot and cell."""
+
+    entries: Floats  # (slots, rows, cols, 4) of the box, as they came
+    activated: bool
+    objectness: Floats
+    classes: Floats  # (rows, classes): each one's score without objectness
+
+
+class Placement(NamedTuple):
+    """Where an image lies in the input."""
+
+    padding: Floats
+    scale: Floats  # image pixels per input pixel
+
+    def to_image(self, xywh: Floats) -> Floats:
+        return np.concatenate([(xywh[:, :2] - self.padding) * self.scale, xywh[:, 2:] * self.scale], axis=1)
 
 
 def decode(
@@ -21,55 +44,78 @@ def decode(
     image_size: SizeArgument | None = None,
     resize: Resize | None = None,
     activated: bool | None = None,
+    layout: Layout | None = None,
+    scale: float | Sequence[float] | None = None,
+    zero_point: float | Sequence[float] | None = None,
 ) -> Detections:
     """Every cell and slot of one image's head tensors as a box, ordered by head, slot, row and col."""
+    options = DecodeOptions(size_or_none("image_size", image_size), resize, activated, layout, scale, zero_point)
+    return detections_of(head_values(outputs, config, options), config, options)
+
+
+def head_values(
+    outputs: Sequence[ArrayLike] | Floats, config: Config, options: DecodeOptions, *, wary: bool = False
+) -> list[HeadValues]:
+    """If `wary`, what looks activated is not taken for logits unless the caller says so."""
     require_loaded("config", config, Config)
-    resize = FitOptions(resize).resize or config.resize
-    image = size_or_none("image_size", image_size) or config.size
     for head in config.heads:
         require_decodable(head, config.path)
-    if len({head.class_count for head in config.heads}) > 1:
+    if len({head.classes for head in config.heads}) > 1:
         raise TensorError("the heads differ in `classes`; give them all the same", config.path)
-    parts = [_decode_head(tensor, index, config, activated) for index, tensor in enumerate(per_head(outputs, config))]
-    xywh = np.concatenate([part.xywh for part in parts])
-    padding, scale = _placement(config, image, resize)
-    xywh[:, :2] -= padding
-    return Detections(
-        xywh=xywh * np.tile(scale, 2),
-        objectness=np.concatenate([part.objectness for part in parts]),
-        scores=np.concatenate([part.scores for part in parts]),
-        index=np.concatenate([part.index for part in parts]),
-    )
+    values = []
+    for index, (head, tensor) in enumerate(zip(config.heads, per_head(outputs, config, options), strict=True)):
+        activated = is_activated(head, options.activated)
+        tensor = tensor[:, : head.decoding.box_entries + 1 + head.class_count]  # mask coefficients are no part of a box
+        suspect = activated or (wary and options.activated is None)
+        if suspect and activated != bool(tensor.min() >= -_STEP and tensor.max() <= 1 + _STEP):
+            raise TensorError(_wrong_activation(index, head, activated), config.path, head.line)
+        values.append(_values(tensor.clip(0, 1) if activated else tensor, head, activated))
+    return values
 
 
-def _decode_head(tensor: Floats, index: int, config: Config, said_activated: bool | None) -> Detections:
-    head = config.heads[index]
-    activated, first_class = is_activated(head, said_activated), head.decoding.box_entries + 1
-    tensor = tensor[:, : first_class + head.class_count]  # mask coefficients are no part of a box
-    if activated and not (tensor.min() >= 0 and tensor.max() <= 1):
-        what = f"output {index} has values outside 0..1, so it has not passed a logistic"
-        raise TensorError(f"{what}; pass activated=False", config.path, head.line)
-    slots, _, rows, cols = tensor.shape
+def _wrong_activation(index: int, head: Head, activated: bool) -> str:
+    if activated:
+        return (
+            f"output {index} has values outside 0..1, so it has passed no logistic; pass {option('activated', False)}"
+        )
+    fix = f"pass {option('activated', True)}"
+    if not head.decoding.formula.squared:
+        fix = f"export without it, since {option('activated', True)} is only for heads whose sizes pass one"
+    return f"all values of output {index} lie in 0..1, so it seems to have passed a logistic already; {fix}"
 
-    objectness = tensor[:, first_class - 1] if activated else sigmoid(tensor[:, first_class - 1])
-    classes = tensor[:, first_class:]
+
+def _values(tensor: Floats, head: Head, activated: bool) -> HeadValues:
+    at = head.decoding.box_entries
+    objectness, classes = tensor[:, at], tensor[:, at + 1 :]
     if not activated:
-        classes = softmax(classes, axis=1) if head.decoding.softmax else sigmoid(classes)
-    if head.class_count == 1 and config.program.one_class_is_objectness:
-        classes = np.ones_like(classes)
-    weight = objectness
+        objectness, classes = (
+            sigmoid(objectness),
+            softmax(classes, axis=1) if head.decoding.softmax else sigmoid(classes),
+        )
     if head.decoding.formula.uncertain:
-        weight = objectness * (1 - sigmoid(tensor[:, UNCERTAINTY_ROWS]).mean(1))
-    scores = (classes * weight[:, None]).transpose(0, 2, 3, 1)
-
-    boxes = decode_boxes(head, tensor[:, box_rows(head)].transpose(0, 2, 3, 1), config.size, (cols, rows), activated)
-    cells = np.indices((1, slots, rows, cols)).reshape(4, -1).T
-    cells[:, 0] = index
-    return Detections(boxes.reshape(-1, 4), objectness.ravel(), scores.reshape(len(cells), head.class_count), cells)
+        classes *= 1 - sigmoid(tensor[:, UNCERTAINTY_ROWS]).mean(1, keepdims=True)
+    by_row = classes.transpose(0, 2, 3, 1).reshape(objectness.size, head.class_count)
+    return HeadValues(tensor[:, box_rows(head)].transpose(0, 2, 3, 1), activated, objectness.ravel(), by_row)
 
 
-def _placement(config: Config, image: Size, resize: str) -> tuple[Floats, Floats]:
-    """The image's offset in the input, and image pixels per input pixel."""
+def detections_of(values: Sequence[HeadValues], config: Config, options: DecodeOptions) -> Detections:
+    boxes, cells = [], []
+    for index, (head, own) in enumerate(zip(config.heads, values, strict=True)):
+        slots, rows, cols, _ = own.entries.shape
+        boxes.append(decode_boxes(head, own.entries, config.size, (cols, rows), own.activated).reshape(-1, 4))
+        cells.append(np.indices((1, slots, rows, cols)).reshape(4, -1).T + np.array([index, 0, 0, 0]))
+    objectness, scores = (
+        np.concatenate([own.objectness for own in values]),
+        np.concatenate([own.classes for own in values]),
+    )
+    if scores.shape[1] == 1 and config.program.one_class_is_objectness:
+        scores[:] = 1
+    scores *= objectness[:, None]
+    placed = placement(config, options.image_size or config.size, options.resize or config.resize)
+    return Detections(placed.to_image(np.concatenate(boxes)), objectness, scores, np.concatenate(cells))
+
+
+def placement(config: Config, image: Size, resize: Resize) -> Placement:
     (width, height), (image_w, image_h) = config.size, image
     if resize == "stretch":
         inner = np.array(config.size, float)
@@ -79,4 +125,4 @@ def _placement(config: Config, image: Size, resize: str) -> tuple[Floats, Floats
         inner = np.array([width, max(image_h * width // image_w, 1)], float)
     else:
         inner = np.array([max(image_w * height // image_h, 1), height], float)
-    return (np.array(config.size) - inner) / 2, np.array(image) / inner
+    return Placement((np.array(config.size) - inner) / 2, np.array(image) / inner)

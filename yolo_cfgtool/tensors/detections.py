@@ -34,11 +34,11 @@ class Detections:
 
     def filter(self, threshold: float) -> Detections:
         """The rows whose best score is at least `threshold`."""
-        return self._rows(np.flatnonzero(self._best_scores() >= threshold))
+        return self._rows(np.flatnonzero(self.best_scores >= threshold))
 
     def nms(self, threshold: float) -> Detections:
         """Best score first, without the rows that overlap a better one of their class by an IoU over `threshold`."""
-        order = np.argsort(-self._best_scores(), kind="stable")
+        order = np.argsort(-self.best_scores, kind="stable")
         corners, classes = self.xyxy[order], self.class_ids[order]
         areas = (corners[:, 2] - corners[:, 0]) * (corners[:, 3] - corners[:, 1])
         kept = np.zeros(len(order), bool)
@@ -54,7 +54,8 @@ class Detections:
                 waiting = rest[overlap <= threshold * (areas[best] + areas[rest] - overlap)]
         return self._rows(order[kept])
 
-    def _best_scores(self) -> Floats:
+    @property
+    def best_scores(self) -> Floats:
         best: Floats = self.scores.max(1) if self.scores.shape[1] else self.objectness
         return best
 

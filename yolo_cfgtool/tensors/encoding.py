@@ -13,7 +13,7 @@ from ..core.errors import TensorError
 from ..core.model import Config, Head
 from ..core.options import require_loaded
 from ..core.types import Floats, Size
-from ..core.wording import format_size
+from ..core.wording import format_size, option
 from .formulas import (
     LARGEST_RATIO,
     UNCERTAINTY_ROWS,
@@ -42,15 +42,20 @@ def encode(xywh: ArrayLike, class_ids: ArrayLike, config: Config, *, activated: 
     Each box scores 1, in the free slot whose anchor is closest to it; everything else scores 0.
     """
     require_loaded("config", config, Config)
-    grids = [_grid_of(head, config.path) for head in config.heads]
+    grids = [grid_of(head, config.path) for head in config.heads]
     boxes, classes = _checked(xywh, class_ids, min(head.class_count for head in config.heads))
     choices = [_slots_for(box, number, config, grids) for number, box in enumerate(boxes)]
-    tensors = [_background(head, grid) for head, grid in zip(config.heads, grids, strict=True)]
+    tensors = [background(head, grid) for head, grid in zip(config.heads, grids, strict=True)]
     for slot, number in _assign_slots(choices).items():
         head = config.heads[slot.head]
         entries = tensors[slot.head][slot.slot, :, slot.row, slot.col]
         entries[box_rows(head)] = choices[number][slot]
         entries[[head.decoding.box_entries, head.decoding.box_entries + 1 + classes[number]]] = _CERTAIN
+    return as_outputs(tensors, config, activated)
+
+
+def as_outputs(tensors: Sequence[Floats], config: Config, activated: bool | None) -> list[Floats]:
+    """(slots, entries, rows, cols) logits as the network would give them."""
     for head, tensor in zip(config.heads, tensors, strict=True):
         if is_activated(head, activated):
             logistic = slice(head.decoding.entries(head.class_count) - head.decoding.extra_entries)
@@ -58,10 +63,10 @@ def encode(xywh: ArrayLike, class_ids: ArrayLike, config: Config, *, activated: 
     return [tensor.reshape(-1, *tensor.shape[2:]) for tensor in tensors]
 
 
-def _grid_of(head: Head, path: str) -> Size:
+def grid_of(head: Head, path: str) -> Size:
     require_decodable(head, path)
     if head.grid is None:
-        raise TensorError("this head's grid cannot be traced; `yolo-cfgtool lint` names the layer", path, head.line)
+        raise TensorError("this head's grid cannot be traced; pass " + option("strides"), path, head.line)
     return head.grid
 
 
@@ -81,7 +86,7 @@ def _checked(xywh: ArrayLike, class_ids: ArrayLike, classes: int) -> tuple[Float
     return boxes, ids.astype(int).tolist()
 
 
-def _background(head: Head, grid: Size) -> Floats:
+def background(head: Head, grid: Size) -> Floats:
     layout = head.decoding
     tensor = np.zeros((len(head.mask), layout.entries(head.class_count), grid[1], grid[0]), np.float32)
     tensor[:, layout.box_entries : layout.box_entries + 1 + head.class_count] = -_CERTAIN

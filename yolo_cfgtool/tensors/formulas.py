@@ -5,6 +5,7 @@ import numpy as np
 from ..core.errors import TensorError
 from ..core.model import Head
 from ..core.types import Floats, Size
+from ..core.wording import option
 
 LARGEST_RATIO = 4  # of a box's side to its anchor's, where sizes pass a logistic
 UNCERTAINTY_ROWS = slice(1, 8, 2)  # among a Gaussian head's entries
@@ -34,7 +35,7 @@ def softmax(logits: Floats, axis: int) -> Floats:
 def is_activated(head: Head, activated: bool | None) -> bool:
     """Has the tensor passed its logistic? By default it is the head's own input."""
     if activated and not head.decoding.formula.squared:
-        message = f"[{head.kind}] takes raw sizes, so its tensor cannot be activated; leave `activated` out"
+        message = f"[{head.kind}] takes raw sizes, so its tensor cannot be activated; leave {option('activated')} out"
         raise TensorError(message)
     return head.decoding.formula.activated if activated is None else activated
 

@@ -1,90 +1,147 @@
-"""Brings each head's tensor into one layout, or says what is wrong with it."""
+"""Brings each head's tensor into one layout and into real numbers, or says what is wrong with it."""
 
+import math
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..core.errors import TensorError
 from ..core.model import Config, Head
+from ..core.options import DecodeOptions, Layout
 from ..core.types import Floats
-from ..core.wording import counted, format_size
+from ..core.wording import counted, format_size, option
 
 _DECODED = "these look like rows that are already decoded, so export the model without its decoding step"
 
+Shape = tuple[int, ...]
 
-def per_head(outputs: Sequence[ArrayLike] | Floats, config: Config) -> list[Floats]:
+
+def per_head(outputs: Sequence[ArrayLike] | Floats, config: Config, options: DecodeOptions) -> list[Floats]:
     """One (slots, entries, rows, cols) float32 array per head."""
     try:
-        given = [outputs] if isinstance(outputs, np.ndarray) else outputs
+        given = [np.asarray(output) for output in ([outputs] if isinstance(outputs, np.ndarray) else outputs)]
         with np.errstate(over="ignore"):
-            arrays = [np.asarray(output, dtype=np.float32) for output in given]
+            arrays = [array.astype(np.float32, casting="same_kind", copy=False) for array in given]
     except (TypeError, ValueError):
         raise TensorError("the outputs are not arrays of numbers; give a list with one array per head") from None
     if len(arrays) != len(config.heads):
-        got, wanted = [array.shape for array in arrays], ", ".join(map(_expected, config.heads))
+        got, wanted = (
+            [array.shape for array in arrays],
+            ", ".join(_expected(head, options.layout) for head in config.heads),
+        )
         decoded = any(_is_decoded(shape, config.heads[0]) for shape in got)
         cause = _DECODED if decoded else "give one array per head, in file order"
         what = f"got {counted(len(got), 'array')} ({', '.join(map(str, got))}), expected {wanted}"
         raise TensorError(f"{what}; {cause}", config.path)
-    return [_in_layout(array, index, config) for index, array in enumerate(arrays)]
+    tensors = []
+    for index, (array, quantised) in enumerate(zip(arrays, options.quantisation(len(arrays)), strict=True)):
+        tensor = _in_layout(array, index, config, options.layout)
+        if quantised is None and given[index].dtype.kind != "f":
+            fix = f"pass its {option('scale')} and {option('zero_point')}"
+            raise TensorError(f"output {index} holds integers, so it is quantised; {fix}", config.path)
+        if np.isnan(tensor.min()):
+            raise TensorError(
+                f"output {index} holds NaN; check the weights, the input's scale and the dump's type", config.path
+            )
+        with np.errstate(over="ignore"):
+            tensors.append((tensor - np.float32(quantised[1])) * np.float32(quantised[0]) if quantised else tensor)
+    return tensors
 
 
-def _slots_and_entries(head: Head) -> tuple[int, int]:
+def _dimensions(head: Head) -> tuple[int, int]:
     return len(head.mask), head.decoding.entries(head.class_count)
 
 
-def _expected(head: Head) -> str:
-    slots, entries = _slots_and_entries(head)
-    width, height = head.grid or ("W", "H")
-    return f"({slots * entries}, {height}, {width})"
+def value_count(head: Head) -> int | None:
+    return math.prod((*_dimensions(head), *head.grid)) if head.grid else None
 
 
-def _fits(shape: tuple[int, ...], head: Head) -> bool:
-    """For a (C, H, W) shape. A grid that cannot be traced is taken from the tensor."""
-    slots, entries = _slots_and_entries(head)
-    return len(shape) == 3 and shape[0] == slots * entries and min(shape) > 0 and head.grid in (None, shape[:0:-1])
+def _expected(head: Head, layout: Layout | None) -> str:
+    (slots, entries), (cols, rows) = _dimensions(head), head.grid or ("W", "H")
+    shapes = {"nhwc": (rows, cols, slots * entries), "ahwe": (slots, rows, cols, entries)}
+    return f"({', '.join(map(str, shapes.get(layout or '', (slots * entries, rows, cols))))})"
 
 
-def _in_layout(given: Floats, index: int, config: Config) -> Floats:
+def _arranged(array: Floats, head: Head, layout: Layout | None) -> Floats | None:
+    """None unless it has the head's shape in this layout. A grid that cannot be traced is taken from the tensor."""
+    (slots, entries), shape = _dimensions(head), array.shape
+    layout = layout or ("ahwe" if len(shape) == 5 else "nchw")
+    grids = [head.grid[::-1]] if head.grid else list(pairwise(shape))
+    for rows, cols in grids if array.size else ():
+        forms: dict[Layout, tuple[Shape, Shape, list[Shape]]] = {
+            "nchw": ((slots, entries, rows, cols), (0, 1, 2, 3), [(slots * entries, rows, cols)]),
+            "nhwc": ((rows, cols, slots, entries), (2, 3, 0, 1), [(rows, cols, slots * entries)]),
+            "ahwe": (
+                (slots, rows, cols, entries),
+                (0, 3, 1, 2),
+                [(slots, rows, cols, entries), (slots, rows * cols, entries)],
+            ),
+        }
+        axes, order, accepted = forms[layout]
+        if any(shape in (each, (1, *each)) for each in (*accepted, (math.prod(axes),))):
+            return array.reshape(axes).transpose(order)
+    return None
+
+
+def _in_layout(array: Floats, index: int, config: Config, layout: Layout | None) -> Floats:
     head = config.heads[index]
-    slots, entries = _slots_and_entries(head)
-    array = given[0] if given.ndim in (4, 5) and len(given) == 1 else given
-    if given.ndim == 5 and array.ndim == 4 and (array.shape[0], array.shape[3]) == (slots, entries):
-        array = array.transpose(0, 3, 1, 2).reshape(slots * entries, *array.shape[1:3])
-    if not _fits(array.shape, head):
-        what = f"output {index} has shape {given.shape}, expected {_expected(head)}"
-        raise TensorError(f"{what}; {_likely_cause(array.shape, head, config)}", config.path, head.line)
-    if np.isnan(array.min()):
-        raise TensorError(f"output {index} holds NaN; check the weights and the input's scale", config.path, head.line)
-    return array.reshape(slots, entries, *array.shape[1:])
+    if (tensor := _arranged(array, head, layout)) is None:
+        what = f"output {index} has shape {array.shape}, expected {_expected(head, layout)}"
+        raise TensorError(f"{what}; {_likely_cause(array, head, config, layout)}", config.path, head.line)
+    return tensor
 
 
-def _is_decoded(shape: tuple[int, ...], head: Head) -> bool:
-    return (len(shape) == 2 or (len(shape) == 3 and shape[0] == 1)) and shape[-1] in (
-        head.decoding.entries(head.class_count),
-        5 + head.class_count,
+def _is_decoded(shape: Shape, head: Head) -> bool:
+    is_table = len(shape) == 2 or (len(shape) == 3 and shape[0] == 1)
+    return is_table and shape[-1] in (_dimensions(head)[1], 5 + head.class_count)
+
+
+_LAYOUT_NAMES: dict[Layout, str] = {"nchw": "NCHW", "nhwc": "NHWC", "ahwe": "(A, H, W, E), or ncnn's (A, H*W, E)"}
+
+
+def _likely_cause(array: Floats, head: Head, config: Config, layout: Layout | None) -> str:
+    for other, name in _LAYOUT_NAMES.items():
+        if _arranged(array, head, other) is not None:
+            return f"it looks like {name}, so pass {option('layout', other)}"
+    if array.ndim > 3 and len(array) > 1 and _arranged(array[:1], head, layout) is not None:
+        return "this is a batch, so decode one image at a time"
+    if _is_decoded(array.shape, head):
+        return _DECODED
+    swapped = any(other.grid and _arranged(array, other, layout) is not None for other in config.heads)
+    return "the heads may be swapped, so give them in file order; or " * swapped + _other_model(
+        array.shape, head, layout
     )
 
 
-def _likely_cause(shape: tuple[int, ...], head: Head, config: Config) -> str:
-    slots, entries = _slots_and_entries(head)
-    if len(shape) > 3 and shape[0] > 1 and _fits(shape[1:], head):
-        return "this is a batch, so decode one image at a time"
-    if len(shape) == 3 and _fits((shape[2], *shape[:2]), head):
-        return "it looks like NHWC, so move the channels first"
-    if _is_decoded(shape, head):
-        return _DECODED
-    if len(shape) != 3:
-        return "give (C, H, W), (1, C, H, W) or YOLOv5's (1, A, H, W, E), one image at a time"
-    if shape[0] != slots * entries:
-        return (
-            f"the config has {slots} anchors x {entries} entries ({head.class_count} classes): check classes and mask"
+def _other_model(shape: Shape, head: Head, layout: Layout | None) -> str:
+    """Which class count or input size would give this shape."""
+    (slots, entries), cells = _dimensions(head), math.prod(head.grid or (0,))
+    shape = shape[1:] if len(shape) > 3 and shape[0] == 1 else shape
+    grid: Shape = ()
+    if len(shape) == 1:
+        if not cells:
+            return f"a flat dump needs the head's grid, so pass {option('strides')}"
+        if (times := shape[0] / (slots * entries * cells)) in (0.25, 0.5, 2, 4):
+            return f"that is {times:g} times the values, so check {option('dtype')}, the input size and the head order"
+        channels = shape[0] / cells
+    elif len(shape) == 4 or (len(shape) == 3 and (layout == "ahwe" or (shape[0] == slots and layout is None))):
+        channels, grid = shape[0] * shape[-1], shape[1:-1]
+    elif len(shape) == 3:
+        is_last = layout == "nhwc" or (
+            layout is None and shape[0] != slots * entries and shape[:2] == (head.grid or ())[::-1]
         )
-    cause = "the grid is empty"
-    if head.stride:
-        size = round(shape[2] * head.stride[0]), round(shape[1] * head.stride[1])
-        cause = f"that suits an input of {format_size(size)}, so load the config with size={size}"
-    if any(other.grid and _fits(shape, other) for other in config.heads):
-        return f"the heads may be swapped, so give them in file order; or {cause}"
-    return cause
+        channels, grid = (shape[2], shape[:2]) if is_last else (shape[0], shape[1:])
+    else:
+        return "give (C, H, W), (1, C, H, W) or YOLOv5's (1, A, H, W, E), one image at a time"
+    if channels != slots * entries:
+        classes = channels / slots - head.decoding.entries(0)
+        suits = f"that suits {counted(int(classes), 'class')}, but " if classes > 0 and classes.is_integer() else ""
+        also = " and the input size" * (len(shape) == 1)
+        own = f"{slots} anchors x {entries} entries ({head.classes} classes)"
+        return f"{suits}the config has {own}: check classes, mask{also}"
+    if len(grid) != 2 or not head.stride or not all(grid):
+        return "its grid is another, so check the input size"
+    size = round(grid[1] * head.stride[0]), round(grid[0] * head.stride[1])
+    return f"that suits an input of {format_size(size)}, so load the config with {option('size', size)}"

@@ -16,7 +16,7 @@ from ..batch import Batch, LabelFiles
 from ..formats import FORMATS, YOLO_TXT
 from ..formats.txt_kinds import holds_rows, lists_files
 from ..layout import labels_twin, suffix_of
-from ..text import BOMS, decode, list_bom
+from ..text import BOMS, decode_text, list_bom
 from .data_files import Description, read_data_file, read_data_yaml
 from .image_list import read_list
 from .locate import Locator, near_miss
@@ -62,7 +62,7 @@ def read_split(path: str, options: LabelOptions) -> Iterable[Batch]:
     label_format = next((each for each in FORMATS if each.suffix == suffix_of(path)), YOLO_TXT)
     if label_format is YOLO_TXT:  # or a list, which has the same suffix
         data = read_bytes(path, limits.LIST_BYTES, LabelError)
-        text = decode(data, path)
+        text = decode_text(data, path)
         if "\0" in text:
             raise LabelError("is not text; give a list of images, a .data or data yaml file, or a folder", path)
         lists_paths = lists_files(text) and re.search(r"[/\\]", text[:4096])

@@ -33,7 +33,7 @@ _LONGEST_STEM = 200  # bytes
 Files = dict[str, str]  # text by path; a path that ends in a slash is a folder
 
 
-class Layout(NamedTuple):
+class ProjectLayout(NamedTuple):
     data_file: str
     image_folder: str  # with {split} to fill in
     label_folder: str
@@ -84,8 +84,8 @@ def _yolov5_files(folder: str, images: Mapping[str, list[str]], names: list[str]
 
 
 LAYOUTS = {
-    "darknet": Layout("obj.data", "data", "data", _darknet_files, starts_inside=True),
-    "yolov5": Layout("data.yaml", "images/{split}", "labels/{split}", _yolov5_files, starts_inside=False),
+    "darknet": ProjectLayout("obj.data", "data", "data", _darknet_files, starts_inside=True),
+    "yolov5": ProjectLayout("data.yaml", "images/{split}", "labels/{split}", _yolov5_files, starts_inside=False),
 }
 
 

@@ -4,7 +4,7 @@ import os
 import re
 
 from ..layout import IMAGE_SUFFIXES, parts_of, suffix_of
-from ..text import decode, split_lines
+from ..text import decode_text, split_lines
 from .yolo_rows import is_number
 
 _OPENING = 4096  # characters that are enough to tell
@@ -34,7 +34,7 @@ def is_companion(path: str) -> bool:
 
 def is_label(data: bytes, path: str) -> bool:
     """For a file found in a folder. An empty one is a background's label, and junk in `labels` is a malformed one."""
-    if _ROW_START.match(data) or holds_rows(text := decode(data, path)):
+    if _ROW_START.match(data) or holds_rows(text := decode_text(data, path)):
         return True
     if is_companion(path) or lists_files(text):
         return False

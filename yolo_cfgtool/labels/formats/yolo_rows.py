@@ -7,7 +7,7 @@ from ...core.errors import LabelError, MissingDataError
 from ...core.rules import Fault, Finding
 from ...core.wording import excerpt, place
 from ..batch import Batch, negative_size
-from ..text import BOMS, decode, split_lines
+from ..text import BOMS, decode_text, split_lines
 
 Row = tuple[float, float, float, float, float]  # class, centre x, centre y, width, height
 
@@ -34,7 +34,7 @@ _ONCE_PER_FILE = (Fault.REAL_CLASS, Fault.POLYGON, Fault.EMPTY_LINE)
 def parse_rows(data: bytes, path: str, batch: Batch) -> dict[int, Row]:
     """By line. What is amiss goes into `batch`."""
     try:
-        lines = split_lines(decode(data, path).rstrip())
+        lines = split_lines(decode_text(data, path).rstrip())
     except MissingDataError:
         raise
     except LabelError as error:

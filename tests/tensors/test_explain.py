@@ -1,0 +1,201 @@
+"""Post-processors with planted mistakes, written without the product's formulas."""
+
+import itertools
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import MODEL, REGION, TWO_HEADS, cfg_with_heads, codes, edited, examples, write
+
+import yolo_cfgtool as yc
+
+SIZES = "anchors=30,40, 90,60, 150,210\nnum=3"
+FAMILIES = {
+    "region": REGION,
+    "yolo": TWO_HEADS,
+    "scaled": edited(TWO_HEADS, "num=6", "num=6\nscale_x_y=1.1"),
+    "new_coords": edited(TWO_HEADS, "num=6", "num=6\nscale_x_y=2\nnew_coords=1"),
+    "gaussian": cfg_with_heads(("Gaussian_yolo", 16, 3, SIZES), size=(512, 320), classes=5),
+    "corner": cfg_with_heads(("Gaussian_yolo", 16, 3, f"{SIZES}\nyolo_point=left_top")),
+    "yolov5": edited(MODEL, "nc: 2", "nc: 80"),
+    "one class": edited(MODEL, "nc: 2", "nc: 1"),
+}
+MISTAKES = ["anchors", "head-order", "scale-x-y", "size-formula", "transposed", "corners", "objectness", "letterbox"]
+HABITS = ["half", "rounded", "truncated", "clipped", "suppressed", "shuffled"]
+IMAGES = [(1280, 720), (500, 333), (600, 900)]
+
+
+def postprocess(outputs, config, image, mistakes=(), habits=()):
+    real = np.float16 if "half" in habits else np.float64
+    anchors = [np.array(head.anchors) for head in config.heads]
+    if "head-order" in mistakes:
+        anchors = [own[::-1] for own in anchors] if len(anchors) == 1 else anchors[::-1]
+    if "anchors" in mistakes:
+        anchors = [own * [1.3, 0.8] + 1 for own in anchors]
+    rows = np.concatenate(
+        [head_rows(*each, mistakes, real) for each in zip(outputs, config.heads, anchors, strict=True)]
+    )
+    size = np.array(config.size)
+    inner = size if "letterbox" in mistakes else np.round(np.multiply(image, (size / image).min()))
+    rows[:, :2] -= ((size - inner) // 2).astype(real)
+    rows[:, :4] *= np.tile(image / inner, 2).astype(real)
+
+    edges = np.c_[rows[:, :2] - rows[:, 2:4] / 2, rows[:, :2] + rows[:, 2:4] / 2].astype(float)
+    if "suppressed" in habits:
+        kept = unsuppressed(edges, rows[:, 4])
+        edges, rows = edges[kept], rows[kept]
+    edges = edges.clip(0, np.tile(image, 2) - 1) if "clipped" in habits else edges
+    edges = np.trunc(edges) if "truncated" in habits else edges
+    boxes = edges if "corners" in mistakes else np.c_[(edges[:, :2] + edges[:, 2:]) / 2, edges[:, 2:] - edges[:, :2]]
+    rows = (
+        np.c_[boxes.round(), rows[:, 4:].astype(float).round(2)] if "rounded" in habits else np.c_[boxes, rows[:, 4:]]
+    )
+    return np.random.default_rng(0).permutation(rows) if "shuffled" in habits else rows
+
+
+def head_rows(output, head, anchors, mistakes, real):
+    name, spread = head.decoding.formula.name, head.decoding.scale_x_y
+    raw = output.reshape(len(anchors), -1, *head.grid[::-1]).transpose(0, 2, 3, 1).astype(float)
+    if name == "new_coords":
+        raw = np.log(raw.clip(1e-9) / (1 - raw).clip(1e-9))
+    raw = raw.clip(-10, 10).astype(real)
+    shares, box, first = (
+        1 / (1 + np.exp(-raw)),
+        slice(0, 8, 2) if name == "gaussian" else slice(4),
+        9 if name == "gaussian" else 5,
+    )
+    classes = shares[..., first:]
+    if name == "region":
+        classes = np.exp(raw[..., 5:]) / np.exp(raw[..., 5:]).sum(-1, keepdims=True)
+    if name == "gaussian":
+        classes = classes * (1 - shares[..., 1:8:2].mean(-1, keepdims=True))
+    scores = classes.max(-1) * shares[..., first - 1]
+    slot, row, col = chosen = np.nonzero(scores >= 0.25)
+    logits, shares = raw[chosen][:, box], shares[chosen][:, box]
+    spread = (2 if spread == 1 else 1) if "scale-x-y" in mistakes else spread
+    cells = np.c_[row, col] if "transposed" in mistakes else np.c_[col, row]
+    squared = (name in ("new_coords", "yolov5")) != ("size-formula" in mistakes)
+    sizes = anchors[slot].astype(real) * ((2 * shares[:, 2:]) ** 2 if squared else np.exp(logits[:, 2:]))
+    centres = (shares[:, :2] * spread - (spread - 1) / 2 + cells.astype(real)) * head.stride[
+        0
+    ] + head.decoding.centre_shift * sizes
+    score = classes[chosen].max(-1) if "objectness" in mistakes else scores[chosen]
+    return np.column_stack([centres, sizes, score, classes[chosen].argmax(-1).astype(real)])
+
+
+def unsuppressed(edges, scores):
+    kept, areas = [], (edges[:, 2:] - edges[:, :2]).prod(1)
+    for index in np.argsort(-scores):
+        shared = (
+            (np.minimum(edges[index, 2:], edges[kept, 2:]) - np.maximum(edges[index, :2], edges[kept, :2]))
+            .clip(0)
+            .prod(1)
+        )
+        if not (shared > 0.45 * (areas[index] + areas[kept] - shared)).any():
+            kept.append(index)
+    return kept
+
+
+def noise(config, seed):
+    """Like a real dump: most cells are empty."""
+    rng, outputs = np.random.default_rng(seed), []
+    for head, empty in zip(config.heads, yc.encode([], [], config), strict=True):
+        raw = rng.normal(0, 0.8, (len(head.mask), len(empty) // len(head.mask), *empty.shape[1:]))
+        raw[:, head.decoding.box_entries] += np.where(rng.random(raw[:, 0].shape) < 40 / raw[:, 0].size, 2, -9)
+        outputs.append((1 / (1 + np.exp(-raw)) if head.decoding.formula.activated else raw).reshape(empty.shape))
+    return outputs
+
+
+def explained(family, mistakes=(), habits=(), image=IMAGES[0], seed=None):
+    config = yc.load_config(write("model", FAMILIES[family]))
+    outputs = yc.probe(config) if seed is None else noise(config, seed)
+    return yc.explain(
+        postprocess(outputs, config, image, mistakes, habits), outputs, config, image_size=image, resize="letterbox"
+    )
+
+
+FAMILY, HABIT_SETS, SEED = (
+    st.sampled_from(list(FAMILIES)),
+    st.sets(st.sampled_from(HABITS)),
+    st.none() | st.integers(0, 999),
+)
+
+
+@examples(250)
+@given(FAMILY, HABIT_SETS, st.sampled_from(IMAGES), SEED)
+def test_a_correct_post_processor_draws_nothing(family, habits, image, seed):
+    assert explained(family, (), habits, image, seed) == []
+
+
+@pytest.mark.parametrize("mistake", MISTAKES)
+@pytest.mark.parametrize("family", FAMILIES)
+def test_each_mistake_is_named(family, mistake):
+    assert codes(explained(family, [mistake])) == [mistake]
+
+
+@examples(150)
+@given(FAMILY, st.sampled_from(MISTAKES), HABIT_SETS, st.sampled_from(IMAGES))
+def test_a_mistake_is_named_whatever_the_habits(family, mistake, habits, image):
+    assert codes(explained(family, [mistake], habits, image)) == [mistake]
+
+
+PAIRS = [pair for pair in itertools.combinations(MISTAKES, 2) if pair != ("anchors", "head-order")]
+
+
+@examples(250)
+@given(FAMILY, st.sampled_from(PAIRS), HABIT_SETS, st.sampled_from(IMAGES), SEED)
+def test_two_mistakes_are_both_named_or_unexplained(family, mistakes, habits, image, seed):
+    assert set(codes(explained(family, mistakes, habits, image, seed))) in (set(mistakes), {"unexplained"})
+
+
+def test_two_mistakes_are_usually_both_named():
+    assert all(set(codes(explained("yolov5", pair))) == set(pair) for pair in PAIRS)
+
+
+def test_the_users_anchors_are_recovered_and_a_stock_set_is_named():
+    config = yc.load_config(write("model", TWO_HEADS))
+    stock = yc.load_config(
+        write(
+            "other",
+            edited(
+                TWO_HEADS,
+                "12,12,  24,24,  48,48,  100,100,  180,180,  320,320",
+                "10,14, 23,27, 37,58, 81,82, 135,169, 344,319",
+            ),
+        )
+    )
+    (finding,) = yc.explain(postprocess(yc.probe(config), stock, (416, 416)), yc.probe(config), config)
+    assert "81,82, 135,169, 344,319 | 10,14, 23,27, 37,58, which are the stock ones of yolov3-tiny" in finding.message
+
+
+@pytest.mark.parametrize(
+    "spoil, said",
+    [
+        (lambda rows: rows[:, [0, 1, 3, 2, 4, 5]], "nearest of the reference"),
+        (lambda rows: rows + np.array([8, 8, 0, 0, 0, 0]), "nearest of the reference"),
+        (lambda rows: rows + np.array([0, 0, 0, 0, 0, 1]), "nearest of the reference"),
+        (lambda rows: np.c_[rows[:, :4], rows[:, 4] ** 0.5, rows[:, 5]], "nearest of the reference"),
+        (lambda rows: rows * np.array([1, 1, np.nan, 1, 1, 1]), "not finite"),
+        (lambda rows: rows[:15], "but not the reference's"),
+        (lambda rows: [], "but not the reference's"),
+    ],
+)
+def test_other_faults_are_unexplained(spoil, said):
+    config = yc.load_config(write("model", FAMILIES["yolov5"]))
+    (finding,) = yc.explain(spoil(postprocess(yc.probe(config), config, (640, 640))), yc.probe(config), config)
+    assert finding.code == "unexplained" and said in finding.message
+
+
+def test_one_box_per_slot_is_too_little_to_blame_the_anchors():
+    config = yc.load_config(write("model", TWO_HEADS))
+    (finding,) = yc.explain([[200, 180, 190, 250, 1, 1]], yc.encode([[200, 180, 150, 220]], [1], config), config)
+    assert finding.code == "unexplained" and "only the sizes differ" in finding.message
+
+
+@pytest.mark.parametrize("old, new", [("12,12", "12,13"), ("24,24", "23,24"), ("320,320", "320,324")])
+def test_a_typo_in_one_anchor_shows(old, new):
+    config, typed = (yc.load_config(write("model", text)) for text in (TWO_HEADS, edited(TWO_HEADS, old, new)))
+    outputs = yc.probe(config)
+    (finding,) = yc.explain(postprocess(outputs, typed, (416, 416)), outputs, config)
+    assert finding.code == "anchors" and new in finding.message
