@@ -110,6 +110,7 @@ def test_check_imports_only_what_it_uses():
     )
     subprocess.run([sys.executable, "-c", script, "check", FIXTURES / "region.cfg", *LABELS], check=True)
     loaded = set(Path("modules").read_text().split())
-    own = {f"yolo_cfgtool.{name}" for name in ("tensors", "workflow.update", "config.lint", "config.yolov5")}
+    unused = "tensors workflow.update workflow.audit config.lint config.yolov5 config.trained labels.export"
+    own = {f"yolo_cfgtool.{name}" for name in unused.split()}
     assert "yolo_cfgtool.workflow.check" in loaded
-    assert not loaded & {"yaml", "lxml", "tqdm", "imagesize", "matplotlib", "sklearn", "configparser", *own}
+    assert not loaded & {"yaml", "lxml", "msgspec", "tqdm", "imagesize", "matplotlib", "sklearn", "configparser", *own}

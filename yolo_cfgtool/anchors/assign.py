@@ -10,7 +10,7 @@ from ..core.model import Head
 from ..core.options import Assign
 from ..core.types import Floats
 from .bands import bands_of, topped_up
-from .grid import by_area, snap, snap_apart
+from .grid import by_area, distinct, snap, snap_apart
 from .metrics import Metric
 from .recall import with_recall
 from .search import Found, Search, count_distinct
@@ -115,9 +115,7 @@ class Planner:
         for band, total in zip(self._bands, totals, strict=True):
             sizes = self._sizes.compress(band.holds(self._sizes), axis=0)
             plenty = count_distinct(sizes, total + 1, search.decimals) > total
-            searches.append(
-                search.run(sizes, total) if plenty else Found(np.unique(snap(sizes, search.decimals), axis=0))
-            )
+            searches.append(search.run(sizes, total) if plenty else Found(distinct(snap(sizes, search.decimals))))
             needed.append(band.confine(searches[-1].anchors, search.decimals)[:total])
         if self._recall_first and search.options.method == "best":
             needed = with_recall(needed, totals, self._bands, self._sizes, search)

@@ -11,7 +11,7 @@ from ..core.head_order import finest_first, scales_of
 from ..core.model import Head
 from ..core.options import Assign
 from ..core.types import Floats
-from .grid import snap, snap_apart
+from .grid import distinct, snap, snap_apart
 
 _BAND_STRIDES = 6  # a head takes the boxes up to this many of its strides across
 _USUAL_SIDES = (8, 256)  # for a band that is open at both ends
@@ -34,7 +34,7 @@ class Band(NamedTuple):
         for index in np.flatnonzero(~self.holds(confined)):  # rounding crossed the edge
             around = snap(confined[index] + _NEIGHBOURS * 10.0**-decimals, decimals)
             confined[index] = around[self.holds(around).argmax()]
-        return np.unique(confined, axis=0)
+        return distinct(confined)
 
     def squares(self, count: int, decimals: int) -> Floats:
         """Spread over the band. An open end is a factor of two from the other."""
@@ -62,7 +62,7 @@ def bands_of(heads: Sequence[Head], assign: Assign) -> list[Band]:
 
 def topped_up(anchors: Floats, spares: Floats, count: int) -> Floats:
     """`anchors`, then the spares that are least like them, up to `count` in all."""
-    spares = np.unique(spares, axis=0)
+    spares = distinct(spares)
     distances = np.abs(np.log(spares[:, None] / anchors)).sum(2).min(1, initial=np.inf)
     order = np.argsort(-distances, kind="stable")
     return np.concatenate([anchors, spares[order[distances[order] > _SAME_ANCHOR]]])[:count]

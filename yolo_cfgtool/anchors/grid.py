@@ -24,3 +24,7 @@ def snap_apart(anchors: Floats, decimals: int) -> Floats:
 
 def by_area(anchors: Floats) -> Floats:
     return anchors[np.lexsort((anchors[:, 0], anchors.prod(1)))]
+
+
+def distinct(sizes: Floats) -> Floats:
+    return np.unique(sizes, axis=0, return_index=True)[0]  # without the index it imports numpy.ma, which is slow

@@ -9,6 +9,7 @@ import numpy as np
 from ..core.types import Floats, Ints
 from .bands import Band, topped_up
 from .best import refine
+from .grid import distinct
 from .metrics import Metric
 from .search import Search
 
@@ -60,4 +61,4 @@ def with_recall(
     for index in np.flatnonzero(spare):
         spare[index] = len(unmatched(anchors[index, None], lost, anchor_t)) == len(lost)
     ranks = np.repeat(range(len(bands)), totals)
-    return [np.unique(anchors[(ranks == rank) & ~spare], axis=0) for rank in range(len(bands))]
+    return [distinct(anchors[(ranks == rank) & ~spare]) for rank in range(len(bands))]

@@ -49,7 +49,7 @@ def join_batches(sources: Sequence[str], batches: Iterable[Batch], options: Labe
         boxes += int(np.array(batch.repeats, int)[batch.owners].sum())
         if boxes > limits.BOXES:
             raise LabelError(f"the labels hold over {limits.BOXES:,} boxes, the limit; give a sample of the images")
-        if batch.class_names is None and not np.isin(batch.rows[:, 0], list(class_files)).all():
+        if batch.class_names is None and not class_files.keys() >= set(batch.rows[:, 0].tolist()):
             for class_id, row in zip(*np.unique(batch.rows[:, 0], return_index=True), strict=True):
                 class_files.setdefault(int(class_id), batch.file_of(row))
         for quirk in batch.quirks:

@@ -18,6 +18,8 @@ class ImageFinder:
         self._listings: dict[str, dict[str, str]] = {}
 
     def header(self, path: str) -> Header | None:
+        if not path.endswith(_LABEL_SUFFIXES) and (header := read_header(path)):  # the usual case, without a generator
+            return header
         for candidate in self.candidates(path):
             if header := read_header(candidate):
                 return header
