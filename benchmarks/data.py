@@ -1,8 +1,13 @@
-"""Made-up boxes, and label files of them."""
+"""Made-up boxes, and files of them."""
 
+import io
+import json
 import os
+import shutil
+import zipfile
 
 import numpy as np
+from PIL import Image
 
 INPUT = 416
 BOXES_PER_FILE = 7
@@ -34,3 +39,58 @@ def tenfold(listed):
     longer = listed.with_name("tenfold.txt")
     longer.write_text("".join(f"{folder}/{'./' * dots}{name}\n" for dots in range(10) for folder, name in paths))
     return longer
+
+
+def write_images(listed):
+    """Small but real JPEGs for a list. Returns a data yaml that trains on them."""
+    paths = listed.read_text().splitlines()
+    for index, path in enumerate(paths):
+        if index % 1000 == 0:
+            Image.new("RGB", (640, 360 + index // 1000)).save(jpeg := io.BytesIO(), "JPEG", optimize=True)
+        with open(path, "wb") as file:
+            file.write(jpeg.getvalue())
+    held_out = listed.with_name("val.txt")
+    held_out.write_text(paths[0] + "\n")
+    described = listed.with_name("data.yaml")
+    described.write_text(json.dumps({"train": str(listed), "val": str(held_out), "names": ["thing"]}))
+    return described
+
+
+def write_coco(path, images: int):
+    """Mostly outlines, as COCO's own files are."""
+    rng = np.random.default_rng(0)
+    outlines = [rng.uniform(0, INPUT, (1, 2 * points)).round(2).tolist() for points in range(5, 50)]
+    notes = [
+        {"segmentation": outlines[n % 45], "image_id": n % images, "bbox": [0, 0, *size], "category_id": n % 2, "id": n}
+        for n, size in enumerate(street_boxes(images * BOXES_PER_FILE).round(2).tolist())
+    ]
+    listed = [{"id": n, "width": INPUT, "height": INPUT, "file_name": f"{n}.jpg"} for n in range(images)]
+    path.write_text(json.dumps({"images": listed, "annotations": notes}))
+    return path
+
+
+def write_voc(folder, files: int):
+    folder.mkdir()
+    size = f"<size><width>{INPUT}</width><height>{INPUT}</height></size>"
+    box = "<object><name>a</name><bndbox><xmin>0</xmin><ymin>0</ymin><xmax>{}</xmax><ymax>{}</ymax></bndbox></object>"
+    for index, sizes in enumerate(street_boxes(files * BOXES_PER_FILE).astype(int).reshape(files, -1, 2).tolist()):
+        objects = "".join(box.format(*own) for own in sizes)
+        (folder / f"{index}.xml").write_text(f"<annotation>{size}{objects}</annotation>")
+    return folder
+
+
+def write_deep_yaml(path, layers: int):
+    rows = "- [-1, 1, Conv, [8, 3, 2]]\n" * 3 + "- [-1, 1, Conv, [8, 1, 1]]\n" * (layers - 4)
+    head = "head:\n- [[-1], 1, Detect, [nc, anchors]]\n"
+    path.write_text(f"nc: 1\nanchors: [[9,9, 20,20, 40,40]]\nbackbone:\n{rows}{head}")
+    return path
+
+
+def write_large_checkpoint(path, small, megabytes: int):
+    """A small checkpoint with more storages, which are what makes a real one large."""
+    shutil.copy(small, path)
+    with zipfile.ZipFile(path, "a") as archive:
+        root = archive.namelist()[0].partition("/")[0]
+        for index in range(megabytes):
+            archive.writestr(f"{root}/data/extra{index}", bytes(2**20))
+    return path

@@ -1,4 +1,4 @@
-"""Times yolo-cfgtool, and prints Markdown tables. Needs the sklearn extra."""
+"""Times yolo-cfgtool, and prints Markdown tables. Needs scikit-learn and Pillow; one row needs torch."""
 
 import argparse
 import statistics
@@ -7,11 +7,13 @@ import sys
 import tempfile
 import timeit
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 from typing import get_args
 
+import data
 import numpy as np
-from data import INPUT, street_boxes, tenfold, write_label_files
+from data import INPUT, street_boxes
 
 import yolo_cfgtool as yc
 from yolo_cfgtool.anchors.scoring import score
@@ -20,6 +22,9 @@ from yolo_cfgtool.labels.scaling import scale_to_input
 
 FIXTURES = Path(__file__).resolve().parent.parent / "fixtures"
 READ_ONLY = "import sys\nfor p in open(sys.argv[1]):\n    with open(p[:-4] + 'txt', 'rb') as f: f.read()"
+WITH_HEADERS = READ_ONLY + "\n    with open(p[:-1], 'rb') as f: f.read(1024)"
+JSON_ONLY = "import json, sys; json.load(open(sys.argv[1]))"
+COCO_IMAGES = 118_287
 PEAK = (
     "import resource, subprocess, sys\nsubprocess.run(sys.argv[1:], check=True)\n"
     "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024)"
@@ -63,25 +68,43 @@ def peak_megabytes(args):
     return subprocess.check_output([sys.executable, "-c", PEAK, sys.executable, *args], text=True).split()[-1]
 
 
+def cases(scratch):
+    """Each is a name and arguments for Python, and the same for what it is set beside. Data is made when it is due."""
+    tool = ("-m", "yolo_cfgtool")
+    cfg = (*tool, "update", FIXTURES / "two-heads.cfg", "--quiet", "--force", "-o", scratch / "out.cfg", "--labels")
+    yaml = (*tool, "update", FIXTURES / "model.yaml", "--quiet", "--force", "-o", scratch / "out.yaml", "--labels")
+    check = (*tool, "check", FIXTURES / "two-heads.cfg", "--quiet", "--tolerance", "1", "--labels")
+    show = (*tool, "show", "--quiet")
+
+    few = data.write_label_files(scratch / "few", 5_717)
+    yield "check, 5,717 files", (*check, few), "import numpy, lark", ("-c", "import numpy, lark")
+    many = data.write_label_files(scratch / "many", COCO_IMAGES)
+    yield "update of a cfg", (*cfg, many), "reading the labels", ("-c", READ_ONLY, many)
+    yield "the same under ten paths each", (*cfg, data.tenfold(many)), "under one", (*cfg, many)
+    described = data.write_images(many)
+    yield "update of a yaml", (*yaml, many), "reading labels and headers", ("-c", WITH_HEADERS, many)
+    yield "audit", (*tool, "audit", scratch / "out.yaml", "--labels", described), "update of a yaml", (*yaml, many)
+    ragged = data.write_label_files(scratch / "ragged", COCO_IMAGES, spelling="g")
+    yield "update of a cfg, labels as %g", (*cfg, ragged), "reading the labels", ("-c", READ_ONLY, ragged)
+    coco = data.write_coco(scratch / "coco.json", COCO_IMAGES)
+    yield f"update, {coco.stat().st_size >> 20} MB of COCO JSON", (*cfg, coco), "json.load", ("-c", JSON_ONLY, coco)
+    large, small = (data.write_voc(scratch / f"voc{files}", files) for files in (100_000, 10_000))
+    yield "update, 100,000 VOC files", (*cfg, large), "10,000", (*cfg, small)
+    large, small = (data.write_deep_yaml(scratch / f"{layers}.yaml", layers) for layers in (50_000, 10_000))
+    yield "show, a yaml of 50,000 layers", (*show, large), "10,000", (*show, small)
+    if find_spec("torch"):
+        model = data.write_large_checkpoint(scratch / "large.pt", FIXTURES / "trained" / "v5-best.pt", 300)
+        yield "show, a 300 MB checkpoint", (*show, model), "import torch", ("-c", "import torch")
+
+
 def commands(_sources):
     heading("whole process", "seconds", "peak MB", "beside", "seconds", "ratio")
     with tempfile.TemporaryDirectory() as scratch:
-        shared = (FIXTURES / "two-heads.cfg", "--quiet", "--labels")
-        check = ("-m", "yolo_cfgtool", "check", "--tolerance", "1", *shared)
-        update = ("-m", "yolo_cfgtool", "update", "--force", "-o", Path(scratch, "out.cfg"), *shared)
-        few = write_label_files(Path(scratch, "few"), 5_717)
-        many = write_label_files(Path(scratch, "many"), 118_287)
-        ragged = write_label_files(Path(scratch, "ragged"), 118_287, spelling="g")
-        for name, ours, other_name, other in (
-            ("check, 5,717 files", (*check, few), "import numpy, lark", ("-c", "import numpy, lark")),
-            ("update, 118,287 files", (*update, many), "a loop that only reads them", ("-c", READ_ONLY, many)),
-            ("the same, written as %g", (*update, ragged), "a loop that only reads them", ("-c", READ_ONLY, ragged)),
-            ("update, 1,182,870 files", (*update, tenfold(many)), "update, 118,287 files", (*update, many)),
-        ):
+        for name, ours, other_name, other in cases(Path(scratch)):
             peak = peak_megabytes(ours)  # which also fills the page cache
-            pairs = [[seconds(partial(python, *args), 1) for args in (ours, other)] for _ in range(7)]
-            mine, theirs = np.median(pairs, axis=0)
-            row(name, f"{mine:.2f}", peak, other_name, f"{theirs:.2f}", f"{mine / theirs:.2f}")
+            pairs = np.array([[seconds(partial(python, *args), 1) for args in (ours, other)] for _ in range(7)])
+            (mine, theirs), ratio = np.median(pairs, axis=0), np.median(pairs[:, 0] / pairs[:, 1])
+            row(name, f"{mine:.2f}", peak, other_name, f"{theirs:.2f}", f"{ratio:.2f}")
 
 
 def decode(_sources):

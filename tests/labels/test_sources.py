@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import FIXTURES, ROWS, codes, image, load_rows, write
+from support import FIXTURES, ROWS, codes, edited, image, load_rows, write
 
 import yolo_cfgtool as yc
 from yolo_cfgtool.labels.scaling import scale_to_input
@@ -242,9 +242,27 @@ def test_coco_leaves_crowds_out_and_counts_backgrounds():
     assert (labels.images, labels.classes) == (2, 1)
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "latin-1"])
+@pytest.mark.parametrize("area", ["1", "NaN", "1e999", '"\\ud800"'])
+def test_coco_that_is_not_strict_json_reads_the_same(encoding, area):
+    text = edited(coco().read_text(), '"bbox"', f'"area": {area}, "id": "é", "bbox"')
+    load_rows(write("a.json", text.encode(encoding)))
+
+
+def test_a_fault_far_down_a_coco_file_is_named_by_its_number():
+    with pytest.raises(yc.LabelError, match=r"annotation number 5004 has the bbox '\[1, 2\]'"):
+        yc.load_labels(coco(*[{"image_id": 7, "bbox": [1, 2, 3, 4]}] * 5000, {"image_id": 7, "bbox": [1, 2]}))
+    assert len(yc.load_labels("a.json", skip_bad=True).sizes) == 5003
+
+
 @pytest.mark.parametrize(
     "note, cause",
-    [({"id": 4, "image_id": 7, "bbox": [1, 2, None, 4]}, "id '4' has the bbox"), ({"bbox": [1, 2, 3, 4]}, "lacks")],
+    [
+        ({"id": 4, "image_id": 7, "bbox": [1, 2, None, 4]}, "id '4' has the bbox"),
+        ({"image_id": 7, "bbox": "1234"}, "number 4 has the bbox"),
+        (["no", "object"], "number 4 has the bbox"),
+        ({"bbox": [1, 2, 3, 4]}, "lacks"),
+    ],
 )
 def test_malformed_coco(note, cause):
     with pytest.raises(yc.LabelError, match=cause):

@@ -1,7 +1,7 @@
 """Boxes that come in pixels of their image, as Pascal VOC and COCO give them."""
 
 from array import array
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,8 +10,10 @@ import numpy as np
 from ...core import limits
 from ...core.errors import LabelError
 from ...core.options import LabelOptions
-from ...core.types import Pair
+from ...core.types import Floats, Ints, Pair
 from ..batch import Batch
+
+LARGEST = limits.PIXELS**2  # of a number that could be a coordinate
 
 
 def pixels(value: Any) -> float:
@@ -20,7 +22,13 @@ def pixels(value: Any) -> float:
         number = float(value)
     except (TypeError, ValueError, OverflowError):
         return np.nan
-    return number if abs(number) <= limits.PIXELS**2 else np.nan
+    return number if abs(number) <= LARGEST else np.nan
+
+
+def usable_size(width: Any, height: Any) -> Pair | None:
+    """Some labelling tools state a size of 0 for images that they could not open."""
+    size = pixels(width), pixels(height)
+    return size if 1 <= size[0] <= limits.PIXELS and 1 <= size[1] <= limits.PIXELS else None
 
 
 class PixelBoxes:
@@ -28,14 +36,8 @@ class PixelBoxes:
 
     def __init__(self, options: LabelOptions) -> None:
         self.batch, self.options = Batch(), options
-        self._class_ids: dict[str, int] = {}
-        self._image_sizes, self._rows, self._owners = array("d"), array("d"), array("q")
-
-    def size_of(self, stated: Pair, from_header: Callable[[], Pair | None]) -> Pair | None:
-        """Some labelling tools state a size of 0 for images that they could not open."""
-        if all(1 <= side <= limits.PIXELS for side in stated):
-            return stated
-        return from_header() or self.options.image_size
+        self._image_sizes, self._boxes, self._owners = array("d"), array("d"), array("q")
+        self._class_ids, self._classes = dict[int | str, int](), array("q")
 
     def refuse(self, message: str, path: str, line: int | None = None) -> None:
         self.batch.errors.append(LabelError(message, path, line))
@@ -47,12 +49,23 @@ class PixelBoxes:
         return len(self.batch.images) - 1
 
     def add_box(self, image: int, class_name: str, left: float, top: float, width: float, height: float) -> None:
-        class_id = self._class_ids.setdefault(class_name, len(self._class_ids))
-        self._rows.extend((class_id, left + width / 2, top + height / 2, width, height))
         self._owners.append(image)
+        self._classes.append(self._class_ids.setdefault(class_name, len(self._class_ids)))
+        self._boxes.extend((left, top, width, height))
+
+    def add_boxes(self, images: Ints, class_names: Sequence[int | str], boxes: Floats) -> None:
+        """As `add_box`, for many."""
+        self._owners.frombytes(images.astype(np.int64).tobytes())
+        for name in dict.fromkeys(class_names):
+            self._class_ids.setdefault(name, len(self._class_ids))
+        self._classes.extend(map(self._class_ids.__getitem__, class_names))
+        self._boxes.frombytes(boxes.tobytes())
 
     def finish(self) -> Batch:
         sizes, owners = np.array(self._image_sizes).reshape(-1, 2), np.array(self._owners, dtype=np.int64)
-        rows = np.array(self._rows).reshape(-1, 5)
+        rows = np.column_stack([self._classes, np.reshape(self._boxes, (-1, 4))])
+        rows[:, 1:3] += rows[:, 3:] / 2
         rows[:, 1:] /= np.tile(sizes[owners], 2)
-        return replace(self.batch, rows=rows, owners=owners, image_sizes=sizes, class_names=list(self._class_ids))
+        return replace(
+            self.batch, rows=rows, owners=owners, image_sizes=sizes, class_names=[*map(str, self._class_ids)]
+        )

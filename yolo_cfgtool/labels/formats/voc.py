@@ -15,7 +15,7 @@ from ..batch import Batch, LabelFiles
 from ..images import ImageFinder
 from ..layout import stem_of
 from ..text import read_text
-from .pixel_boxes import PixelBoxes, pixels
+from .pixel_boxes import PixelBoxes, pixels, usable_size
 
 _CORNERS = ("xmin", "ymin", "xmax", "ymax")
 
@@ -49,7 +49,7 @@ def _read_annotation(root: etree._Element, path: str, repeats: int, boxes: Pixel
     width, height = (_number(root.find(f"{{*}}size/{{*}}{side}")) for side in ("width", "height"))
     name = (root.findtext("{*}filename") or "").strip().replace("\\", "/").rpartition("/")[2]
     named = os.path.join(os.path.dirname(path), stem_of(name) + ".xml")
-    size = boxes.size_of((width, height), lambda: headers.size(path) or headers.size(named))
+    size = usable_size(width, height) or headers.size(path) or headers.size(named) or boxes.options.image_size
     if size is None and objects:
         boxes.refuse(f"has no usable <size>, and its image is not on disk; pass {option('image_size', 'WxH')}", path)
         return
