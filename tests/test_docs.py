@@ -3,16 +3,18 @@
 import re
 import shlex
 import shutil
+import subprocess
+import sys
 
 import pytest
-from support import FIXTURES, ROOT, record, run
+from support import FIXTURES, LABELS, ROOT, record, run, write
 
 import yolo_cfgtool as yc
 from yolo_cfgtool.cli.dispatch import COMMANDS
 from yolo_cfgtool.core.rules import Rule
 
 README, DOCS = ROOT / "README.md", ROOT / "docs"
-PAGES = [README, *sorted(DOCS.glob("*.md"))]
+PAGES = [README, ROOT / "CHANGELOG.md", *sorted(DOCS.glob("*.md"))]
 
 
 def text_of(page):
@@ -41,9 +43,11 @@ def test_decoder_guide_passes_and_catches_a_wrong_anchor():
         exec(port.replace("(24, 24)", "(24, 25)") + test, {})
 
 
-@pytest.mark.parametrize("name", ["README.md", "docs/commands.md", "docs/choosing.md"])
-def test_commands_run_in_the_order_of_their_page(name):
-    outputs = [run(*args).out for args in commands(ROOT / name)]
+@pytest.mark.parametrize("page", list(filter(commands, PAGES)), ids=lambda page: page.name)
+def test_commands_run_in_the_order_of_their_page(page):
+    for project in blocks(page, "toml"):
+        write("yolo-cfgtool.toml", project)
+    outputs = [run(*args).out for args in commands(page)]
     assert any(outputs)
     for config in ("two-heads.cfg", "model.yaml"):
         assert yc.load_config(f"fixtures/{config}").text == yc.load_config(FIXTURES / config).text
@@ -57,10 +61,24 @@ def test_every_label_example_reads_the_same_boxes():
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "console")], ids=lambda page: page.name)
-def test_pages_show_real_output(page):
-    for example in "".join(blocks(page, "console")).split("$ yolo-cfgtool ")[1:]:
+def test_pages_show_real_output(page, monkeypatch):
+    for example in re.split(r"^\$ ", "".join(blocks(page, "console")), flags=re.MULTILINE)[1:]:
         command, _, output = example.partition("\n")
-        assert run(*shlex.split(command), status=None).out == output
+        program, *args = shlex.split(command)
+        if program == "cd":
+            monkeypatch.chdir(*args)
+        else:
+            assert (program, run(*args, status=None).out) == ("yolo-cfgtool", output)
+
+
+@pytest.mark.parametrize("part, printed", [("search", "| best | 0."), ("decode", "80 classes |")])
+def test_the_quick_benchmarks_run(part, printed):
+    command = [sys.executable, ROOT / "benchmarks" / "run.py", "--only", part, *LABELS]
+    assert printed in subprocess.check_output(command, text=True)
+
+
+def test_changelog_opens_with_this_version():
+    assert re.search("^## (.*)", text_of(ROOT / "CHANGELOG.md"), re.MULTILINE)[1] == yc.__version__
 
 
 def test_python_example_runs(capsys):

@@ -7,7 +7,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from support import MODEL, SAMPLE, TWO_HEADS, needs, write
+from support import FIXTURES, MODEL, SAMPLE, TWO_HEADS, needs, write
 
 import yolo_cfgtool as yc
 
@@ -35,3 +35,12 @@ def test_installed_tool_updates_both_formats(checkout, route):
     assert call("yolo-cfgtool", "update", *configs, "--labels", SAMPLE).stdout.count("Wrote") == 2
     assert call("python", "-m", "yolo_cfgtool", "check", *configs, "--labels", SAMPLE.with_name("voc")).returncode == 0
     assert "pip install matplotlib" in call("yolo-cfgtool", "anchors", "--labels", SAMPLE, "--plot", "a.png").stderr
+
+    # Each grammar and each lazy import must have come along.
+    model, settings = FIXTURES / "trained" / "v5-autoanchor.pt", list((FIXTURES / "deploy").iterdir())
+    assert call("yolo-cfgtool", "compare", model, *settings).returncode == 1
+    assert (
+        call("yolo-cfgtool", "prepare", "m.yaml", "--labels", SAMPLE.with_name("coco.json"), "-o", "new").returncode
+        == 0
+    )
+    assert "pip install onnx" in call("yolo-cfgtool", "show", model.with_name("v5-fitted.onnx")).stderr

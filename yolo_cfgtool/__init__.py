@@ -1,4 +1,4 @@
-"""Fit YOLO anchors to labels, and write them into a darknet cfg or YOLOv5 yaml.
+"""Keep an anchor-based YOLO right, from its labels to its deployment.
 
 The names in `__all__` are the public interface; the modules behind them are not.
 """
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from .workflow.rewrite import Rewrite
     from .workflow.update import Change, update
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "Audit",
