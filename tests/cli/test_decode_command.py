@@ -84,3 +84,10 @@ def test_against_reads_what_decode_prints_and_says_why_boxes_differ(outputs):
     write("mine.txt", run(*args, "--resize", "stretch").out.replace("  ", ", "))
     assert "error letterbox: your code undoes a stretch" in run(*args, "--against", "mine.txt", status=1).out
     assert "mine.txt:2: " in run(*args, "--against", write("mine.txt", "\n1 2 3 4 5"), status=2).err
+
+
+def test_a_flat_dump_that_is_unexplained_may_have_another_layout(outputs):
+    flat = "decode", "m.yaml", *dump([LAYOUTS["nhwc"](each) for each in outputs], "bin")
+    against = "--against", write("mine.txt", run(*flat, "--layout", "nhwc").out)
+    assert "pass --layout" in run(*flat, *against, status=1).out
+    assert "--layout" not in run(*flat, *against, "--layout", "nchw", status=1).out

@@ -127,7 +127,7 @@ def test_refusals_name_the_line_and_the_cause(old, new, cause):
     "content, cause",
     [
         ("[net]\nwidth=8\nheight=8\n[softmax]\n", "has no .region."),
-        ("", "has no .region."),
+        ("", "is empty"),
         (TWO_HEADS.replace("[net]", ""), "first section is not"),
         (TWO_HEADS.replace("width=416", ""), "pass size"),
         (TWO_HEADS.encode("utf-16"), "UTF-16"),

@@ -117,3 +117,12 @@ def test_visibility_names_the_size_that_would_do():
 def test_a_source_that_no_trainer_reads_points_to_prepare():
     with pytest.raises(yc.LabelError, match="prepare"):
         yc.audit(FIXTURES / "two-heads.cfg", FIXTURES / "sample" / "coco.json")
+
+
+def test_the_table_of_classes_shows_only_what_tells_something():
+    config, data = lay_out("darknet", {"obj.names": "0\nnut\n"})
+    rows = [line.split() for line in run("audit", config, "--labels", data).out.splitlines()]
+    assert ["0", "12", "6"] in rows and ["1", "nut", "12", "6"] in rows
+    for path in Path().glob("*/**/*.txt"):
+        path.unlink()
+    assert "\nclass " not in run("audit", config, "--labels", data, status=1).out

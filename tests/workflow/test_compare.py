@@ -160,3 +160,13 @@ def test_ncnn_itself_decodes_with_the_patched_param(sample, per_head):
         np.c_[(rows[:, 2:4] + rows[:, 4:]) / 2, rows[:, 4:] - rows[:, 2:4]] * 416, boxes, atol=0.05
     )
     assert (rows[:, 0] - 1).tolist() == classes.tolist()
+
+
+def test_an_archive_may_spell_its_layout_in_lower_case():
+    text = edited((DEPLOY / "config.json").read_text(encoding="utf-8"), "NHWC", "nhwc")
+    assert record("show", write("config.json", text))["size"] == [640, 352]
+
+
+@pytest.mark.parametrize("name", ["a.cfg", "a.yaml", "a.json", "a.param", "a.pt", "a.onnx", "a.txt"])
+def test_an_empty_file_is_named_as_such(name):
+    assert f"{name}: is empty" in run("compare", STOCK, write(name, ""), status=2).err

@@ -28,6 +28,8 @@ def read_config(path: str, options: ConfigOptions, text: str | None = None) -> C
     source = Source(path, options)
     if text is not None:
         source.opening = to_bytes(text)
+    if not source.opening:
+        raise ConfigError("is empty; fetch or save it again", path)
     config = kind_of(source).read(source)
     if source.refusals:
         raise ConfigError(source.refusals[0].message, path, source.refusals[0].line)

@@ -51,15 +51,16 @@ def folded(problems: Iterable[FileProblem]) -> list[str]:
 
 
 def _classes(audit: Audit) -> list[str]:
-    names, rows = audit.names or [], []
-    for index, counts in enumerate(
-        itertools.zip_longest(*(split.classes for split in audit.splits.values()), fillvalue=0)
-    ):
-        rows.append(
-            (counts, [f"{index} {names[index] if index < len(names) else ''}", *(f"{count:,}" for count in counts)])
-        )
+    titles = {index: f"{index} {name}" for index, name in enumerate(audit.names or []) if name != str(index)}
+    by_class = itertools.zip_longest(*(split.classes for split in audit.splits.values()), fillvalue=0)
+    rows = [
+        (counts, [titles.get(index, str(index)), *(f"{count:,}" for count in counts)])
+        for index, counts in enumerate(by_class)
+    ]
+    if not any(any(counts) for counts, _ in rows):
+        return []
     if len(rows) <= _CLASSES_SHOWN:
-        return table([["class", *audit.splits], *(row for _, row in rows)]) if rows else []
+        return table([["class", *audit.splits], *(row for _, row in rows)])
     rarest = [row for _, row in sorted(rows, key=lambda row: row[0])[:_CLASSES_SHOWN]]
     return [
         *table([["class", *audit.splits], *rarest]),

@@ -16,7 +16,7 @@ from ..core.errors import TensorError
 from ..core.files import check_size, read_bytes
 from ..core.model import Config
 from ..core.options import DecodeOptions, Thresholds
-from ..core.rules import FileProblem
+from ..core.rules import FileProblem, Finding, Mistake
 from ..core.types import Floats
 from ..core.wording import excerpt, option
 from ..labels.formats.yolo_rows import is_number
@@ -46,7 +46,15 @@ def decode_dumps(
     values = head_values(arrays, config, options, wary=True)
     boxes = detections_of(values, config, options).filter(cuts.threshold).nms(cuts.nms)
     findings = [] if against is None else mistakes_in(_read_boxes(against), values, config, options, cuts)
+    if options.layout is None and any(array.size in array.shape for array in arrays):
+        findings = list(map(_doubting_the_layout, findings))
     return Decoded(boxes, [finding.problem(against or "") for finding in findings])
+
+
+def _doubting_the_layout(finding: Finding) -> Finding:
+    """A flat dump has the right length in every layout, so ours may be the wrong boxes."""
+    fix = f"a flat dump is read as nchw, so pass {option('layout')} if it is not; otherwise {finding.fix}"
+    return finding._replace(fix=fix) if finding.rule is Mistake.UNEXPLAINED else finding
 
 
 def _read_dump(path: str, dtype: str | None, config: Config) -> list[NDArray[Any]]:

@@ -45,7 +45,7 @@ def setting_config(
         raise ConfigError(f"the masks do not point at its {len(values) // 2} anchors; correct them", source.path, line)
     sides = [*(size or ()), *(head.stride for head in heads if head.stride is not None)]
     if not all(1 <= side <= limits.PIXELS for side in sides) or not 0 <= (classes or 0) <= limits.CLASSES:
-        raise ConfigError("its input size, strides or class count cannot be; correct them", source.path)
+        raise ConfigError("its input size, strides or class count is out of range; correct it", source.path)
 
     known = source.options.size or ((int(size[0]), int(size[1])) if size else None)
     listed, count = tuple(zip(values[::2], values[1::2], strict=True)), None if classes is None else int(classes)

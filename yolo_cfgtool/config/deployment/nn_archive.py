@@ -86,5 +86,6 @@ def _head(root: Node) -> Node:
 def _extent(tensor: Node | None) -> list[float] | None:
     """Width and height."""
     shape, layout = tensor and tensor.get("shape"), tensor and tensor.get("layout")
-    axes = dict(zip(layout.typed(str, "a text") if layout else "NCHW", shape.numbers if shape else [], strict=False))
+    letters = layout.typed(str, "a text").upper() if layout else "NCHW"
+    axes = dict(zip(letters, shape.numbers if shape else [], strict=False))
     return [axes["W"], axes["H"]] if "W" in axes and "H" in axes else None

@@ -35,7 +35,7 @@ def model_config(
     if not all(0 <= (head.classes or 0) <= limits.CLASSES for head in heads) or not all(
         0 < side <= limits.PIXELS for side in size or ()
     ):
-        raise ConfigError("its class count or input size cannot be; export the model again", source.path)
+        raise ConfigError("its class count or input size is out of range; export the model again", source.path)
     size, warnings = rounded_size(source.options.size or size or DEFAULT_SIZE, [each and each[0] for each in strides])
     fault = None
     if np.allclose(heads[0].anchors.ravel(), np.arange(heads[0].anchors.size)):
