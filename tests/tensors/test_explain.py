@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import assume, example, given
 from hypothesis import strategies as st
 from support import MODEL, REGION, TWO_HEADS, cfg_with_heads, codes, edited, examples, write
 
@@ -145,7 +145,11 @@ PAIRS = [pair for pair in itertools.combinations(MISTAKES, 2) if pair != ("ancho
 
 @examples(250)
 @given(FAMILY, st.sampled_from(PAIRS), HABIT_SETS, st.sampled_from(IMAGES), SEED)
+@example("corner", ("head-order", "letterbox"), set(), (1280, 720), 0)  # one box fits by chance, and tells one side
 def test_two_mistakes_are_both_named_or_unexplained(family, mistakes, habits, image, seed):
+    # As the manual says, an error of under a pixel can hide in a real dump's rounded boxes.
+    is_under_a_pixel = family == "scaled" and "scale-x-y" in mistakes
+    assume(not (is_under_a_pixel and seed is not None and habits & {"rounded", "truncated"}))
     assert set(codes(explained(family, mistakes, habits, image, seed))) in (set(mistakes), {"unexplained"})
 
 

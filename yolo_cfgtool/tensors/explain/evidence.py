@@ -78,7 +78,7 @@ class Evidence:
         cut_low, cut_high = np.split(self._clipped(edges, variant), 2, axis=1)
         low, high, slack = edges[:, :2], edges[:, 2:], self._slack(edges, variant)
         whole = ~(cut_low | cut_high)
-        fits = (~whole | (np.abs((low + high) / 2 - shift * (high - low) - points) <= slack)).all(1)
+        fits = self._lie_at_their_points(edges, rows, variant)
         fits &= np.bincount(boxes[fits], minlength=len(self._boxes))[boxes] == 1
 
         # A box that is clipped on one side still tells its size by the other.
@@ -162,10 +162,20 @@ class Evidence:
                 differs &= np.abs(edges - limited) > slack + (
                     np.abs(limited - np.tile(frame[2:], 2)) < 1
                 ) * variant.placement.scale.max(initial=1)
-            found.append(np.stack([own, rows])[:, ~differs.any(1)])
+            agrees = ~differs.any(1)
+            if np.isnan(expected).any():  # a box of unknown size still has its place
+                agrees &= self._lie_at_their_points(edges, rows, variant)
+            found.append(np.stack([own, rows])[:, agrees])
             if need_all and len(np.unique(found[-1][0])) < len(chunk):
                 return None
         return _Pairs(*np.concatenate(found, axis=1))
+
+    def _lie_at_their_points(self, edges: Floats, rows: Ints, variant: Variant) -> NDArray[np.bool_]:
+        """Whatever their sizes, on each axis where they are not clipped."""
+        low, high, shift = edges[:, :2], edges[:, 2:], self.scene.decodings[rows, 1:2]
+        offsets = np.abs((low + high) / 2 - shift * (high - low) - self.scene.points(rows, variant))
+        is_cut = self._clipped(edges, variant).reshape(-1, 2, 2).any(1)
+        return np.asarray((is_cut | (offsets <= self._slack(edges, variant))).all(1))
 
     def _missing(self, matches: _Pairs, variant: Variant) -> Iterator[int]:
         """The rows that should be among the user's boxes, are not, and have no better box over them. Best first."""
