@@ -13,7 +13,7 @@ import numpy as np
 
 from ...core import limits
 from ...core.errors import ConfigError
-from ...core.files import Bounded, check_size, read_opening
+from ...core.files import Bounded, check_size
 from ...core.head_kinds import Decoding, module_kind
 from ...core.model import Config
 from ...core.rules import Warn
@@ -40,8 +40,7 @@ Members = MutableMapping[Any, Any]
 
 
 def read(source: Source) -> Config:
-    path = source.path
-    opening = read_opening(path, 32, ConfigError)
+    path, opening = source.path, source.opening
     if opening.startswith(b"\x80"):
         raise ConfigError(
             "is a checkpoint from before torch 1.6, or a bare pickle; save it again with a newer torch", path
