@@ -10,14 +10,14 @@ from hypothesis import strategies as st
 from support import FIXTURES, MODEL, REGION, TWO_HEADS, cfg_with_heads, examples, write, write_sizes, yolo_cfg
 
 import yolo_cfgtool as yc
-from yolo_cfgtool.config import read_config, rewrite
-from yolo_cfgtool.config.darknet.syntax import parse
-from yolo_cfgtool.config.source import to_bytes
 from yolo_cfgtool.core.options import ConfigOptions
 from yolo_cfgtool.core.trainers.dialects import Dialect
-from yolo_cfgtool.labels.batch import Batch
-from yolo_cfgtool.labels.formats.yolo_bulk import parse_bulk
-from yolo_cfgtool.labels.formats.yolo_rows import parse_rows
+from yolo_cfgtool.dataset.batch import Batch
+from yolo_cfgtool.dataset.formats.yolo_bulk import parse_bulk
+from yolo_cfgtool.dataset.formats.yolo_rows import parse_rows
+from yolo_cfgtool.models import read_config, rewrite
+from yolo_cfgtool.models.darknet.syntax import parse
+from yolo_cfgtool.models.source import to_bytes
 
 
 def parse_config(text, path):

@@ -10,23 +10,23 @@ from .core.errors import CfgToolError, ConfigError, LabelError, MissingDataError
 
 if TYPE_CHECKING:
     from .anchors.search import fit_anchors
-    from .config import load_config
+    from .commands.audit import Audit, audit
+    from .commands.check import Verdict, check
+    from .commands.compare import Comparison, compare, update_from
+    from .commands.lint import lint
+    from .commands.prepare import Prepared, prepare
+    from .commands.rewrite import Rewrite
+    from .commands.update import Change, update
     from .core.model import Config, Fit, Head
     from .core.rules import Problem
-    from .labels import load_labels
-    from .labels.dataset import Labels
-    from .tensors.decoding import decode
-    from .tensors.detections import Detections
-    from .tensors.encoding import encode
-    from .tensors.explain import explain
-    from .tensors.probing import probe
-    from .workflow.audit import Audit, audit
-    from .workflow.check import Verdict, check
-    from .workflow.compare import Comparison, compare, update_from
-    from .workflow.lint import lint
-    from .workflow.prepare import Prepared, prepare
-    from .workflow.rewrite import Rewrite
-    from .workflow.update import Change, update
+    from .dataset import load_labels
+    from .dataset.dataset import Labels
+    from .decoding.decoding import decode
+    from .decoding.detections import Detections
+    from .decoding.encoding import encode
+    from .decoding.explain import explain
+    from .decoding.probing import probe
+    from .models import load_config
 
 __version__ = "0.2.0"
 
@@ -69,23 +69,23 @@ __all__ = [
 # Imported on first use, so that a command loads only the parts that it runs.
 _HOMES = {
     ".anchors.search": ("fit_anchors",),
-    ".config": ("load_config",),
+    ".models": ("load_config",),
     ".core.model": ("Config", "Fit", "Head"),
     ".core.rules": ("Problem",),
-    ".labels": ("load_labels",),
-    ".labels.dataset": ("Labels",),
-    ".tensors.decoding": ("decode",),
-    ".tensors.detections": ("Detections",),
-    ".tensors.encoding": ("encode",),
-    ".tensors.explain": ("explain",),
-    ".tensors.probing": ("probe",),
-    ".workflow.audit": ("Audit", "audit"),
-    ".workflow.check": ("Verdict", "check"),
-    ".workflow.compare": ("Comparison", "compare", "update_from"),
-    ".workflow.prepare": ("Prepared", "prepare"),
-    ".workflow.rewrite": ("Rewrite",),
-    ".workflow.lint": ("lint",),
-    ".workflow.update": ("Change", "update"),
+    ".dataset": ("load_labels",),
+    ".dataset.dataset": ("Labels",),
+    ".decoding.decoding": ("decode",),
+    ".decoding.detections": ("Detections",),
+    ".decoding.encoding": ("encode",),
+    ".decoding.explain": ("explain",),
+    ".decoding.probing": ("probe",),
+    ".commands.audit": ("Audit", "audit"),
+    ".commands.check": ("Verdict", "check"),
+    ".commands.compare": ("Comparison", "compare", "update_from"),
+    ".commands.prepare": ("Prepared", "prepare"),
+    ".commands.rewrite": ("Rewrite",),
+    ".commands.lint": ("lint",),
+    ".commands.update": ("Change", "update"),
 }
 
 if not TYPE_CHECKING:

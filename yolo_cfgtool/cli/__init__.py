@@ -12,7 +12,7 @@ INTERRUPTED, PIPE_CLOSED = 130, 141  # as a shell reports these signals
 def main(argv: Sequence[str] | None = None) -> int:
     try:
         try:
-            from .dispatch import dispatch  # here, so that Ctrl-C while numpy loads is caught too
+            from .dispatch import dispatch
 
             return dispatch(argv)
         finally:

@@ -9,8 +9,8 @@ from typing import Any, TextIO
 from ..core.errors import CfgToolError
 from ..core.progress import Watcher
 from ..core.rules import Notice
-from ..output.phrases import one_line
-from ..output.records import Record, error_record
+from .output.phrases import one_line
+from .output.records import Record, error_record
 
 _SLOW_SECONDS = 0.5
 

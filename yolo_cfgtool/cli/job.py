@@ -9,20 +9,20 @@ from collections.abc import Iterator, Sequence
 from dataclasses import fields
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
-from ..config import read_config
 from ..core.errors import CfgToolError, OptionError
 from ..core.extras import lazy, require_extra
 from ..core.files import write_atomically
 from ..core.model import Config
 from ..core.options import ConfigOptions, LabelOptions, size_or_none
-from ..labels.protect import refuse_data_file
+from ..dataset.protect import refuse_data_file
+from ..models import read_config
 from .console import Console
 from .project import Model
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from ..labels.dataset import Labels
+    from ..dataset.dataset import Labels
 
 Options = TypeVar("Options")
 
@@ -53,7 +53,7 @@ class Job(NamedTuple):
         return list(self.flags.labels)
 
     def labels(self) -> Labels:
-        from ..labels import read_labels
+        from ..dataset import read_labels
 
         key = tuple(self.sources()), self.options(LabelOptions)
         if key not in self.label_cache:
@@ -69,7 +69,7 @@ class Job(NamedTuple):
 
     def plot(self, figure_name: str, result: object) -> None:
         if self.flags.plot is not None:
-            figure: Figure = lazy("yolo_cfgtool.output", f"plots:{figure_name}")(result)
+            figure: Figure = lazy("yolo_cfgtool.cli.output", f"plots:{figure_name}")(result)
             figure.savefig(picture := io.BytesIO(), format=self.flags.plot[-3:].lower(), dpi=110)
             write_atomically(self.flags.plot, picture.getvalue())
 

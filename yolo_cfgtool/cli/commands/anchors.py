@@ -3,17 +3,17 @@ import os
 import re
 from argparse import ArgumentParser
 
-from ...config.lint import is_config
-from ...config.source import Source
+from ...commands.anchors import survey
 from ...core.errors import OptionError, WriteError
 from ...core.files import write_atomically
 from ...core.options import ConfigOptions, FitOptions, SearchOptions
-from ...output.anchors_report import anchors_file, survey_report
-from ...output.records import trial_record
-from ...workflow.anchors import survey
+from ...models.lint import is_config
+from ...models.source import Source
 from .. import FINE
 from ..flags import add_fitting, add_search
 from ..job import Job
+from ..output.anchors_report import anchors_file, survey_report
+from ..output.records import trial_record
 
 
 def add_flags(parser: ArgumentParser) -> None:

@@ -1,12 +1,12 @@
 from argparse import ArgumentParser
 
+from ...commands.audit import audit_project
 from ...core.errors import OptionError
 from ...core.options import ConfigOptions, FitOptions
-from ...output.audit_report import audit_record, audit_report
-from ...workflow.audit import audit_project
 from .. import FINE, FOUND
 from ..flags import add_configs, add_grading, add_size
 from ..job import Job
+from ..output.audit_report import audit_record, audit_report
 
 
 def add_flags(parser: ArgumentParser) -> None:

@@ -1,15 +1,15 @@
 from argparse import ArgumentParser
 
+from ...commands.check import check_config
+from ...commands.fitting import Fitter
 from ...core.errors import MissingDataError
 from ...core.options import ConfigOptions, FitOptions, LabelOptions
 from ...core.rules import Warn
-from ...output.fit_report import check_report
-from ...output.records import unchecked_record, verdict_record
-from ...workflow.check import check_config
-from ...workflow.fitting import Fitter
 from .. import FINE, FOUND
 from ..flags import add_configs, add_fitting, add_missing_data, add_staleness
 from ..job import Job, names_of
+from ..output.fit_report import check_report
+from ..output.records import unchecked_record, verdict_record
 
 
 def add_flags(parser: ArgumentParser) -> None:

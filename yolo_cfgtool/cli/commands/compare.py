@@ -2,17 +2,17 @@ import os
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator, Sequence
 
-from ...config.kinds import KINDS
+from ...commands.compare import compare_files
 from ...core.errors import OptionError
 from ...core.options import ConfigOptions
 from ...core.rules import Warn
-from ...labels.discovery.locate import near_miss
-from ...output.compare_report import compare_report
-from ...output.records import comparison_record
-from ...workflow.compare import compare_files
+from ...dataset.discovery.locate import near_miss
+from ...models.kinds import KINDS
 from .. import FINE, FOUND
 from ..flags import add_missing_data, add_trainer
 from ..job import Job
+from ..output.compare_report import compare_report
+from ..output.records import comparison_record
 from ..project import Model
 
 

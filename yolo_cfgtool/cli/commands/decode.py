@@ -3,13 +3,13 @@ import re
 from argparse import ArgumentParser
 from typing import get_args
 
+from ...commands.decode import DTYPES, decode_dumps
 from ...core.options import DecodeOptions, Layout, Thresholds
 from ...core.types import Resize
-from ...output.decode_report import decode_record, decode_report
-from ...workflow.decode import DTYPES, decode_dumps
 from .. import FINE, FOUND
 from ..flags import add_size, add_trainer, parse_numbers, parse_size
 from ..job import Job
+from ..output.decode_report import decode_record, decode_report
 
 
 def add_flags(parser: ArgumentParser) -> None:

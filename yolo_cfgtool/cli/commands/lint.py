@@ -1,12 +1,12 @@
 from argparse import ArgumentParser
 
+from ...commands.lint import lint_file
 from ...core.options import ConfigOptions
 from ...core.rules import FileProblem
-from ...output.phrases import problem_line
-from ...workflow.lint import lint_file
 from .. import FINE, FOUND
 from ..flags import add_configs, add_grading
 from ..job import Job
+from ..output.phrases import problem_line
 
 
 def add_flags(parser: ArgumentParser) -> None:

@@ -4,12 +4,12 @@ from argparse import ArgumentParser
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from ...commands.prepare import prepare_folder
 from ...core.options import ConfigOptions, LabelOptions, SplitOptions
-from ...output.prepare_report import prepare_record, prepare_report
-from ...workflow.prepare import prepare_folder
 from .. import FINE
 from ..flags import add_labels, add_size, add_trainer
 from ..job import Job
+from ..output.prepare_report import prepare_record, prepare_report
 
 
 def add_flags(parser: ArgumentParser) -> None:

@@ -5,12 +5,12 @@ from collections.abc import Callable
 from ...core.model import Config
 from ...core.rules import Warn
 from ...core.wording import place
-from ...output.c_header import c_header
-from ...output.records import show_record
-from ...output.show_report import show_report
 from .. import FINE
 from ..flags import add_size, add_trainer
 from ..job import Job
+from ..output.c_header import c_header
+from ..output.records import show_record
+from ..output.show_report import show_report
 
 _FORMATS: dict[str, Callable[[Config], list[str]]] = {
     "table": show_report,

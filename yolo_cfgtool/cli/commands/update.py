@@ -2,19 +2,19 @@ import os
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterator, Sequence
 
-from ...config.source import to_bytes
+from ...commands.fitting import Fitter, require_trainable
+from ...commands.rewrite import Rewrite
+from ...commands.update import fit_before_evolution, update_config
 from ...core.errors import OptionError, WriteError
 from ...core.options import ConfigOptions, FitOptions, SearchOptions, UpdateOptions
 from ...core.wording import option
-from ...output.compare_report import copy_report
-from ...output.fit_report import autoanchor_lines, update_report
-from ...output.records import Record, change_record, copy_record
-from ...workflow.fitting import Fitter, require_trainable
-from ...workflow.rewrite import Rewrite
-from ...workflow.update import fit_before_evolution, update_config
+from ...models.source import to_bytes
 from .. import FINE
 from ..flags import add_configs, add_fitting, add_search, add_staleness
 from ..job import Job, each_config, names_of
+from ..output.compare_report import copy_report
+from ..output.fit_report import autoanchor_lines, update_report
+from ..output.records import Record, change_record, copy_record
 from ..project import Model
 
 
@@ -67,7 +67,7 @@ def _fit(job: Job) -> int:
 
 
 def _copy(job: Job) -> int:
-    from ...workflow.compare import copy_anchors
+    from ...commands.compare import copy_anchors
 
     reference = job.flags.reference
     if job.flags.output is not None and os.path.realpath(job.flags.output) == os.path.realpath(reference):

@@ -1,0 +1,43 @@
+"""What `compare` and `update --from` print."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from .phrases import changed_parts, problem_line
+from .shell import as_operand, command_line, flag_words
+from .show_report import show_report
+
+if TYPE_CHECKING:
+    from ...commands.compare import Comparison
+    from ...commands.rewrite import Rewrite
+
+
+def compare_report(comparison: Comparison, flags: Mapping[str, object]) -> list[str]:
+    if comparison.agrees:
+        return [f"{comparison.path}: agrees with {comparison.reference}"]
+    words = [
+        "yolo-cfgtool",
+        "update",
+        as_operand(comparison.path),
+        "--from",
+        as_operand(comparison.reference),
+        *flag_words(flags),
+    ]
+    return [
+        *map(problem_line, comparison.problems),
+        *["To mend it:", f"    {command_line(words)}"] * comparison.mendable,
+    ]
+
+
+def copy_report(rewrite: Rewrite, reference: str, written_to: str | None) -> list[str]:
+    if not rewrite.changed:
+        return [
+            f"{rewrite.config.path}: agrees with {reference} already. "
+            + (f"Wrote {written_to}." if written_to else "Nothing to write.")
+        ]
+    return [
+        *show_report(rewrite.after),
+        f"Wrote {changed_parts(rewrite, 'the anchors')} of {reference} to {written_to}.",
+    ]

@@ -1,0 +1,73 @@
+"""The pieces that several reports share."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from ...core.model import Config, Fit, Head
+from ...core.rules import FileProblem
+from ...core.types import MetricName
+from ...core.wording import counted, format_number, format_pairs, format_size, place
+
+if TYPE_CHECKING:
+    from ...commands.rewrite import Rewrite
+    from ...dataset.scaling import Boxes
+
+METRIC_NAMES: dict[MetricName, str] = {"iou": "IoU", "fitness": "fitness"}
+
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+
+
+def one_line(text: str) -> str:
+    """File names and contents cannot start a new line or steer the terminal."""
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def table(rows: Sequence[Sequence[str]]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip() for row in rows]
+
+
+def anchors_of(head: Head) -> str:
+    if head.in_cells and head.listed:
+        own = [head.listed[index] for index in head.mask if 0 <= index < len(head.listed)]
+        cells = f"{format_pairs(own)} in grid cells"
+        return f"{format_pairs(head.anchors, 1)} ({cells})" if head.anchors else cells
+    return format_pairs(head.anchors, 6 if head.layer is not None else 3) if head.anchors else "none"
+
+
+def stride_of(head: Head) -> str:
+    return "x".join(dict.fromkeys(format_number(side, 2) for side in head.stride)) if head.stride else "unknown"
+
+
+def scores(fit: Fit) -> list[str]:
+    return [f"{fit.iou:.4f}", f"{fit.fitness:.4f}", f"{fit.recall:.4f}"]
+
+
+def assumptions(config: Config, resize: str) -> str:
+    size = format_size(config.size)
+    flag = config.program.size_flag
+    how = f" (`{flag} {max(config.size)}`)" if flag else ""
+    unsure = ["`--trainer`"] * (not config.options.trainer) + ["`--size`"] * bool(flag and not config.options.size)
+    return f"for {config.trainer} at {size}{how}, {resize}" + (f"; pass {' or '.join(unsure)} if not" if unsure else "")
+
+
+def boxes_used(boxes: Boxes) -> str:
+    left_out = ", ".join(f"{count:,} {reason}" for reason, count in boxes.skipped.items() if count)
+    return f"{counted(len(boxes.sizes), 'box')} in {counted(boxes.images, 'image')}" + (
+        left_out and f"; left out: {left_out}"
+    )
+
+
+def problem_line(problem: FileProblem) -> str:
+    return f"{place(problem.path, problem.line)}: {problem.severity} {problem.code}: {problem.message}"
+
+
+def changed_parts(rewrite: Rewrite, anchors: str) -> str:
+    """`anchors` is what to call those, if they changed."""
+    pairs = list(zip(rewrite.config.heads, rewrite.after.heads, strict=True))
+    parts = [anchors] * any(old.anchors != new.anchors for old, new in pairs)
+    parts += [counted(pairs[0][1].class_count, "class")] * any(old.classes != new.classes for old, new in pairs)
+    return " and ".join(parts)

@@ -1,0 +1,72 @@
+"""`anchors`: fits without a config, for one count or a range of them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..anchors.assign import CELL_DECIMALS, CELL_SEARCH_DECIMALS
+from ..anchors.grid import by_area, snap_apart
+from ..anchors.metrics import Metric
+from ..anchors.scoring import score
+from ..anchors.search import Found, Search
+from ..core.errors import LabelError
+from ..core.model import Fit
+from ..core.options import FitOptions, SearchOptions, anchor_count, number
+from ..core.progress import track
+from ..core.rules import Notice
+from ..core.types import Floats, MetricName, Resize, Size
+from ..dataset.dataset import Labels
+from ..dataset.scaling import Boxes, scale_to_input
+from .warnings import label_warnings
+
+DEFAULT_SIZE = (416, 416)
+
+
+class Trial(NamedTuple):
+    fit: Fit
+    unevolved: Fit | None
+    found: Found
+    warnings: tuple[Notice, ...]
+
+
+class Survey(NamedTuple):
+    size: Size
+    resize: Resize
+    metric: MetricName
+    method: str
+    stride: float | None
+    boxes: Boxes
+    trials: list[Trial]  # one per count
+
+
+def survey(
+    labels: Labels, counts: Sequence[int], size: Size | None, stride: float | None, fit: FitOptions, how: SearchOptions
+) -> Survey:
+    """With `stride`, anchors are rounded as grid cells are, and still given in pixels."""
+    counts, decimals = [anchor_count(count) for count in counts], fit.decimals
+    if stride is not None:
+        stride, decimals = number("stride", stride, 1), CELL_SEARCH_DECIMALS
+    size, resize, metric = size or DEFAULT_SIZE, fit.resize or "stretch", fit.metric or "iou"
+    search = Search(Metric(metric, fit.anchor_t), decimals, how)
+    boxes = scale_to_input(labels, size, resize, None, fit.min_size)
+
+    trials: list[Trial] = []
+    for count in track(counts, "Fitting") if len(counts) > 1 else counts:
+        try:
+            found = search.run(boxes.sizes, count)
+        except LabelError as error:
+            raise LabelError(error.message, labels.sources[0]) from None
+        anchors = found.anchors if stride is None else snap_apart(found.anchors / stride, CELL_DECIMALS) * stride
+        result = score(anchors, boxes.sizes, fit.anchor_t)
+        if how.method == "best" and trials and result.score(metric) < trials[-1].fit.score(metric):
+            result = _one_more(trials[-1].fit.anchors, anchors, boxes.sizes, search.metric)
+        unevolved = None if found.unevolved is None else score(found.unevolved, boxes.sizes, fit.anchor_t)
+        trials.append(Trial(result, unevolved, found, tuple(label_warnings(labels, boxes, count))))
+    return Survey(size, resize, metric, how.method, stride, boxes, trials)
+
+
+def _one_more(fewer: Floats, spares: Floats, sizes: Floats, metric: Metric) -> Fit:
+    """The last fit with the best of the spares added, which cannot score less than it did."""
+    grown = (by_area(np.vstack([fewer, spare])) for spare in spares if spare.tolist() not in fewer.tolist())
+    return max((score(anchors, sizes, metric.anchor_t) for anchors in grown), key=lambda fit: fit.score(metric.name))

@@ -1,0 +1,38 @@
+"""What YOLOv5's AutoAnchor will make of a config when training starts."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ..anchors.recall import unmatched
+from ..core.model import Config, Fit
+from ..core.rules import Notice, Warn
+from ..dataset.scaling import Boxes
+from .staleness import ENOUGH_RECALL
+
+
+class AutoAnchor(NamedTuple):
+    recall: float | None  # None without usable anchors
+
+    @property
+    def keeps(self) -> bool:
+        return self.recall is not None and self.recall > ENOUGH_RECALL
+
+
+def autoanchor_of(config: Config, fit: Fit | None, boxes: Boxes, anchor_t: float) -> AutoAnchor | None:
+    """It counts the boxes that the fit leaves out too. None if the trainer has no AutoAnchor."""
+    if not config.program.autoanchor:
+        return None
+    if fit is None:
+        return AutoAnchor(None)
+    matched = fit.recall * len(boxes.sizes) + len(boxes.small) - len(unmatched(fit.anchors, boxes.small, anchor_t))
+    return AutoAnchor(matched / (len(boxes.sizes) + len(boxes.small) + boxes.skipped["empty"]))
+
+
+def autoanchor_warnings(autoanchor: AutoAnchor | None) -> Iterator[Notice]:
+    if autoanchor and not autoanchor.keeps:
+        why = "there are no usable anchors"
+        fix = "write anchors with `yolo-cfgtool update`; until then, do not train with --noautoanchor"
+        if autoanchor.recall is not None:
+            why = f"recall over all boxes is {autoanchor.recall:.4f}, not above {ENOUGH_RECALL}"
+            fix = "train with --noautoanchor to keep these, or deploy with the checkpoint's"
+        yield Warn.AUTOANCHOR.notice(f"{why}, so AutoAnchor will try to put its own into the checkpoint", fix)

@@ -1,0 +1,73 @@
+"""One config's heads and boxes, ready to be searched and scored."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..anchors.assign import CELL_SEARCH_DECIMALS, Plan, Planner
+from ..anchors.metrics import Metric
+from ..anchors.recall import RECALL_WORTH
+from ..anchors.scoring import score
+from ..anchors.search import Search
+from ..core.errors import ConfigError
+from ..core.head_order import finest_first
+from ..core.model import Config, Fit
+from ..core.options import FitOptions, SearchOptions, require_loaded
+from ..core.types import Floats
+from ..core.wording import option
+from ..dataset.dataset import Labels
+from ..dataset.scaling import scale_to_input
+from .staleness import gaps
+
+
+class Candidate(NamedTuple):
+    plan: Plan
+    fit: Fit
+
+
+class Fitter:
+    def __init__(self, config: Config, labels: Labels, options: FitOptions) -> None:
+        require_loaded("config", config, Config)
+        require_loaded("labels", labels, Labels)
+        if config.refusal:
+            raise ConfigError(config.refusal, config.path, config.heads[0].line)
+        for head in config.heads:
+            if head.unit is None:
+                message = f"[{head.kind}] counts anchors in grid cells, but its stride cannot be traced"
+                raise ConfigError(f"{message}; pass {option('strides')}", config.path, head.line)
+        self.config, self.labels, self.options = config, labels, options
+        self.resize = options.resize or config.resize
+        self.metric = Metric(options.metric or config.program.metric, options.anchor_t)
+        self.boxes = scale_to_input(
+            labels, config.size, self.resize, options.image_size, options.min_size, config.program
+        )
+        self._decimals = CELL_SEARCH_DECIMALS if all(head.in_cells for head in config.heads) else options.decimals
+        self._recall_first = config.program.drops_unmatched and options.assign == "stride"
+        self._planner = Planner(config.heads, self.boxes.sizes, options.assign, self._recall_first)
+        self._fits: dict[bytes, Fit] = {}
+
+    def search(
+        self, present: Sequence[Floats | None], counts: Sequence[int] = (), options: SearchOptions | None = None
+    ) -> Candidate:
+        """What the search makes of a config that holds `present`; by default the best one, at the same counts."""
+        heads = zip(present, self.config.heads, strict=True)
+        counts = counts or [len(head.mask if own is None else own) for own, head in heads]
+        search = Search(self.metric, self._decimals, options or SearchOptions())
+        return self.scored(self._planner.plan(search, counts, present))
+
+    def gaps(self, current: Fit, best: Fit) -> dict[str, float]:
+        chance = self._planner.chance_gain(current.anchors, best.anchors, self.metric)
+        return gaps(current, best, self.metric.name, RECALL_WORTH * self._recall_first, chance)
+
+    def scored(self, plan: Plan) -> Candidate:
+        anchors = np.concatenate([plan.anchors[head] for head in finest_first(self.config.heads, plan.anchors)])
+        if anchors.tobytes() not in self._fits:
+            self._fits[anchors.tobytes()] = score(anchors, self.boxes.sizes, self.metric.anchor_t)
+        return Candidate(plan, self._fits[anchors.tobytes()])
+
+
+def require_trainable(config: Config) -> None:
+    if not config.trainable:
+        what = "is a trained model or a deployment setting, which training does not start from"
+        raise ConfigError(f"{what}; give the cfg or model yaml", config.path)

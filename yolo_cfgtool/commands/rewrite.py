@@ -1,0 +1,56 @@
+"""A verified new text for a file. Nothing is on disk until `write`."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from ..core.errors import WriteError
+from ..core.files import write_atomically
+from ..core.model import Config
+from ..core.options import ConfigOptions
+from ..core.rules import Notice
+from ..core.types import Floats, PathArgument
+from ..models import read_config, rewrite
+from ..models.kinds import KINDS, kind_of
+from ..models.source import Source, to_bytes
+from .diff import unified_diff
+from .verify import verify
+
+
+@dataclass(frozen=True, eq=False)
+class Rewrite:
+    config: Config = field(repr=False)
+    after: Config = field(repr=False)
+    warnings: tuple[Notice, ...]
+
+    @property
+    def text(self) -> str:
+        return self.after.text
+
+    @property
+    def changed(self) -> bool:
+        return self.text != self.config.text
+
+    def diff(self) -> str:
+        return unified_diff(self.config.text, self.text, self.config.path)
+
+    def write(self, path: PathArgument | None = None) -> bool:
+        """Write in place if anything changed, or to `path` in any case. Returns whether a file was written."""
+        if path is None and not self.changed:
+            return False
+        target = self.config.path if path is None else os.fspath(path)
+        if os.path.isfile(target) and not kind_of(Source(target, ConfigOptions())).rewrite:
+            raise WriteError(
+                "is a trained model, or another file that this tool never writes; write to another file", target
+            )
+        in_place = os.path.realpath(target) == os.path.realpath(self.config.path)
+        write_atomically(target, to_bytes(self.text), replacing=to_bytes(self.config.text) if in_place else None)
+        return True
+
+
+def rewritten(config: Config, anchors: Sequence[Floats] | None, classes: int | None) -> Config:
+    text = rewrite(config, anchors, classes)
+    after = config if text == config.text else read_config(config.path, config.options, text)
+    after = KINDS[after.format].dealt_like(after, config)
+    verify(config, after, anchors, classes)
+    return after

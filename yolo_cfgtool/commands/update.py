@@ -1,0 +1,119 @@
+"""`update`: decide on the anchors, put them into the config's text, and verify the result."""
+
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+import numpy as np
+
+from ..anchors.assign import mended, present_anchors, spread
+from ..anchors.scoring import score
+from ..core.errors import ConfigError
+from ..core.head_order import finest_first
+from ..core.model import Config, Fit, Head
+from ..core.options import Assign, FitOptions, Method, SearchOptions, UpdateOptions, size_or_none
+from ..core.rules import Warn
+from ..core.types import MetricName, Resize, SizeArgument
+from ..core.wording import counted, option
+from ..dataset.dataset import Labels
+from .autoanchor import AutoAnchor, autoanchor_of, autoanchor_warnings
+from .check import Verdict, judge, would_pass
+from .fitting import Candidate, Fitter, require_trainable
+from .rewrite import Rewrite, rewritten
+from .warnings import fit_warnings
+
+Action = Literal["kept", "mended", "fitted"]
+
+
+@dataclass(frozen=True, eq=False)
+class Change(Rewrite, Verdict):
+    """The verdict on the config before, and the config after."""
+
+    action: Action  # what became of the anchors
+    asked: Candidate = field(repr=False)  # from the search that the options ask for
+    result: Fit  # of the anchors in `text`
+
+    @property
+    def fitted(self) -> Fit:
+        return self.asked.fit
+
+    @property
+    def heads(self) -> tuple[Head, ...]:
+        return self.after.heads
+
+    @property
+    def autoanchor(self) -> AutoAnchor | None:
+        return autoanchor_of(self.after, self.result, self.boxes, self.options.anchor_t)
+
+
+def update(
+    config: Config,
+    labels: Labels,
+    *,
+    resize: Resize | None = None,
+    image_size: SizeArgument | None = None,
+    metric: MetricName | None = None,
+    anchor_t: float = FitOptions.anchor_t,
+    assign: Assign = FitOptions.assign,
+    min_size: float = FitOptions.min_size,
+    decimals: int = FitOptions.decimals,
+    tolerance: float = FitOptions.tolerance,
+    method: Method = SearchOptions.method,
+    seed: int = SearchOptions.seed,
+    generations: int = SearchOptions.generations,
+    tol: float = SearchOptions.tol,
+    force: bool = False,
+    num: int | None = None,
+    classes: int | None = None,
+) -> Change:
+    """Fit anchors if the present ones are stale, or if `force`, `num` or another `method` asks. Writes nothing."""
+    image = size_or_none("image_size", image_size)
+    fitter = Fitter(config, labels, FitOptions(resize, image, metric, anchor_t, assign, min_size, decimals, tolerance))
+    return update_config(fitter, SearchOptions(method, seed, generations, tol), UpdateOptions(force, num, classes))
+
+
+def update_config(fitter: Fitter, search: SearchOptions, options: UpdateOptions) -> Change:
+    require_trainable(fitter.config)
+    config, present = fitter.config, present_anchors(fitter.config.heads)
+    asked = fitter.search(present, _counts(config, options.num) if options.num else (), search)
+    verdict, untrained = judge(fitter)
+    forced = bool(options.force or options.num or search.method != "best")
+    action, chosen = ("fitted", asked) if forced else _choose(verdict, asked, fitter)
+
+    after = rewritten(config, chosen.plan.anchors if chosen else None, options.classes)
+    warnings = list(fit_warnings(fitter, after, untrained))
+    if search.method != "best" and not would_pass(fitter, asked):
+        what = f"`check` compares with the best search, and will call these {search.method} anchors stale"
+        fix = f"give it a larger {option('tolerance')}, or leave out {option('method')}"
+        warnings.append(Warn.STILL_STALE.notice(what, fix))
+    result = chosen.fit if chosen else verdict.current or asked.fit
+    warnings += autoanchor_warnings(autoanchor_of(after, result, fitter.boxes, fitter.options.anchor_t))
+    verdict = replace(verdict, warnings=tuple(warnings))
+    return Change(**vars(verdict), after=after, action=action, asked=asked, result=result)
+
+
+def _choose(verdict: Verdict, asked: Candidate, fitter: Fitter) -> tuple[Action, Candidate | None]:
+    """The least change after which `check` passes."""
+    if not verdict.stale:
+        return "kept", None
+    if (plan := mended(verdict.heads)) and would_pass(fitter, reordered := fitter.scored(plan)):
+        return "mended", reordered
+    return "fitted", asked if would_pass(fitter, asked) else verdict.best
+
+
+def fit_before_evolution(change: Change) -> Fit | None:
+    """What the genetic method started from."""
+    searches = change.asked.plan.searches
+    if all(found.unevolved is None for found in searches):
+        return None
+    starts = [found.anchors if found.unevolved is None else found.unevolved for found in searches]
+    return score(np.concatenate(starts), change.boxes.sizes, change.options.anchor_t)
+
+
+def _counts(config: Config, num: int) -> list[int]:
+    heads, asked = len(config.heads), option("num", num)
+    if num < heads:
+        raise ConfigError(f"{asked} leaves some of its {heads} heads no anchor; give {heads} or more", config.path)
+    if config.program.equal_heads and num % heads:
+        what = f"YOLOv5 needs as many anchors on each of its {counted(heads, 'head')}"
+        raise ConfigError(f"{what}, which {asked} cannot give; use a multiple of {heads}", config.path)
+    return spread(num, finest_first(config.heads))
