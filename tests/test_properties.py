@@ -10,14 +10,14 @@ from hypothesis import strategies as st
 from support import FIXTURES, MODEL, REGION, TWO_HEADS, cfg_with_heads, examples, write, write_sizes, yolo_cfg
 
 import yolo_cfgtool as yc
-from yolo_cfgtool.core.options import ConfigOptions
-from yolo_cfgtool.core.trainers.dialects import Dialect
 from yolo_cfgtool.dataset.batch import Batch
 from yolo_cfgtool.dataset.formats.yolo_bulk import parse_bulk
 from yolo_cfgtool.dataset.formats.yolo_rows import parse_rows
-from yolo_cfgtool.models import read_config, rewrite
+from yolo_cfgtool.models import read_config
 from yolo_cfgtool.models.darknet.syntax import parse
+from yolo_cfgtool.models.model import ConfigOptions
 from yolo_cfgtool.models.source import to_bytes
+from yolo_cfgtool.trainers.darknet.dialects import Dialect
 
 
 def parse_config(text, path):
@@ -83,7 +83,7 @@ def test_a_rewrite_changes_only_the_intended_values(text, ending, per_head, clas
 
     config = parse_config(text.replace("\n", ending), "model")
     by_stride = [np.arange(1.0, 2 * per_head + 1).reshape(-1, 2) * head.stride[0] for head in config.heads]
-    after = parse_config(rewrite(config, by_stride, classes), "model")
+    after = parse_config(config.rewrite(by_stride, classes), "model")
     assert without_values(after.text) == without_values(config.text) and not after.findings
     assert np.array_equal([head.anchors for head in after.heads], by_stride)
 

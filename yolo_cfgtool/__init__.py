@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from .commands.prepare import Prepared, prepare
     from .commands.rewrite import Rewrite
     from .commands.update import Change, update
-    from .core.model import Config, Fit, Head
+    from .core.model import Fit, Head
     from .core.rules import Problem
     from .dataset import load_labels
     from .dataset.dataset import Labels
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from .decoding.explain import explain
     from .decoding.probing import probe
     from .models import load_config
+    from .models.model import Config
 
 __version__ = "0.2.0"
 
@@ -70,7 +71,8 @@ __all__ = [
 _HOMES = {
     ".anchors.search": ("fit_anchors",),
     ".models": ("load_config",),
-    ".core.model": ("Config", "Fit", "Head"),
+    ".models.model": ("Config",),
+    ".core.model": ("Fit", "Head"),
     ".core.rules": ("Problem",),
     ".dataset": ("load_labels",),
     ".dataset.dataset": ("Labels",),

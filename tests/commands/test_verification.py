@@ -5,9 +5,11 @@ from pathlib import Path
 import pytest
 from support import MODEL, REGION, SAMPLE, TWO_HEADS, run, write
 
-from yolo_cfgtool.commands import rewrite as rewriting
 from yolo_cfgtool.core.model import Head
-from yolo_cfgtool.models import rewrite
+from yolo_cfgtool.models.darknet.config import DarknetConfig
+from yolo_cfgtool.models.yolov5.config import YamlConfig
+
+rewrite = DarknetConfig.rewrite
 
 
 def assert_caught(text, fault, *flags):
@@ -25,14 +27,13 @@ def test_swapped_masks_are_caught(monkeypatch):
     def swapping(*args):
         return rewrite(*args).replace("= 3,4,5\n", "@").replace("= 0,1,2\n", "= 3,4,5\n").replace("@", "= 0,1,2\n")
 
-    monkeypatch.setattr(rewriting, "rewrite", swapping)
+    monkeypatch.setattr(DarknetConfig, "rewrite", swapping)
     assert_caught(TWO_HEADS, "boxes of another size")
 
 
 def test_swapped_yaml_rows_are_caught(monkeypatch):
-    monkeypatch.setattr(
-        rewriting, "rewrite", lambda config, rows, nc: rewrite(config, [rows[i] for i in (1, 0, 2)], nc)
-    )
+    sound = YamlConfig.rewrite
+    monkeypatch.setattr(YamlConfig, "rewrite", lambda config, rows, nc: sound(config, [rows[i] for i in (1, 0, 2)], nc))
     assert_caught(MODEL, "boxes of another size")
 
 
@@ -41,5 +42,5 @@ def test_swapped_yaml_rows_are_caught(monkeypatch):
     [("filters=24", "filters=21", "filters"), ("classes=3", "classes=2", "classes"), ("num=6", "num=5", "num=5")],
 )
 def test_forgotten_keys_are_caught(monkeypatch, old, new, fault):
-    monkeypatch.setattr(rewriting, "rewrite", lambda *args: rewrite(*args).replace(old, new))
+    monkeypatch.setattr(DarknetConfig, "rewrite", lambda *args: rewrite(*args).replace(old, new))
     assert_caught(TWO_HEADS, fault, "--classes", 3)

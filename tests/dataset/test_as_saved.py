@@ -5,7 +5,7 @@ from support import ROWS, load_rows, write
 
 import yolo_cfgtool as yc
 from yolo_cfgtool.commands.warnings import misread_warnings
-from yolo_cfgtool.core.trainers import ALEXEYAB, YOLOV5
+from yolo_cfgtool.trainers import ALEXEYAB, YOLOV5
 
 POLYGONS = "0 .45 .4 .55 .4 .5 .6\n1 .25 .475 .55 .475 .55 .725 .25 .725\n0 .2 .15 .8 .15 .5 .85\n"
 

@@ -3,7 +3,6 @@ import pytest
 from support import LIST, REGION, TWO_HEADS, cfg_with_heads, edited, write
 
 import yolo_cfgtool as yc
-from yolo_cfgtool.models import rewrite
 from yolo_cfgtool.models.source import to_bytes
 
 COARSE, FINE = np.array([[110, 90], [150, 200], [300, 310]]), np.array([[5, 9], [20, 30], [60, 40]])
@@ -11,7 +10,7 @@ NEW_LIST = "5,9,  20,30,  60,40,  110,90,  150,200,  300,310"
 
 
 def rewritten(content, anchors, classes=None):
-    return rewrite(yc.load_config(write("a.cfg", content)), anchors, classes)
+    return yc.load_config(write("a.cfg", content)).rewrite(anchors, classes)
 
 
 def test_every_other_byte_stays():

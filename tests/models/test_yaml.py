@@ -6,7 +6,6 @@ import yaml
 from support import MODEL, codes, edited, line_of, write
 
 import yolo_cfgtool as yc
-from yolo_cfgtool.models import rewrite
 from yolo_cfgtool.models.source import to_bytes
 
 ANCHORS = MODEL[MODEL.index("anchors:\n") : MODEL.index("\nbackbone")]
@@ -85,7 +84,7 @@ def test_rows_follow_the_order_of_the_heads_inputs(sample):
 def test_rows_that_yolov7_would_turn_over_still_reach_their_heads():
     config = load(edited(MODEL, "[2, 7, 4], 1, Detect", "[4, 7, 2], 1, IDetect"))
     overlapping = np.array([[[30, 30], [300, 300]], [[60, 60], [70, 70]], [[5, 5], [40, 40]]])
-    assert np.array_equal([head.anchors for head in load(rewrite(config, list(overlapping), None)).heads], overlapping)
+    assert np.array_equal([head.anchors for head in load(config.rewrite(list(overlapping), None)).heads], overlapping)
 
 
 def test_partly_traced_heads_are_fresh_after_an_update(sample):
@@ -100,7 +99,7 @@ def test_only_the_numbers_change():
     )
     new = [np.array([[8, 9.5], [16, 16], [30, 32]]), *np.reshape(OLD[1:], (2, 3, 2))]
     expected = odd.replace(b"8,8,  16,16,  32,32", b"8,9.5,  16,16,  30,32").replace(b"nc: 2 ", b"nc: 11 ")
-    assert to_bytes(rewrite(load(odd.replace(b"\n", b"\r\n")), new, 11)) == expected.replace(b"\n", b"\r\n")
+    assert to_bytes(load(odd.replace(b"\n", b"\r\n")).rewrite(new, 11)) == expected.replace(b"\n", b"\r\n")
 
 
 @pytest.mark.parametrize("ending", ["\n", "\r\n"])
@@ -127,7 +126,7 @@ def test_only_the_numbers_change():
 )
 def test_any_form_takes_any_count_and_keeps_its_comments(anchors, per_head, ending):
     before = edited(MODEL, ANCHORS, anchors).replace("\n", ending)
-    after = rewrite(load(before), rows(per_head), None)
+    after = load(before).rewrite(rows(per_head), None)
     assert yaml.safe_load(after)["anchors"] == rows(per_head).reshape(3, -1).tolist()
     assert [line.partition("#")[2] for line in after.split("\n") if "#" in line] == [
         line.partition("#")[2] for line in before.split("\n") if "#" in line
@@ -136,7 +135,7 @@ def test_any_form_takes_any_count_and_keeps_its_comments(anchors, per_head, endi
 
 
 def test_a_count_becomes_the_usual_rows():
-    after = rewrite(load(edited(MODEL, ANCHORS, "anchors: 2  # per head\n")), rows(2), None)
+    after = load(edited(MODEL, ANCHORS, "anchors: 2  # per head\n")).rewrite(rows(2), None)
     assert "anchors:  # per head\n  - [7,14, 21,28]\n  - [35,42, 49,56]\n  - [63,70, 77,84]\n\nbackbone" in after
 
 
@@ -144,20 +143,20 @@ def test_a_count_becomes_the_usual_rows():
 @pytest.mark.parametrize("dump", [json.dumps, yaml.safe_dump])
 def test_machine_written_files(dump, anchors):
     model = yaml.safe_load(MODEL) | {"anchors": anchors}
-    after = rewrite(load(dump(model)), rows(4), 9)
+    after = load(dump(model)).rewrite(rows(4), 9)
     assert yaml.safe_load(after) == model | {"anchors": rows(4).reshape(3, -1).tolist(), "nc": 9}
 
 
 def test_literals_in_the_head_are_used_instead_of_the_keys():
     config = load(edited(MODEL, "[nc, anchors]", "[5, [[1,2], [3,4], [5,6]]]"))
     assert (config.heads[1].anchors, config.heads[1].classes) == (((3, 4),), 5)
-    after = rewrite(config, rows(1), 7)
+    after = config.rewrite(rows(1), 7)
     assert "[7, [[7,14], [21,28], [35,42]]]" in after and ANCHORS in after
 
 
 def test_an_edit_that_would_reach_other_values_is_refused():
     with pytest.raises(yc.WriteError, match="aliases"):
-        rewrite(load(edited(MODEL, "nc: 2", "nc: &n 2\nother: *n")), None, 3)
+        load(edited(MODEL, "nc: 2", "nc: &n 2\nother: *n")).rewrite(None, 3)
 
 
 def test_num_must_give_equal_rows(sample):
@@ -202,4 +201,4 @@ def test_yolov7_orders_rows_by_their_outermost_anchors_and_yolov5_by_their_means
 
 def test_numbers_that_are_not_where_they_are_written_are_not_edited():
     with pytest.raises(yc.ConfigError, match="cannot be edited in place"):
-        rewrite(load(edited(MODEL, "[8,8,", "[&side 8,*side,")), rows(3), None)
+        load(edited(MODEL, "[8,8,", "[&side 8,*side,")).rewrite(rows(3), None)

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.head_order import scales_of
-from ..core.model import Config, Head
+from ..core.model import Head
 from ..core.types import Floats, Ints, Size
+from ..models.model import Config
 from .metrics import in_chunks
 from .recall import unmatched
 from .scoring import trained_ious

@@ -10,9 +10,10 @@ from typing import Any
 
 from .. import __version__
 from ..core.errors import CfgToolError
-from ..core.options import ConfigOptions, FitOptions, LabelOptions
+from ..core.options import FitOptions, LabelOptions
 from ..core.progress import WATCHER
 from ..core.wording import SPELL_FLAGS
+from ..models.model import ConfigOptions
 from . import FAILED, FINE
 from .console import Console
 from .job import Job, each_config, names_of, refuse_early

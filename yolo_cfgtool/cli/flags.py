@@ -7,8 +7,8 @@ from collections.abc import Callable
 from typing import get_args
 
 from ..core.options import Assign, FitOptions, Method, SearchOptions
-from ..core.trainers import TRAINERS
 from ..core.types import MetricName, Resize, Size
+from ..trainers import TRAINERS
 
 
 def add_configs(parser: ArgumentParser) -> None:

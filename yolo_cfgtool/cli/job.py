@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 from ..core.errors import CfgToolError, OptionError
 from ..core.extras import lazy, require_extra
 from ..core.files import write_atomically
-from ..core.model import Config
-from ..core.options import ConfigOptions, LabelOptions, size_or_none
+from ..core.options import LabelOptions, size_or_none
 from ..dataset.protect import refuse_data_file
 from ..models import read_config
+from ..models.model import Config, ConfigOptions
 from .console import Console
 from .project import Model
 

@@ -11,12 +11,8 @@ import numpy as np
 from ..anchors.visibility import Visibility, visibility
 from ..core import limits
 from ..core.errors import ConfigError, LabelError
-from ..core.model import Config
-from ..core.options import ConfigOptions, FitOptions, LabelOptions, path_of, size_or_none
+from ..core.options import FitOptions, LabelOptions, path_of, size_or_none
 from ..core.rules import Fault, FileProblem, Finding
-from ..core.trainers import TrainerName
-from ..core.trainers.trainer import Trainer
-from ..core.trainers.yolov5 import YOLOV5
 from ..core.types import PathArgument, SizeArgument
 from ..core.wording import excerpt
 from ..dataset.batch import Batch
@@ -25,12 +21,16 @@ from ..dataset.loaders import LOADERS, read_project
 from ..dataset.loaders.project import Place
 from ..dataset.loaders.split import Limits, Loaded, load_split
 from ..dataset.scaling import placed_sizes
-from ..models.kinds import KINDS, kind_of
+from ..models.kinds import kind_of
 from ..models.lint import read_and_lint
+from ..models.model import Config, ConfigOptions, TrainableConfig, require_trainable
 from ..models.source import Source
+from ..trainers import TrainerName
+from ..trainers.trainer import Trainer
+from ..trainers.yolov5 import YOLOV5
 from .autoanchor import autoanchor_warnings
 from .check import judge
-from .fitting import Fitter, require_trainable
+from .fitting import Fitter
 from .lint import ignored_codes
 
 
@@ -75,7 +75,7 @@ def audit_project(path: str, data: str, options: ConfigOptions, fit: FitOptions,
     project = read_project(data, trainer, config.heads[-1].classes if config else None)
     findings += project.findings
     smallest = trainer.smallest_box(config.size) if config else (0, 0)
-    most = KINDS[config.format].most_boxes(config) if config else None
+    most = config.most_boxes() if config else None
 
     splits, train, seen = {}, Batch(), None
     for name, places in project.splits.items():
@@ -93,25 +93,25 @@ def audit_project(path: str, data: str, options: ConfigOptions, fit: FitOptions,
         train = loaded.batch if is_train else train
     if len(train.rows):
         findings += _empty_classes(splits["train"].classes, project.names, data)
-        if config and not config.refusal:
+        if config and not config.why_unfittable():
             findings += _stale_anchors(config, train, data, fit)
             seen = _visibility(config, train, fit)
     problems = dict.fromkeys(_nearby(finding.problem(path)) for finding in findings if finding.rule.code not in ignored)
     return Audit(trainer.name, splits, list(problems), config, project.names, seen)
 
 
-def audit_config(source: Source) -> tuple[Config | None, Trainer, list[Finding]]:
+def audit_config(source: Source) -> tuple[TrainableConfig | None, Trainer, list[Finding]]:
     """Lint, and what spoils only training."""
     kind = kind_of(source)
     config, findings = read_and_lint(source)
     findings = [each._replace(severity="error") if each.spoils_training else each for each in findings]
     if config is None:
         return None, source.trainer(kind.trainer or YOLOV5), findings
-    require_trainable(config)
+    config = require_trainable(config)
     return (
         config,
         config.program,
-        sorted([*findings, *config.program.judge(kind.audit(config))], key=lambda each: each.line or 0),
+        sorted([*findings, *config.program.judge(config.training_problems())], key=lambda each: each.line or 0),
     )
 
 

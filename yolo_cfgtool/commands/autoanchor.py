@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..anchors.recall import unmatched
-from ..core.model import Config, Fit
+from ..core.model import Fit
 from ..core.rules import Notice, Warn
 from ..dataset.scaling import Boxes
+from ..models.model import Config
 from .staleness import ENOUGH_RECALL
 
 

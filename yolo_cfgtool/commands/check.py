@@ -6,12 +6,13 @@ from dataclasses import dataclass, field, replace
 from ..anchors.assign import present_anchors
 from ..anchors.scoring import score_masked
 from ..core.head_order import misordered
-from ..core.model import Config, Fit, Head
+from ..core.model import Fit, Head
 from ..core.options import Assign, FitOptions, size_or_none
 from ..core.rules import Notice
 from ..core.types import MetricName, Resize, SizeArgument
 from ..dataset.dataset import Labels
 from ..dataset.scaling import Boxes
+from ..models.model import Config
 from .autoanchor import AutoAnchor, autoanchor_of, autoanchor_warnings
 from .fitting import Candidate, Fitter
 from .staleness import stale_reasons

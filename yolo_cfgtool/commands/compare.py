@@ -9,15 +9,16 @@ import numpy as np
 from ..anchors.assign import writable
 from ..core.errors import ConfigError
 from ..core.head_order import finest_first, name_of, scales_of
-from ..core.model import Config, Head
-from ..core.options import ConfigOptions, path_of
+from ..core.model import Head
+from ..core.options import path_of
 from ..core.rules import Difference, FileProblem, Finding, Notice, Warn
-from ..core.trainers import TRAINERS, TrainerName
 from ..core.types import Floats, PathArgument
 from ..core.wording import counted, format_number, format_pairs, option
-from ..models import read_config, rewriter_of
-from ..models.kinds import KINDS, kind_of
+from ..models import read_config
+from ..models.kinds import WEIGHTS, kind_of
+from ..models.model import Config, ConfigOptions, EditableConfig, TrainableConfig, require_editable
 from ..models.source import Source
+from ..trainers import TRAINERS, TrainerName
 from .rewrite import Rewrite, rewritten
 
 _PIXEL_SLACK = 0.5  # AutoAnchor prints whole pixels
@@ -63,12 +64,14 @@ def update_from(
 
 def compare_files(reference: str, path: str, options: ConfigOptions) -> Comparison:
     for config_path, other in ((reference, path), (path, reference)):
-        if measure := kind_of(Source(other, options)).measure:
+        if kind_of(Source(other, options)) is WEIGHTS:
+            from ..models.darknet.weights import measure
+
             problems = [finding.problem(other) for finding in measure(_read(config_path, options), other)]
             return Comparison(reference, path, problems, (), mendable=False)
     truth, config = _read_both(reference, path, options)
     heads = _counterparts(truth, config)
-    mendable = bool(heads and KINDS[config.format].rewrite)
+    mendable = bool(heads and isinstance(config, EditableConfig))
     fix = "`update --from` mends that" if mendable else "export it again from the reference, or name the right one"
     findings = _differences(truth, config, heads, fix) if heads else [_other_heads(truth, config)]
     return Comparison(
@@ -78,7 +81,7 @@ def compare_files(reference: str, path: str, options: ConfigOptions) -> Comparis
 
 def copy_anchors(reference: str, path: str, options: ConfigOptions) -> Rewrite:
     truth, config = _read_both(reference, path, options)
-    rewriter_of(config)
+    require_editable(config)
     if not (heads := _counterparts(truth, config)):
         raise ConfigError(_other_heads(truth, config).message, path)
     rules = {finding.rule for finding in _differences(truth, config, heads, "")}
@@ -127,8 +130,12 @@ def _read_both(reference: str, path: str, options: ConfigOptions) -> tuple[Confi
 
 def _completed(config: Config, other: Config) -> Config:
     """A plain list takes its heads from the other file, and a state dict its strides."""
-    config = KINDS[config.format].dealt_like(config, other)
-    if len(config.heads) != len(other.heads) or config.trainable or all(head.unit for head in config.heads):
+    config = config.like(other)
+    if (
+        len(config.heads) != len(other.heads)
+        or isinstance(config, TrainableConfig)
+        or all(head.unit for head in config.heads)
+    ):
         return config
     return replace(
         config,

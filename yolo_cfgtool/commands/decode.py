@@ -14,7 +14,6 @@ from numpy.typing import NDArray
 from ..core import limits
 from ..core.errors import TensorError
 from ..core.files import check_size, read_bytes
-from ..core.model import Config
 from ..core.options import DecodeOptions, Thresholds
 from ..core.rules import FileProblem, Finding, Mistake
 from ..core.types import Floats
@@ -25,6 +24,7 @@ from ..decoding.decoding import detections_of, head_values
 from ..decoding.detections import Detections
 from ..decoding.explain import mistakes_in
 from ..decoding.shapes import value_count
+from ..models.model import Config
 
 DTYPES = ("float32", "float16", "float64", "int8", "uint8", "int16", "uint16", "int32")
 

@@ -12,12 +12,13 @@ from ..anchors.scoring import score
 from ..anchors.search import Search
 from ..core.errors import ConfigError
 from ..core.head_order import finest_first
-from ..core.model import Config, Fit
+from ..core.model import Fit
 from ..core.options import FitOptions, SearchOptions, require_loaded
 from ..core.types import Floats
 from ..core.wording import option
 from ..dataset.dataset import Labels
 from ..dataset.scaling import scale_to_input
+from ..models.model import Config
 from .staleness import gaps
 
 
@@ -30,8 +31,8 @@ class Fitter:
     def __init__(self, config: Config, labels: Labels, options: FitOptions) -> None:
         require_loaded("config", config, Config)
         require_loaded("labels", labels, Labels)
-        if config.refusal:
-            raise ConfigError(config.refusal, config.path, config.heads[0].line)
+        if refusal := config.why_unfittable():
+            raise ConfigError(refusal, config.path, config.heads[0].line)
         for head in config.heads:
             if head.unit is None:
                 message = f"[{head.kind}] counts anchors in grid cells, but its stride cannot be traced"
@@ -65,9 +66,3 @@ class Fitter:
         if anchors.tobytes() not in self._fits:
             self._fits[anchors.tobytes()] = score(anchors, self.boxes.sizes, self.metric.anchor_t)
         return Candidate(plan, self._fits[anchors.tobytes()])
-
-
-def require_trainable(config: Config) -> None:
-    if not config.trainable:
-        what = "is a trained model or a deployment setting, which training does not start from"
-        raise ConfigError(f"{what}; give the cfg or model yaml", config.path)

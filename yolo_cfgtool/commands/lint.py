@@ -4,12 +4,13 @@ import os
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from ..core.options import ConfigOptions, choice
+from ..core.options import choice
 from ..core.rules import Fault, Lint, Problem
-from ..core.trainers import TrainerName
 from ..core.types import PathArgument
 from ..models.lint import is_detector, read_and_lint
+from ..models.model import ConfigOptions
 from ..models.source import AnchorFreeError, Source
+from ..trainers import TrainerName
 
 
 class Linted(NamedTuple):

@@ -10,19 +10,8 @@ import numpy as np
 from ..core.errors import ConfigError, LabelError, WriteError
 from ..core.files import new_folder
 from ..core.head_kinds import module_kind
-from ..core.model import Config
-from ..core.options import (
-    ConfigOptions,
-    FitOptions,
-    LabelOptions,
-    SearchOptions,
-    SplitOptions,
-    UpdateOptions,
-    path_of,
-    size_or_none,
-)
+from ..core.options import FitOptions, LabelOptions, SearchOptions, SplitOptions, UpdateOptions, path_of, size_or_none
 from ..core.rules import Notice, Warn
-from ..core.trainers import TrainerName
 from ..core.types import PathArgument, SizeArgument
 from ..core.wording import counted
 from ..dataset import source_paths
@@ -32,10 +21,11 @@ from ..dataset.export.images import trainable_rows, with_images
 from ..dataset.export.layouts import LAYOUTS, lay_out, write_project
 from ..dataset.export.samples import DataSet, Sample, read_data_set, split_by_name
 from ..models import read_config
-from ..models.kinds import KINDS
-from ..models.source import Needs, Source, to_bytes
+from ..models.model import Config, ConfigOptions, Needs, require_trainable
+from ..models.source import Source, to_bytes
+from ..trainers import TrainerName
 from .audit import SplitSummary, audit_config
-from .fitting import Fitter, require_trainable
+from .fitting import Fitter
 from .lint import ignored_codes
 from .update import Change, update_config
 
@@ -163,7 +153,7 @@ def _fitted_config(stock: Config, data: DataSet, source: str) -> tuple[Config, l
     )
     labels = join_batches([source], [batch, Batch(declared_names=data.names)], LabelOptions())
 
-    text, changes = KINDS[stock.format].set_up(stock, Needs(classes, len(train), max(counts), stock.options.size))
+    text, changes = require_trainable(stock).set_up(Needs(classes, len(train), max(counts), stock.options.size))
     config = read_config(stock.path, stock.options, text)
     change = update_config(Fitter(config, labels, FitOptions()), SearchOptions(), UpdateOptions(classes=classes))
     changes += [counted(classes, "class")] * (config.heads[0].classes != classes)

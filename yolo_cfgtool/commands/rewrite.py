@@ -6,12 +6,11 @@ from dataclasses import dataclass, field
 
 from ..core.errors import WriteError
 from ..core.files import write_atomically
-from ..core.model import Config
-from ..core.options import ConfigOptions
 from ..core.rules import Notice
 from ..core.types import Floats, PathArgument
-from ..models import read_config, rewrite
-from ..models.kinds import KINDS, kind_of
+from ..models import read_config
+from ..models.kinds import kind_of
+from ..models.model import Config, ConfigOptions, require_editable
 from ..models.source import Source, to_bytes
 from .diff import unified_diff
 from .verify import verify
@@ -39,7 +38,7 @@ class Rewrite:
         if path is None and not self.changed:
             return False
         target = self.config.path if path is None else os.fspath(path)
-        if os.path.isfile(target) and not kind_of(Source(target, ConfigOptions())).rewrite:
+        if os.path.isfile(target) and kind_of(Source(target, ConfigOptions())).is_binary:
             raise WriteError(
                 "is a trained model, or another file that this tool never writes; write to another file", target
             )
@@ -49,8 +48,8 @@ class Rewrite:
 
 
 def rewritten(config: Config, anchors: Sequence[Floats] | None, classes: int | None) -> Config:
-    text = rewrite(config, anchors, classes)
+    text = require_editable(config).rewrite(anchors, classes)
     after = config if text == config.text else read_config(config.path, config.options, text)
-    after = KINDS[after.format].dealt_like(after, config)
+    after = after.like(config)
     verify(config, after, anchors, classes)
     return after

@@ -9,15 +9,16 @@ from ..anchors.assign import mended, present_anchors, spread
 from ..anchors.scoring import score
 from ..core.errors import ConfigError
 from ..core.head_order import finest_first
-from ..core.model import Config, Fit, Head
+from ..core.model import Fit, Head
 from ..core.options import Assign, FitOptions, Method, SearchOptions, UpdateOptions, size_or_none
 from ..core.rules import Warn
 from ..core.types import MetricName, Resize, SizeArgument
 from ..core.wording import counted, option
 from ..dataset.dataset import Labels
+from ..models.model import Config, require_trainable
 from .autoanchor import AutoAnchor, autoanchor_of, autoanchor_warnings
 from .check import Verdict, judge, would_pass
-from .fitting import Candidate, Fitter, require_trainable
+from .fitting import Candidate, Fitter
 from .rewrite import Rewrite, rewritten
 from .warnings import fit_warnings
 

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..core.errors import WriteError
-from ..core.model import Config, Head
+from ..core.model import Head
 from ..core.rules import Lint
 from ..core.types import Floats, Size
 from ..decoding.formulas import decode_boxes, size_logits
+from ..models.model import Config
 
 _PROBE = np.array([1.5, 0.75])
 

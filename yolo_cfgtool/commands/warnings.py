@@ -6,13 +6,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..core.head_order import mismatches, scales_of
-from ..core.model import Config
 from ..core.options import Assign
 from ..core.rules import Lint, Notice, Warn
-from ..core.trainers.trainer import Trainer
 from ..core.wording import counted, option, place
 from ..dataset.dataset import Labels
 from ..dataset.scaling import ROUNDING, Boxes
+from ..models.model import Config, TrainableConfig
+from ..trainers.trainer import Trainer
 from .fitting import Fitter
 
 _TINY_SIDE = 3
@@ -24,7 +24,7 @@ _SPOILS_TRAINING = (Lint.FILTERS, Lint.BOM, Lint.HEADER_COMMENT, Lint.SYNTAX, Li
 def fit_warnings(fitter: Fitter, after: Config, untrained: int) -> Iterator[Notice]:
     """`after` is the config as it will be."""
     yield from label_warnings(fitter.labels, fitter.boxes, sum(len(head.mask) for head in after.heads))
-    yield from misread_warnings(fitter.labels, after.program) if after.trainable else ()
+    yield from misread_warnings(fitter.labels, after.program) if isinstance(after, TrainableConfig) else ()
     yield from _config_warnings(after, fitter.labels, fitter.options.assign)
     if untrained:
         same = [(head.mask, head.listed) for head in after.heads] == [(h.mask, h.listed) for h in fitter.config.heads]
@@ -82,6 +82,6 @@ def _class_warnings(config: Config, labels: Labels) -> Iterator[Notice]:
         )
         yield Warn.CLASSES.notice(what, "correct the id, or the names if it is meant")
     needed = known if strays else labels.classes
-    if needed > classes and config.trainable and not config.provisional:
+    if needed > classes and isinstance(config, TrainableConfig) and not config.provisional:
         what = f"the labels have {counted(needed, 'class')}, but the config has {classes}"
         yield Warn.CLASSES.notice(what, f"`update --classes {declared or needed}` sets that")

@@ -4,11 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from .head_kinds import Decoding
-from .options import ConfigOptions
-from .rules import Finding, Notice
-from .trainers.darknet import ALEXEYAB
-from .trainers.trainer import Trainer
-from .types import Floats, MetricName, Pair, Resize, Size
+from .types import Floats, MetricName, Pair, Size
 
 
 @dataclass(frozen=True)
@@ -48,31 +44,6 @@ class Head:
         if unit is None or not self.mask or not all(0 <= index < len(self.listed) for index in self.mask):
             return None
         return tuple((self.listed[index][0] * unit[0], self.listed[index][1] * unit[1]) for index in self.mask)
-
-
-@dataclass(frozen=True)
-class Config:
-    """A model config as read: its heads in file order, traced at the input `size`."""
-
-    path: str
-    format: str  # the kind of file
-    size: Size
-    resize: Resize  # what its trainer does by default
-    heads: tuple[Head, ...]
-    text: str = field(default="", repr=False)  # empty if the file is not text
-    findings: tuple[Finding, ...] = field(default=(), repr=False)
-    warnings: tuple[Notice, ...] = field(default=(), repr=False)
-    program: Trainer = field(default=ALEXEYAB, repr=False)
-    provisional: bool = field(default=False, repr=False)  # training may replace its anchors and classes
-    options: ConfigOptions = field(default=ConfigOptions(), repr=False)  # that it was read with
-    refusal: str | None = field(default=None, repr=False)  # why no anchors can be fitted to it
-    trainable: bool = field(default=True, repr=False)  # training starts from it; else it comes after training
-    tells_size: bool = field(default=True, repr=False)  # else `size` is only a usual one
-    names: tuple[str, ...] | None = field(default=None, repr=False)  # of the classes, where it lists them
-
-    @property
-    def trainer(self) -> str:
-        return self.program.name
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,33 +11,12 @@ import numpy as np
 
 from . import limits
 from .errors import OptionError
-from .trainers import TRAINERS, TrainerName
 from .types import MetricName, Resize, Size, SizeArgument
 from .wording import excerpt, option
 
 Assign = Literal["stride", "area"]
 Layout = Literal["nchw", "nhwc", "ahwe"]
 Method = Literal["best", "kmedians", "kmeans", "euclidean", "genetic", "sklearn", "sklearn-mini"]
-
-
-@dataclass(frozen=True)
-class ConfigOptions:
-    """What a config does not tell, or should be taken as. None takes what the file implies."""
-
-    size: Size | None = None
-    trainer: TrainerName | None = None
-    strides: Sequence[float] | None = None  # in file order
-
-    def __post_init__(self) -> None:
-        if self.trainer is not None:
-            choice("trainer", self.trainer, list(TRAINERS))
-        if self.strides is not None:
-            strides = np.atleast_1d(np.array(self.strides, object)).tolist()
-            if not 0 < len(strides) <= limits.ANCHORS or any(
-                number("strides", each, 1) > limits.PIXELS for each in strides
-            ):
-                raise refused("strides", self.strides, "one stride for each head, in pixels")
-            object.__setattr__(self, "strides", tuple(map(float, strides)))
 
 
 @dataclass(frozen=True)

@@ -43,6 +43,9 @@ class Rule(Enum):
     def notice(self, what: str, fix: str = "") -> Notice:
         return Notice(self.code, Finding(self, what, fix).message)
 
+    def at(self, path: str, line: int | None, what: str, hint: str = "") -> Finding:
+        return Finding(self, what, hint, line, path)
+
 
 class Finding(NamedTuple):
     rule: Rule
@@ -55,7 +58,8 @@ class Finding(NamedTuple):
 
     @property
     def message(self) -> str:
-        return f"{self.what}; {self.fix}" if self.fix else self.what
+        separator = " " if self.what.endswith(".") else "; "
+        return f"{self.what}{separator}{self.fix}" if self.fix else self.what
 
     def softened(self, unless: bool = False) -> Finding:
         return self if unless else self._replace(severity="warning")

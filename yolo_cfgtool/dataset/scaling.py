@@ -9,10 +9,10 @@ import numpy as np
 from ..core.errors import LabelError
 from ..core.progress import track
 from ..core.rules import Notice, Warn
-from ..core.trainers.darknet import ALEXEYAB
-from ..core.trainers.trainer import Trainer
 from ..core.types import Floats, Resize, Size
 from ..core.wording import counted, format_size, option
+from ..trainers.darknet import ALEXEYAB
+from ..trainers.trainer import Trainer
 from .dataset import Labels
 from .images import ImageFinder
 

@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..core.errors import TensorError
-from ..core.model import Config, Head
+from ..core.model import Head
 from ..core.options import DecodeOptions, Layout, require_loaded, size_or_none
 from ..core.types import Floats, Resize, Size, SizeArgument
 from ..core.wording import option
+from ..models.model import Config
 from .detections import Detections
 from .formulas import UNCERTAINTY_ROWS, box_rows, decode_boxes, is_activated, require_decodable, sigmoid, softmax
 from .shapes import per_head

@@ -10,10 +10,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..core.errors import TensorError
-from ..core.model import Config, Head
+from ..core.model import Head
 from ..core.options import require_loaded
 from ..core.types import Floats, Size
 from ..core.wording import format_size, option
+from ..models.model import Config
 from .formulas import (
     LARGEST_RATIO,
     UNCERTAINTY_ROWS,

@@ -4,9 +4,9 @@ from itertools import product
 
 import numpy as np
 
-from ..core.model import Config
 from ..core.options import require_loaded
 from ..core.types import Floats
+from ..models.model import Config
 from .encoding import as_outputs, background, grid_of
 from .formulas import UNCERTAINTY_ROWS, box_rows, logit, size_logits
 

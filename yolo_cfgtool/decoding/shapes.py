@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..core.errors import TensorError
-from ..core.model import Config, Head
+from ..core.model import Head
 from ..core.options import DecodeOptions, Layout
 from ..core.types import Floats
 from ..core.wording import counted, format_size, option
+from ..models.model import Config
 
 _DECODED = "these look like rows that are already decoded, so export the model without its decoding step"
 

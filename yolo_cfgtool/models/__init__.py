@@ -1,14 +1,14 @@
 """Files that hold anchors to heads, and new anchors back into their text."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from ..core.errors import ConfigError
-from ..core.model import Config
-from ..core.options import ConfigOptions, size_or_none
-from ..core.trainers import TrainerName
-from ..core.types import Floats, PathArgument, SizeArgument
-from .kinds import KINDS, kind_of
+from ..core.options import size_or_none
+from ..core.types import PathArgument, SizeArgument
+from ..trainers import TrainerName
+from .kinds import kind_of
+from .model import Config, ConfigOptions
 from .source import Source, to_bytes
 
 
@@ -34,16 +34,3 @@ def read_config(path: str, options: ConfigOptions, text: str | None = None) -> C
     if source.refusals:
         raise ConfigError(source.refusals[0].message, path, source.refusals[0].line)
     return config
-
-
-def rewrite(config: Config, anchors: Sequence[Floats] | None, classes: int | None) -> str:
-    """The config's text with these anchors (each head's own, in pixels) and classes. None leaves a thing as it is."""
-    return rewriter_of(config)(config, anchors, classes)
-
-
-def rewriter_of(config: Config) -> Callable[[Config, Sequence[Floats] | None, int | None], str]:
-    if (rewriter := KINDS[config.format].rewrite) is None:
-        raise ConfigError(
-            "is a trained model or an archive, which is never written; update its config or settings", config.path
-        )
-    return rewriter

@@ -2,16 +2,16 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
 from ..core.head_order import mismatches, misordered, name_of
-from ..core.model import Config
 from ..core.rules import Finding, Lint
-from ..core.trainers.yolov5 import YOLOV5
 from ..core.wording import counted, format_size
-from .kinds import KINDS, kind_of
+from ..trainers.yolov5 import YOLOV5
+from .kinds import kind_by_name, kind_of
+from .model import Config, TrainableConfig
 from .source import Source, UnparsableError
 
 _MEND = "`yolo-cfgtool update --force` mends that, and needs retraining"
@@ -81,11 +81,12 @@ _CHECKS = (_head_order, lambda config: mismatches(config.heads), _classes, _mask
 
 def is_detector(source: Source) -> bool:
     lines = re.sub("[\0\ufeff\udcfe\udcff]", "", source.text).replace("\r", "\n").split("\n")
-    return kind_of(source).is_detector(lines)
+    has_head = kind_of(source).has_head
+    return has_head is not None and has_head(lines)
 
 
 def is_config(source: Source) -> bool:
-    return is_detector(source) or any(source.path.lower().endswith(kind.suffixes) for kind in KINDS.values())
+    return is_detector(source) or kind_by_name(source.path) is not None
 
 
 def read_and_lint(source: Source) -> tuple[Config | None, list[Finding]]:
@@ -96,5 +97,7 @@ def read_and_lint(source: Source) -> tuple[Config | None, list[Finding]]:
     except UnparsableError as error:
         source.report(Lint.SYNTAX, error.line, error.message, "")
         return None, source.trainer(kind.trainer or YOLOV5).judge(source.findings)
-    checks: Iterable[Callable[[Config], Iterable[Finding]]] = (kind.lint, *_CHECKS)
-    return config, config.program.judge([*source.findings, *(each for check in checks for each in check(config))])
+    findings = [*source.findings, *(config.lint() if isinstance(config, TrainableConfig) else ())]
+    for check in _CHECKS:
+        findings += check(config)
+    return config, config.program.judge(findings)

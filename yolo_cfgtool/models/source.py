@@ -2,20 +2,21 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
 from ..core import limits
 from ..core.errors import ConfigError
 from ..core.files import check_size, read_opening
-from ..core.model import Config
-from ..core.options import ConfigOptions
 from ..core.rules import Finding, Rule
-from ..core.trainers import TRAINERS
-from ..core.trainers.trainer import Trainer
-from ..core.types import Pair, Size
+from ..core.types import Pair
 from ..core.wording import counted, option
+from ..trainers import TRAINERS
+from ..trainers.trainer import Trainer
+from .model import Config, ConfigOptions
+
+Family = TypeVar("Family", bound=Trainer)
 
 
 class UnparsableError(ConfigError):
@@ -53,12 +54,13 @@ class Source:
         self.plain_text()
         raise ConfigError(f"holds no anchors that this tool knows; give {kinds}", self.path)
 
-    def trainer(self, default: Trainer) -> Trainer:
+    def trainer(self, default: Family) -> Family:
+        """Return the trainer that the caller named, which must be of the same family as `default`."""
         asked = TRAINERS[self.options.trainer or default.name]
         if asked.family != default.family:
-            names = " or ".join(name for name, each in TRAINERS.items() if each.family == default.family)
+            names = " or ".join(name for name, trainer in TRAINERS.items() if trainer.family == default.family)
             raise ConfigError(f"is no file of {asked.title}; give {option('trainer')} {names}", self.path)
-        return asked
+        return cast("Family", asked)
 
     def strides(self, traced: Sequence[Pair | None]) -> list[Pair | None]:
         """The caller's strides fill in for those that cannot be traced."""
@@ -93,12 +95,3 @@ class Source:
 
 def to_bytes(text: str) -> bytes:
     return text.encode("utf-8", "surrogateescape")
-
-
-class Needs(NamedTuple):
-    """What a data set asks of the config that trains on it."""
-
-    classes: int
-    images: int
-    most_boxes: int  # in one image
-    size: Size | None

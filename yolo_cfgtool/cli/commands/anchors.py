@@ -6,8 +6,9 @@ from argparse import ArgumentParser
 from ...commands.anchors import survey
 from ...core.errors import OptionError, WriteError
 from ...core.files import write_atomically
-from ...core.options import ConfigOptions, FitOptions, SearchOptions
+from ...core.options import FitOptions, SearchOptions
 from ...models.lint import is_config
+from ...models.model import ConfigOptions
 from ...models.source import Source
 from .. import FINE
 from ..flags import add_fitting, add_search

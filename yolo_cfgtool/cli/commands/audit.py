@@ -2,7 +2,8 @@ from argparse import ArgumentParser
 
 from ...commands.audit import audit_project
 from ...core.errors import OptionError
-from ...core.options import ConfigOptions, FitOptions
+from ...core.options import FitOptions
+from ...models.model import ConfigOptions
 from .. import FINE, FOUND
 from ..flags import add_configs, add_grading, add_size
 from ..job import Job

@@ -3,8 +3,9 @@ from argparse import ArgumentParser
 from ...commands.check import check_config
 from ...commands.fitting import Fitter
 from ...core.errors import MissingDataError
-from ...core.options import ConfigOptions, FitOptions, LabelOptions
+from ...core.options import FitOptions, LabelOptions
 from ...core.rules import Warn
+from ...models.model import ConfigOptions
 from .. import FINE, FOUND
 from ..flags import add_configs, add_fitting, add_missing_data, add_staleness
 from ..job import Job, names_of

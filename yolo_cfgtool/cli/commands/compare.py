@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from ...commands.compare import compare_files
 from ...core.errors import OptionError
-from ...core.options import ConfigOptions
 from ...core.rules import Warn
 from ...dataset.discovery.locate import near_miss
-from ...models.kinds import KINDS
+from ...models.kinds import WEIGHTS, kind_by_name
+from ...models.model import ConfigOptions
 from .. import FINE, FOUND
 from ..flags import add_missing_data, add_trainer
 from ..job import Job
@@ -43,12 +43,9 @@ def jobs_of(flags: Namespace, models: Sequence[Model]) -> Iterator[tuple[str, Na
 
 def _groups(model: Model) -> list[tuple[str, list[str]]]:
     """A trained model is the reference if there is one. Weights are always held against the config."""
-    kinds = {
-        path: next((kind for kind in KINDS.values() if path.lower().endswith(kind.suffixes)), None)
-        for path in model.compare
-    }
-    weights = [path for path, kind in kinds.items() if kind and kind.measure]
-    reference = next((path for path, kind in kinds.items() if kind and kind.trainer and not kind.rewrite), model.config)
+    kinds = {path: kind_by_name(path) for path in model.compare}
+    weights = [path for path, kind in kinds.items() if kind is WEIGHTS]
+    reference = next((path for path, kind in kinds.items() if kind and kind.trainer and kind.is_binary), model.config)
     return [
         (reference, [path for path in (model.config, *kinds) if path not in (reference, *weights)]),
         (model.config, weights),

@@ -1,8 +1,8 @@
 from argparse import ArgumentParser
 
 from ...commands.lint import lint_file
-from ...core.options import ConfigOptions
 from ...core.rules import FileProblem
+from ...models.model import ConfigOptions
 from .. import FINE, FOUND
 from ..flags import add_configs, add_grading
 from ..job import Job

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from ...commands.prepare import prepare_folder
-from ...core.options import ConfigOptions, LabelOptions, SplitOptions
+from ...core.options import LabelOptions, SplitOptions
+from ...models.model import ConfigOptions
 from .. import FINE
 from ..flags import add_labels, add_size, add_trainer
 from ..job import Job

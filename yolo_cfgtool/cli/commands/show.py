@@ -2,9 +2,9 @@ import json
 from argparse import ArgumentParser
 from collections.abc import Callable
 
-from ...core.model import Config
 from ...core.rules import Warn
 from ...core.wording import place
+from ...models.model import Config, TrainableConfig
 from .. import FINE
 from ..flags import add_size, add_trainer
 from ..job import Job
@@ -34,7 +34,7 @@ def run(job: Job) -> int:
         if head.fault and head.listed:
             console.note(
                 f"warning: {place(job.path, head.line)}: {head.fault}"
-                + "; `yolo-cfgtool lint` gives the fix" * config.trainable
+                + "; `yolo-cfgtool lint` gives the fix" * isinstance(config, TrainableConfig)
             )
     if config.provisional:
         what = "these are defaults: training takes the classes from the data, and AutoAnchor may replace the anchors"

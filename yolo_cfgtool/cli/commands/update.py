@@ -2,12 +2,13 @@ import os
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterator, Sequence
 
-from ...commands.fitting import Fitter, require_trainable
+from ...commands.fitting import Fitter
 from ...commands.rewrite import Rewrite
 from ...commands.update import fit_before_evolution, update_config
 from ...core.errors import OptionError, WriteError
-from ...core.options import ConfigOptions, FitOptions, SearchOptions, UpdateOptions
+from ...core.options import FitOptions, SearchOptions, UpdateOptions
 from ...core.wording import option
+from ...models.model import ConfigOptions, require_trainable
 from ...models.source import to_bytes
 from .. import FINE
 from ..flags import add_configs, add_fitting, add_search, add_staleness

@@ -8,9 +8,9 @@ from collections.abc import Iterable
 from ...anchors.visibility import Visibility
 from ...commands.audit import Audit
 from ...core.rules import FileProblem
-from ...core.trainers import TRAINERS
 from ...core.types import Size
 from ...core.wording import counted, format_number, format_size
+from ...trainers import TRAINERS
 from .phrases import problem_line, table
 from .records import Record
 

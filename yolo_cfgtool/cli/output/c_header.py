@@ -5,8 +5,9 @@ import re
 
 from ...core.errors import ConfigError
 from ...core.head_kinds import FORMULAS
-from ...core.model import Config, Head
+from ...core.model import Head
 from ...core.wording import format_number
+from ...models.model import Config
 
 _VARIANTS = {**{formula.name: formula.summary for formula in FORMULAS}, "other": "see the trainer's own code"}
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ...core.model import Config
 from ...core.wording import counted
 from ...decoding.detections import Detections
+from ...models.model import Config
 from .phrases import problem_line, table
 from .records import Record
 

@@ -14,8 +14,9 @@ from ...commands.autoanchor import autoanchor_of
 from ...commands.check import Verdict
 from ...commands.staleness import ENOUGH_RECALL
 from ...core.head_order import finest_first, misordered, name_of
-from ...core.model import Config, Fit
+from ...core.model import Fit
 from ...core.wording import counted, format_size, place
+from ...models.model import Config, TrainableConfig
 from .phrases import METRIC_NAMES, anchors_of, assumptions, boxes_used, changed_parts, stride_of, table
 from .shell import as_operand, command_line, flag_words
 
@@ -50,7 +51,7 @@ def check_report(verdict: Verdict, flags: Mapping[str, object]) -> list[str]:
         *autoanchor_lines(verdict),
         *["So a refit is optional: in trials it did not raise mAP on average."] * _optional(verdict),
     ]
-    if config.trainable:
+    if isinstance(config, TrainableConfig):
         lines += ["To refit them, which needs retraining:", _command("update", config, flags)]
     else:
         lines.append("To refit them, update the config that this was trained from, and retrain.")

@@ -6,10 +6,11 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from ...core.model import Config, Fit, Head
+from ...core.model import Fit, Head
 from ...core.rules import FileProblem
 from ...core.types import MetricName
 from ...core.wording import counted, format_number, format_pairs, format_size, place
+from ...models.model import Config
 
 if TYPE_CHECKING:
     from ...commands.rewrite import Rewrite

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from ...core.errors import CfgToolError
-from ...core.model import Config, Fit, Head
+from ...core.model import Fit, Head
 from ...core.rules import Notice
 from ...core.types import Anchors
-from ...models.kinds import KINDS
+from ...models.model import Config
 
 if TYPE_CHECKING:
     from ...commands.anchors import Survey, Trial
@@ -21,10 +21,9 @@ Record = dict[str, Any]
 
 
 def show_record(config: Config) -> Record:
-    trainer = config.trainer if KINDS[config.format].trainer else None
     return {
-        "size": config.size if config.tells_size else None,
-        "trainer": trainer,
+        "size": config.stated_size,
+        "trainer": config.stated_trainer,
         "heads": [_head(head) for head in config.heads],
     }
 

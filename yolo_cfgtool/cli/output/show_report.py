@@ -1,8 +1,7 @@
 """What `show` prints."""
 
-from ...core.model import Config
 from ...core.wording import format_size
-from ...models.kinds import KINDS
+from ...models.model import Config
 from .phrases import anchors_of, stride_of, table
 
 
@@ -12,6 +11,6 @@ def show_report(config: Config) -> list[str]:
         grid, mask = format_size(head.grid) if head.grid else "unknown", ",".join(map(str, head.mask))
         classes = "unknown" if head.classes is None else str(head.classes)
         rows.append([str(head.layer), head.kind, grid, stride_of(head), classes, mask, anchors_of(head)])
-    size = format_size(config.size) if config.tells_size else "unknown"
-    trainer = f", for {config.trainer}" if KINDS[config.format].trainer else ""
+    size = format_size(config.size) if config.stated_size else "unknown"
+    trainer = f", for {config.trainer}" if config.stated_trainer else ""
     return [f"{config.path}: input {size}{trainer}", *table([row[config.heads[0].layer is None :] for row in rows])]

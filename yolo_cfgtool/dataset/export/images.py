@@ -13,9 +13,9 @@ from ...core.errors import LabelError, MissingDataError
 from ...core.options import LabelOptions
 from ...core.progress import track
 from ...core.rules import Finding, Notice, Warn
-from ...core.trainers.trainer import Trainer
 from ...core.types import Floats, Pair
 from ...core.wording import counted
+from ...trainers.trainer import Trainer
 from ..batch import Batch
 from ..dataset import refuse_errors
 from ..discovery.folder import files_under

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from ...core.errors import WriteError
 from ...core.progress import track
-from ...core.trainers.trainer import Trainer
+from ...trainers.trainer import Trainer
 from ..headers import read_header
 from ..layout import stem_of
 from .samples import DataSet

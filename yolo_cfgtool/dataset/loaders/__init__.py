@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ...core.errors import LabelError, MissingDataError
 from ...core.files import read_opening
 from ...core.rules import Finding
-from ...core.trainers.trainer import Trainer
+from ...trainers.trainer import Trainer
 from ..discovery import description_in
 from ..formats.txt_kinds import lists_files
 from ..layout import suffix_of
@@ -37,8 +37,9 @@ def read_project(path: str, trainer: Trainer, classes: int | None) -> Project:
     path = description_in(path) or path if os.path.isdir(path) else path
     if suffix_of(path) in loader.suffixes:
         return loader.read_description(path, trainer, classes)
+    reads_folders = trainer.family == "yolov5"
     is_list = os.path.isfile(path) and lists_files(read_opening(path, 4096, LabelError).decode("utf-8", "replace"))
-    if is_list or (os.path.isdir(path) and trainer.reads_folders):
-        return Project({"train": [Place(path, path, None)]}, None if trainer.reads_folders else classes, None, [])
+    if is_list or (os.path.isdir(path) and reads_folders):
+        return Project({"train": [Place(path, path, None)]}, None if reads_folders else classes, None, [])
     what = f"is nothing that {trainer.title} trains from"
     raise LabelError(f"{what}; give its {loader.description}, or make a project with `yolo-cfgtool prepare`", path)

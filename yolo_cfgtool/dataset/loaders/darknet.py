@@ -3,11 +3,11 @@
 import os
 import re
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from ...core.rules import Fault, Finding, Rule
-from ...core.trainers.trainer import Trainer
 from ...core.wording import counted, excerpt
 from ..text import list_bom
 from .project import Place, Project, Scan, raw_text
@@ -17,7 +17,7 @@ _ROW = re.compile(rb"\s*([+-]?\d+)(?!\d)" + _REAL * 4)  # as fscanf reads "%d %f
 _DEFAULTS = {"train": "data/train.txt", "names": "data/names.list", "backup": "/backup/"}
 
 
-def read_description(path: str, trainer: Trainer, classes: int | None) -> Project:
+def read_description(path: str, trainer: Any, classes: int | None) -> Project:
     entries, findings = _entries(path, trainer), []
 
     def locate(key: str, rule: Rule, exists: Callable[[str], bool], read_in_training: bool = True) -> Place | None:
@@ -47,7 +47,7 @@ def read_description(path: str, trainer: Trainer, classes: int | None) -> Projec
     return Project({name: [place] if place else [] for name, place in places.items()}, classes, names, findings)
 
 
-def _entries(path: str, trainer: Trainer) -> dict[str, tuple[str, int]]:
+def _entries(path: str, trainer: Any) -> dict[str, tuple[str, int]]:
     entries: dict[str, tuple[str, int]] = {}
     for number, line in enumerate(_lines(raw_text(path)), 1):
         if trainer.dialect.strict:
@@ -75,7 +75,7 @@ def _lines(text: str) -> list[str]:
     return text.removesuffix("\n").split("\n") if text else []
 
 
-def list_images(path: str, trainer: Trainer, findings: list[Finding]) -> list[str]:
+def list_images(path: str, trainer: Any, findings: list[Finding]) -> list[str]:
     """After a fault of the whole list, the rest is judged as if that were mended."""
     text = raw_text(path)
     findings += [list_bom(path)] * text.startswith("\ufeff")
@@ -91,7 +91,7 @@ def list_images(path: str, trainer: Trainer, findings: list[Finding]) -> list[st
     return [line for line in lines if line]
 
 
-def scan_label(data: bytes, trainer: Trainer) -> Scan:
+def scan_label(data: bytes, trainer: Any) -> Scan:
     """Five numbers at a time, until one fails. Line breaks mean nothing."""
     rows, at, apart = [], 0, True
     while match := _ROW.match(data, at):

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from ...core.progress import track
 from ...core.rules import Fault, Finding
-from ...core.trainers.trainer import Trainer
 from ...core.types import Floats, Pair, Size
 from ...core.wording import counted
+from ...trainers.trainer import Trainer
 from ..batch import BATCH_FILES, Batch
 from ..dataset import clipped_sizes, stated_sizes
 from ..formats.yolo import read_label

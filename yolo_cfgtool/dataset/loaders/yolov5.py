@@ -2,12 +2,12 @@
 
 import glob
 import os
+from typing import Any
 
 import numpy as np
 
 from ...core.errors import LabelError
 from ...core.rules import Fault, Finding
-from ...core.trainers.trainer import Trainer
 from ...core.wording import counted, excerpt, option
 from ..discovery.data_files import yaml_names
 from ..layout import OTHER_IMAGE_SUFFIXES
@@ -17,7 +17,7 @@ from .project import Place, Project, Scan, raw_text
 _SUFFIXES = {".bmp", ".dng", ".jpeg", ".jpg", ".mpo", ".pfm", ".png", ".tif", ".tiff", ".webp"}
 
 
-def read_description(path: str, trainer: Trainer, classes: int | None) -> Project:
+def read_description(path: str, trainer: Any, classes: int | None) -> Project:
     """The config's `classes` are only a default, which the data replaces."""
     from ...core import safe_yaml
 
@@ -68,7 +68,7 @@ def _resolve(base: str, part: str, alone: bool) -> str:
     return found
 
 
-def list_images(path: str, trainer: Trainer, findings: list[Finding]) -> list[str]:
+def list_images(path: str, trainer: Any, findings: list[Finding]) -> list[str]:
     from pathlib import PurePath
 
     if is_folder := os.path.isdir(path):
@@ -90,7 +90,7 @@ def list_images(path: str, trainer: Trainer, findings: list[Finding]) -> list[st
     return images
 
 
-def scan_label(data: bytes, trainer: Trainer) -> Scan:
+def scan_label(data: bytes, trainer: Any) -> Scan:
     """One fault loses the whole image."""
     lines = data.decode("utf-8", "replace").strip().splitlines()
     fields = [line.split() for line in lines if line or trainer.strict_rows]

@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ...core.errors import TensorError
-from ...core.model import Config
 from ...core.options import DecodeOptions, Layout, Thresholds, size_or_none
 from ...core.rules import Finding, Mistake, Notice
 from ...core.types import Floats, Resize, SizeArgument
+from ...models.model import Config
 from ..decoding import HeadValues, head_values
 from .evidence import Evidence
 from .scene import Scene, Variant

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.model import Config
 from ...core.options import DecodeOptions
 from ...core.types import Floats, Ints
+from ...models.model import Config
 from ..decoding import HeadValues, Placement, detections_of, placement
 from ..formulas import logit, sigmoid
 

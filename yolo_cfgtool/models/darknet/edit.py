@@ -7,19 +7,19 @@ import numpy as np
 
 from ...core.errors import ConfigError
 from ...core.head_order import finest_first
-from ...core.model import Config, Head
+from ...core.model import Head
 from ...core.types import Floats
 from ...core.wording import option
+from ..model import Config
 from ..spans import Edit, apply_edits, join_numbers, line_ending, renumber
-from .read import feeding_convolution
-from .syntax import Section, cfg_of, squeeze
+from .syntax import Cfg, Section, squeeze
 
 KEYS_TIED_TO_CLASSES = ("counters_per_class", "tree", "map")
 
 
-def rewrite(config: Config, anchors: Sequence[Floats] | None, classes: int | None) -> str:
+def rewrite(config: Config, cfg: Cfg, anchors: Sequence[Floats] | None, classes: int | None) -> str:
     """`anchors` holds each head's own, in pixels and in file order. None leaves a thing as it is."""
-    cfg, edits = cfg_of(config), []
+    edits = []
     lists = _lists_and_masks(config.heads, anchors) if anchors is not None else {}
     for index, head in enumerate(config.heads):
         section, count = cfg.section_of(head), len(head.mask)
@@ -35,7 +35,7 @@ def rewrite(config: Config, anchors: Sequence[Floats] | None, classes: int | Non
             edits += assign_integer(config.text, section, "classes", classes, default=20)
         if classes is not None or count != len(head.mask):
             filters = count * head.decoding.entries(head.class_count if classes is None else classes)
-            convolution = feeding_convolution(cfg, head)
+            convolution = cfg.feeding_convolution(head)
             if convolution is None:
                 what = "no convolution feeds this head, so its filters cannot follow"
                 raise ConfigError(f"{what}; leave out {option('num')} and {option('classes')}", config.path, head.line)

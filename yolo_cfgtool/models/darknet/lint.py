@@ -4,12 +4,11 @@ import difflib
 import re
 from collections.abc import Iterable, Iterator
 
-from ...core.model import Config
 from ...core.rules import Finding, Lint
-from ...core.trainers import TRAINERS
 from ...core.wording import counted, excerpt, format_size
-from .read import feeding_convolution
-from .syntax import Cfg, cfg_of, squeeze
+from ...trainers.darknet import FORKS
+from ..model import Config
+from .syntax import Cfg, squeeze
 
 _LOOSE_LINE = re.compile(r"\s*(?:(?P<remark>;.*=)|\[[^\]]*[ \t][^\]]*\]|\w+[ \t]+\w[^=#]*=)")
 _NO_NUMBERS = (
@@ -29,7 +28,7 @@ _SIZING_KEYS = ("anchors", "classes", "coords", "mask", "num")
 
 def _inline_comments(cfg: Cfg, config: Config) -> Iterator[Finding]:
     for head in config.heads:
-        convolution = feeding_convolution(cfg, head)
+        convolution = cfg.feeding_convolution(head)
         sizing = [*map(cfg.section_of(head).get, _SIZING_KEYS), convolution.get("filters") if convolution else None]
         for option in sizing:
             if option and option.comment:
@@ -38,7 +37,7 @@ def _inline_comments(cfg: Cfg, config: Config) -> Iterator[Finding]:
 
 
 def _activations(cfg: Cfg, config: Config) -> Iterator[Finding]:
-    known = config.program.dialect.activations
+    known = cfg.sections[0].dialect.activations
     for layer in cfg.layers:
         for key in ("activation", "lstm_activation") if layer.name in layer.dialect.keys else ():
             if (option := layer.get(key)) and layer.word(key) not in known:
@@ -57,7 +56,7 @@ def _head_activations(cfg: Cfg, config: Config) -> Iterator[Finding]:
                 what, line = "new_coords=1 applies no logistic itself", cfg.section_of(head).line_of("new_coords")
                 fix = "set activation=logistic in the layer before this head"
                 yield Finding(Lint.NEW_COORDS, what, fix, line, spoils_training=True)
-        elif activation != "linear" and activation in before.dialect.activations and feeding_convolution(cfg, head):
+        elif activation != "linear" and activation in before.dialect.activations and cfg.feeding_convolution(head):
             what = f"the head at line {head.line} needs raw values, but this layer's activation is {activation}"
             what += "" if before.get("activation") else " by default"
             yield Finding(Lint.HEAD_ACTIVATION, what, "set activation=linear", before.line_of("activation"))
@@ -67,9 +66,7 @@ def _unknown_keys(cfg: Cfg, config: Config) -> Iterator[Finding]:
     for section in cfg.sections:
         for option in section.options:
             if not (option.bare or option.empty or section.reads(option.key)):
-                forks = [
-                    name for name, each in TRAINERS.items() if option.key in each.dialect.keys.get(section.name, ())
-                ]
+                forks = [fork.name for fork in FORKS if option.key in fork.dialect.keys.get(section.name, ())]
                 is_typo = not any(option.key in keys for keys in section.dialect.keys.values())
                 unset = {key for key in section.dialect.keys[section.name] if is_typo and not section.get(key)}
                 fix = (
@@ -103,7 +100,7 @@ def _counts(cfg: Cfg, config: Config) -> Iterator[Finding]:
 
 def _strict_syntax(cfg: Cfg, config: Config) -> Iterator[Finding]:
     """What the older forks pass over, and a strict one stops at."""
-    if not config.program.dialect.strict:
+    if not cfg.sections[0].dialect.strict:
         return
     stops, lines = f"{config.program.title} stops at", config.text.split("\n")
     for number, line in enumerate(lines, 1):
@@ -141,5 +138,5 @@ def _input_size(cfg: Cfg, config: Config) -> Iterator[Finding]:
 _CHECKS = (_inline_comments, _activations, _head_activations, _unknown_keys, _counts, _strict_syntax, _input_size)
 
 
-def check_sections(config: Config) -> list[Finding]:
-    return [finding for check in _CHECKS for finding in check(cfg_of(config), config)]
+def check_sections(config: Config, cfg: Cfg) -> list[Finding]:
+    return [finding for check in _CHECKS for finding in check(cfg, config)]

@@ -4,8 +4,8 @@ import re
 
 from ...core.head_kinds import CFG_HEADS
 from ...core.rules import Lint
-from ...core.trainers.dialects import Dialect
 from ...core.wording import excerpt
+from ...trainers.darknet.dialects import Dialect
 from ..source import Source
 from .syntax import LONE_CR, Cfg, Option, Section, squeeze
 

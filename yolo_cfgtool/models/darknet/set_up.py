@@ -3,26 +3,24 @@
 from collections.abc import Container, Iterator
 
 from ...core.head_kinds import CFG_HEADS
-from ...core.model import Config
 from ...core.rules import Lint
-from ..source import Needs
+from ..model import Config, Needs, TrainableConfig
 from ..spans import Edit, apply_edits, join_numbers, line_ending
 from .edit import KEYS_TIED_TO_CLASSES, assign
 from .lint import check_sections
-from .syntax import Cfg, Option, Section, cfg_of
-from .training import most_boxes
+from .syntax import Cfg, Option, Section
 
 _BATCH, _SUBDIVISIONS = 64, 16
 _BATCHES_PER_CLASS, _FEWEST_BATCHES = 2000, 6000
 
 
-def set_up(config: Config, needs: Needs) -> tuple[str, list[str]]:
+def set_up(config: TrainableConfig, cfg: Cfg, needs: Needs) -> tuple[str, list[str]]:
     """The new text, and what changed."""
-    text, cfg = config.text, cfg_of(config)
+    text = config.text
     net, changes = cfg.sections[0], []
     edits: list[Edit] = []
     settings = [(net, key, values) for key, values in _net_settings(net, needs).items()]
-    if needs.most_boxes > most_boxes(config):
+    if needs.most_boxes > (config.most_boxes() or 0):
         settings += [(cfg.section_of(head), "max", [needs.most_boxes]) for head in config.heads]
     for section, key, values in settings:
         if [item.real for item in section.items(key)] != values:
@@ -38,7 +36,7 @@ def set_up(config: Config, needs: Needs) -> tuple[str, list[str]]:
         edits.append(_switched_off(text, leftover))
         changes.append(f"switched off {leftover.key}={leftover.value}"[:60])
     text = apply_edits(text, edits)
-    if config.program.dialect.keeps_cr and "\r\n" in text:
+    if cfg.sections[0].dialect.keeps_cr and "\r\n" in text:
         text, changes = text.replace("\r\n", "\n"), [*changes, "LF line endings"]
     return text, list(dict.fromkeys(changes))
 
@@ -60,7 +58,7 @@ def _net_settings(net: Section, needs: Needs) -> dict[str, list[float]]:
 def _leftovers(config: Config, cfg: Cfg, settled: Container[str]) -> Iterator[Option]:
     """Keys that belong to the stock classes, copies of keys that need only one value, and those that no fork reads."""
     unread = {
-        each.line for each in check_sections(config) if each.rule is Lint.UNKNOWN_KEY and not each.spoils_training
+        each.line for each in check_sections(config, cfg) if each.rule is Lint.UNKNOWN_KEY and not each.spoils_training
     }
     for section in cfg.sections:
         for each in section.options:

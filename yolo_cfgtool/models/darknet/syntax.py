@@ -2,13 +2,12 @@
 
 import re
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
 from typing import Any, NamedTuple, cast
 
 from lark import Token, Transformer
 
-from ...core.model import Config, Head
-from ...core.trainers.dialects import Dialect
+from ...core.model import Head
+from ...trainers.darknet.dialects import Dialect
 from ..grammars import parser_for
 from ..spans import Span
 
@@ -158,6 +157,11 @@ class Cfg(NamedTuple):
     def before(self, head: Head) -> Section:
         return self.sections[head.layer or 0]  # sections run one ahead of layers, because of [net]
 
+    def feeding_convolution(self, head: Head) -> Section | None:
+        """Return the convolution whose filters make the head's channels, if the layer before it is one."""
+        before = self.before(head)
+        return before if before.name == "convolutional" and not self.section_of(head).place_of("from") else None
+
 
 class _Builder(Transformer[Token, Cfg]):
     option = staticmethod(Option)
@@ -176,14 +180,9 @@ class _Builder(Transformer[Token, Cfg]):
 _BUILDER = _Builder()
 
 
-@lru_cache(maxsize=1)  # lint and the rewriter ask again for the text that was just read
 def parse(text: str, dialect: Dialect) -> Cfg:
     # Replacements of equal length, so that offsets hold for the original.
     plain = LONE_CR.sub(lambda match: "\n" * len(match[0]), re.sub("^\ufeff", " ", text))
     plain = re.sub(r"\A[ \t]*[#;][^\r\n]*", lambda match: " " * len(match[0]), plain)
     cfg = cast("Cfg", parser_for("darknet", "cfg.lark", transformer=_BUILDER).parse(plain + "\n"))
     return Cfg(cfg.preamble, [replace(section, dialect=dialect) for section in cfg.sections])
-
-
-def cfg_of(config: Config) -> Cfg:
-    return parse(config.text, config.program.dialect)

@@ -2,30 +2,24 @@
 
 from collections.abc import Iterator
 
-from ...core.model import Config
 from ...core.rules import Fault, Finding, Severity
-from ...core.trainers.trainer import Trainer
 from ...core.wording import counted, excerpt
-from .syntax import Section, cfg_of
+from ...trainers.darknet import Darknet
+from .syntax import Cfg, Section
 
 _POLICIES = ("constant", "exp", "poly", "random", "sgdr", "sigmoid", "step", "steps")
 
 
-def check_training(config: Config) -> Iterator[Finding]:
-    net = cfg_of(config).sections[0]
-    yield from _batch(net, config.program)
+def check_training(cfg: Cfg, trainer: Darknet) -> Iterator[Finding]:
+    net = cfg.sections[0]
+    yield from _batch(net, trainer)
     yield from _schedule(net)
     if net.integer("mosaic", 0) and net.integer("letter_box", 0):
-        what = f"{config.program.title} refuses `mosaic` together with `letter_box`"
+        what = f"{trainer.title} refuses `mosaic` together with `letter_box`"
         yield Finding(Fault.MOSAIC, what, "set mosaic=0", net.line_of("mosaic"))
 
 
-def most_boxes(config: Config) -> int:
-    last = config.heads[-1]
-    return cfg_of(config).section_of(last).integer("max", config.program.most_boxes(last.in_cells) or 0)
-
-
-def _batch(net: Section, trainer: Trainer) -> Iterator[Finding]:
+def _batch(net: Section, trainer: Darknet) -> Iterator[Finding]:
     batch, parts = net.integer("batch", 1), net.integer("subdivisions", 1)
     if batch < 1 or parts < 1 or batch % parts:
         what = f"subdivisions={parts} does not divide batch={batch}, so darknet trains with another batch"

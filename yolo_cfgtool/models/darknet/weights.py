@@ -8,13 +8,13 @@ from collections.abc import Iterator
 from ...core.errors import ConfigError
 from ...core.files import read_opening
 from ...core.head_kinds import CFG_HEADS
-from ...core.model import Config
 from ...core.rules import Difference, Finding
 from ...core.wording import counted
+from ..model import Config
 from ..source import Source
-from .read import feeding_convolution
+from .config import DarknetConfig
 from .shapes import Shape, trace
-from .syntax import Section, cfg_of
+from .syntax import Section
 
 _WEIGHTLESS = {
     "activation",
@@ -49,7 +49,7 @@ def read(source: Source) -> Config:
 
 
 def measure(config: Config, path: str) -> Iterator[Finding]:
-    if not config.program.dialect.keys:
+    if not isinstance(config, DarknetConfig):
         raise ConfigError("holds darknet weights, which can be compared only with a cfg", path)
     opening = read_opening(path, 8, ConfigError).ljust(8, b"\0")
     major, minor = struct.unpack("<2i", opening)
@@ -66,14 +66,14 @@ def measure(config: Config, path: str) -> Iterator[Finding]:
     yield Finding(Difference.WEIGHTS, f"{what}, and darknet would load them without a word", fix)
 
 
-def _floats(config: Config) -> tuple[int, int]:
+def _floats(config: DarknetConfig) -> tuple[int, int]:
     """In all, and how many more each further class would take."""
-    cfg = cfg_of(config)
+    cfg = config.cfg
     net = cfg.sections[0]
     image = Shape((net.integer("width", 0), net.integer("height", 0)), net.integer("channels", 0))
     inputs = [image, *trace(cfg.layers, image, Source(config.path, config.options))]
     counts = [_layer_floats(layer, before, config.path) for layer, before in zip(cfg.layers, inputs, strict=False)]
-    fed = [(head, layer) for head in config.heads if (layer := feeding_convolution(cfg, head))]
+    fed = [(head, layer) for head in config.heads if (layer := cfg.feeding_convolution(head))]
     return sum(counts), sum(
         len(head.mask) * counts[(head.layer or 0) - 1] // max(layer.integer("filters", 1), 1) for head, layer in fed
     )

@@ -1,16 +1,17 @@
 """The settings that vendors' runtimes decode with. Each reader finds its numbers, with their places in the text."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from ...core import limits
 from ...core.errors import ConfigError
 from ...core.head_kinds import Decoding
 from ...core.head_order import finest_first
-from ...core.model import Config, Head
-from ...core.trainers import TRAINERS
-from ...core.trainers.yolov5 import YOLOV5
+from ...core.model import Head
 from ...core.types import Floats
+from ...trainers import TRAINERS
+from ...trainers.yolov5 import YOLOV5
+from ..model import EditableConfig
 from ..sizes import DEFAULT_SIZE, grid_at
 from ..source import AnchorFreeError, Source
 
@@ -23,7 +24,19 @@ class SettingHead(NamedTuple):
     line: int
 
 
+class Setting(EditableConfig):
+    """A deployment setting, which serves any trainer."""
+
+    @property
+    def stated_trainer(self) -> None:
+        return None
+
+
+Kind = TypeVar("Kind", bound=Setting)
+
+
 def setting_config(
+    kind: type[Kind],
     source: Source,
     name: str,
     values: Sequence[float],
@@ -31,7 +44,7 @@ def setting_config(
     classes: float | None = None,
     size: Sequence[float] | None = None,
     names: Sequence[str] | None = None,
-) -> Config:
+) -> Kind:
     """Heads come finest first, unless they have strides."""
     source.limit_anchors(max(len(values) // 2, len(heads), sum(len(head.mask) for head in heads)), None)
     if not values:
@@ -67,7 +80,7 @@ def setting_config(
         for head, stride in zip(heads, strides, strict=True)
     )
     trainer = TRAINERS[source.options.trainer or YOLOV5.name]
-    return Config(
+    return kind(
         source.path,
         name,
         known or DEFAULT_SIZE,
@@ -76,8 +89,7 @@ def setting_config(
         source.text,
         program=trainer,
         options=source.options,
-        trainable=False,
-        tells_size=bool(known),
+        has_size=bool(known),
         names=None if names is None else tuple(names),
     )
 

@@ -3,12 +3,22 @@
 from collections.abc import Sequence
 from itertools import chain
 
-from ...core.model import Config
 from ...core.types import Floats
+from ..model import Config
 from ..source import Source
 from ..spans import apply_edits
-from . import SettingHead, setting_config
+from . import Setting, SettingHead, setting_config
 from .json_tree import ShapeError, parse_json, reading_json
+
+
+class Hailo(Setting):
+    def rewrite(self, anchors: Sequence[Floats] | None, classes: int | None) -> str:
+        text = self.text
+        root = parse_json(text, self.path)
+        edits = root["classes"].set_to(text, classes) if classes else []
+        for decoder, own in zip(root["bbox_decoders"].items, anchors or (), strict=False):
+            edits += decoder["w"].set_to(text, own[:, 0].tolist()) + decoder["h"].set_to(text, own[:, 1].tolist())
+        return apply_edits(text, edits)
 
 
 def read(source: Source) -> Config:
@@ -24,13 +34,4 @@ def read(source: Source) -> Config:
             values += chain.from_iterable(zip(widths, heights, strict=True))
         if len(dims := root.numbers_at("image_dims")) not in (0, 2):
             raise ShapeError("a height and a width", root["image_dims"].line)
-        return setting_config(source, "hailo", values, heads, root.number_at("classes"), dims[::-1])
-
-
-def rewrite(config: Config, anchors: Sequence[Floats] | None, classes: int | None) -> str:
-    text = config.text
-    root = parse_json(text, config.path)
-    edits = root["classes"].set_to(text, classes) if classes else []
-    for decoder, own in zip(root["bbox_decoders"].items, anchors or (), strict=False):
-        edits += decoder["w"].set_to(text, own[:, 0].tolist()) + decoder["h"].set_to(text, own[:, 1].tolist())
-    return apply_edits(text, edits)
+        return setting_config(Hailo, source, "hailo", values, heads, root.number_at("classes"), dims[::-1])

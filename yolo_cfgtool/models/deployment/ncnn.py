@@ -12,14 +12,14 @@ from lark import Token
 from lark.exceptions import LarkError
 
 from ...core.errors import ConfigError
-from ...core.model import Config
 from ...core.rules import Warn
 from ...core.types import Floats
 from ...core.wording import format_number, place
 from ..grammars import parser_for
+from ..model import Config
 from ..source import Source
 from ..spans import Edit, Span, apply_edits, relist, renumber
-from . import SettingHead, setting_config, shared_list
+from . import Setting, SettingHead, setting_config, shared_list
 
 _LAYER = "Yolov3DetectionOutput"
 _CLASSES, _SLOTS, _ANCHORS, _MASKS, _SCALES = 0, 1, 4, 5, 6
@@ -67,6 +67,24 @@ def _layers(text: str, kind: str) -> Iterator[_Layer]:
         start += len(line) + 1
 
 
+class Ncnn(Setting):
+    def rewrite(self, anchors: Sequence[Floats] | None, classes: int | None) -> str:
+        text, (layer,) = self.text, _layers(self.text, _LAYER)
+        edits = _set_integer(layer, _CLASSES, 20, classes) if classes else []
+        if anchors is not None:
+            if len({len(own) for own in anchors}) > 1:
+                raise ConfigError(
+                    "ncnn needs as many anchors on each head, which the reference has not", self.path, layer.line
+                )
+            values, masks = shared_list(self.heads, anchors)
+            edits += _set_integer(layer, _SLOTS, 5, len(anchors[0]))
+            for key, new in ((_ANCHORS, values), (_MASKS, [float(index) for mask in masks for index in mask])):
+                old = layer.parameters[key]
+                edits += relist(text, old.spans, old.floats, new, _real)
+                edits += renumber([old.length], [len(old.spans)], [len(new)]) if old.length else []
+        return apply_edits(text, edits)
+
+
 def read(source: Source) -> Config:
     text, line = source.plain_text(), None
     try:
@@ -94,7 +112,7 @@ def read(source: Source) -> Config:
             f"has not {slots} masks for each of its {len(scales)} scales; correct them", source.path, line
         )
     heads = [SettingHead(masks[at * slots : (at + 1) * slots], stride, layer.line) for at, stride in enumerate(strides)]
-    config = setting_config(source, "ncnn", values, heads, classes, size if all(size) else None)
+    config = setting_config(Ncnn, source, "ncnn", values, heads, classes, size if all(size) else None)
     if scales == strides:
         return config
     what = (
@@ -104,23 +122,6 @@ def read(source: Source) -> Config:
     return replace(
         config, warnings=(Warn.ANCHOR_SCALE.notice(what, f"write {','.join(map(_real, strides))} if that matters"),)
     )
-
-
-def rewrite(config: Config, anchors: Sequence[Floats] | None, classes: int | None) -> str:
-    text, (layer,) = config.text, _layers(config.text, _LAYER)
-    edits = _set_integer(layer, _CLASSES, 20, classes) if classes else []
-    if anchors is not None:
-        if len({len(own) for own in anchors}) > 1:
-            raise ConfigError(
-                "ncnn needs as many anchors on each head, which the reference has not", config.path, layer.line
-            )
-        values, masks = shared_list(config.heads, anchors)
-        edits += _set_integer(layer, _SLOTS, 5, len(anchors[0]))
-        for key, new in ((_ANCHORS, values), (_MASKS, [float(index) for mask in masks for index in mask])):
-            old = layer.parameters[key]
-            edits += relist(text, old.spans, old.floats, new, _real)
-            edits += renumber([old.length], [len(old.spans)], [len(new)]) if old.length else []
-    return apply_edits(text, edits)
 
 
 def _set_integer(layer: _Layer, key: int, default: int, value: int) -> list[Edit]:

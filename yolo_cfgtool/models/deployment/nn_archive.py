@@ -9,13 +9,27 @@ from typing import IO, cast
 from ...core import limits
 from ...core.errors import ConfigError
 from ...core.files import Bounded, read_opening
-from ...core.model import Config
 from ...core.types import Floats
 from ...core.wording import counted
+from ..model import Config
 from ..source import Source
 from ..spans import Edit, apply_edits, join_numbers
-from . import SettingHead, setting_config
+from . import Setting, SettingHead, setting_config
 from .json_tree import Node, ShapeError, parse_json, reading_json
+
+
+class NnArchiveConfig(Setting):
+    def rewrite(self, anchors: Sequence[Floats] | None, classes: int | None) -> str:
+        text = self.text
+        metadata = _head(parse_json(text, self.path))["metadata"]
+        edits = metadata["n_classes"].set_to(text, classes) if classes else []
+        for row, own in zip(metadata["anchors"].items, anchors or (), strict=False):
+            edits += [
+                edit for pair, new in zip(row.items, own.tolist(), strict=False) for edit in pair.set_to(text, new)
+            ]
+            more = "".join(f", [{join_numbers(pair, ', ', '')}]" for pair in own[len(row.items) :].tolist())
+            edits.append(Edit(row.items[: len(own)][-1].span.end, row.items[-1].span.end, more))
+        return apply_edits(text, edits)
 
 
 def read(source: Source) -> Config:
@@ -40,18 +54,15 @@ def read(source: Source) -> Config:
         ]
         values = [value for row in rows for pair in row.items for value in pair.numbers]
         classes, names = metadata.number_at("n_classes"), metadata.texts_at("classes")
-        return setting_config(source, "nn-archive-config", values, heads, classes, size, names)
+        return setting_config(NnArchiveConfig, source, "nn-archive-config", values, heads, classes, size, names)
 
 
-def rewrite(config: Config, anchors: Sequence[Floats] | None, classes: int | None) -> str:
-    text = config.text
-    metadata = _head(parse_json(text, config.path))["metadata"]
-    edits = metadata["n_classes"].set_to(text, classes) if classes else []
-    for row, own in zip(metadata["anchors"].items, anchors or (), strict=False):
-        edits += [edit for pair, new in zip(row.items, own.tolist(), strict=False) for edit in pair.set_to(text, new)]
-        more = "".join(f", [{join_numbers(pair, ', ', '')}]" for pair in own[len(row.items) :].tolist())
-        edits.append(Edit(row.items[: len(own)][-1].span.end, row.items[-1].span.end, more))
-    return apply_edits(text, edits)
+class PackedArchive(Config):
+    """The archive itself, which is never written."""
+
+    @property
+    def stated_trainer(self) -> None:
+        return None
 
 
 def read_packed(source: Source) -> Config:
@@ -73,7 +84,18 @@ def read_packed(source: Source) -> Config:
             "is cut off, or no NN archive with a config.json; fetch or export it again", source.path
         ) from None
     config = read(source)
-    return replace(config, format="nn-archive", text="", heads=tuple(replace(head, line=None) for head in config.heads))
+    heads = tuple(replace(head, line=None) for head in config.heads)
+    return PackedArchive(
+        source.path,
+        "nn-archive",
+        config.size,
+        config.resize,
+        heads,
+        program=config.program,
+        options=config.options,
+        names=config.names,
+        has_size=config.has_size,
+    )
 
 
 def _head(root: Node) -> Node:

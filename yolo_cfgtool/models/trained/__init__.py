@@ -1,17 +1,18 @@
 """Trained models. They are only read, and nothing in them is imported or called."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 
 from ...core import limits
 from ...core.errors import ConfigError
-from ...core.extras import lazy, require_extra
+from ...core.extras import require_extra
 from ...core.head_kinds import Decoding
-from ...core.model import Config, Head
-from ...core.trainers.trainer import Trainer
+from ...core.model import Head
 from ...core.types import Floats, Size
+from ...trainers.trainer import Trainer
+from ..model import Config
 from ..sizes import DEFAULT_SIZE, grid_at, rounded_size
 from ..source import Source
 
@@ -69,7 +70,6 @@ def model_config(
         warnings=warnings,
         program=trainer,
         options=source.options,
-        trainable=False,
     )
 
 
@@ -81,4 +81,6 @@ def refuse_engine(source: Source) -> Config:
 
 def read_onnx(source: Source) -> Config:
     require_extra("onnx", f"reading {source.path}")
-    return cast("Config", lazy(__package__, "onnx_heads:read_heads")(source))
+    from .onnx_heads import read_heads
+
+    return read_heads(source)

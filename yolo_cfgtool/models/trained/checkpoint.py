@@ -15,10 +15,10 @@ from ...core import limits
 from ...core.errors import ConfigError
 from ...core.files import Bounded, check_size
 from ...core.head_kinds import Decoding, module_kind
-from ...core.model import Config
 from ...core.rules import Warn
-from ...core.trainers import likely_trainer
 from ...core.types import Floats
+from ...trainers.yolov5 import likely_trainer
+from ..model import Config
 from ..source import AnchorFreeError, Source
 from . import TrainedHead, inert_pickle, model_config
 from .inert_pickle import Stub

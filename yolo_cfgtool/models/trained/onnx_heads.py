@@ -12,9 +12,9 @@ from ...core import limits
 from ...core.errors import ConfigError
 from ...core.files import read_bytes
 from ...core.head_kinds import Decoding
-from ...core.model import Config
-from ...core.trainers.yolov5 import YOLOV5, YOLOV7
 from ...core.types import Floats
+from ...trainers.yolov5 import YOLOV5, YOLOV7
+from ..model import Config
 from ..source import AnchorFreeError, Source
 from . import TrainedHead, model_config
 from .onnx_graph import Graph, dimensions

@@ -11,10 +11,11 @@ from lark.exceptions import LarkError
 
 from ...core import safe_yaml
 from ...core.errors import ConfigError, WriteError
-from ...core.model import Config
 from ...core.types import Floats
 from ...core.wording import format_number
+from ...trainers.yolov5 import YoloV5
 from ..grammars import parser_for
+from ..model import Config
 from ..spans import Edit, Span, apply_edits, join_numbers, line_ending, renumber
 from .model_file import Entry, ModelFile
 from .rows import builder_reverses
@@ -23,15 +24,13 @@ _COMMENT = re.compile(r"[ \t]*#[^\r\n]*")
 _REST_OF_LINE = re.compile(r"[^\r\n]*")
 
 
-def rewrite(config: Config, anchors: Sequence[Floats] | None, classes: int | None) -> str:
+def rewrite(config: Config, trainer: YoloV5, anchors: Sequence[Floats] | None, classes: int | None) -> str:
     """`anchors` holds a row for each input of the head, in their order. None leaves a thing as it is."""
     model, edits = ModelFile(config.text, config.path), []
     if anchors is not None and model.anchors:
         if len({len(own) for own in anchors}) > 1:
             raise ConfigError("a yaml needs as many anchors on each head, which these are not", config.path)
-        if builder_reverses(
-            anchors, [head.stride[0] if head.stride else None for head in config.heads], config.program
-        ):
+        if builder_reverses(anchors, [head.stride[0] if head.stride else None for head in config.heads], trainer):
             anchors = anchors[::-1]  # YOLOv7 judges by two single anchors, and will turn these rows back
         rows = [[float(format_number(value)) for value in own.ravel().tolist()] for own in anchors]
         edits += _anchor_edits(config, model, model.anchors, rows)

@@ -9,9 +9,9 @@ from ...core import limits
 from ...core.head_order import mean_area
 from ...core.rules import Lint
 from ...core.safe_yaml import line_of
-from ...core.trainers.trainer import Trainer
 from ...core.types import Anchors, Pair
 from ...core.wording import counted, excerpt
+from ...trainers.yolov5 import YoloV5
 from ..source import Source
 from .model_file import Entry
 
@@ -70,7 +70,7 @@ def _leaves(node: yaml.Node, value: Any) -> Iterator[tuple[yaml.Node, Any]]:
         yield node, value
 
 
-def builder_reverses(rows: Sequence[Anchors], strides: Sequence[float | None], trainer: Trainer) -> bool:
+def builder_reverses(rows: Sequence[Anchors], strides: Sequence[float | None], trainer: YoloV5) -> bool:
     """The trainer's order check: it turns the rows over if their sizes run against the strides. It never sorts."""
     if not (len(rows) and strides[0] and strides[-1]):
         return False

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from ...core.head_kinds import YAML_HEADS
 from ...core.rules import Lint, Severity
 from ...core.safe_yaml import line_of
-from ...core.trainers.trainer import Trainer
 from ...core.wording import excerpt, option
+from ...trainers.yolov5 import YoloV5
 from ..source import Source
 from .model_file import Layer
 
@@ -40,7 +40,7 @@ class _Stride(NamedTuple):
 
 
 def head_strides(
-    layers: Sequence[Layer], depth_multiple: object, trainer: Trainer, source: Source
+    layers: Sequence[Layer], depth_multiple: object, trainer: YoloV5, source: Source
 ) -> list[float | None]:
     """The stride of each input of the last layer; None where a fork's own module hides it."""
     factors = [_factor(layer, trainer) for layer in layers[:-1]]
@@ -85,7 +85,7 @@ def _inputs(layer: Layer, earlier: Sequence[_Stride], report: Callable[[int, str
     return [earlier[index] if earlier else _Stride(1.0) for index in layer.inputs]
 
 
-def _factor(layer: Layer, trainer: Trainer) -> float | None:
+def _factor(layer: Layer, trainer: YoloV5) -> float | None:
     module, args = layer.module, layer.args
     if module not in _STRIDE_ARGUMENT:
         return 1 if _SAME_SIZE.fullmatch(module) else _FIXED.get(module)

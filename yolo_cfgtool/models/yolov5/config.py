@@ -1,15 +1,19 @@
 """Model yaml text as a Config."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
 import yaml
 
 from ...core import limits
 from ...core.head_kinds import YAML_HEADS, Decoding, module_kind
-from ...core.model import Config, Head
+from ...core.model import Head
 from ...core.rules import Lint
 from ...core.safe_yaml import line_of
-from ...core.trainers import likely_trainer, module_owner
-from ...core.trainers.trainer import Trainer
+from ...core.types import Floats
 from ...core.wording import excerpt, option
+from ...trainers.yolov5 import YoloV5, likely_trainer, module_owner
+from ..model import TrainableConfig
 from ..sizes import DEFAULT_SIZE, grid_at, rounded_size
 from ..source import AnchorFreeError, Source
 from .model_file import Entry, Layer, ModelFile
@@ -17,7 +21,29 @@ from .rows import builder_reverses, read_rows
 from .strides import head_strides
 
 
-def read(source: Source) -> Config:
+@dataclass(frozen=True, kw_only=True)
+class YamlConfig(TrainableConfig):
+    """A model yaml with its parsed layers."""
+
+    program: YoloV5 = field(repr=False)
+    model: ModelFile = field(repr=False, compare=False)
+
+    provisional = True
+
+    def rewrite(self, anchors: Sequence[Floats] | None, classes: int | None) -> str:
+        from .edit import rewrite
+
+        return rewrite(self, self.program, anchors, classes)
+
+    def why_unfittable(self) -> str | None:
+        module, anchors = self.model.head.module, self.model.anchors
+        if module in YAML_HEADS or self.options.strides or (anchors and _row_count(anchors)):
+            return None
+        what = f"only its rows of anchors could tell how many heads {excerpt(module)} has, and there are none"
+        return f"{what}; pass {option('strides')} with one stride for each"
+
+
+def read(source: Source) -> YamlConfig:
     model = ModelFile(source.plain_text(), source.path)
     entry, layer = model.anchors, model.head
     is_forks_head = layer.module not in YAML_HEADS
@@ -55,28 +81,22 @@ def read(source: Source) -> Config:
         )
         for row, line, stride in zip(order, lines, strides, strict=True)
     )
-    refusal = None
-    if is_forks_head and not _row_count(entry) and not source.options.strides:
-        what = f"only its rows of anchors could tell how many heads {excerpt(layer.module)} has, and there are none"
-        refusal = f"{what}; pass {option('strides')} with one stride for each"
-    findings, text = tuple(source.findings), source.text
-    return Config(
+    return YamlConfig(
         source.path,
         "yaml",
         size,
         trainer.resize,
         heads,
-        text,
-        findings,
+        source.text,
+        tuple(source.findings),
         warnings,
-        trainer,
-        True,
-        source.options,
-        refusal,
+        program=trainer,
+        options=source.options,
+        model=model,
     )
 
 
-def _check_modules(model: ModelFile, trainer: Trainer, source: Source) -> None:
+def _check_modules(model: ModelFile, trainer: YoloV5, source: Source) -> None:
     for layer in {each.module: each for each in reversed(model.layers)}.values():
         if (owner := module_owner(layer.module)) not in (None, trainer) and owner:
             what = f"{trainer.title} has no module {excerpt(layer.module)}"
@@ -98,7 +118,7 @@ def _row_count(anchors: Entry) -> int:
     )
 
 
-def _strides(model: ModelFile, anchors: Entry, trainer: Trainer, source: Source) -> list[float | None]:
+def _strides(model: ModelFile, anchors: Entry, trainer: YoloV5, source: Source) -> list[float | None]:
     """One per head. A fork's head need not have one per input."""
     strides, module = head_strides(model.layers, model.data.get("depth_multiple"), trainer, source), model.head.module
     strides = strides[: max(len(strides) // module_kind(module).inputs_per_head, 1)]

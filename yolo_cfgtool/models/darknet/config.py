@@ -1,12 +1,16 @@
 """Cfg text as a Config."""
 
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
 from ...core import limits
 from ...core.head_kinds import CFG_HEADS
-from ...core.model import Config, Head
-from ...core.rules import Lint, Notice, Warn
-from ...core.trainers.darknet import ALEXEYAB
-from ...core.types import Resize, Size
+from ...core.model import Head
+from ...core.rules import Finding, Lint, Notice, Warn
+from ...core.types import Floats, Resize, Size
 from ...core.wording import counted, format_size, option
+from ...trainers.darknet import ALEXEYAB, Darknet
+from ..model import Needs, TrainableConfig
 from ..source import Source
 from .heads import read_head
 from .pitfalls import check_characters, check_text
@@ -14,7 +18,39 @@ from .shapes import Shape, trace
 from .syntax import Cfg, Section, parse
 
 
-def read(source: Source) -> Config:
+@dataclass(frozen=True, kw_only=True)
+class DarknetConfig(TrainableConfig):
+    """A cfg with its parsed sections. What `check` never needs is imported late, because a hook pays for it."""
+
+    program: Darknet = field(repr=False)
+    cfg: Cfg = field(repr=False, compare=False)
+
+    def rewrite(self, anchors: Sequence[Floats] | None, classes: int | None) -> str:
+        from .edit import rewrite
+
+        return rewrite(self, self.cfg, anchors, classes)
+
+    def lint(self) -> Iterable[Finding]:
+        from .lint import check_sections
+
+        return check_sections(self, self.cfg)
+
+    def training_problems(self) -> Iterable[Finding]:
+        from .training import check_training
+
+        return check_training(self.cfg, self.program)
+
+    def most_boxes(self) -> int:
+        last = self.heads[-1]
+        return self.cfg.section_of(last).integer("max", self.program.most_boxes(last.kind))
+
+    def set_up(self, needs: Needs) -> tuple[str, list[str]]:
+        from .set_up import set_up
+
+        return set_up(self, self.cfg, needs)
+
+
+def read(source: Source) -> DarknetConfig:
     trainer = source.trainer(ALEXEYAB)
     cfg = parse(source.plain_text(), trainer.dialect)
     if not any(section.name.lower() in map(str.lower, CFG_HEADS) for section in cfg.sections):
@@ -40,14 +76,19 @@ def read(source: Source) -> Config:
         _check_filters(heads[-1], cfg, shapes[index], source)
     resize: Resize = "letterbox" if net.integer("letter_box", 0) else trainer.resize
     findings = tuple(source.findings)
-    return Config(
-        source.path, "cfg", size, resize, tuple(heads), source.text, findings, warnings, trainer, options=source.options
+    return DarknetConfig(
+        source.path,
+        "cfg",
+        size,
+        resize,
+        tuple(heads),
+        source.text,
+        findings,
+        warnings,
+        program=trainer,
+        options=source.options,
+        cfg=cfg,
     )
-
-
-def feeding_convolution(cfg: Cfg, head: Head) -> Section | None:
-    before = cfg.before(head)
-    return before if before.name == "convolutional" and not cfg.section_of(head).place_of("from") else None
 
 
 def _input_size(net: Section, asked: Size | None, source: Source) -> tuple[Size, tuple[Notice, ...]]:
@@ -64,7 +105,7 @@ def _input_size(net: Section, asked: Size | None, source: Source) -> tuple[Size,
 
 def _check_filters(head: Head, cfg: Cfg, shape: Shape, source: Source) -> None:
     needed = len(head.mask) * head.decoding.entries(head.class_count)
-    convolution = feeding_convolution(cfg, head)
+    convolution = cfg.feeding_convolution(head)
     channels = convolution.integer("filters", 1) if convolution else shape.channels
     if not head.mask or channels in (None, needed):
         return

@@ -1,0 +1,140 @@
+"""A file that holds anchors, by what can be done with it: read it, rewrite it, or also train from it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from ..core import limits
+from ..core.errors import ConfigError
+from ..core.model import Head
+from ..core.options import choice, number, refused
+from ..core.rules import Finding, Notice
+from ..core.types import Floats, Resize, Size
+from ..trainers import TRAINERS, Trainer, TrainerName
+
+
+@dataclass(frozen=True)
+class ConfigOptions:
+    """What the caller says about a config. None takes what the file specifies."""
+
+    size: Size | None = None
+    trainer: TrainerName | None = None
+    strides: Sequence[float] | None = None  # in file order
+
+    def __post_init__(self) -> None:
+        if self.trainer is not None:
+            choice("trainer", self.trainer, list(TRAINERS))
+        if self.strides is not None:
+            strides = np.atleast_1d(np.array(self.strides, object)).tolist()
+            too_large = any(number("strides", stride, 1) > limits.PIXELS for stride in strides)
+            if too_large or not 0 < len(strides) <= limits.ANCHORS:
+                raise refused("strides", self.strides, "one stride for each head, in pixels")
+            object.__setattr__(self, "strides", tuple(map(float, strides)))
+
+
+@dataclass(frozen=True)
+class Config:
+    """A config, trained model or deployment setting, as it was read.
+
+    Attributes:
+        path: The file.
+        format: The kind of file, such as "cfg", "yaml" or "checkpoint".
+        size: The network's input, as width and height. The heads are traced at this size.
+        resize: How its trainer brings an image to that size.
+        heads: The detection heads, in file order.
+        text: The file's text. It is empty for a binary file.
+    """
+
+    path: str
+    format: str
+    size: Size
+    resize: Resize
+    heads: tuple[Head, ...]
+    text: str = field(default="", repr=False)
+    findings: tuple[Finding, ...] = field(default=(), repr=False)
+    warnings: tuple[Notice, ...] = field(default=(), repr=False)
+    program: Trainer = field(default=TRAINERS["alexeyab"], repr=False)
+    options: ConfigOptions = field(default=ConfigOptions(), repr=False)  # that it was read with
+    names: tuple[str, ...] | None = field(default=None, repr=False)  # of the classes, where the file lists them
+    has_size: bool = field(default=True, repr=False)  # else `size` is only a usual one
+
+    provisional = False  # training may replace its anchors and classes
+
+    @property
+    def trainer(self) -> str:
+        """The name of the trainer that the file is read for."""
+        return self.program.name
+
+    @property
+    def stated_size(self) -> Size | None:
+        """The input size, unless `size` is only a usual one."""
+        return self.size if self.has_size else None
+
+    @property
+    def stated_trainer(self) -> str | None:
+        """The trainer's name, unless this kind of file serves any trainer."""
+        return self.trainer
+
+    def like(self, other: "Config") -> "Config":
+        """Return this config with what it does not specify taken from `other`."""
+        return self
+
+    def why_unfittable(self) -> str | None:
+        """Return the reason why no anchors can be fitted to this config, if there is one."""
+        return None
+
+
+class EditableConfig(Config, ABC):
+    """A text file that new anchors and classes can be written into."""
+
+    @abstractmethod
+    def rewrite(self, anchors: Sequence[Floats] | None, classes: int | None) -> str:
+        """Return the text with these anchors (each head's own, in pixels) and classes. None leaves a value as it is."""
+
+
+class Needs(NamedTuple):
+    """What a data set asks of the config that trains on it."""
+
+    classes: int
+    images: int
+    most_boxes: int  # in one image
+    size: Size | None
+
+
+class TrainableConfig(EditableConfig):
+    """A darknet cfg or a model yaml, which training starts from."""
+
+    def lint(self) -> Iterable[Finding]:
+        """Return the problems that only this kind of file can have, beyond those that reading it found."""
+        return ()
+
+    def training_problems(self) -> Iterable[Finding]:
+        """Return the problems that matter only in training."""
+        return ()
+
+    def most_boxes(self) -> int | None:
+        """Return how many boxes of one image the trainer loads with this config, if there is a limit."""
+        return None
+
+    def set_up(self, needs: Needs) -> tuple[str, list[str]]:
+        """Return the text as it should be to train on a data set, and a list of what was changed."""
+        return self.text, []
+
+
+def require_editable(config: Config) -> EditableConfig:
+    """Return the config, or raise ConfigError if its file is never written."""
+    if not isinstance(config, EditableConfig):
+        message = "This is a trained model or an archive, which is never written. Update its config or settings."
+        raise ConfigError(message, config.path)
+    return config
+
+
+def require_trainable(config: Config) -> TrainableConfig:
+    """Return the config, or raise ConfigError if training cannot start from it."""
+    if not isinstance(config, TrainableConfig):
+        what = "This is a trained model or a deployment setting, which training does not start from."
+        raise ConfigError(f"{what} Give the cfg or the model yaml.", config.path)
+    return config

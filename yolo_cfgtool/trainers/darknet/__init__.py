@@ -1,0 +1,137 @@
+"""The three forks of darknet."""
+
+from collections.abc import Mapping
+
+from ...core.rules import Fault, Lint, Rule
+from ...core.types import Floats, MetricName, Pair, Resize, Size
+from ..trainer import STOPS, Outcome, Trainer
+from .dialects import ALEXEYAB_CFG, HANK_AI_CFG, PJREDDIE_CFG, Dialect
+
+_COCO_FOLDERS = ("train2014", "val2014", "train2017", "val2017")
+_LABEL_FOLDERS = [(f"/images/{name}/", f"/labels/{name}/") for name in _COCO_FOLDERS] + [("/JPEGImages/", "/labels/")]
+_LABEL_FOLDERS += [(old.replace("/", "\\"), new.replace("/", "\\")) for old, new in _LABEL_FOLDERS]
+_SUFFIXES = {"jpg", "jpeg", "png", "bmp", "ppm", "tiff", "JPG", "JPEG", "PNG", "BMP", "PPM", "TIFF"}
+
+
+class Darknet(Trainer):
+    """What the forks have in common. Where they differ, the defaults are those of the two newer forks."""
+
+    family = "darknet"
+    outcomes: Mapping[Rule, Outcome | None] = {
+        Lint.ACTIVATION: Outcome("uses ReLU"),
+        Lint.UNKNOWN_KEY: Outcome("ignores it", "warning"),
+        Fault.LIST_BOM: Outcome("cannot open its first image"),
+        Fault.LIST_CRLF: None,
+        Fault.LIST_BLANK: STOPS,
+        Fault.BAD_IMAGE: STOPS,
+        Fault.TRUNCATED_IMAGE: Outcome("trains on boxes over the missing part"),
+        Fault.MISSING_LABEL: STOPS,
+        Fault.LABEL_BOM: Outcome("finds no boxes there"),
+        Fault.REAL_CLASS: Outcome("shifts every field after it"),
+        Fault.POLYGON: Outcome("takes the first four numbers for a box"),
+        Fault.EMPTY_BOX: Outcome("drops it"),
+        Fault.DUPLICATE_ROW: Outcome("loads the box twice", "warning"),
+        Fault.MIXED_ROWS: None,
+        Fault.OUTSIDE: None,
+        Fault.BLANK_LINE: None,
+        Fault.EMPTY_LINE: None,
+    }
+    metric: MetricName = "iou"
+    resize: Resize = "stretch"
+    floors_letterbox = True
+    command: tuple[str, ...] = ("darknet", "detector", "train", "{data}", "{config}", "-map", "-dont_show")
+    image_formats: tuple[str, ...] = ("JPEG", "PNG", "BMP", "TIFF", "WebP", "PNM")
+    turned_orientations: tuple[int, ...] = (5, 6, 7, 8)
+
+    dialect: Dialect
+    trains_single_images = False  # it accepts batch=1
+
+    def letterbox_scale(self, images: Floats, size: Floats) -> Floats:
+        scales: Floats = (size / images).min(axis=1)
+        return scales
+
+    def smallest_box(self, size: Size) -> Pair:
+        return 1 / size[0], 1 / size[1]
+
+    def most_boxes(self, head_kind: str) -> int:
+        """Return the default of `max`, which is the number of boxes that it loads of one image."""
+        return 200
+
+
+class AlexeyAB(Darknet):
+    name = "alexeyab"
+    title = "AlexeyAB's darknet"
+    dialect = ALEXEYAB_CFG
+    outcomes: Mapping[Rule, Outcome | None] = {
+        **Darknet.outcomes,
+        Fault.LIST_BLANK: None,
+        Fault.MISSING_LABEL: Outcome("takes it for background", "warning"),
+        Fault.CLASS_RANGE: Outcome("drops the box"),
+    }
+
+    def label_path(self, image: str) -> str:
+        if "mages" in image:  # most paths have none of these folders
+            for old, new in _LABEL_FOLDERS:
+                image = image.replace(old, new, 1)
+        stem, _, suffix = image.strip().rpartition(".")
+        return f"{stem}.txt" if suffix in _SUFFIXES else image
+
+
+class HankAi(Darknet):
+    name = "hank-ai"
+    title = "hank-ai's darknet"
+    dialect = HANK_AI_CFG
+    outcomes: Mapping[Rule, Outcome | None] = {
+        **Darknet.outcomes,
+        Lint.ACTIVATION: STOPS,
+        Lint.UNKNOWN_KEY: STOPS,
+        Lint.UNKNOWN_LAYER: STOPS,
+        Lint.DUPLICATE_KEY: STOPS,
+        Lint.HEADER_COMMENT: None,
+        Fault.EMPTY_BOX: STOPS,
+        Fault.CLASS_RANGE: STOPS,
+    }
+
+    def label_path(self, image: str) -> str:
+        return (image.rpartition(".")[0] or image) + ".txt"
+
+
+class Pjreddie(Darknet):
+    name = "pjreddie"
+    title = "pjreddie's darknet"
+    dialect = PJREDDIE_CFG
+    outcomes: Mapping[Rule, Outcome | None] = {
+        **Darknet.outcomes,
+        Fault.LIST_CRLF: Outcome("cannot open its images"),
+        Fault.TRUNCATED_IMAGE: STOPS,
+        Fault.CLASS_RANGE: Outcome("trains another slot's entries"),
+    }
+    resize = "letterbox"
+    command = ("darknet", "detector", "train", "{data}", "{config}")
+    validates = False
+    image_formats = ("JPEG", "PNG", "BMP", "GIF", "PNM")
+    turned_orientations = ()
+    loads_cut_jpegs = False
+    trains_single_images = True
+
+    def label_path(self, image: str) -> str:
+        # These words are replaced wherever they stand, even inside another word.
+        for word in ("images", "JPEGImages", "raw"):
+            image = image.replace(word, "labels", 1)
+        for suffix in (".jpg", ".png", ".JPG", ".JPEG"):
+            image = image.replace(suffix, ".txt", 1)
+        return image
+
+    def letterbox_scale(self, images: Floats, size: Floats) -> Floats:
+        scales: Floats = size[images.argmax(axis=1)] / images.max(axis=1)
+        return scales
+
+    def smallest_box(self, size: Size) -> Pair:
+        return 0.001, 0.001
+
+    def most_boxes(self, head_kind: str) -> int:
+        return 30 if head_kind == "region" else 90
+
+
+ALEXEYAB, HANK_AI, PJREDDIE = AlexeyAB(), HankAi(), Pjreddie()
+FORKS = (ALEXEYAB, HANK_AI, PJREDDIE)
