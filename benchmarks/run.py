@@ -17,8 +17,8 @@ from data import INPUT, street_boxes
 
 import yolo_cfgtool as yc
 from yolo_cfgtool.anchors.scoring import score
+from yolo_cfgtool.commands.scaling import scale_to_input
 from yolo_cfgtool.core.options import FitOptions, Method
-from yolo_cfgtool.dataset.scaling import scale_to_input
 
 FIXTURES = Path(__file__).resolve().parent.parent / "fixtures"
 READ_ONLY = "import sys\nfor p in open(sys.argv[1]):\n    with open(p[:-4] + 'txt', 'rb') as f: f.read()"

@@ -3,6 +3,7 @@
 import contextlib
 import io
 import json
+import random
 import shutil
 import subprocess
 from pathlib import Path
@@ -48,8 +49,10 @@ def write(path, content):
 
 
 def image(path, size, **options):
+    """Each path gets its own bytes, since files with the same bytes are one image."""
     Path(path).parent.mkdir(parents=True, exist_ok=True)
-    Image.new("L", size).save(path, **options)
+    Image.frombytes("L", (4, 4), random.Random(str(path)).randbytes(16)).resize(size).save(path, **options)
+    return Path(path)
 
 
 def edited(text, old, new, count=-1):

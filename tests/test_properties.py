@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 from support import FIXTURES, MODEL, REGION, TWO_HEADS, cfg_with_heads, examples, write, write_sizes, yolo_cfg
 
 import yolo_cfgtool as yc
-from yolo_cfgtool.dataset.batch import Batch
 from yolo_cfgtool.dataset.formats.yolo_bulk import parse_bulk
 from yolo_cfgtool.dataset.formats.yolo_rows import parse_rows
 from yolo_cfgtool.models import read_config
@@ -94,7 +93,9 @@ def test_check_passes_after_update_and_a_second_update_changes_nothing(text, siz
     labels, options = yc.load_labels(write_sizes(sizes)), {"assign": assign, "tolerance": tolerance}
     path = write("model", text)
     was_stale = yc.check(yc.load_config(path), labels, **options).stale
-    assert yc.update(yc.load_config(path), labels, force=force, **options).write() == was_stale or force
+    change = yc.update(yc.load_config(path), labels, force=force, **options)
+    assert change.write() == (change.text != text)
+    assert (change.action != "kept") == (was_stale or force) and (change.changed or not was_stale)
     assert not yc.check(yc.load_config(path), labels, **options).stale
     assert not yc.update(yc.load_config(path), labels, force=force, **options).changed
 
@@ -131,11 +132,12 @@ def test_bulk_parsing_agrees_with_parsing_row_by_row(rows, ending, data):
     files = [sound.encode(), b"", (sound[:position] + character + sound[position + 1 :]).encode()]
     bulk = parse_bulk(files)
     for index in set(range(3)) - set(bulk.irregular):
-        expected = parse_rows(files[index], "a.txt", batch := Batch()).values()
-        assert not batch.quirks and not batch.errors
-        assert bulk.rows[bulk.owners == index].tolist() == [list(row) for row in expected]
-    parse_rows(files[0], "a.txt", batch := Batch())
-    assert bool(parse_bulk(files[:2]).irregular) == bool(batch.quirks or batch.errors)
+        expected = parse_rows(files[index], "a.txt", problems := [])
+        boxes = bulk.boxes.take(bulk.boxes.image_index == index)
+        assert not problems and boxes.line.tolist() == list(expected)
+        assert np.c_[boxes.class_id, boxes.xywh].tolist() == [list(row) for row in expected.values()]
+    parse_rows(files[0], "a.txt", problems := [])
+    assert bool(parse_bulk(files[:2]).irregular) == bool(problems)
 
 
 @examples(500)

@@ -19,8 +19,9 @@ if TYPE_CHECKING:
     from .commands.update import Change, update
     from .core.model import Fit, Head
     from .core.rules import Problem
-    from .dataset import load_labels
-    from .dataset.dataset import Labels
+    from .dataset.labels import Labels, load_labels
+    from .dataset.load import load_dataset
+    from .dataset.model import Dataset
     from .decoding.decoding import decode
     from .decoding.detections import Detections
     from .decoding.encoding import encode
@@ -38,6 +39,7 @@ __all__ = [
     "Comparison",
     "Config",
     "ConfigError",
+    "Dataset",
     "Detections",
     "Fit",
     "Head",
@@ -60,6 +62,7 @@ __all__ = [
     "fit_anchors",
     "lint",
     "load_config",
+    "load_dataset",
     "load_labels",
     "prepare",
     "probe",
@@ -74,8 +77,9 @@ _HOMES = {
     ".models.model": ("Config",),
     ".core.model": ("Fit", "Head"),
     ".core.rules": ("Problem",),
-    ".dataset": ("load_labels",),
-    ".dataset.dataset": ("Labels",),
+    ".dataset.labels": ("Labels", "load_labels"),
+    ".dataset.load": ("load_dataset",),
+    ".dataset.model": ("Dataset",),
     ".decoding.decoding": ("decode",),
     ".decoding.detections": ("Detections",),
     ".decoding.encoding": ("encode",),

@@ -22,8 +22,8 @@ from support import (
 )
 
 import yolo_cfgtool as yc
-from yolo_cfgtool.cli.output import shell
-from yolo_cfgtool.dataset import read_labels
+from yolo_cfgtool.core import shell
+from yolo_cfgtool.dataset.labels import read_labels
 
 POSIX = pytest.mark.skipif(os.name == "nt", reason="POSIX quoting")
 
@@ -99,7 +99,7 @@ def test_missing_data_can_be_allowed_but_bad_data_cannot():
 
 def test_labels_are_read_once_for_several_configs(monkeypatch):
     calls, load = [], read_labels
-    monkeypatch.setattr("yolo_cfgtool.dataset.read_labels", lambda *a, **k: calls.append(a) or load(*a, **k))
+    monkeypatch.setattr("yolo_cfgtool.dataset.labels.read_labels", lambda *a, **k: calls.append(a) or load(*a, **k))
     run("check", write("a.cfg", TWO_HEADS), write("b.cfg", REGION), *LABELS, status=1)
     assert len(calls) == 1
 
@@ -110,7 +110,7 @@ def test_check_imports_only_what_it_uses():
     )
     subprocess.run([sys.executable, "-c", script, "check", FIXTURES / "region.cfg", *LABELS], check=True)
     loaded = set(Path("modules").read_text().split())
-    unused = "decoding commands.update commands.audit models.lint models.yolov5 models.trained dataset.export"
+    unused = "decoding commands.update commands.audit models.lint models.yolov5 models.trained dataset.resolver"
     own = {f"yolo_cfgtool.{name}" for name in unused.split()}
     assert "yolo_cfgtool.commands.check" in loaded
-    assert not loaded & {"yaml", "lxml", "msgspec", "tqdm", "imagesize", "matplotlib", "sklearn", "configparser", *own}
+    assert not loaded & {"yaml", "lxml", "msgspec", "tqdm", "PIL", "matplotlib", "sklearn", "configparser", *own}

@@ -110,4 +110,4 @@ def test_a_near_miss_is_asked_about(source, meant):
     write_sizes([[9, 9]], "data/labels")
     write("data.yaml", "train: data/lables")
     err = run("check", write("a.cfg", TWO_HEADS), "--labels", source, "--allow-missing-data").err
-    assert (f"did you mean {Path('data/labels')}" in err) == meant
+    assert (f"Did you mean {Path('data/labels')}" in err) == meant

@@ -55,8 +55,8 @@ def test_every_config_is_tried_and_the_highest_status_wins():
 @pytest.mark.parametrize(
     "flags, message",
     [
-        (["--labels", "gone.txt"], "gone.txt: does not exist"),
-        (["--labels", "bad.txt"], "bad.txt:1: commas"),
+        (["--labels", "gone.txt"], "gone.txt: This does not exist"),
+        (["--labels", "bad.txt"], "bad.txt:1: There are commas"),
         ([*LABELS, "-o", "no/such/b.cfg"], "no/such/b.cfg: cannot be written"),
         ([*LABELS, "--size", "0"], "--size is '0'"),
     ],

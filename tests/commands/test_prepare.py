@@ -58,7 +58,7 @@ def test_every_source_makes_a_folder_for_every_trainer(trainer, source, monkeypa
     shutil.copytree("set/images", "set/voc/JPEGImages", ignore=shutil.ignore_patterns("*.txt"))
     prepared = yc.prepare(stock(trainer), f"set/{source}", "job", trainer=trainer)
     assert sum(split.loaded for split in audited(prepared, monkeypatch).splits.values()) == 480
-    assert prepared.names == (["person", "vehicle"] if source in ("voc", "coco.json") else ["0", "1"])
+    assert prepared.names == ["person", "vehicle"]
     assert before.items() <= snapshot("set").items()
 
 
@@ -85,16 +85,9 @@ def test_odd_names_stay_text_and_do_not_collide(trainer, monkeypatch):
 
 def test_the_printed_command_is_the_one_to_paste():
     out = run("prepare", write("-a b.cfg", TWO_HEADS).absolute(), "--labels", SAMPLE / "coco.json", "-o", "my job").out
-    assert shlex.split(out.splitlines()[-1])[:8] == [
-        "cd",
-        "my job",
-        "&&",
-        "darknet",
-        "detector",
-        "train",
-        "obj.data",
-        os.path.join(".", "-a b.cfg"),
-    ]
+    enter, train = map(shlex.split, out.splitlines()[-2:])
+    assert enter == ["cd", "my job"]
+    assert train[:5] == ["darknet", "detector", "train", "obj.data", os.path.join(".", "-a b.cfg")]
 
 
 def test_a_cfg_is_set_up_for_training(monkeypatch):

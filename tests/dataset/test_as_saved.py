@@ -45,7 +45,7 @@ def test_misread_warning_has_the_count_and_the_first_place():
     write("a.txt", ROWS)
     write("b.txt", "\n" + ROWS.replace("\n", "\n\n").replace("0 0.5", "0.0 0.5"))
     (warning,) = misread_warnings(yc.load_labels(write("train.txt", "a.jpg\nb.jpg")), ALEXEYAB)
-    assert warning.code == "trainer-misreads" and warning.message.startswith("b.txt:2: classes are written")
+    assert warning.code == "trainer-misreads" and warning.message.startswith("b.txt:2: Class ids are written")
     write("a.txt", "0.0" + ROWS[1:])
     assert "(1 more like it)" in next(misread_warnings(yc.load_labels("train.txt"), ALEXEYAB)).message
 

@@ -10,7 +10,7 @@ from support import MODEL, ROWS, TWO_HEADS, codes, edited, image, record, run, w
 
 import yolo_cfgtool as yc
 from yolo_cfgtool.dataset.formats.yolo_rows import _has_keypoints
-from yolo_cfgtool.dataset.headers import inspect_image
+from yolo_cfgtool.dataset.headers import inspect_images
 
 VOC = (
     "<annotation><size><width>100</width><height>200</height></size><object><name>a</name>"
@@ -125,8 +125,8 @@ def test_an_image_is_whole_with_data_behind_its_end_but_not_cut_off(suffix, opti
     Image.effect_noise((300, 200), 50).save(path, **options)
     data = path.read_bytes()
     for content, whole in (data, True), (data + bytes(999), True), (data[:-2000], False):
-        header, found = inspect_image(write(path, content))
-        assert (header.size(), found) == ((300, 200), whole)
+        (header,) = inspect_images([str(write(path, content))])
+        assert header["is_whole"] == whole and (not whole or (header["width"], header["height"]) == (300, 200))
 
 
 @pytest.mark.parametrize("trainer, folder", [("alexeyab", "images"), ("hank-ai", "images"), ("pjreddie", "labels")])
@@ -152,7 +152,9 @@ def test_an_output_never_replaces_a_config_or_data(target):
 
 
 def test_odd_arguments_give_our_errors(sample):
-    for call in (lambda: yc.check("a.cfg", sample), lambda: yc.decode([], "a.cfg"), lambda: yc.encode([], [], "a.cfg")):
+    with pytest.raises(yc.OptionError, match="a path"):
+        yc.check(7, sample)
+    for call in (lambda: yc.decode([], "a.cfg"), lambda: yc.encode([], [], "a.cfg")):
         with pytest.raises(yc.OptionError, match=r"load_config\(\)"):
             call()
     with pytest.raises(yc.LabelError, match="no boxes"):

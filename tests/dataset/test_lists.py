@@ -3,7 +3,7 @@ import pytest
 from support import ROWS, codes, image, load_rows, write
 
 import yolo_cfgtool as yc
-from yolo_cfgtool.dataset.scaling import scale_to_input
+from yolo_cfgtool.commands.scaling import scale_to_input
 
 
 @pytest.mark.parametrize(
@@ -63,7 +63,9 @@ def test_boxes_keep_their_image_across_batches():
         write(f"{index}.txt", "\n" * (index % 3) + f"{'0.0' if index % 7 else 0} .5 .5 {index / 2000} .1" * (index % 2))
     labels = yc.load_labels(write("train.txt", "".join(f"{index}.jpg\n" for index in range(1, 1100))))
     assert len(labels.sizes) == 550
-    assert [f"{w * 2000:.0f}.jpg" for w in labels.sizes[:, 0]] == [labels.image_paths[i] for i in labels.image_of_box]
+    assert [f"{w * 2000:.0f}.jpg" for w in labels.sizes[:, 0]] == [
+        labels.image_table.paths[i] for i in labels.image_of_box
+    ]
 
 
 def test_label_file_larger_than_one_read():
@@ -110,7 +112,7 @@ def test_small_means_both_sides():
         ("0, .5, .5, .1, .1", "commas"),
         ("0;.5;.5;.1;.1", "semicolons"),
         ("0 0,5 0,5 0,1 0,1", "decimal comma"),
-        ("0 320 240 50 80", "divide pixels"),
+        ("0 320 240 50 80", "pixels, divide"),
         ("0 .5 .5 .1 .1 .93", "six columns"),
         ("0 .5 .5 .1", "4 columns"),
         ("0 .5 .5 nan .1", "NaN"),

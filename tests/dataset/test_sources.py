@@ -7,7 +7,7 @@ import pytest
 from support import FIXTURES, ROWS, codes, edited, image, load_rows, write
 
 import yolo_cfgtool as yc
-from yolo_cfgtool.dataset.scaling import scale_to_input
+from yolo_cfgtool.commands.scaling import scale_to_input
 
 OTHER = "0 .5 .5 .9 .9\n"
 

@@ -49,7 +49,8 @@ class Console:
             self._say_once(message)
 
     def fail(self, config: str | None, error: CfgToolError) -> None:
-        self._say_once(str(error))
+        for each in (error, *error.others):
+            self._say_once(each.as_line())
         if self.as_json:
             self.record(error_record(config, error))
 

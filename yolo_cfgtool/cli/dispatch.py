@@ -78,6 +78,7 @@ def _run(flags: Namespace) -> int:
     console = Console(flags.json, flags.quiet)
     SPELL_FLAGS.set(True)
     cache: dict[object, Any] = {}
+    flags.is_flag, flags.start = _is_flag, ""
     try:
         planned = flags.jobs_of(flags, read_models(_is_flag)) if "configs" in flags else [("", flags)]
         refuse_early(jobs := [Job(path, own, console, cache) for path, own in planned])

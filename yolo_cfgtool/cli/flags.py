@@ -54,6 +54,7 @@ def add_labels(parser: ArgumentParser) -> Callable[..., object]:
     add = parser.add_argument_group("labels").add_argument
     sources = "image list, .data file, data yaml, folder, Pascal VOC or COCO JSON; may be repeated"
     add("--labels", action="append", metavar="SOURCE", help=sources)
+    add("--images", metavar="FOLDER", help="where the images are, if they are not near the labels")
     add("--skip-difficult", action="store_true", help="leave out Pascal VOC's difficult objects")
     add("--skip-bad", action="store_true", help="go on past malformed label rows and files")
     return add

@@ -13,16 +13,15 @@ from ..core.errors import CfgToolError, OptionError
 from ..core.extras import lazy, require_extra
 from ..core.files import write_atomically
 from ..core.options import LabelOptions, size_or_none
-from ..dataset.protect import refuse_data_file
 from ..models import read_config
 from ..models.model import Config, ConfigOptions
 from .console import Console
-from .project import Model
+from .project import Model, models_beside
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from ..dataset.dataset import Labels
+    from ..dataset.labels import Labels
 
 Options = TypeVar("Options")
 
@@ -53,7 +52,7 @@ class Job(NamedTuple):
         return list(self.flags.labels)
 
     def labels(self) -> Labels:
-        from ..dataset import read_labels
+        from ..dataset.labels import read_labels
 
         key = tuple(self.sources()), self.options(LabelOptions)
         if key not in self.label_cache:
@@ -63,8 +62,6 @@ class Job(NamedTuple):
                 self.label_cache[key] = error
         if isinstance(found := self.label_cache[key], CfgToolError):
             raise found
-        for target in self.given("output", "plot").values():
-            refuse_data_file(target, found)
         return found
 
     def plot(self, figure_name: str, result: object) -> None:
@@ -83,7 +80,8 @@ def each_config(flags: Namespace, models: Sequence[Model]) -> Iterator[tuple[str
     if not (models or flags.configs):
         raise OptionError("there is no config to read; name one, or list it in a yolo-cfgtool.toml")
     for path in flags.configs:
-        yield from [(path, model.applied_to(flags)) for model in models if model.is_for(path)] or [(path, flags)]
+        own = [model for model in models if model.is_for(path)] or models_beside(path, flags.is_flag)
+        yield from [(path, model.applied_to(flags)) for model in own] or [(path, flags)]
     if not flags.configs:
         yield from ((model.config, model.applied_to(flags)) for model in models)
 
@@ -99,5 +97,8 @@ def refuse_early(jobs: Sequence[Job]) -> None:
             if os.path.splitext(plot)[1][1:].lower() not in _PLOT_FORMATS:
                 raise OptionError("is no name for a plot; end it in .png, .svg or .pdf", plot)
             require_extra("plot", "--plot")
+            from ..commands.outputs import require_plot
+
+            require_plot(plot)
         for name, size in job.given("size", "image_size").items():
             size_or_none(name, size)

@@ -16,7 +16,7 @@ from ..core.wording import excerpt
 VERSION = 1  # of the format; a file that states none is the first
 
 _NAME = "yolo-cfgtool"
-_PATH_FLAGS = ("against", "from", "labels", "plot", "val")
+_PATH_FLAGS = ("against", "from", "images", "labels", "plot", "val")
 
 
 class Model(NamedTuple):
@@ -24,13 +24,14 @@ class Model(NamedTuple):
     config: str
     compare: list[str]
     settings: dict[str, Any]  # by long flag, without its dashes
+    start: str = ""  # the folder that its training starts in, if that is not the working directory
 
     def is_for(self, path: str) -> bool:
         return "\0" not in path and os.path.realpath(path) == os.path.realpath(self.config)
 
     def applied_to(self, flags: Namespace) -> Namespace:
         """With those of its settings that this command has flags for. Flags that were typed win."""
-        merged = vars(flags).copy()
+        merged = vars(flags) | {"start": "" if getattr(flags, "labels", None) else self.start}
         for key, value in self.settings.items():
             if (action := flags.actions.get(key)) and (merged[action.dest] is action.default):
                 try:
@@ -63,13 +64,26 @@ def read_models(is_flag: Callable[[str], bool]) -> list[Model]:
     """None, if no project file is found from the working directory up to the repository's root."""
     folder = os.getcwd()
     while True:
-        for name in (f"{_NAME}.toml", "pyproject.toml"):
-            path = os.path.relpath(os.path.join(folder, name))
-            if os.path.isfile(path) and (table := _table(path, is_shared=name != f"{_NAME}.toml")) is not None:
-                return _models(table, path, is_flag)
+        if (models := _models_in(folder, is_flag)) is not None:
+            return models
         if os.path.exists(os.path.join(folder, ".git")) or folder == os.path.dirname(folder):
             return []
         folder = os.path.dirname(folder)
+
+
+def models_beside(config: str, is_flag: Callable[[str], bool]) -> list[Model]:
+    """Return the entries for a config in a project file in its own folder. Its training is taken to start there."""
+    folder = os.path.dirname(config)
+    models = _models_in(folder, is_flag) if folder and "\0" not in folder else None
+    return [model._replace(start=folder) for model in models or () if model.is_for(config)]
+
+
+def _models_in(folder: str, is_flag: Callable[[str], bool]) -> list[Model] | None:
+    for name in (f"{_NAME}.toml", "pyproject.toml"):
+        path = os.path.join(folder, name)
+        if os.path.isfile(path) and (table := _table(os.path.relpath(path), name != f"{_NAME}.toml")) is not None:
+            return _models(table, os.path.relpath(path), is_flag)
+    return None
 
 
 def _table(path: str, is_shared: bool) -> Any:

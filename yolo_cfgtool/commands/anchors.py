@@ -16,8 +16,8 @@ from ..core.options import FitOptions, SearchOptions, anchor_count, number
 from ..core.progress import track
 from ..core.rules import Notice
 from ..core.types import Floats, MetricName, Resize, Size
-from ..dataset.dataset import Labels
-from ..dataset.scaling import Boxes, scale_to_input
+from ..dataset.labels import Labels
+from .scaling import Boxes, scale_to_input
 from .warnings import label_warnings
 
 DEFAULT_SIZE = (416, 416)

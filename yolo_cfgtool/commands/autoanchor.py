@@ -6,8 +6,8 @@ from typing import NamedTuple
 from ..anchors.recall import unmatched
 from ..core.model import Fit
 from ..core.rules import Notice, Warn
-from ..dataset.scaling import Boxes
 from ..models.model import Config
+from .scaling import Boxes
 from .staleness import ENOUGH_RECALL
 
 

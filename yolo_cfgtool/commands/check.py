@@ -9,12 +9,13 @@ from ..core.head_order import misordered
 from ..core.model import Fit, Head
 from ..core.options import Assign, FitOptions, size_or_none
 from ..core.rules import Notice
-from ..core.types import MetricName, Resize, SizeArgument
-from ..dataset.dataset import Labels
-from ..dataset.scaling import Boxes
+from ..core.types import MetricName, PathArgument, Resize, SizeArgument
+from ..dataset.labels import LabelsArgument, as_labels
+from ..models import as_config
 from ..models.model import Config
 from .autoanchor import AutoAnchor, autoanchor_of, autoanchor_warnings
 from .fitting import Candidate, Fitter
+from .scaling import Boxes
 from .staleness import stale_reasons
 from .warnings import fit_warnings
 
@@ -56,8 +57,8 @@ class Verdict:
 
 
 def check(
-    config: Config,
-    labels: Labels,
+    config: Config | PathArgument,
+    labels: LabelsArgument,
     *,
     resize: Resize | None = None,
     image_size: SizeArgument | None = None,
@@ -71,7 +72,7 @@ def check(
     """Do the config's anchors still fit? Whatever this calls stale, `update` mends."""
     image = size_or_none("image_size", image_size)
     options = FitOptions(resize, image, metric, anchor_t, assign, min_size, decimals, tolerance)
-    return check_config(Fitter(config, labels, options))
+    return check_config(Fitter(as_config(config), as_labels(labels), options))
 
 
 def check_config(fitter: Fitter) -> Verdict:

@@ -13,12 +13,12 @@ from ..anchors.search import Search
 from ..core.errors import ConfigError
 from ..core.head_order import finest_first
 from ..core.model import Fit
-from ..core.options import FitOptions, SearchOptions, require_loaded
+from ..core.options import FitOptions, SearchOptions
 from ..core.types import Floats
 from ..core.wording import option
-from ..dataset.dataset import Labels
-from ..dataset.scaling import scale_to_input
+from ..dataset.labels import Labels
 from ..models.model import Config
+from .scaling import scale_to_input
 from .staleness import gaps
 
 
@@ -28,9 +28,9 @@ class Candidate(NamedTuple):
 
 
 class Fitter:
+    """Holds a config's boxes at its input size, and searches and scores anchors for its heads."""
+
     def __init__(self, config: Config, labels: Labels, options: FitOptions) -> None:
-        require_loaded("config", config, Config)
-        require_loaded("labels", labels, Labels)
         if refusal := config.why_unfittable():
             raise ConfigError(refusal, config.path, config.heads[0].line)
         for head in config.heads:

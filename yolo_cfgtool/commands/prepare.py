@@ -1,176 +1,304 @@
 """`prepare`: from a stock config and any labels to a folder that trains."""
 
 import difflib
+import json
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
-from ..core.errors import ConfigError, LabelError, WriteError
-from ..core.files import new_folder
+from ..core.errors import ConfigError, WriteError
+from ..core.files import new_folder, require_empty_folder
 from ..core.head_kinds import module_kind
-from ..core.options import FitOptions, LabelOptions, SearchOptions, SplitOptions, UpdateOptions, path_of, size_or_none
+from ..core.options import (
+    FitOptions,
+    LabelOptions,
+    SearchOptions,
+    UpdateOptions,
+    number,
+    path_of,
+    refused,
+    size_or_none,
+)
 from ..core.rules import Notice, Warn
 from ..core.types import PathArgument, SizeArgument
-from ..core.wording import counted
-from ..dataset import source_paths
-from ..dataset.batch import Batch
-from ..dataset.dataset import join_batches
-from ..dataset.export.images import trainable_rows, with_images
-from ..dataset.export.layouts import LAYOUTS, lay_out, write_project
-from ..dataset.export.samples import DataSet, Sample, read_data_set, split_by_name
+from ..core.wording import counted, place
+from ..dataset.editing import class_warnings, clean_boxes, edit_classes, with_some_names, with_val_split
+from ..dataset.folders import PREPARED_MARK, PROJECT_FILE
+from ..dataset.headers import shown_sizes
+from ..dataset.labels import labels_of
+from ..dataset.load import dataset_sources, read_dataset, without_bad_images
+from ..dataset.model import SPLITS, TRAIN, Count, Dataset, Reason
 from ..models import read_config
-from ..models.model import Config, ConfigOptions, Needs, require_trainable
+from ..models.model import Config, ConfigOptions, Needs, TrainableConfig, require_trainable
 from ..models.source import Source, to_bytes
-from ..trainers import TrainerName
-from .audit import SplitSummary, audit_config
+from ..trainers import Trainer, TrainerName
+from ..trainers.export import as_lines, write_file
+from ..trainers.loading import image_problems, load_project
+from .audit import SplitSummary, audit_config, limits_of, summarise
 from .fitting import Fitter
 from .lint import ignored_codes
 from .update import Change, update_config
 
+Sources = PathArgument | Dataset | Iterable[PathArgument | Dataset]
+
+
+@dataclass(frozen=True)
+class PrepareOptions:
+    """What to do with the data set."""
+
+    val: Sequence[str | Dataset] = ()
+    val_share: float = 0.2
+    rename: Mapping[str, str] = field(default_factory=dict)
+    drop: Sequence[str] = ()
+    ignore: Iterable[str] = ()
+
+    def __post_init__(self) -> None:
+        if number("val_share", self.val_share, 0, above=True) >= 1:
+            raise refused("val_share", self.val_share, "a share between 0 and 1")
+
 
 @dataclass(frozen=True, eq=False)
 class Prepared:
+    """The folder that `prepare` made.
+
+    Attributes:
+        folder: Its path.
+        config: The config, as it is in the folder.
+        names: The class names, in the order of their ids.
+        splits: A summary of each split, by name.
+        changes: What was changed in the config.
+        command: The command that trains, as a list of words.
+        warnings: What the user should know.
+        left_out: The number of images and boxes that were not written, by reason.
+    """
+
     folder: str
-    config: Config = field(repr=False)  # as it is in the folder
+    config: Config = field(repr=False)
     names: list[str]
     splits: dict[str, SplitSummary]
-    changes: list[str]  # to the config
+    changes: list[str]
     command: list[str]
-    starts_inside: bool  # the command is for the folder; else for the trainer's own
+    starts_inside: bool  # the command is run in the folder; else in the trainer's own
     warnings: tuple[Notice, ...]
+    left_out: dict[Reason, Count]
+    names_files: tuple[str, ...] = field(repr=False)
 
 
 def prepare(
     config: PathArgument,
-    labels: PathArgument | Iterable[PathArgument],
+    labels: Sources,
     folder: PathArgument,
     *,
     size: SizeArgument | None = None,
     trainer: TrainerName | None = None,
     strides: Sequence[float] | None = None,
-    val: PathArgument | Iterable[PathArgument] | None = None,
-    val_share: float = SplitOptions.val_share,
+    val: Sources | None = None,
+    val_share: float = PrepareOptions.val_share,
     skip_difficult: bool = False,
     skip_bad: bool = False,
+    images: PathArgument | None = None,
+    rename: Mapping[Any, str] | None = None,
+    drop: str | int | Iterable[str | int] = (),
+    ignore: Iterable[str] = (),
 ) -> Prepared:
-    """Make a new folder that passes `audit` and `check`. The sources stay as they are."""
+    """Make a folder that is ready to train, and passes `audit` and `check`. The sources never change.
+
+    Args:
+        config: A stock darknet cfg or model yaml.
+        labels: One label source or several, each a path or a `Dataset`. Their classes are joined by name.
+        folder: A new or empty folder.
+        size: The network's input, as one number or (width, height).
+        trainer: The program that will train. By default the config tells.
+        strides: The stride of each head in file order, where they cannot be detected.
+        val: The sources of the validation split, in place of the labels' own.
+        val_share: The share of the images to validate on, where there is no such split.
+        skip_difficult: Leave out Pascal VOC's difficult objects.
+        skip_bad: Leave out each image that has a bad label or cannot be used, instead of raising an error.
+        images: The folder that holds the images, if they are not near the labels.
+        rename: New class names by old name, or by id where there are no names. Equal names merge classes.
+        drop: The classes whose boxes are left out.
+        ignore: The codes of problems to accept in the config.
+
+    Returns:
+        What was written, what was left out, and the command that trains.
+
+    Raises:
+        LabelError: Labels or images are bad or missing. Its `others` list every further one.
+        ConfigError: The config cannot be trained from.
+        WriteError: The folder cannot be made. Nothing is left behind.
+    """
+    if not isinstance(rename, Mapping | None) or not all(str(new).strip() for new in (rename or {}).values()):
+        raise refused("rename", rename, "a dict of old names to new ones")
+    dropped = drop if isinstance(drop, Iterable) and not isinstance(drop, str) else [drop]
+    options = PrepareOptions(
+        () if val is None else dataset_sources(val, "val"),
+        val_share,
+        {str(old).strip(): str(new).strip() for old, new in (rename or {}).items()},
+        [str(name).strip() for name in dropped],
+        ignore,
+    )
     return prepare_folder(
         path_of("config", config),
-        source_paths(labels),
+        dataset_sources(labels, "labels"),
         path_of("folder", folder),
         ConfigOptions(size_or_none("size", size), trainer, strides),
-        SplitOptions(() if val is None else source_paths(val), val_share),
-        LabelOptions(skip_difficult, skip_bad),
+        LabelOptions(skip_difficult, skip_bad, images=None if images is None else path_of("images", images)),
+        options,
     )
 
 
 def prepare_folder(
     path: str,
-    sources: Sequence[str],
+    sources: Sequence[str | Dataset],
     folder: str,
-    options: ConfigOptions,
-    split: SplitOptions,
+    config_options: ConfigOptions,
     reading: LabelOptions,
-    ignore: Iterable[str] = (),
+    options: PrepareOptions,
 ) -> Prepared:
-    if not folder or (os.path.lexists(folder) and (not os.path.isdir(folder) or os.listdir(folder))):
-        raise WriteError("is there already, and is no empty folder; name a new one", folder)
-    stock, ignored = read_config(path, options), ignored_codes(ignore)
-    require_trainable(stock)
-    trainer, head, name = stock.program, stock.heads[0], os.path.basename(path)
-    if (script := module_kind(head.kind).script) is None:
-        raise ConfigError(f"{head.kind} needs more than the boxes that `prepare` writes; give a plain detector", path)
+    """Load and join the sources, edit the classes, split, fix the config, export, and audit."""
+    require_empty_folder(folder)
+    stock, ignored = require_trainable(read_config(path, config_options)), ignored_codes(options.ignore)
+    trainer, name = stock.program, os.path.basename(path)
+    writer, script = trainer.writer(), _training_script(stock)
+    if name.casefold() in (*writer.names, PROJECT_FILE):
+        raise ConfigError("The prepared folder has another file of this name. Rename the config.", path)
 
-    data, meant = _trainable_data(sources, split, reading, stock)
-    config, changes, verdict = _fitted_config(stock, data, sources[0])
-    source = Source(path, config.options)
-    source.opening = to_bytes(config.text)
-    for finding in audit_config(source)[2]:
-        if finding.severity == "error" and finding.rule.code not in ignored:
-            raise ConfigError(finding.message, path, _line_in(stock.text, config.text, finding.line))
+    dataset = without_bad_images(_marking_unusable(read_dataset(sources, options.val, reading), trainer), reading)
+    dataset = edit_classes(with_some_names(dataset), options.rename, options.drop)
+    dataset = with_val_split(dataset, options.val_share)
+    boxes_read = np.bincount(dataset.images.splits[dataset.boxes.image_index], minlength=len(SPLITS)).tolist()
+    dataset = clean_boxes(dataset, trainer.smallest_box(stock.size))
+    splits = _summaries(dataset, boxes_read)
 
-    layout, home = LAYOUTS[trainer.family], os.path.realpath(folder)
-    files, images = lay_out(data, trainer, home)
-    if name.casefold() in {each.partition("/")[0] for each in (*files, *images)}:
-        raise ConfigError("has the name of another file of the project; rename it", path)
+    config, changes, change = _fitted_config(stock, dataset)
+    _require_sound(stock, config, ignored)
+    names, left_out, names_files = list(dataset.names or ()), dict(dataset.left_out), dataset.names_files
+    warnings = [*dataset.warnings, *class_warnings(dataset)]
+    warnings += [warning for warning in change.warnings if warning.code != Warn.AUTOANCHOR.code]
+    keeps_anchors = change.autoanchor is None or change.autoanchor.keeps
+    del change
+
+    home = os.path.realpath(folder)
     with new_folder(folder) as draft:
-        write_project(draft, files | {name: config.text}, images)
+        writer.write(dataset, draft, home)
+        write_file(draft, name, config.text)
+        write_file(draft, PROJECT_FILE, _project_file(config, name, writer.data_file, ignored))
+        del dataset
+        _audit_draft(config, draft, writer.data_file, splits, folder)
+        writer.point_at(names, draft, home)
 
-    data_file, config_file = (
-        each if layout.starts_inside else os.path.join(home, each) for each in (layout.data_file, name)
-    )
-    values = {
-        "data": data_file,
-        "config": os.path.join(os.curdir, name) if name[0] == "-" and layout.starts_inside else config_file,
-    }
-    command = [word.format(**values, script=script, side=max(config.size)) for word in trainer.command]
-    command += ["--noautoanchor"] * bool(verdict.autoanchor and not verdict.autoanchor.keeps)
-    splits = {name: _summary(samples, meant[name], len(data.names)) for name, samples in data.splits.items()}
-    warnings = (*data.warnings, *(each for each in verdict.warnings if each.code != Warn.AUTOANCHOR.code))
+    command = _command(config, name, home, script) + ([] if keeps_anchors else ["--noautoanchor"])
+    config = replace(config, path=os.path.join(folder, name))
+    unique = tuple(dict.fromkeys(warnings))
     return Prepared(
-        folder,
-        replace(config, path=os.path.join(folder, name)),
-        data.names,
-        splits,
-        changes,
-        command,
-        layout.starts_inside,
-        warnings,
+        folder, config, names, splits, changes, command, writer.starts_inside, unique, left_out, names_files
     )
 
 
-def _trainable_data(
-    sources: Sequence[str], split: SplitOptions, reading: LabelOptions, stock: Config
-) -> tuple[DataSet, dict[str, int]]:
-    """Also how many boxes each split had, before those that the trainer would drop were left out."""
-    data, smallest = read_data_set(sources, split, reading), stock.program.smallest_box(stock.size)
-    splits = {
-        name: with_images(samples, stock.program, reading, data.warnings) for name, samples in data.splits.items()
-    }
-    if splits["train"] and not splits["val"]:
-        splits = split_by_name(splits["train"], split.val_share)
-    if not all(splits.values()):
-        raise LabelError("has too few images for both training and validation; add some", sources[0])
-    meant = {name: sum(len(sample.rows) for sample in samples) for name, samples in splits.items()}
-    splits = {
-        name: [each._replace(rows=trainable_rows(each.rows, smallest)) for each in own] for name, own in splits.items()
-    }
-    return data._replace(splits=splits), meant
+def _training_script(config: Config) -> str:
+    kind = config.heads[0].kind
+    if (script := module_kind(kind).script) is None:
+        raise ConfigError(
+            f"{kind} needs more than the boxes that `prepare` writes. Give a plain detector.", config.path
+        )
+    return script
 
 
-def _fitted_config(stock: Config, data: DataSet, source: str) -> tuple[Config, list[str], Change]:
-    train, classes = data.splits["train"], len(data.names)
-    counts = [len(sample.rows) for sample in train]
-    rows, sizes = np.concatenate([sample.rows for sample in train]), np.array([sample.size for sample in train], float)
-    batch = Batch(
-        [sample.path for sample in train],
-        [1] * len(train),
-        rows=rows,
-        owners=np.repeat(range(len(train)), counts),
-        image_sizes=sizes,
+def _marking_unusable(dataset: Dataset, trainer: Trainer) -> Dataset:
+    """Mark the images that this trainer cannot load as bad, and warn of those that it loads differently."""
+    images = dataset.images
+    assert images.headers is not None
+    found = list(image_problems(images.paths, images.headers, trainer))
+    errors = {row: problem for row, problem in found if problem.rule.severity == "error"}
+    for problem in [problem for row, problem in found if row not in errors][:1]:
+        dataset = dataset.warning(problem.rule.notice(f"{problem.path}: {problem.what}", problem.fix))
+    sizes = shown_sizes(images.headers, trainer.turned_orientations)
+    return replace(dataset, images=images._replace(sizes=sizes)).refusing(list(errors), errors.values())
+
+
+def _summaries(dataset: Dataset, boxes_read: Sequence[int]) -> dict[str, SplitSummary]:
+    splits = {}
+    for split, images in enumerate(np.bincount(dataset.images.splits).tolist()):
+        counts = dataset.class_counts(split, dataset.class_count)
+        splits[SPLITS[split]] = SplitSummary(images, boxes_read[split], sum(counts), counts)
+    return splits
+
+
+def _fitted_config(stock: TrainableConfig, dataset: Dataset) -> tuple[TrainableConfig, list[str], Change]:
+    """Return the config as it is to be written, a list of what changed, and the fit of its anchors."""
+    labels, classes = labels_of(replace(dataset, warnings=(), left_out={})), dataset.class_count
+    most_boxes = int(np.bincount(labels.image_of_box).max())
+    text, changes = stock.set_up(
+        Needs(classes, int((dataset.images.splits == TRAIN).sum()), most_boxes, stock.options.size)
     )
-    labels = join_batches([source], [batch, Batch(declared_names=data.names)], LabelOptions())
-
-    text, changes = require_trainable(stock).set_up(Needs(classes, len(train), max(counts), stock.options.size))
     config = read_config(stock.path, stock.options, text)
     change = update_config(Fitter(config, labels, FitOptions()), SearchOptions(), UpdateOptions(classes=classes))
-    changes += [counted(classes, "class")] * (config.heads[0].classes != classes)
+    if config.heads[0].classes != classes:
+        changes.append(counted(classes, "class"))
     if change.action != "kept":
         before = f"from {change.current.score(change.metric):.3f} " if change.current else ""
         changes.append(f"{change.action} anchors ({change.metric} {before}to {change.result.score(change.metric):.3f})")
-    return change.after, changes, change
+    return require_trainable(change.after), changes, change
+
+
+def _require_sound(stock: Config, config: Config, ignored: set[str]) -> None:
+    """Raise the first error that is left in the config, at its line in the user's own file."""
+    source = Source(config.path, config.options)
+    source.opening = to_bytes(config.text)
+    _, _, findings = audit_config(source)
+    for finding in findings:
+        if finding.severity == "error" and finding.rule.code not in ignored:
+            raise ConfigError(finding.message, stock.path, _line_in(stock.text, config.text, finding.line))
 
 
 def _line_in(old: str, new: str, line: int | None) -> int | None:
-    """The user's own line, where lines were added before it."""
-    blocks = difflib.SequenceMatcher(None, new.splitlines(), old.splitlines(), autojunk=False).get_opcodes()
-    return next(
-        (start + min(line - at, end - start) for _, at, stop, start, end in blocks if line and at < line <= stop), None
-    )
+    """Return the line of the old text that a line of the new one comes from."""
+    matcher = difflib.SequenceMatcher(None, new.splitlines(), old.splitlines(), autojunk=False)
+    for _, new_start, new_end, old_start, old_end in matcher.get_opcodes():
+        if line and new_start < line <= new_end:
+            return old_start + min(line - new_start, old_end - old_start)
+    return None
 
 
-def _summary(samples: Sequence[Sample], meant: int, classes: int) -> SplitSummary:
-    counts = np.bincount(np.concatenate([sample.rows[:, 0] for sample in samples]).astype(int), minlength=classes)
-    return SplitSummary(len(samples), meant, int(counts.sum()), counts.tolist())
+def _project_file(config: Config, name: str, data_file: str, ignored: set[str]) -> str:
+    """Write down what `check` and `audit` would need flags for. A cfg holds its own size."""
+    settings: dict[str, object] = {"config": name, "labels": data_file, "trainer": config.trainer}
+    if config.program.size_flag:
+        settings["size"] = list(config.size)
+    if config.options.strides:
+        settings["strides"] = list(config.options.strides)
+    if ignored:
+        settings["ignore"] = sorted(ignored)
+    lines = [f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in settings.items()]  # TOML reads these
+    return as_lines([PREPARED_MARK, "version = 1", "", "[[models]]", *lines])
+
+
+def _audit_draft(
+    config: TrainableConfig, draft: str, data_file: str, splits: dict[str, SplitSummary], folder: str
+) -> None:
+    """Load the draft as the trainer will, and raise WriteError unless that gives what is about to be reported."""
+    loaded = load_project(os.path.join(draft, data_file), config.program, limits_of(config), draft)
+    faults = [
+        f"{place(os.path.relpath(problem.path, draft), problem.line)}: {problem.what}"
+        for problem in loaded.problems
+        if (problem.severity or problem.rule.severity) == "error"
+    ]
+    for name, found in summarise(loaded).items():
+        if (found.images, found.classes) != (splits[name].images, splits[name].classes):
+            faults.append(f"The trainer would load {found.loaded:,} of the {splits[name].loaded:,} boxes of {name}.")
+    if faults:
+        raise WriteError(f"The new folder failed its audit, so nothing was written. {faults[0]}", folder)
+
+
+def _command(config: Config, name: str, home: str, script: str) -> list[str]:
+    writer = config.program.writer()
+    if writer.starts_inside:
+        data, path = writer.data_file, os.path.join(os.curdir, name) if name.startswith("-") else name
+    else:
+        data, path = os.path.join(home, writer.data_file), os.path.join(home, name)
+    return [
+        word.format(script=script, data=data, config=path, side=max(config.size)) for word in config.program.command
+    ]

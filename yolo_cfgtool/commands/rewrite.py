@@ -4,15 +4,14 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from ..core.errors import WriteError
 from ..core.files import write_atomically
 from ..core.rules import Notice
 from ..core.types import Floats, PathArgument
 from ..models import read_config
-from ..models.kinds import kind_of
-from ..models.model import Config, ConfigOptions, require_editable
-from ..models.source import Source, to_bytes
+from ..models.model import Config, require_editable
+from ..models.source import to_bytes
 from .diff import unified_diff
+from .outputs import require_config_like
 from .verify import verify
 
 
@@ -38,10 +37,7 @@ class Rewrite:
         if path is None and not self.changed:
             return False
         target = self.config.path if path is None else os.fspath(path)
-        if os.path.isfile(target) and kind_of(Source(target, ConfigOptions())).is_binary:
-            raise WriteError(
-                "is a trained model, or another file that this tool never writes; write to another file", target
-            )
+        require_config_like(target, self.config)
         in_place = os.path.realpath(target) == os.path.realpath(self.config.path)
         write_atomically(target, to_bytes(self.text), replacing=to_bytes(self.config.text) if in_place else None)
         return True

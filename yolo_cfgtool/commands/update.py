@@ -12,9 +12,10 @@ from ..core.head_order import finest_first
 from ..core.model import Fit, Head
 from ..core.options import Assign, FitOptions, Method, SearchOptions, UpdateOptions, size_or_none
 from ..core.rules import Warn
-from ..core.types import MetricName, Resize, SizeArgument
+from ..core.types import MetricName, PathArgument, Resize, SizeArgument
 from ..core.wording import counted, option
-from ..dataset.dataset import Labels
+from ..dataset.labels import LabelsArgument, as_labels
+from ..models import as_config
 from ..models.model import Config, require_trainable
 from .autoanchor import AutoAnchor, autoanchor_of, autoanchor_warnings
 from .check import Verdict, judge, would_pass
@@ -47,8 +48,8 @@ class Change(Rewrite, Verdict):
 
 
 def update(
-    config: Config,
-    labels: Labels,
+    config: Config | PathArgument,
+    labels: LabelsArgument,
     *,
     resize: Resize | None = None,
     image_size: SizeArgument | None = None,
@@ -68,7 +69,11 @@ def update(
 ) -> Change:
     """Fit anchors if the present ones are stale, or if `force`, `num` or another `method` asks. Writes nothing."""
     image = size_or_none("image_size", image_size)
-    fitter = Fitter(config, labels, FitOptions(resize, image, metric, anchor_t, assign, min_size, decimals, tolerance))
+    fitter = Fitter(
+        as_config(config),
+        as_labels(labels),
+        FitOptions(resize, image, metric, anchor_t, assign, min_size, decimals, tolerance),
+    )
     return update_config(fitter, SearchOptions(method, seed, generations, tol), UpdateOptions(force, num, classes))
 
 

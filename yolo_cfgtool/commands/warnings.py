@@ -9,11 +9,11 @@ from ..core.head_order import mismatches, scales_of
 from ..core.options import Assign
 from ..core.rules import Lint, Notice, Warn
 from ..core.wording import counted, option, place
-from ..dataset.dataset import Labels
-from ..dataset.scaling import ROUNDING, Boxes
+from ..dataset.labels import Labels
 from ..models.model import Config, TrainableConfig
 from ..trainers.trainer import Trainer
 from .fitting import Fitter
+from .scaling import ROUNDING, Boxes
 
 _TINY_SIDE = 3
 _BOXES_PER_ANCHOR = 30
@@ -45,7 +45,7 @@ def label_warnings(labels: Labels, boxes: Boxes, anchors: int) -> Iterator[Notic
 
 
 def misread_warnings(labels: Labels, trainer: Trainer) -> Iterator[Notice]:
-    everything = "`yolo-cfgtool audit` lists all such faults"
+    everything = "`yolo-cfgtool audit` lists all such problems."
     for image, found in labels.places:
         if (wanted := trainer.label_path(image)) not in found:
             what = f"{trainer.title} will not find {found[0]} and its like, as it looks at {wanted}"
@@ -54,7 +54,7 @@ def misread_warnings(labels: Labels, trainer: Trainer) -> Iterator[Notice]:
     for count, quirk in labels.quirks.values():
         for first in (each for each in trainer.judge([quirk]) if each.severity == "error"):
             what = f"{place(first.path, first.line)}: {first.what}" + f" ({count - 1:,} more like it)" * (count > 1)
-            yield Warn.TRAINER_MISREADS.notice(what, f"{first.fix}. {everything}")
+            yield Warn.TRAINER_MISREADS.notice(what, f"{first.fix} {everything}")
 
 
 def _config_warnings(config: Config, labels: Labels, assign: Assign) -> Iterator[Notice]:

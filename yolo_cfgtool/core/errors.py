@@ -9,8 +9,13 @@ class CfgToolError(Exception):
         self.message = message
         self.path = path
         self.line = line
+        self.others: tuple[CfgToolError, ...] = ()  # more errors that the same run found
 
     def __str__(self) -> str:
+        return "\n".join(error.as_line() for error in (self, *self.others))
+
+    def as_line(self) -> str:
+        """Return this error alone, as `path:line: message`."""
         where = f"{self.path}:{self.line}" if self.line else self.path
         return f"{where}: {self.message}" if self.path else self.message
 

@@ -11,6 +11,8 @@ from typing import IO, TypeVar
 from . import limits
 from .errors import CfgToolError, ConfigError, WriteError
 
+OPEN_FLAGS = os.O_RDONLY | getattr(os, "O_BINARY", 0)
+
 Failure = TypeVar("Failure", bound=CfgToolError)
 
 
@@ -75,30 +77,64 @@ def write_atomically(path: str, data: bytes, *, replacing: bytes | None = None) 
         raise WriteError(f"cannot be written ({error.strerror}); mend that or write elsewhere", path) from None
 
 
+def require_empty_folder(path: str) -> None:
+    """Raise WriteError unless `path` is new, or is a folder that holds nothing but the drafts of killed runs."""
+    if os.path.isdir(path):
+        is_empty = all(_is_draft(name, "") for name in os.listdir(path))
+    else:
+        is_empty = bool(path) and not os.path.lexists(path)
+    if not is_empty:
+        raise WriteError("This exists already, and is no empty folder. Name a new one.", path)
+
+
 @contextmanager
 def new_folder(path: str) -> Iterator[str]:
-    """Gives a hidden draft beside `path`, which takes that name only if the block ends well."""
+    """Give a hidden draft, whose content appears at `path` only if the block ends well.
+
+    An existing folder is filled and not replaced, because it may be a mount point or someone's working directory.
+    """
     import shutil
 
-    parent, name = os.path.split(os.path.realpath(path))
-    prefix, made = f".{name[:100]}.yolo-cfgtool-", _absent_folders(parent)
-    draft = os.path.join(parent, prefix + os.urandom(6).hex())
+    target = os.path.realpath(path)
+    exists = os.path.isdir(target)
+    home, name = (target, "") if exists else os.path.split(target)
+    made = _absent_folders(home)
+    draft = os.path.join(home, f".{name[:100]}.yolo-cfgtool-{os.urandom(6).hex()}")
     try:
-        os.makedirs(parent, exist_ok=True)
-        for killed in (each for each in os.listdir(parent) if re.fullmatch(re.escape(prefix) + "[0-9a-f]{12}", each)):
-            shutil.rmtree(os.path.join(parent, killed), ignore_errors=True)
+        os.makedirs(home, exist_ok=True)
+        for other in os.listdir(home):
+            if _is_draft(other, name):
+                shutil.rmtree(os.path.join(home, other), ignore_errors=True)
         os.mkdir(draft)
         yield draft
-        if os.path.isdir(path) and os.name == "nt":  # elsewhere a rename replaces an empty folder
-            os.rmdir(path)
-        os.rename(draft, os.path.join(parent, name))
+        if exists:
+            require_empty_folder(path)
+            _move_content(draft, target)
+        else:
+            os.rename(draft, target)
     except OSError as error:
-        raise WriteError(f"cannot be made ({error.strerror}); mend that or choose another folder", path) from None
+        raise WriteError(f"The folder cannot be made ({error.strerror}). Fix that or choose another.", path) from None
     finally:
         shutil.rmtree(draft, ignore_errors=True)
         for folder in made:
             with contextlib.suppress(OSError):  # unless it holds the result
                 os.rmdir(folder)
+
+
+def _is_draft(name: str, of: str) -> bool:
+    return bool(re.fullmatch(rf"\.{re.escape(of[:100])}\.yolo-cfgtool-[0-9a-f]{{12}}", name))
+
+
+def _move_content(draft: str, target: str) -> None:
+    """Move everything or nothing. Folders go first, so that no file names images that are not there yet."""
+    names = sorted(os.listdir(draft), key=lambda name: os.path.isfile(os.path.join(draft, name)))
+    try:
+        for name in names:
+            os.rename(os.path.join(draft, name), os.path.join(target, name))
+    except BaseException:
+        for name in set(names) - set(os.listdir(draft)):
+            os.rename(os.path.join(target, name), os.path.join(draft, name))
+        raise
 
 
 def _absent_folders(folder: str) -> list[str]:

@@ -10,7 +10,7 @@ from typing import Literal, get_args
 import numpy as np
 
 from . import limits
-from .errors import OptionError
+from .errors import MissingDataError, OptionError
 from .types import MetricName, Resize, Size, SizeArgument
 from .wording import excerpt, option
 
@@ -24,6 +24,11 @@ class LabelOptions:
     skip_difficult: bool = False
     skip_bad: bool = False
     image_size: Size | None = None
+    images: str | None = None  # their folder, where they are not near the labels
+
+    def __post_init__(self) -> None:
+        if self.images is not None and not os.path.isdir(self.images):
+            raise MissingDataError(f"This folder does not exist. Check {option('images')}.", self.images)
 
 
 @dataclass(frozen=True)
@@ -74,16 +79,6 @@ class UpdateOptions:
             anchor_count(self.num)
         if self.classes is not None:
             whole_number("classes", self.classes, 1, limits.CLASSES)
-
-
-@dataclass(frozen=True)
-class SplitOptions:
-    val: Sequence[str] = ()  # sources
-    val_share: float = 0.2
-
-    def __post_init__(self) -> None:
-        if number("val_share", self.val_share, 0, above=True) >= 1:
-            raise refused("val_share", self.val_share, "a share between 0 and 1")
 
 
 @dataclass(frozen=True)

@@ -130,6 +130,9 @@ class Warn(Rule):
     ANCHOR_ORDER = "A checkpoint's loss used its anchors on other heads than its inference does"
     ANCHOR_SCALE = "An ncnn file has `scale_x_y` folded into its strides, which shrinks the boxes"
     FIXED_MASKS = "A plain list has six anchors, which keras-yolo3 deals out in its own way"
+    UNLABELLED_IMAGES = "Images that no label mentions were left out"
+    SIMILAR_NAMES = "Class names differ only in case"
+    COPIES_DIFFER = "An image or its copies are labelled more than once, and later boxes replaced earlier ones"
     NOT_LABELS = "Some files in the folder hold no labels"
 
 
@@ -148,6 +151,7 @@ class Fault(Rule):
     LABEL_PATH = "A label is not where the trainer looks", "error"
     LABEL_BOM = "A label file starts with a byte order mark", "error"
     BAD_ROW = "A row is malformed, or the trainer reads other numbers than it holds", "error"
+    AMBIGUOUS_IMAGE = "A label could belong to two images, or two labels to one image. Only `prepare` minds", "error"
     REAL_CLASS = "A class is written like `0.0`", "error"
     POLYGON = "A label holds polygons", "error"
     MIXED_ROWS = "A label holds both boxes and polygons", "error"
@@ -166,7 +170,7 @@ class Fault(Rule):
     EXIF_ROTATION = "An image is stored rotated, and the trainer does not turn it"
     CLASS_COUNT = "The data file states a class count that the trainer does not use"
     LATE_STEPS = "`steps` or `burn_in` lie past `max_batches`"
-    EMPTY_CLASS = "A class has no boxes to train on"
+    EMPTY_CLASS = "A class has no boxes to train on, or none to validate on"
     SPLIT_OVERLAP = "An image is both in train and in another split"
     STALE_ANCHORS = "`check` would call the anchors stale, or AutoAnchor will try to replace them"
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
+Bools = NDArray[np.bool_]
 Size = tuple[int, int]
 Pair = tuple[float, float]
 Anchors = Sequence[Pair] | Floats

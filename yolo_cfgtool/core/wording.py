@@ -1,22 +1,42 @@
 """How messages spell places, counts, numbers and options."""
 
+from collections.abc import Sequence
 from contextvars import ContextVar
 
 import numpy as np
 
+from .shell import command_line
 from .types import Anchors, Size
 
 SPELL_FLAGS = ContextVar("spell_flags", default=False)  # set by the command line
 
 
 def option(name: str, value: object = None) -> str:
-    """An option as this caller writes it: `--skip-bad`, or `skip_bad=True`."""
-    if SPELL_FLAGS.get():
-        word = "x".join(map(str, value)) if isinstance(value, tuple) else value
-        return (
-            "--" + "no-" * (value is False) + name.replace("_", "-") + f" {word}" * (not isinstance(value, bool | None))
-        )
-    return name if value is None else f"{name}={value!r}"
+    """Spell an option as this caller writes it: `--skip-bad` on the command line, and `skip_bad=True` in Python."""
+    if not SPELL_FLAGS.get():
+        return name if value is None else f"{name}={value!r}"
+    flag = name.replace("_", "-")
+    if isinstance(value, bool | None):
+        return f"--no-{flag}" if value is False else f"--{flag}"
+    if isinstance(value, dict):
+        words = [f"{old}={new}" for old, new in value.items()]
+    elif isinstance(value, tuple):
+        words = ["x".join(map(str, value))]
+    else:
+        words = list(map(str, value)) if isinstance(value, list) else [str(value)]
+    return " ".join(f"--{flag} {command_line([word])}" for word in words)
+
+
+def shortened(items: Sequence[str], width: int = 100) -> str:
+    """List as many items as fit a width, and count the rest."""
+    shown: list[str] = []
+    length = 0
+    for item in items:
+        length += len(item) + 2
+        if shown and length > width:
+            return f"{', '.join(shown)} and {len(items) - len(shown):,} more"
+        shown.append(item)
+    return ", ".join(shown)
 
 
 def place(path: str, line: int | None = None) -> str:

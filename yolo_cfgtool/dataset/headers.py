@@ -1,56 +1,100 @@
-"""What an image file's header and end tell, without decoding it.
+"""What the start and the end of an image file tell, without decoding it.
 
-JPEG and PNG are walked here, which takes a third of imagesize's time and gives their EXIF rotation and their end.
+JPEG and PNG are read here, which is about twelve times as fast as Pillow. Pillow reads the rarer formats.
 """
 
+import errno
 import os
 import struct
-from collections.abc import Container
+import warnings
+import zlib
+from collections.abc import Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from itertools import chain
+
+import numpy as np
+from numpy.typing import NDArray
 
 from ..core import limits
-from ..core.types import Size
+from ..core.files import OPEN_FLAGS
+from ..core.progress import track
+from ..core.types import Floats
 
-OPEN_FLAGS = os.O_RDONLY | getattr(os, "O_BINARY", 0)
+HEADER = np.dtype(
+    [
+        ("format", "S4"),  # such as b"JPEG"; empty if the file is no image
+        ("width", "i4"),  # as it is stored
+        ("height", "i4"),
+        ("orientation", "u2"),  # EXIF's
+        ("is_whole", "?"),
+        ("has_trailer", "?"),  # a JPEG whose last bytes are not its end marker
+        ("fingerprint", "u8"),  # of its size, start and end. Copies have the same one
+        ("errno", "i2"),  # why it cannot be opened, or 0
+    ]
+)
+Headers = NDArray[np.void]
+TURNED = (5, 6, 7, 8)  # the EXIF orientations that swap width and height
+
+_Start = tuple[bytes, int, int, int, int]  # format, width, height, orientation, and the offset of the pixels
 
 _BLOCK = 2048
+_TAIL = 64
 _FRAME_MARKERS = frozenset(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
-_OTHER_FORMATS = {b"BM": "BMP", b"GI": "GIF", b"II": "TIFF", b"MM": "TIFF", b"RI": "WebP", b"P5": "PNM", b"P6": "PNM"}
 _MOST_SEGMENTS = 10_000
+_NO_IMAGE: _Start = (b"", 0, 0, 1, 0)
+_PILLOW_NAMES = {"WEBP": "WebP", "PPM": "PNM", "JPEG2000": "JP2", "DIB": "BMP"}
+_JPEG_END = b"\xff\xd9"
 
 
-class Header(NamedTuple):
-    format: str
-    width: int
-    height: int
-    orientation: int  # EXIF's
-    pixels_from: int  # an offset
-
-    def size(self, turned: Container[int] = (5, 6, 7, 8)) -> Size:
-        return (self.height, self.width) if self.orientation in turned else (self.width, self.height)
+def inspect_images(paths: Sequence[str]) -> Headers:
+    """Read the start and the end of each file, and return a record of `HEADER` for each."""
+    return np.fromiter(map(_inspect, paths), HEADER, len(paths))
 
 
-def read_header(path: str) -> Header | None:
-    """None for a file that is missing or no image."""
+def shown_sizes(headers: Headers, turned: Sequence[int] = TURNED) -> Floats:
+    """Return the width and height of each image after EXIF rotation, or NaN for a file that is no image."""
+    sizes = np.column_stack([headers["width"], headers["height"]]).astype(np.float32)
+    sizes[headers["format"] == b""] = np.nan
+    return np.where(np.isin(headers["orientation"], turned)[:, None], sizes[:, ::-1], sizes)
+
+
+def stored_sizes(paths: Sequence[str]) -> Floats:
+    """Return each image's width, height and EXIF orientation. The sizes are NaN if it is missing or no image."""
+    values = chain.from_iterable(map(_stored_size, track(paths, "Reading image sizes")))
+    return np.fromiter(values, np.float32, 3 * len(paths)).reshape(-1, 3)
+
+
+def _stored_size(path: str) -> tuple[float, float, int]:
     try:
         descriptor = os.open(path, OPEN_FLAGS)
         try:
-            return _header(descriptor)
+            start = _read_start(descriptor, os.read(descriptor, _BLOCK))
         finally:
             os.close(descriptor)
     except (OSError, ValueError):
-        return None
+        start = _NO_IMAGE
+    return start[1:4] if start[0] else (np.nan, np.nan, 1)
 
 
-def inspect_image(path: str) -> tuple[Header | None, bool]:
-    """The header, and whether the file is whole. Raises OSError or ValueError if it cannot be opened."""
-    descriptor = os.open(path, OPEN_FLAGS)
+def _inspect(path: str) -> tuple[bytes, int, int, int, bool, bool, int, int]:
     try:
-        header = _header(descriptor)
-        return header, header is not None and _is_whole(descriptor, header)
-    finally:
-        os.close(descriptor)
+        descriptor = os.open(path, OPEN_FLAGS)
+        try:
+            head = os.read(descriptor, _BLOCK)
+            if len(head) < _BLOCK:
+                size, tail = len(head), head[-_TAIL:]
+            else:
+                size = os.lseek(descriptor, -_TAIL, os.SEEK_END) + _TAIL
+                tail = os.read(descriptor, _TAIL)
+            kind, width, height, orientation, pixels_from = _read_start(descriptor, head)
+            has_trailer = kind == b"JPEG" and not tail.endswith(_JPEG_END)
+            is_whole = (kind == b"JPEG" and not has_trailer) or _is_whole(descriptor, kind, pixels_from, size, tail)
+        finally:
+            os.close(descriptor)
+    except (OSError, ValueError) as error:  # a name with a NUL in it is a ValueError
+        return b"", 0, 0, 1, False, False, 0, getattr(error, "errno", None) or errno.ENOENT
+    fingerprint = (size & 0xFFFFFFFF) << 32 | zlib.crc32(tail, zlib.crc32(head))
+    return kind, width, height, orientation, is_whole, has_trailer, fingerprint, 0
 
 
 def _read(descriptor: int, offset: int, count: int) -> bytes:
@@ -58,45 +102,48 @@ def _read(descriptor: int, offset: int, count: int) -> bytes:
     return os.read(descriptor, count)
 
 
-def _header(descriptor: int) -> Header | None:
-    data = os.read(descriptor, _BLOCK)
+def _read_start(descriptor: int, data: bytes) -> _Start:
     try:
-        walk = _jpeg if data[:2] == b"\xff\xd8" else _png if data[:4] == b"\x89PNG" else _other
-        header = walk(descriptor, data)
-    except (IndexError, ValueError, struct.error):
-        return None
-    return header if header and header.width > 0 and header.height > 0 else None
+        if data[:2] == b"\xff\xd8":
+            start = _jpeg(descriptor, data)
+        else:
+            start = _png(descriptor, data) if data[:4] == b"\x89PNG" else _other(descriptor)
+    except (IndexError, struct.error):
+        return _NO_IMAGE
+    return start if 0 < start[1] < 2**31 and 0 < start[2] < 2**31 else _NO_IMAGE
 
 
-def _jpeg(descriptor: int, data: bytes) -> Header | None:
-    base, at, orientation = 0, 2, 1
+def _jpeg(descriptor: int, data: bytes) -> _Start:
+    base, at, orientation, last = 0, 2, 1, len(data) - 10
     for _ in range(_MOST_SEGMENTS):
-        if at + 10 > len(data):
-            base, at, data = base + at, 0, _read(descriptor, base + at, _BLOCK)
-        marker, length = data[at + 1], data[at + 2] << 8 | data[at + 3]
+        if at > last:
+            base, at = base + at, 0
+            data = _read(descriptor, base, _BLOCK)
+            last = len(data) - 10
+        marker = data[at + 1]
         if data[at] != 0xFF or marker == 0xFF:  # decoders skip padding
             at += 1
             continue
         if marker in _FRAME_MARKERS:
-            return Header(
-                "JPEG", data[at + 7] << 8 | data[at + 8], data[at + 5] << 8 | data[at + 6], orientation, base + at
-            )
+            return b"JPEG", data[at + 7] << 8 | data[at + 8], data[at + 5] << 8 | data[at + 6], orientation, base + at
+        length = data[at + 2] << 8 | data[at + 3]
         if marker == 0xE1 and data[at + 4 : at + 10] == b"Exif\0\0":
             orientation = _orientation(_read(descriptor, base + at + 10, length))
         at += 2 + length
-    return None
+    return _NO_IMAGE
 
 
-def _png(descriptor: int, data: bytes) -> Header | None:
-    (width, height), at, orientation = struct.unpack_from(">II", data, 16), 33, 1
+def _png(descriptor: int, data: bytes) -> _Start:
+    width, height = struct.unpack_from(">II", data, 16)
+    at, orientation = 33, 1
     for _ in range(_MOST_SEGMENTS):
         length, kind = struct.unpack(">I4s", data[at : at + 8] if at + 8 <= len(data) else _read(descriptor, at, 8))
         if kind == b"IDAT":
-            return Header("PNG", width, height, orientation, at)
+            return b"PNG", width, height, orientation, at
         if kind == b"eXIf":
             orientation = _orientation(_read(descriptor, at + 8, min(length, 2**16)))
         at += 12 + length
-    return None
+    return _NO_IMAGE
 
 
 def _orientation(exif: bytes) -> int:
@@ -110,21 +157,28 @@ def _orientation(exif: bytes) -> int:
     return 1
 
 
-def _other(descriptor: int, data: bytes) -> Header:
-    import imagesize
+def _other(descriptor: int) -> _Start:
+    from PIL import Image
 
-    with open(descriptor, "rb", closefd=False) as file:  # given a string, imagesize would fetch what looks like a URL
-        file.seek(0)
-        width, height = imagesize.get(file)
-    return Header(_OTHER_FORMATS.get(data[:2], "another format"), width, height, 1, 0)
+    # Pillow's limit on pixels guards decoding, which is not done here, and aerial images exceed it.
+    most_pixels, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
+    try:
+        with open(descriptor, "rb", closefd=False) as file, warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            file.seek(0)
+            image = Image.open(file)
+            name = _PILLOW_NAMES.get(image.format or "", image.format or "")
+            return name.encode()[:4], image.width, image.height, 1, 0
+    except (OSError, ValueError, SyntaxError, RuntimeError):
+        return _NO_IMAGE
+    finally:
+        Image.MAX_IMAGE_PIXELS = most_pixels
 
 
-def _is_whole(descriptor: int, header: Header) -> bool:
-    size = os.lseek(descriptor, 0, os.SEEK_END)
-    if end := {"JPEG": b"\xff\xd9", "PNG": b"IEND"}.get(header.format):
+def _is_whole(descriptor: int, kind: bytes, pixels_from: int, size: int, tail: bytes) -> bool:
+    if end := {b"JPEG": _JPEG_END, b"PNG": b"IEND"}.get(kind):
         # Phones put data behind the end marker, so its absence at the very end is not enough.
-        last = _read(descriptor, max(size - 8, 0), 8)
-        return end in last or end in _read(descriptor, header.pixels_from, min(size, limits.LABEL_BYTES))
-    if offset := {"BMP": 2, "WebP": 4}.get(header.format):
+        return end in tail[-8:] or end in _read(descriptor, pixels_from, min(size, limits.LABEL_BYTES))
+    if offset := {b"BMP": 2, b"WebP": 4}.get(kind):
         return size >= int.from_bytes(_read(descriptor, offset, 4), "little")
-    return True
+    return bool(kind)

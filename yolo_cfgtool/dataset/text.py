@@ -15,18 +15,35 @@ _LINE_END = re.compile(r"\r\n|\r|\n")
 
 
 def decode_text(data: bytes, path: str) -> str:
-    if data.startswith(b"version https://git-lfs"):
-        raise MissingDataError("is a Git LFS pointer, not the data; run `git lfs pull`", path)
+    """Decode UTF-8, UTF-16 or UTF-32. Other bytes are kept as they are in file names."""
+    _refuse_pointer(data, path)
     try:
         return data.decode(json.detect_encoding(data), "surrogateescape")
     except UnicodeError:
-        raise LabelError("is not text; save it as UTF-8", path) from None
+        raise LabelError("This is not text. Save it as UTF-8.", path) from None
+
+
+def decode_opening(data: bytes, path: str) -> str:
+    """Decode the start of a file, which may end inside a character."""
+    _refuse_pointer(data, path)
+    return data.decode(json.detect_encoding(data), "replace")
+
+
+def _refuse_pointer(data: bytes, path: str) -> None:
+    if data.startswith(b"version https://git-lfs"):
+        raise MissingDataError("This is a Git LFS pointer, not the data. Run `git lfs pull`.", path)
+
+
+def read_data(path: str, limit: int) -> bytes:
+    """Read a file of a data set. If it does not exist, the data is missing."""
+    if not os.path.exists(path):
+        raise MissingDataError("This does not exist. Check the path.", path)
+    return read_bytes(path, limit, LabelError)
 
 
 def read_text(path: str, limit: int) -> str:
-    if not os.path.exists(path):
-        raise MissingDataError("does not exist; check the path", path)
-    return decode_text(read_bytes(path, limit, LabelError), path)
+    """Read and decode a file of a data set."""
+    return decode_text(read_data(path, limit), path)
 
 
 def split_lines(text: str) -> list[str]:
@@ -35,4 +52,4 @@ def split_lines(text: str) -> list[str]:
 
 
 def list_bom(path: str) -> Finding:
-    return Finding(Fault.LIST_BOM, "the list starts with a byte order mark", "save it as plain UTF-8", 1, path)
+    return Finding(Fault.LIST_BOM, "The list starts with a byte order mark.", "Save it as plain UTF-8.", 1, path)

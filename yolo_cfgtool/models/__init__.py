@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 
 from ..core.errors import ConfigError
-from ..core.options import size_or_none
+from ..core.options import path_of, size_or_none
 from ..core.types import PathArgument, SizeArgument
 from ..trainers import TrainerName
 from .kinds import kind_of
@@ -21,6 +21,11 @@ def load_config(
 ) -> Config:
     """Read a file that holds anchors. The other arguments replace what the file implies."""
     return read_config(os.fspath(path), ConfigOptions(size_or_none("size", size), trainer, strides))
+
+
+def as_config(config: Config | PathArgument) -> Config:
+    """Take what a caller gives as `config`: a loaded one, or a path."""
+    return config if isinstance(config, Config) else read_config(path_of("config", config), ConfigOptions())
 
 
 def read_config(path: str, options: ConfigOptions, text: str | None = None) -> Config:

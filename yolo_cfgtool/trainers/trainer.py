@@ -1,11 +1,48 @@
 """What this tool needs to know of any trainer."""
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from ..core.rules import Finding, Rule, Severity
 from ..core.types import Floats, MetricName, Pair, Resize, Size
+
+if TYPE_CHECKING:
+    from ..dataset.model import Dataset
+    from .project import Project, Scan
+
+
+class Loader(Protocol):
+    """Reads a project exactly as one trainer does. `loading.load_project` drives it."""
+
+    description: str  # what the file that training starts from is called
+    suffixes: tuple[str, ...]  # of that file
+    reads_folders: bool  # as a split; else only lists
+
+    def read_description(self, project: Project, classes: int | None) -> Project:
+        """Fill in a project from the file at its `path`. `classes` is the config's count."""
+
+    def list_images(self, project: Project, path: str, problems: list[Finding]) -> list[str]:
+        """Return the images of a list or folder, spelled as the trainer has them."""
+
+    def scan_label(self, data: bytes) -> Scan:
+        """Return the rows that the trainer reads in a label file."""
+
+
+class Writer(Protocol):
+    """Lays a data set out as one trainer needs it."""
+
+    data_file: str  # that training starts from
+    starts_inside: bool  # training starts in the new folder; else in the trainer's own
+    names: tuple[str, ...]  # of all that it may put at the top of the folder
+
+    def write(self, dataset: Dataset, draft: str, folder: str) -> None:
+        """Write a project that works in `draft`, under names that will also work once it is moved to `folder`."""
+
+    def point_at(self, names: list[str], draft: str, folder: str) -> None:
+        """Change the paths in the draft's files to those that they will have in `folder`."""
 
 
 class Outcome(NamedTuple):
@@ -46,6 +83,14 @@ class Trainer(ABC):
     turned_orientations: tuple[int, ...]  # the EXIF orientations for which it swaps width and height
     smallest_image = 1  # pixels on a side
     loads_cut_jpegs = True
+
+    @abstractmethod
+    def loader(self) -> Loader:
+        """Return the trainer's way to read a project. It is imported only now, as most commands never need it."""
+
+    @abstractmethod
+    def writer(self) -> Writer:
+        """Return the way to write a project for the trainer."""
 
     @abstractmethod
     def label_path(self, image: str) -> str:

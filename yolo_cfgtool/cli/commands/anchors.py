@@ -1,15 +1,12 @@
 import argparse
-import os
 import re
 from argparse import ArgumentParser
 
 from ...commands.anchors import survey
-from ...core.errors import OptionError, WriteError
+from ...commands.outputs import require_anchors_file
+from ...core.errors import OptionError
 from ...core.files import write_atomically
 from ...core.options import FitOptions, SearchOptions
-from ...models.lint import is_config
-from ...models.model import ConfigOptions
-from ...models.source import Source
 from .. import FINE
 from ..flags import add_fitting, add_search
 from ..job import Job
@@ -37,8 +34,8 @@ def run(job: Job) -> int:
     flags, console = job.flags, job.console
     if flags.output is not None and len(flags.num) > 1:
         raise OptionError("-o takes one set of anchors; give --num a single count")
-    if flags.output is not None and os.path.isfile(flags.output) and is_config(Source(flags.output, ConfigOptions())):
-        raise WriteError("is a config, and would be lost; `yolo-cfgtool update` writes anchors into one", flags.output)
+    if flags.output is not None:
+        require_anchors_file(flags.output)
     options = job.options(FitOptions), job.options(SearchOptions)
     result = survey(job.labels(), flags.num, flags.size, flags.stride, *options)
     job.plot("survey_figure", result)

@@ -22,7 +22,7 @@ def run(job: Job) -> int:
     if len(job.sources()) > 1:
         raise OptionError("a trainer starts from one .data file or data yaml; give --labels once")
     result = audit_project(
-        job.path, flags.labels[0], job.options(ConfigOptions), job.options(FitOptions), flags.ignore or ()
+        job.path, flags.labels[0], job.options(ConfigOptions), job.options(FitOptions), flags.ignore or (), flags.start
     )
     if job.console.as_json:
         job.console.record(audit_record(result, job.path))

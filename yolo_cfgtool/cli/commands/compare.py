@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from ...commands.compare import compare_files
 from ...core.errors import OptionError
 from ...core.rules import Warn
-from ...dataset.discovery.locate import near_miss
+from ...dataset.sources.locate import near_miss
 from ...models.kinds import WEIGHTS, kind_by_name
 from ...models.model import ConfigOptions
 from .. import FINE, FOUND

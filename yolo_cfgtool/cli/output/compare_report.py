@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
+from ...core.shell import command_line
 from .phrases import changed_parts, problem_line
-from .shell import as_operand, command_line, flag_words
+from .shell import as_operand, flag_words
 from .show_report import show_report
 
 if TYPE_CHECKING:

@@ -15,10 +15,11 @@ from ...commands.check import Verdict
 from ...commands.staleness import ENOUGH_RECALL
 from ...core.head_order import finest_first, misordered, name_of
 from ...core.model import Fit
+from ...core.shell import command_line
 from ...core.wording import counted, format_size, place
 from ...models.model import Config, TrainableConfig
 from .phrases import METRIC_NAMES, anchors_of, assumptions, boxes_used, changed_parts, stride_of, table
-from .shell import as_operand, command_line, flag_words
+from .shell import as_operand, flag_words
 
 if TYPE_CHECKING:
     from ...commands.update import Change

@@ -14,7 +14,7 @@ from ...models.model import Config
 
 if TYPE_CHECKING:
     from ...commands.rewrite import Rewrite
-    from ...dataset.scaling import Boxes
+    from ...commands.scaling import Boxes
 
 METRIC_NAMES: dict[MetricName, str] = {"iou": "IoU", "fitness": "fitness"}
 

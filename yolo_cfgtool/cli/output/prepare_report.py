@@ -4,29 +4,51 @@ import os
 import textwrap
 
 from ...commands.prepare import Prepared
-from ...core.wording import counted
+from ...core.shell import command_line
+from ...core.wording import counted, shortened
+from ...dataset.model import Reason
 from .phrases import assumptions, table
 from .records import Record
-from .shell import as_operand, command_line
+from .shell import as_operand
+
+_REASONS: dict[Reason, str] = {
+    "no-image": "The image was not found.",
+    "bad-label": "A row of the label, or the image itself, cannot be used.",
+    "crowd": "COCO marks the box as a crowd.",
+    "difficult": "Pascal VOC marks the object as difficult.",
+    "ignored": "The shape is no object's box, or no label or split includes the image.",
+    "empty": "The box has no area inside its image.",
+    "repeated": "The same image or box is there already, or a later label replaces it.",
+    "too-small": "The trainer drops a box that small.",
+    "dropped-class": "--drop names its class.",
+}
 
 
 def prepare_report(prepared: Prepared) -> list[str]:
-    config, trainer = prepared.config, prepared.config.program
+    """Say what was written and left out, and how to train."""
+    config = prepared.config
     rows = [[name, f"{split.images:,}", f"{split.loaded:,}"] for name, split in prepared.splits.items()]
-    names = textwrap.shorten(", ".join(prepared.names), 100, placeholder=" ...")
-    dropped = sum(split.boxes - split.loaded for split in prepared.splits.values())
-    enter = f"{command_line(['cd', as_operand(prepared.folder)])} && " * prepared.starts_inside
-    return [
+    origin = f" (from {shortened(prepared.names_files)})" if prepared.names_files else ""
+    lines = [
         f"{prepared.folder}: {assumptions(config, config.resize)}",
-        f"{counted(len(prepared.names), 'class')}: {names}",
-        *[f"Left out {counted(dropped, 'box')}: empty, repeated, or too small for {trainer.title}."] * bool(dropped),
+        f"{counted(len(prepared.names), 'class')}{origin}: {shortened(prepared.names)}",
         "",
         *table([["split", "images", "boxes"], *rows]),
         "",
-        *textwrap.wrap(f"Changed in {os.path.basename(config.path)}: {', '.join(prepared.changes) or 'nothing'}.", 110),
-        "To train from scratch" + ("" if prepared.starts_inside else f", in {trainer.title}'s folder") + ":",
-        f"    {enter}{command_line(prepared.command)}",
     ]
+    if prepared.left_out:
+        rows = [
+            [why, f"{count.images:,}", f"{count.boxes:,}", _REASONS[why]] for why, count in prepared.left_out.items()
+        ]
+        lines += [*table([["left out", "images", "boxes", "why"], *rows]), ""]
+    lines += textwrap.wrap(
+        f"Changed in {os.path.basename(config.path)}: {', '.join(prepared.changes) or 'nothing'}.", 100
+    )
+    if prepared.starts_inside:
+        lines += ["To train from scratch:", f"    {command_line(['cd', as_operand(prepared.folder)])}"]
+    else:
+        lines.append(f"To train from scratch, in {config.program.title}'s folder:")
+    return [*lines, f"    {command_line(prepared.command)}"]
 
 
 def prepare_record(prepared: Prepared) -> Record:
@@ -36,6 +58,7 @@ def prepare_record(prepared: Prepared) -> Record:
         "folder": prepared.folder,
         "names": prepared.names,
         "splits": {name: split._asdict() for name, split in prepared.splits.items()},
+        "left_out": {reason: count._asdict() for reason, count in prepared.left_out.items()},
         "changes": prepared.changes,
         "command": prepared.command,
         "warnings": [notice._asdict() for notice in prepared.warnings],

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from ...commands.anchors import Survey, Trial
     from ...commands.check import Verdict
     from ...commands.compare import Comparison
-    from ...dataset.scaling import Boxes
+    from ...commands.scaling import Boxes
 
 Record = dict[str, Any]
 
@@ -106,7 +106,10 @@ def unchecked_record(config: Config, resize: str | None, metric: str | None, not
 
 
 def error_record(config: str | None, error: CfgToolError) -> Record:
-    return {"config": config, "error": {"path": error.path, "line": error.line, "message": error.message}}
+    first, *others = (
+        {"path": each.path, "line": each.line, "message": each.message} for each in (error, *error.others)
+    )
+    return {"config": config, "error": first | ({"others": others} if others else {})}
 
 
 def _number(value: float) -> float:

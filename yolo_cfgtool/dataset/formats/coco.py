@@ -1,94 +1,104 @@
-"""COCO's JSON."""
+"""COCO's JSON: one file for many images."""
 
-import os
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from itertools import chain, compress, repeat
 from typing import Any
 
 import msgspec
 import numpy as np
 
-from ...core.options import LabelOptions
 from ...core.progress import track
 from ...core.types import Floats
-from ...core.wording import excerpt, option
-from ..batch import Batch, LabelFiles
-from ..images import ImageFinder
-from .coco_json import Annotation, load_document
+from ...core.wording import excerpt
+from ..model import Dataset
+from ..reading import Reading
+from .coco_json import Annotation, Document, load_document
 from .pixel_boxes import LARGEST, PixelBoxes, pixels, usable_size
+
+TITLE = "COCO"
+PER_IMAGE = False
 
 _WHOLE = re.compile(r"0|-?[1-9][0-9]{0,99}")
 _CHUNK = 2000  # annotations; few enough to stay in the processor's cache
-_UNLISTED, _UNSIZED = -1, -2  # in place of an image's index
+_UNLISTED = -1  # in place of an image's index
 
 
-def read(files: LabelFiles, options: LabelOptions) -> Iterator[Batch]:
-    return (_read_file(path, options) for path in files.paths)
+def detect(path: str, opening: str) -> bool:
+    return opening.lstrip().startswith("{") and bool(re.search(r'"(images|annotations|categories)"\s*:\s*\[', opening))
 
 
-def _read_file(path: str, options: LabelOptions) -> Batch:
-    document, boxes, headers = load_document(path), PixelBoxes(options), ImageFinder()
-    folder, indices = os.path.dirname(path), dict[int | str, int]()
+def read(files: Sequence[str], reading: Reading, in_folder: bool) -> Iterator[Dataset]:
+    for path in files:
+        document = load_document(path)
+        boxes = PixelBoxes(reading, per_image=False)
+        _add_annotations(document, _add_images(document, path, boxes), path, boxes)
+        names = _category_names(document.categories, boxes.used_classes)
+        del document
+        yield boxes.finish(list(names.values()), [names[key] for key in boxes.used_classes])
+
+
+def _add_images(document: Document, path: str, boxes: PixelBoxes) -> dict[int | str, int]:
+    """Return the index of each image id."""
+    indices: dict[int | str, int] = {}
     for image in document.images:
         if not isinstance(image, dict) or "id" not in image or (key := _key(image["id"])) in indices:
-            boxes.refuse(f"image {excerpt(image)} has no `id` of its own; give it one", path)
-            continue
-        file = os.path.join(folder, str(image.get("file_name")))
-        size = usable_size(image.get("width"), image.get("height")) or headers.size(file) or options.image_size
-        index = boxes.add_image(file, size)
-        indices[key] = index if size else _UNSIZED
+            what = f"The image {excerpt(image)} has no `id` of its own."
+            # Boxes under an id that two images share may belong to either.
+            first = indices.get(_key(image.get("id"))) if isinstance(image, dict) else None
+            boxes.refuse_file(path, None, what, "Give it one.", image=first)
+        else:
+            size = usable_size(image.get("width"), image.get("height"))
+            indices[key] = boxes.add_image(path, str(image.get("file_name") or ""), size)
+    return indices
 
+
+def _add_annotations(document: Document, indices: dict[int | str, int], path: str, boxes: PixelBoxes) -> None:
     for start in track(range(0, len(document.annotations), _CHUNK), "Reading labels"):
         chunk = document.annotations[start : start + _CHUNK]
         notes = [note if isinstance(note, Annotation) else Annotation() for note in chunk]
         bboxes = _bboxes([note.bbox for note in notes])
-        owners = np.array([*map(indices.get, _keys([note.image_id for note in notes]), repeat(_UNLISTED))])
-        wanted = np.array([note.iscrowd not in (1, "1") for note in notes])
-        readable = np.all(np.abs(bboxes) <= LARGEST, axis=1)
-        kept = wanted & readable & (owners >= 0)
-        for at in np.flatnonzero(wanted & ~kept).tolist():
-            boxes.refuse(_fault(notes[at], start + at + 1, readable[at], owners[at]), path)
+        images = np.array([*map(indices.get, _keys([note.image_id for note in notes]), repeat(_UNLISTED))])
+        is_object = np.array([note.iscrowd not in (1, "1") for note in notes])
+        is_readable = np.all(np.abs(bboxes) <= LARGEST, axis=1)
+        kept = is_object & is_readable & (images != _UNLISTED)
+        for index in np.flatnonzero(is_object & ~kept).tolist():
+            image = None if images[index] == _UNLISTED else int(images[index])
+            boxes.refuse_box(image, path, None, *_fault(notes[index], start + index + 1, is_readable[index]))
+        boxes.leave_out("crowd", int((~is_object).sum()))
         categories = _keys([note.category_id for note in compress(notes, kept.tolist())])
-        boxes.add_boxes(owners[kept], categories, bboxes[kept])
-    return _named(boxes.finish(), document.categories)
+        boxes.add_boxes(images[kept], categories, bboxes[kept])
 
 
 def _bboxes(values: Sequence[Any]) -> Floats:
-    """NaN for what is not four numbers."""
+    """Return NaN for what is not four numbers."""
     if set(map(type, values)) == {tuple} and set(map(len, values)) == {4}:
         with suppress(TypeError, ValueError, OverflowError):
             return np.fromiter(chain.from_iterable(values), float).reshape(-1, 4)
     return np.array(
-        [[*map(pixels, own)] if isinstance(own, tuple) and len(own) == 4 else [np.nan] * 4 for own in values]
+        [[*map(pixels, box)] if isinstance(box, tuple) and len(box) == 4 else [np.nan] * 4 for box in values]
     )
 
 
-def _fault(note: Annotation, number: int, is_readable: bool, owner: int) -> str:
+def _fault(note: Annotation, number: int, is_readable: bool) -> tuple[str, str]:
     name = (
-        f"the annotation number {number}" if note.id is msgspec.UNSET else f"the annotation with id {excerpt(note.id)}"
+        f"The annotation number {number}" if note.id is msgspec.UNSET else f"The annotation with id {excerpt(note.id)}"
     )
     if not is_readable:
         bbox = list(note.bbox) if isinstance(note.bbox, tuple) else note.bbox
-        return f"{name} has the bbox {excerpt(bbox)}; write [x, y, width, height]"
-    if owner == _UNLISTED:
-        return f"{name} names the image {excerpt(note.image_id)}, which `images` lacks; add it"
-    return f"{name} is on an image with no width and height; pass {option('image_size', 'WxH')}"
+        return f"{name} has the bbox {excerpt(bbox)}.", "Write [x, y, width, height]."
+    return f"{name} names the image {excerpt(note.image_id)}, which `images` lacks.", "Add that image."
 
 
-def _named(batch: Batch, categories: object) -> Batch:
-    """Category ids become their names, which are declared in the order of the ids."""
-    listed = [each for each in categories if isinstance(each, dict)] if isinstance(categories, list) else []
-    names = {key: key for key in batch.class_names or ()} | {
-        str(_key(each.get("id"))): str(each.get("name")) for each in listed
-    }
+def _category_names(categories: object, used: Sequence[int | str]) -> dict[int | str, str]:
+    """Return the name of each category id, in the order of the ids. A name that two ids share gets its id added."""
+    listed = [entry for entry in categories if isinstance(entry, dict)] if isinstance(categories, list) else []
+    names = {key: str(key) for key in used} | {_key(entry.get("id")): str(entry.get("name")) for entry in listed}
     uses = Counter(names.values())
-    names = {key: name if uses[name] == 1 else f"{name} {key}" for key, name in names.items()}
-    declared = [names[key] for key in sorted(names, key=lambda key: (len(key), key))]
-    return replace(batch, class_names=[names[key] for key in batch.class_names or ()], declared_names=declared)
+    ordered = sorted(names, key=lambda key: (len(str(key)), str(key)))
+    return {key: names[key] if uses[names[key]] == 1 else f"{names[key]} {key}" for key in ordered}
 
 
 def _keys(values: Sequence[Any]) -> Sequence[int | str]:
@@ -96,7 +106,7 @@ def _keys(values: Sequence[Any]) -> Sequence[int | str]:
 
 
 def _key(value: object) -> int | str:
-    """One spelling for an id, which tools write as 7, 7.0 or "7"."""
+    """Return one spelling for an id, which tools write as 7, 7.0 or "7"."""
     if type(value) is int or (isinstance(value, float) and value.is_integer()):
         return int(value)
     return int(text) if _WHOLE.fullmatch(text := str(value)) else text

@@ -3,7 +3,7 @@
 import os
 import re
 
-from ..layout import IMAGE_SUFFIXES, parts_of, suffix_of
+from ..paths import IMAGE_SUFFIXES, parts_of, suffix_of
 from ..text import decode_text, split_lines
 from .yolo_rows import is_number
 

@@ -1,4 +1,4 @@
-"""Many YOLO label files at once. Plain rows are parsed in bulk; only other files are looked at row by row."""
+"""YOLO txt: one file per image. Plain rows are parsed in bulk, and only other files are read row by row."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -7,48 +7,43 @@ import numpy as np
 
 from ...core import limits
 from ...core.errors import LabelError
-from ...core.files import read_bytes, unreadable
-from ...core.options import LabelOptions
+from ...core.files import OPEN_FLAGS, read_bytes
 from ...core.progress import track
-from ...core.types import Floats, Ints
-from ..batch import BATCH_FILES, Batch, LabelFiles
-from ..headers import OPEN_FLAGS
-from .txt_kinds import is_label
+from ...core.rules import Fault, Finding
+from ..model import BoxTable, Count, Dataset, ImageTable
+from ..reading import Reading
+from .txt_kinds import holds_rows, is_label
 from .yolo_bulk import parse_bulk
 from .yolo_rows import parse_rows
+
+TITLE = "YOLO txt"
+PER_IMAGE = True
+
+BATCH_FILES = 1000
 
 _SMALL_FILE = 2**16
 _BLOCK = 4096  # a file system may return a file in parts, but none smaller than this
 
 
-def read(files: LabelFiles, options: LabelOptions) -> Iterator[Batch]:
-    for start in track(range(0, len(files.paths), BATCH_FILES), "Reading labels"):
-        paths = files.paths[start : start + BATCH_FILES]
-        contents: list[bytes] = []
-        batch, held = Batch(), 0
-        for index, path in enumerate(paths, start):
-            data = read_label(path, batch)
-            if data is None and index in files.fallbacks:
-                paths[index - start] = files.fallbacks[index]
-                data = read_label(paths[index - start], batch)
-            if data is None:
-                batch.unlabelled.append(len(contents))
-            elif files.sift and not is_label(data, path):
-                batch.others.append(path)
-                data, files.repeats[index] = None, 0
-            contents.append(data or b"")
-            held += len(contents[-1])
-            if held > limits.MB or index + 1 == start + len(paths):
-                first = index + 1 - len(contents)
-                batch.images, batch.repeats = files.images[first : index + 1], files.repeats[first : index + 1]
-                batch.files = paths[first - start : index + 1 - start]
-                batch.rows, batch.owners = _parse(contents, batch.files, batch)
-                yield batch
-                batch, contents, held = Batch(), [], 0
+def detect(path: str, opening: str) -> bool:
+    return holds_rows(opening)
 
 
-def read_label(path: str, batch: Batch) -> bytes | None:
-    """None if there is no such file. Bare descriptors take half the time of file objects."""
+def read(files: Sequence[str], reading: Reading, in_folder: bool) -> Iterator[Dataset]:
+    for start in track(range(0, len(files), BATCH_FILES), "Reading labels"):
+        batch = Batch()
+        for path in files[start : start + BATCH_FILES]:
+            data = read_label(path, batch.problems) or b""
+            if in_folder and not is_label(data, path):
+                reading.other_files.append(path)
+            elif batch.add(path, data):
+                yield batch.parse([""] * len(batch.label_paths))
+                batch = Batch()
+        yield batch.parse([""] * len(batch.label_paths))
+
+
+def read_label(path: str, problems: list[Finding]) -> bytes | None:
+    """Return a label file's bytes, or None if there is no such file. Descriptors take half the time of file objects."""
     try:
         descriptor = os.open(path, OPEN_FLAGS)
         try:
@@ -60,19 +55,43 @@ def read_label(path: str, batch: Batch) -> bytes | None:
     except (FileNotFoundError, NotADirectoryError, ValueError):
         return None
     except OSError as error:
-        batch.errors.append(unreadable(path, error, LabelError))
+        what = f"The file cannot be read ({error.strerror})."
+        problems.append(Fault.BAD_ROW.at(path, None, what, "Check its permissions."))
         return b""
     return read_bytes(path, limits.LABEL_BYTES, LabelError)
 
 
-def _parse(contents: Sequence[bytes], paths: Sequence[str], batch: Batch) -> tuple[Floats, Ints]:
-    """Rows of class, cx, cy, w, h, and the index of the file that each came from."""
-    rows, owners, irregular = parse_bulk(contents)
-    if not irregular:
-        return rows, owners
-    kept = ~np.isin(owners, irregular)
-    parsed = [
-        np.array([*parse_rows(contents[index], paths[index], batch).values()]).reshape(-1, 5) for index in irregular
-    ]
-    parsed_owners = np.repeat(irregular, [len(table) for table in parsed])
-    return np.concatenate([rows[kept], *parsed]), np.concatenate([owners[kept], parsed_owners])
+class Batch:
+    """Label files that were read, to be parsed together."""
+
+    def __init__(self) -> None:
+        self.label_paths: list[str] = []
+        self.problems: list[Finding] = []
+        self._contents: list[bytes] = []
+        self._bytes = 0
+
+    def add(self, path: str, data: bytes) -> bool:
+        """Add a file, and tell whether the batch is now so large that it should be parsed."""
+        self.label_paths.append(path)
+        self._contents.append(data)
+        self._bytes += len(data)
+        return self._bytes > limits.MB
+
+    def parse(self, image_paths: list[str]) -> Dataset:
+        """Return the boxes of all files. `image_paths` holds the image of each, where that is known."""
+        boxes, irregular = parse_bulk(self._contents)
+        images = ImageTable.of(image_paths, self.label_paths)
+        if not irregular and not self.problems:
+            return Dataset(images, boxes)
+        tables = [boxes.take(~np.isin(boxes.image_index, irregular))]
+        for index in irregular:
+            rows = parse_rows(self._contents[index], self.label_paths[index], self.problems)
+            table = np.array(list(rows.values())).reshape(-1, 5)
+            tables.append(BoxTable.of(table, np.full(len(rows), index), np.array(list(rows), int)))
+        errors = [problem for problem in self.problems if problem.rule is Fault.BAD_ROW]
+        bad_files = {problem.path for problem in errors}
+        dataset = Dataset(images, BoxTable.concatenate(tables))
+        dataset = dataset.refusing(
+            [row for row, path in enumerate(self.label_paths) if path in bad_files], self.problems
+        )
+        return dataset.counting("bad-label", Count(0, sum(problem.line is not None for problem in errors)))

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ...core.types import Floats, Ints
+from ..model import NO_BOXES, BoxTable
 from .yolo_rows import CLASS_DIGITS
 
 # Most labelling tools write four times %.6f after the class.
@@ -18,8 +19,7 @@ _PLACE_VALUES = np.array([0, 1e6, 0, 1e5, 1e4, 1e3, 100, 10, 1], np.float32)
 
 
 class Bulk(NamedTuple):
-    rows: Floats  # class, centre x, centre y, width, height
-    owners: Ints  # the index of each row's file
+    boxes: BoxTable  # each file counts as one image
     irregular: list[int]  # files with anything but adjacent, distinct rows of a whole class and a box within 0..1
 
 
@@ -36,9 +36,11 @@ def parse_bulk(contents: Sequence[bytes]) -> Bulk:
     if rows is None:
         rows = _any_spelling(blob)
     if rows is None or rows.shape != (len(starts), 5):
-        return Bulk(np.empty((0, 5)), np.empty(0, int), [index for index, data in enumerate(contents) if data])
+        return Bulk(NO_BOXES, [index for index, data in enumerate(contents) if data])
 
-    owners = np.searchsorted(np.cumsum([len(data) + 1 for data in contents]), starts)
+    file_starts = np.cumsum([0, *map(len, contents)]) + np.arange(len(contents) + 1)  # the break before each file
+    owners = np.searchsorted(file_starts[1:], starts)
+    line_numbers = lines - np.searchsorted(breaks, file_starts)[owners] + 1
     classes, coordinates = rows[:, 0], rows[:, 1:]
     digits = 1 + np.searchsorted(10 ** np.arange(1, CLASS_DIGITS), classes, side="right")
     after_class = characters.take(starts + digits, mode="clip")
@@ -52,7 +54,8 @@ def parse_bulk(contents: Sequence[bytes]) -> Bulk:
         owners[plain] + sum(column[plain] * weight for column, weight in zip(rows.T, _KEY_WEIGHTS, strict=True)) % 1
     )
     repeating = keys[1:][keys[1:] == keys[:-1]].astype(int)
-    return Bulk(rows, owners, sorted({*owners[~plain].tolist(), *repeating.tolist()}))
+    classes[~plain] = 0  # it may not fit an integer, and its file is read again anyway
+    return Bulk(BoxTable.of(rows, owners, line_numbers), sorted({*owners[~plain].tolist(), *repeating.tolist()}))
 
 
 def _six_decimals(characters: Ints, starts: Ints, ends: Ints) -> Floats | None:

@@ -5,8 +5,7 @@ import re
 
 from ...core.errors import LabelError, MissingDataError
 from ...core.rules import Fault, Finding
-from ...core.wording import excerpt, place
-from ..batch import Batch, negative_size
+from ...core.wording import counted, excerpt
 from ..text import BOMS, decode_text, split_lines
 
 Row = tuple[float, float, float, float, float]  # class, centre x, centre y, width, height
@@ -17,63 +16,68 @@ CLASS_DIGITS = 9
 _ONE = 1 + 2**-24  # trainers compare in single precision
 
 
+# What a row can have that is clear in meaning, but that some trainer misreads.
 _QUIRKS = {
-    Fault.LABEL_BOM: ("the label starts with a byte order mark", "save it as plain UTF-8"),
-    Fault.REAL_CLASS: ("classes are written like 0.0", "write whole numbers"),
-    Fault.POLYGON: ("the label holds polygons", "write boxes, as `yolo-cfgtool prepare` does"),
-    Fault.MIXED_ROWS: ("the label holds both boxes and polygons", "use one kind"),
-    Fault.OUTSIDE: ("a coordinate lies outside 0..1", "clip the box"),
-    Fault.EMPTY_BOX: ("a box has no width or height", "correct or delete the row"),
-    Fault.DUPLICATE_ROW: ("a row is there twice", "delete one"),
-    Fault.BLANK_LINE: ("a line of only blanks stands between rows", "delete it"),
-    Fault.EMPTY_LINE: ("an empty line stands between rows", "delete it"),
+    Fault.LABEL_BOM: ("The label starts with a byte order mark.", "Save it as plain UTF-8."),
+    Fault.REAL_CLASS: ("Class ids are written like 0.0.", "Write whole numbers."),
+    Fault.POLYGON: ("The label holds polygons.", "Write boxes, as `yolo-cfgtool prepare` does."),
+    Fault.MIXED_ROWS: ("The label holds both boxes and polygons.", "Use one kind."),
+    Fault.OUTSIDE: ("A coordinate lies outside 0..1.", "Clip the box to the image."),
+    Fault.EMPTY_BOX: ("A box has no width or height.", "Correct or delete the row."),
+    Fault.DUPLICATE_ROW: ("The same row is there twice.", "Delete one."),
+    Fault.BLANK_LINE: ("A line of only blanks stands between rows.", "Delete it."),
+    Fault.EMPTY_LINE: ("An empty line stands between rows.", "Delete it."),
 }
 _ONCE_PER_FILE = (Fault.REAL_CLASS, Fault.POLYGON, Fault.EMPTY_LINE)
+_WRITE_A_ROW = "Write `class cx cy w h`."
 
 
-def parse_rows(data: bytes, path: str, batch: Batch) -> dict[int, Row]:
-    """By line. What is amiss goes into `batch`."""
+class _BadRowError(ValueError):
+    """Its arguments are what is wrong, and what to do."""
+
+
+def parse_rows(data: bytes, path: str, problems: list[Finding]) -> dict[int, Row]:
+    """Return the rows of a label file by line number, and add what is wrong with it to `problems`."""
     try:
         lines = split_lines(decode_text(data, path).rstrip())
     except MissingDataError:
         raise
     except LabelError as error:
-        batch.errors.append(error)
+        problems.append(Fault.BAD_ROW.at(path, None, error.message))
         return {}
-    quirks = [(Fault.LABEL_BOM, 1)] * (data.startswith(BOMS) and any(lines))
+    quirks = [(Fault.LABEL_BOM, 1)] if data.startswith(BOMS) and any(lines) else []
     rows: dict[int, Row] = {}
     seen, polygons = set(), 0
     for number, line in enumerate(lines, 1):
         if not (fields := line.split()):
-            quirks += [(Fault.BLANK_LINE if line else Fault.EMPTY_LINE, number)] * bool(rows)
+            if rows:
+                quirks.append((Fault.BLANK_LINE if line else Fault.EMPTY_LINE, number))
             continue
         try:
             class_id, *box = _numbers(fields)
-        except ValueError as fault:
-            batch.errors.append(LabelError(str(fault), path, number))
+        except _BadRowError as error:
+            problems.append(Fault.BAD_ROW.at(path, number, *error.args))
             continue
-        if is_polygon := len(box) > 4:
-            polygons, box = polygons + 1, _extent(box[::2], box[1::2])
+        if not fields[0].isdigit():
+            quirks.append((Fault.REAL_CLASS, number))
+        if len(box) > 4:
+            quirks.append((Fault.POLYGON, number))
+            polygons += 1
+            box = _extent(box[::2], box[1::2])
         row = rows[number] = class_id, box[0], box[1], box[2], box[3]
-        traits = (
-            (Fault.REAL_CLASS, not fields[0].isdigit()),
-            (Fault.POLYGON, is_polygon),
-            (Fault.OUTSIDE, min(box) < 0 or max(box) > _ONE),
-            (Fault.EMPTY_BOX, min(box[2:]) <= 0),
-            (Fault.DUPLICATE_ROW, row in seen),
-        )
-        quirks += [(rule, number) for rule, applies in traits if applies]
+        if min(box) < 0 or max(box) > _ONE:
+            quirks.append((Fault.OUTSIDE, number))
+        if min(box[2:]) <= 0:
+            quirks.append((Fault.EMPTY_BOX, number))
+        if row in seen:
+            quirks.append((Fault.DUPLICATE_ROW, number))
         seen.add(row)
-        if min(box[2:]) < 0:
-            batch.warnings.append(negative_size(place(path, number)))
+    first_lines = dict(reversed(quirks))
     if 0 < polygons < len(rows):
-        quirks.append((Fault.MIXED_ROWS, next(line for rule, line in quirks if rule is Fault.POLYGON)))
-    firsts = dict(reversed(quirks))
-    batch.quirks += [
-        Finding(rule, *_QUIRKS[rule], line, path)
-        for rule, line in quirks
-        if rule not in _ONCE_PER_FILE or firsts[rule] == line
-    ]
+        quirks.append((Fault.MIXED_ROWS, first_lines[Fault.POLYGON]))
+    for rule, line_number in quirks:
+        if rule not in _ONCE_PER_FILE or first_lines[rule] == line_number:
+            problems.append(rule.at(path, line_number, *_QUIRKS[rule]))
     return rows
 
 
@@ -91,26 +95,25 @@ def is_number(field: str) -> bool:
 
 
 def _numbers(fields: list[str]) -> list[float]:
-    """Raises ValueError with the cause and the fix."""
     try:
         values = list(map(float, fields))
     except ValueError:
-        raise ValueError(_why_not_numbers(fields)) from None
+        raise _why_not_numbers(fields) from None
     if len(values) == 6:
-        raise ValueError("six columns, as in predictions with a confidence; write `class cx cy w h`")
+        raise _BadRowError("The row has six columns, as predictions with a confidence do.", _WRITE_A_ROW)
     if len(values) > 8 and _has_keypoints(values):
-        raise ValueError(
-            "a box with keypoints or landmarks, which trainers take for a polygon; keep the first five columns"
-        )
+        what = "The row is a box with keypoints or landmarks, which trainers take for a polygon."
+        raise _BadRowError(what, "Keep the first five columns.")
     if len(values) < 5 or len(values) % 2 == 0:
-        raise ValueError(f"{len(values)} columns make no box and no polygon; write `class cx cy w h`")
+        raise _BadRowError(f"The row has {counted(len(values), 'column')}, which is no box or polygon.", _WRITE_A_ROW)
     if math.isnan(sum(values)):
-        raise ValueError("a value is NaN; correct or delete the row")
+        raise _BadRowError("A value is NaN.", "Correct or delete the row.")
     if not (values[0].is_integer() and 0 <= values[0] < 10**CLASS_DIGITS):
-        raise ValueError(f"class {excerpt(fields[0])} is no whole number from 0; write `class cx cy w h`")
+        raise _BadRowError(f"The class {excerpt(fields[0])} is no whole number from 0 up.", _WRITE_A_ROW)
     for extreme in (min(values[1:]), max(values[1:])):
         if not LOWEST <= extreme <= HIGHEST:
-            raise ValueError(f"coordinate {extreme:g} is far outside 0..1; divide pixels by the image's size")
+            what = f"The coordinate {extreme:g} is far outside 0..1."
+            raise _BadRowError(what, "If these are pixels, divide them by the image's size.")
     return values
 
 
@@ -129,17 +132,17 @@ def _has_keypoints(values: list[float]) -> bool:
     return inside and (around or -1 in rest or len(points) >= (2 if flagged else 5))
 
 
-def _why_not_numbers(fields: list[str]) -> str:
+def _why_not_numbers(fields: list[str]) -> _BadRowError:
     if fields[0].startswith(("imagesource:", "gsd:")) or (
         len(fields) in (9, 10) and all(map(is_number, fields[:8])) and not is_number(fields[8])
     ):
-        return "this is DOTA's format, which is not read; convert it to `class cx cy w h`"
+        return _BadRowError("This is DOTA's format, which is not read.", "Convert it to `class cx cy w h`.")
     word = next(field for field in fields if not is_number(field))
     if len(fields) >= 5 and re.fullmatch(r"-?\d+,\d+", word):
-        return f"{excerpt(word)} has a decimal comma; write a point"
+        return _BadRowError(f"{excerpt(word)} has a decimal comma.", "Write a point.")
     for mark, name in ((",", "commas"), (";", "semicolons")):
         if mark in word:
-            return f"{name} between the values; separate them with spaces"
+            return _BadRowError(f"There are {name} between the values.", "Separate them with spaces.")
     if word is fields[0] and len(fields) >= 5 and all(map(is_number, fields[1:])):
-        return f"class {excerpt(word)} is a word; write its number"
-    return f"{excerpt(word)} is not a number; write `class cx cy w h`"
+        return _BadRowError(f"The class {excerpt(word)} is a word.", "Write its number.")
+    return _BadRowError(f"{excerpt(word)} is not a number.", _WRITE_A_ROW)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from ...core.rules import Fault, Lint, Rule
 from ...core.types import Floats, MetricName, Pair, Resize, Size
-from ..trainer import STOPS, Outcome, Trainer
+from ..trainer import STOPS, Loader, Outcome, Trainer, Writer
 from .dialects import ALEXEYAB_CFG, HANK_AI_CFG, PJREDDIE_CFG, Dialect
 
 _COCO_FOLDERS = ("train2014", "val2014", "train2017", "val2017")
@@ -45,6 +45,16 @@ class Darknet(Trainer):
 
     dialect: Dialect
     trains_single_images = False  # it accepts batch=1
+
+    def loader(self) -> Loader:
+        from .load import DarknetLoader
+
+        return DarknetLoader(self.title, self.dialect, self.validates)
+
+    def writer(self) -> Writer:
+        from .export import DarknetWriter
+
+        return DarknetWriter(self)
 
     def letterbox_scale(self, images: Floats, size: Floats) -> Floats:
         scales: Floats = (size / images).min(axis=1)

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from ...core.rules import Fault, Rule
 from ...core.types import Floats, MetricName, Resize
-from ..trainer import STOPS, Outcome, Trainer
+from ..trainer import STOPS, Loader, Outcome, Trainer, Writer
 
 _IMAGES, _LABELS = f"{os.sep}images{os.sep}", f"{os.sep}labels{os.sep}"
 _SKIPS = Outcome("skips the image")
@@ -52,11 +52,16 @@ class YoloV5(Trainer):
     torch_conv2d = True  # the arguments of nn.Conv2d start with the input channels
     orders_by_one_anchor = False  # its order check compares the first and the last anchor, not whole rows
 
-    # How it reads data
-    polygon_columns = 6  # one row with more columns makes every row of its file a polygon
-    strict_rows = False  # an empty line or a repeated row loses the image
-    roots_paths = True  # it reads a data yaml's `path`, and makes the splits absolute
-    needs_class_count = False  # a data yaml must have `nc`
+    def loader(self) -> Loader:
+        from .load import DataRules, YamlLoader
+
+        rules = DataRules(polygon_columns=6, strict_rows=False, roots_paths=True, needs_class_count=False)
+        return YamlLoader(self.title, rules)
+
+    def writer(self) -> Writer:
+        from .export import YamlWriter
+
+        return YamlWriter(self)
 
     def label_path(self, image: str) -> str:
         return _LABELS.join(image.rsplit(_IMAGES, 1)).rsplit(".", 1)[0] + ".txt"
@@ -83,10 +88,12 @@ class YoloV7(YoloV5):
     )
     torch_conv2d = False
     orders_by_one_anchor = True
-    polygon_columns = 8
-    strict_rows = True
-    roots_paths = False
-    needs_class_count = True
+
+    def loader(self) -> Loader:
+        from .load import DataRules, YamlLoader
+
+        rules = DataRules(polygon_columns=8, strict_rows=True, roots_paths=False, needs_class_count=True)
+        return YamlLoader(self.title, rules)
 
     def label_path(self, image: str) -> str:
         return image.replace(_IMAGES, _LABELS, 1).rsplit(".", 1)[0] + ".txt"

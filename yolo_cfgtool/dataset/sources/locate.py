@@ -7,47 +7,50 @@ from contextlib import suppress
 
 from ...core.errors import MissingDataError
 from ...core.rules import Notice, Warn
-from ..layout import IMAGE_FOLDERS, parts_of, split_of
+from ..paths import IMAGE_FOLDERS, parts_of, split_mentioned
 
 _GENERIC = (*IMAGE_FOLDERS, "labels")
 _LONGEST_TAIL = 32
 
 
 class Locator:
-    def __init__(self, naming_file: str) -> None:
+    """Finds the paths in one file. `warn` is told of each path that is ambiguous or had to be moved."""
+
+    def __init__(self, naming_file: str, warn: Callable[[Notice], None] = lambda warning: None) -> None:
         self.naming_file = naming_file
         self._home = os.path.dirname(naming_file)
-        self.warnings: list[Notice] = []
+        self._warn = warn
 
     def find(self, written: str, exists: Callable[[str], bool], *, by_content: bool = False) -> str | None:
-        """`by_content` says that `exists` knows a folder by the files in it, so a short tail is evidence enough."""
+        """Find a path. `by_content` says that `exists` knows a folder by its files, so a short tail is enough."""
         written = written.replace("\\", "/")
         if found := [path for path in self._direct(written) if exists(path)]:
             if len(found) > 1 and len(set(map(os.path.realpath, found))) > 1:
-                what = f"{written or '.'} in {self.naming_file} could be {' or '.join(path or '.' for path in found)}"
-                self.warnings.append(Warn.AMBIGUOUS_PATH.notice(what, "the first is used, so write it in full if not"))
+                what = f"{written or '.'} in {self.naming_file} could be {' or '.join(path or '.' for path in found)}."
+                self._warn(
+                    Warn.AMBIGUOUS_PATH.notice(what, "The first is used. If that is wrong, write the full path.")
+                )
             return found[0]
         moved = next(filter(exists, self._tails(written, by_content)), None)
         if moved is not None:
-            what = f"{written} in {self.naming_file} does not exist here"
-            self.warnings.append(
-                Warn.MOVED_PATHS.notice(what, f"using {moved or '.'}, and likewise for other such paths")
-            )
+            what = f"{written} in {self.naming_file} does not exist here."
+            self._warn(Warn.MOVED_PATHS.notice(what, f"Using {moved or '.'}, and likewise for other such paths."))
         return moved
 
     def require(self, split: str, spellings: Sequence[str], line: int, exists: Callable[[str], bool]) -> str:
-        """A split, under the first of its spellings that is found."""
+        """Find a split under the first of its spellings that exists, or raise MissingDataError."""
         for written in spellings:
             if (found := self.find(written, exists)) is not None:
                 return found
-        message = f"the {split} split {spellings[0]} is not here; {self.where_looked(spellings[0])}"
+        message = f"The {split} split {spellings[0]} is not here. {self.where_looked(spellings[0])}"
         raise MissingDataError(message, self.naming_file, line)
 
     def where_looked(self, written: str) -> str:
+        """Say where a path was looked for, and what to do."""
         direct = self._direct(written.replace("\\", "/"))
         places, home = " and ".join(dict.fromkeys(map(os.path.abspath, direct))), os.path.abspath(self._home)
-        fix = next(filter(None, map(near_miss, direct)), "fetch the data or correct the path")
-        return f"looked for {places}, and for its tail in {home} and its parent; {fix}"
+        hint = next(filter(None, map(near_miss, direct)), "Fetch the data or correct the path.")
+        return f"It was looked for at {places}, and by the end of its path in {home} and the folder above. {hint}"
 
     def _direct(self, written: str) -> list[str]:
         written = os.path.expanduser(written) if written.startswith("~/") else written
@@ -71,7 +74,7 @@ class Locator:
 def _is_another_split(dropped: Sequence[str], base: str, tail: Sequence[str], by_content: bool) -> bool:
     """Would `base` in place of `dropped` turn train/images into the images of something else?"""
     wanted = _nearest_split(dropped)
-    if wanted is None or any(map(split_of, tail)):
+    if wanted is None or any(map(split_mentioned, tail)):
         return False
     if here := _nearest_split(parts_of(os.path.abspath(base))):
         return here != wanted
@@ -79,11 +82,11 @@ def _is_another_split(dropped: Sequence[str], base: str, tail: Sequence[str], by
 
 
 def _nearest_split(parts: Sequence[str]) -> str | None:
-    return split_of(next((part for part in reversed(parts) if part not in _GENERIC), ""))
+    return split_mentioned(next((part for part in reversed(parts) if part not in _GENERIC), ""))
 
 
 def near_miss(path: str) -> str | None:
-    """A question, if mending one slip in a path that does not exist gives one that does."""
+    """Suggest a path that exists, if one typing mistake separates it from `path`."""
     import difflib
 
     folder = os.path.normpath(path)
@@ -92,7 +95,7 @@ def near_miss(path: str) -> str | None:
         folder, name = os.path.split(folder)
         rest.insert(0, name)
     with suppress(OSError, ValueError, IndexError):
-        # A name with other digits is another file, and no slip.
+        # A name with other digits is another file, and no typing mistake.
         names = {
             name.lower(): name
             for name in os.listdir(folder or ".")
@@ -100,5 +103,5 @@ def near_miss(path: str) -> str | None:
         }
         for close in difflib.get_close_matches(rest[0].lower(), names, cutoff=0.8):
             if os.path.exists(meant := os.path.join(folder, names[close], *rest[1:])):
-                return f"did you mean {meant}?"
+                return f"Did you mean {meant}?"
     return None

@@ -1,0 +1,72 @@
+"""Box sizes at the network's input."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..core.errors import LabelError
+from ..core.rules import Notice, Warn
+from ..core.types import Floats, Resize, Size
+from ..core.wording import counted, format_size, option
+from ..dataset.labels import Labels
+from ..trainers import ALEXEYAB, Trainer
+
+ROUNDING = 1e-3  # pixels; six decimals in a label can make a side of 2 pixels a little less
+
+
+@dataclass(frozen=True, eq=False)
+class Boxes:
+    """The boxes that anchors are fitted to."""
+
+    sizes: Floats = field(repr=False)  # (boxes, 2), in input pixels
+    images: int
+    skipped: dict[str, int]
+    small: Floats = field(repr=False)  # the sizes that were left out as too small
+    warnings: tuple[Notice, ...] = field(repr=False)
+
+
+def scale_to_input(
+    labels: Labels, size: Size, resize: Resize, image_size: Size | None, min_size: float, trainer: Trainer = ALEXEYAB
+) -> Boxes:
+    """Scale the boxes as the trainer does, and leave out those with both sides under `min_size`."""
+    gone: list[str] = []
+    if resize == "letterbox":
+        images, gone = _image_sizes(labels, image_size or labels.options.image_size, trainer)
+        sizes = np.take(placed_sizes(images, size, trainer), labels.image_of_box, axis=0)
+        sizes *= labels.sizes
+    else:
+        sizes = labels.sizes * np.array(size, float)
+    longer = np.maximum(sizes[:, 0], sizes[:, 1])  # NaN where the image is gone
+    kept, small = longer >= min_size - ROUNDING, sizes[longer < min_size - ROUNDING]
+    if not kept.any():
+        what = f"Every box is under {min_size:g} pixels at {format_size(size)}."
+        raise LabelError(f"{what} Check the labels, or lower {option('min_size')}.", labels.sources[0])
+    skipped, warnings = {"empty": labels.skipped["empty"], "small": len(small), **labels.skipped}, []
+    if gone:
+        skipped["imageless"] = skipped.get("imageless", 0) + int(np.isnan(longer).sum())
+        what = f"Left out the labels of {counted(len(gone), 'image')}, missing or unreadable (first: {gone[0]})."
+        warnings.append(Warn.MISSING_IMAGES.notice(what, "Restore the images, or delete their labels."))
+    del longer
+    sizes = sizes if kept.all() else sizes.compress(kept, axis=0)
+    return Boxes(sizes, labels.images - len(gone), skipped, small, tuple(warnings))
+
+
+def placed_sizes(images: Floats, size: Size, trainer: Trainer) -> Floats:
+    """Return each image's size inside a letterbox."""
+    images = images.astype(float)
+    return images * trainer.letterbox_scale(images, np.array(size, float))[:, None]
+
+
+def _image_sizes(labels: Labels, default: Size | None, trainer: Trainer) -> tuple[Floats, list[str]]:
+    """Return each image's size as the trainer sees it, and the few images with boxes that are gone."""
+    stored, table = labels.stored_sizes, labels.image_table
+    sizes = np.where(np.isin(stored[:, 2:], trainer.turned_orientations), stored[:, 1::-1], stored[:, :2])
+    if default:
+        return np.where(np.isnan(sizes), default, sizes), []
+    has_boxes = np.bincount(labels.image_of_box, minlength=len(sizes)) > 0
+    gone = [table.paths[row] or table.label_paths[row] for row in np.flatnonzero(has_boxes & np.isnan(sizes[:, 0]))]
+    if 2 * len(gone) >= has_boxes.sum():
+        what = f"Letterboxing needs image sizes, but this image is missing or unreadable ({len(gone):,} in all)."
+        hint = f"Name the images' folder with {option('images')}, or pass {option('image_size', 'WxH')}"
+        raise LabelError(f"{what} {hint}, or {option('resize', 'stretch')} if training stretches.", gone[0])
+    return sizes, gone

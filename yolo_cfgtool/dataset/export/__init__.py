@@ -1,1 +1,0 @@
-"""A data set from any source, laid out anew for a trainer."""

@@ -1,0 +1,70 @@
+"""The content of folders, listed once for all who ask."""
+
+import os
+from collections.abc import Iterator
+from typing import NamedTuple
+
+PROJECT_FILE = "yolo-cfgtool.toml"
+PREPARED_MARK = "# This folder was made by `yolo-cfgtool prepare`."
+
+
+class Listing(NamedTuple):
+    """The sorted names in a folder. Hidden ones are left out, as editors and macOS leave those behind."""
+
+    files: list[str]
+    folders: list[str]
+    error: OSError | None = None
+
+
+class Folders:
+    """A cache of listings, for one reading of a data set."""
+
+    def __init__(self) -> None:
+        self._listings: dict[str, Listing] = {}
+
+    def listing(self, folder: str) -> Listing:
+        """List a folder. One that does not exist is empty."""
+        if folder not in self._listings:
+            self._listings[folder] = _list(folder or os.curdir)
+        return self._listings[folder]
+
+    def children(self, folder: str) -> list[str]:
+        """Return the paths of a folder's subfolders, but not those that `prepare` made: they only repeat the data."""
+        paths = [os.path.join(folder, name) for name in self.listing(folder).folders]
+        return [path for path in paths if not _is_prepared(path)]
+
+    def walk(self, root: str) -> Iterator[tuple[str, Listing]]:
+        """Yield `root` and every folder below it. A linked folder is followed once."""
+        waiting, seen = [root], set()
+        while waiting:
+            folder = waiting.pop()
+            if (real := os.path.realpath(folder)) not in seen:
+                seen.add(real)
+                yield folder, self.listing(folder)
+                waiting += reversed(self.children(folder))
+
+
+def _list(folder: str) -> Listing:
+    files, folders = [], []
+    try:
+        with os.scandir(folder) as entries:
+            for entry in entries:
+                if entry.name.startswith((".", "__MACOSX")):
+                    continue
+                if entry.is_dir():
+                    folders.append(entry.name)
+                else:
+                    files.append(entry.name)
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        return Listing([], [])
+    except OSError as error:
+        return Listing([], [], error)
+    return Listing(sorted(files), sorted(folders))
+
+
+def _is_prepared(folder: str) -> bool:
+    try:
+        with open(os.path.join(folder, PROJECT_FILE), "rb") as file:
+            return PREPARED_MARK.encode() in file.read(4096)
+    except OSError:
+        return False

@@ -1,0 +1,45 @@
+"""Parses the XML of labelling tools. Entities are never expanded, and nothing is fetched."""
+
+import codecs
+import re
+
+from lxml import etree
+
+from ...core import limits
+from ...core.errors import LabelError
+from ..text import decode_text, read_data
+
+_DECLARED = re.compile(rb"""\s*<\?xml[^>]*encoding\s*=\s*["']([\w.-]+)""")
+
+
+def read_xml(path: str, limit: int = limits.LABEL_BYTES) -> bytes:
+    """Return a file's XML as UTF-8, without blanks before it."""
+    data = read_data(path, limit)
+    if data.isascii() and b"\0" not in data[:4] and not data.startswith(b"version "):
+        return data.lstrip()
+    text = decode_text(data, path)
+    declared = _DECLARED.match(data)
+    # Tools often declare the system's encoding and write UTF-8, so bytes that are valid UTF-8 are taken as that.
+    if declared and re.search("[\udc80-\udcff]", text):
+        try:
+            encoding = codecs.lookup(declared[1].decode()).name
+            text = data.decode("gb18030" if encoding == "gb2312" else encoding)  # which is what "GB2312" means in use
+        except (LookupError, ValueError):
+            pass
+    return text.lstrip().encode("utf-8", "backslashreplace")
+
+
+def new_parser() -> etree.XMLParser:
+    """Make a parser for what `read_xml` returns, whatever its declaration says."""
+    return etree.XMLParser(encoding="utf-8", resolve_entities=False, no_network=True, remove_comments=True)
+
+
+def parse_xml(data: bytes, path: str, parser: etree.XMLParser) -> etree._Element:
+    """Return the root element, or raise LabelError."""
+    try:
+        return etree.fromstring(data, parser)
+    except etree.XMLSyntaxError as error:
+        if not data:
+            raise LabelError("The file is empty. Export it again.", path) from None
+        message = "The XML is not well-formed. Close every tag, and write & as &amp;."
+        raise LabelError(message, path, error.lineno) from None

@@ -1,0 +1,136 @@
+"""Which folders may hold the images of some labels, from the most likely to the least.
+
+Folders are compared by their subjects (see `subject_of`). `labels/train` and `images/train` have the same one, and
+are a match. If only one side has a subject that the other lacks, they may match, as `annotations` and `street` do.
+If both have one, as `labels/v2` and `images/v3` do, they hold different things and never match.
+"""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from .folders import Folders
+from .paths import names_labels, names_masks, parts_of, split_mentioned, split_named, subject_of
+
+_MOST_EXTRAS = 2
+_DEEPEST = 8  # links can make folders nest without end
+_LABEL_FOLDER_REACH = 4  # how many levels above a label its `labels` folder may be
+
+
+class Wanted(NamedTuple):
+    """What some labels say about the folder of their images."""
+
+    label_folder: str
+    stated_folder: str  # of the paths that they state, with forward slashes
+    hint: str  # the subject of the label file's own name, which a folder may share but need not
+
+
+class Candidate(NamedTuple):
+    """A folder that may hold the images."""
+
+    folder: str
+    missing: tuple[str, ...] = ()  # the subjects of the labels that its path lacks
+    extras: int = 0  # how many subjects its path has that the labels lack
+    is_hinted: bool = False
+
+
+class ImageFolders:
+    """Searches around the labels, or below `root` if the user says where the images are."""
+
+    def __init__(self, folders: Folders, root: str | None) -> None:
+        self._folders, self._root = folders, root
+        self._by_subject: dict[str, dict[str, list[str]]] = {}
+
+    def tiers(self, wanted: Wanted) -> Iterator[list[Candidate]]:
+        """Yield groups of equally likely folders, best first. Deeper folders are listed only when they are due."""
+        starts = self._starts(wanted)
+        nearest: list[Candidate] = []
+        for extras in range(_MOST_EXTRAS + 1):
+            found = [
+                candidate
+                for start, skipped in starts
+                for candidate in self._below(start, extras, wanted, skipped, _DEEPEST)
+            ]
+            nearest = nearest if extras else found
+            yield [candidate for candidate in found if not candidate.missing and candidate.is_hinted]
+            yield [candidate for candidate in found if not candidate.missing and not candidate.is_hinted]
+        for count in sorted({len(candidate.missing) for candidate in nearest} - {0}):
+            yield [candidate for candidate in nearest if len(candidate.missing) == count]
+
+    def subjects(self, wanted: Wanted) -> tuple[str, ...]:
+        """Return all subjects of the labels' folder and stated folder, outermost first."""
+        return self._starts(wanted)[-1][0].missing
+
+    def _starts(self, wanted: Wanted) -> list[tuple[Candidate, str]]:
+        """Return the folders to search below, each with the name of the child that an earlier one has covered."""
+        stated = _subjects(wanted.stated_folder.split("/"))
+        parts = parts_of(os.path.abspath(wanted.label_folder))
+        levels = _levels_to_climb(parts)
+        if self._root is not None:
+            own = _subjects(parts[len(parts) - levels :]) if levels > 1 else ()
+            known = _subjects(parts_of(os.path.abspath(self._root)))
+            return [(Candidate(self._root, tuple(name for name in own + stated if name not in known)), "")]
+        starts = [(Candidate(wanted.label_folder, stated), "")]
+        for level in range(1, levels + 1):
+            above = os.path.normpath(os.path.join(wanted.label_folder, *[os.pardir] * level))
+            own = _subjects(parts[-level:])
+            starts.append((Candidate("" if above == os.curdir else above, own + stated), parts[-level]))
+        return starts
+
+    def _below(self, start: Candidate, extras: int, wanted: Wanted, skipped: str, depth: int) -> Iterator[Candidate]:
+        """Yield `start` and the folders below it, as far as they have exactly `extras` subjects of their own."""
+        if start.extras == extras:
+            yield start
+        if not depth:
+            return
+        children = self._children(start.folder)
+        subjects = children if start.extras < extras else dict.fromkeys(("", wanted.hint, *start.missing))
+        for subject in subjects:
+            for folder in children.get(subject, ()):
+                child = _entering(start._replace(folder=folder), subject, wanted)
+                if child and os.path.basename(folder) != skipped:
+                    yield from self._below(child, extras, wanted, "", depth - 1)
+
+    def _children(self, folder: str) -> dict[str, list[str]]:
+        if folder not in self._by_subject:
+            children = defaultdict(list)
+            for child in self._folders.children(folder):
+                name = os.path.basename(child)
+                if not names_labels(name):  # images in a folder of labels are masks or previews
+                    children[subject_of(name)].append(child)
+            self._by_subject[folder] = dict(children)
+        return self._by_subject[folder]
+
+
+def _entering(candidate: Candidate, subject: str, wanted: Wanted) -> Candidate | None:
+    """Account for one more folder in a candidate's path. Return None if the images cannot be in there."""
+    if not subject:
+        return candidate
+    if subject in candidate.missing:
+        return candidate._replace(missing=tuple(name for name in candidate.missing if name != subject))
+    if subject == wanted.hint:
+        return candidate._replace(is_hinted=True)
+    own_split, split = split_mentioned(wanted.hint), split_mentioned(subject)
+    if names_masks(subject) or (own_split and split and split != own_split):
+        return None
+    return candidate._replace(extras=candidate.extras + 1)
+
+
+def _subjects(names: list[str]) -> tuple[str, ...]:
+    return tuple(filter(None, map(subject_of, names)))
+
+
+def _levels_to_climb(parts: list[str]) -> int:
+    """Count the folders from a label's folder up to the root of its data set. Siblings are always searched."""
+    reach = min(_LABEL_FOLDER_REACH, len(parts) - 1)
+    levels = next((level for level in range(1, reach + 1) if names_labels(parts[-level])), 1)
+    while levels < len(parts) - 1 and (names_labels(parts[-levels - 1]) or split_named(parts[-levels - 1])):
+        levels += 1
+    return levels
+
+
+def folders_above(label_folder: str) -> list[str]:
+    """Return a label's folder and those above it, up to the root of its data set."""
+    levels = _levels_to_climb(parts_of(os.path.abspath(label_folder)))
+    return [os.path.normpath(os.path.join(label_folder, *[os.pardir] * level)) for level in range(levels + 1)]

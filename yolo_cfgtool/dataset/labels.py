@@ -1,0 +1,246 @@
+"""The view of a data set that fitting anchors needs: only the size of each box."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from ..core import limits
+from ..core.errors import LabelError, OptionError
+from ..core.options import LabelOptions, path_of, size_or_none
+from ..core.rules import Fault, Finding, Notice, Rule, Warn
+from ..core.types import Floats, Ints, PathArgument, SizeArgument
+from ..core.wording import counted, option, place
+from .model import NO_BOXES, TRAIN, Count, Dataset, ImageTable, LeftOut, Reason, add_counts, clipped_sizes
+from .paths import LabelPlace
+from .reading import Reading, background_warning, bad_labels_error, size_warnings
+from .sources import Source
+
+_SKIPPED_NAMES: dict[Reason, str] = {"crowd": "crowd", "ignored": "ignored", "no-image": "imageless"}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Labels:
+    """The sizes of the boxes that anchors are fitted to.
+
+    Attributes:
+        sizes: The width and height of each box, normalised to 0..1 and clipped to the image, as an (N, 2) array.
+        images: The number of images, with backgrounds.
+        classes: The number of classes that the boxes need.
+        skipped: The number of boxes that were left out, by reason.
+        warnings: What the user should know about how the labels were read.
+    """
+
+    sources: tuple[str, ...]
+    options: LabelOptions
+    sizes: Floats
+    image_of_box: Ints
+    image_table: ImageTable
+    images: int
+    classes: int
+    skipped: dict[str, int]
+    warnings: tuple[Notice, ...]
+    quirks: Mapping[Rule, tuple[int, Finding]] = field(default_factory=dict)  # how often each occurs, and the first
+    places: Sequence[LabelPlace] = ()
+    class_files: Mapping[int, str] = field(default_factory=dict)  # the first label with each class id
+    declared_classes: int | None = None  # how many names the source gives
+
+    def __repr__(self) -> str:
+        return f"<Labels: {counted(len(self.sizes), 'box')} in {counted(self.images, 'image')}>"
+
+    @cached_property
+    def stored_sizes(self) -> Floats:
+        """Each image's width, height and EXIF orientation. Headers are read only where the labels give no size."""
+        from .headers import stored_sizes
+
+        table = self.image_table
+        sizes = np.column_stack([table.sizes, np.ones(len(table.paths), np.float32)])
+        has_boxes = np.bincount(self.image_of_box, minlength=len(sizes)) > 0
+        rows = np.flatnonzero(has_boxes & np.isnan(sizes[:, 0]))
+        if self.options.images is None:  # a list's paths are usually right, and trying them is faster than resolving
+            sizes[rows] = stored_sizes([table.paths[row] for row in rows.tolist()])
+            rows = rows[np.isnan(sizes[rows, 0])]
+        if len(rows):
+            paths = Reading(self.options).resolver.resolve(Dataset(table)).images.paths
+            sizes[rows] = stored_sizes([paths[row] for row in rows.tolist()])
+        return sizes
+
+
+LabelsArgument = Labels | Dataset | PathArgument | Iterable[PathArgument]
+
+
+def load_labels(
+    sources: PathArgument | Iterable[PathArgument],
+    *,
+    skip_difficult: bool = False,
+    skip_bad: bool = False,
+    image_size: SizeArgument | None = None,
+    images: PathArgument | None = None,
+) -> Labels:
+    """Read the sizes of the training boxes, which is all that `check` and `update` need.
+
+    Args:
+        sources: One label source or several: a list of images, a .data file, a data yaml, a label file or a folder.
+        skip_difficult: Leave out Pascal VOC's difficult objects.
+        skip_bad: Skip malformed rows and files, instead of raising an error.
+        image_size: The size of images that are not on disk, as one number or (width, height).
+        images: The folder that holds the images, if they are not near the labels.
+
+    Returns:
+        The boxes' sizes, with counts and warnings.
+
+    Raises:
+        MissingDataError: The data is not on this machine.
+        LabelError: The labels are malformed, or hold no boxes.
+    """
+    folder = None if images is None else path_of("images", images)
+    options = LabelOptions(skip_difficult, skip_bad, size_or_none("image_size", image_size), folder)
+    return read_labels(source_paths(sources), options)
+
+
+def read_labels(paths: Sequence[str], options: LabelOptions) -> Labels:
+    """Read the train split of each source, one part at a time, so that only the sizes stay in memory."""
+    reading = Reading(options)
+    sources = [Source(path, reading) for path in source_paths(paths)]
+    declared = [len(source.names.names) for source in sources if source.names]
+    return _view(chain.from_iterable(source.read("train") for source in sources), paths, reading, declared)
+
+
+def labels_of(dataset: Dataset) -> Labels:
+    """Return the view of a loaded data set's train split."""
+    reading = Reading(LabelOptions())
+    reading.warn(*dataset.warnings)
+    train = replace(dataset.select(dataset.images.splits == TRAIN), diagnostics=(), names=None)
+    # Its backgrounds have been warned of already.
+    label_paths = [label or path for label, path in zip(train.images.label_paths, train.images.paths, strict=True)]
+    train = replace(train, images=train.images._replace(label_paths=label_paths))
+    return _view([train], dataset.sources, reading, [len(dataset.names or ())])
+
+
+def as_labels(labels: LabelsArgument) -> Labels:
+    """Take what a caller gives as `labels`: loaded labels, a data set, or one source or several."""
+    if isinstance(labels, Labels):
+        return labels
+    return labels_of(labels) if isinstance(labels, Dataset) else load_labels(labels)
+
+
+def source_paths(sources: Any, name: str = "labels") -> list[str]:
+    """Take one path or several, and return a list that is not empty."""
+    several = isinstance(sources, Iterable) and not isinstance(sources, str | os.PathLike)
+    paths = [path_of(name, source) for source in (sources if several else [sources])]
+    if not paths or not all(paths):
+        raise OptionError(f"{option(name)} is empty. Give a list of images, a .data file, a data yaml or a folder.")
+    return paths
+
+
+class _Tally:
+    """What is counted of the parts of a data set while they pass."""
+
+    def __init__(self) -> None:
+        self.boxes = 0
+        self.errors: list[Finding] = []
+        self.quirks: dict[Rule, tuple[int, Finding]] = {}
+        self.class_files: dict[int, str] = {}
+        self.class_names: set[str] = set()
+        self.left_out: LeftOut = {}
+        self.unlabelled: list[str] = []
+
+    def add(self, part: Dataset) -> None:
+        boxes, images = part.boxes, part.images
+        self.boxes += int(images.repeats[boxes.image_index].sum())
+        if self.boxes > limits.BOXES:
+            raise LabelError(f"The labels hold over {limits.BOXES:,} boxes, the limit. Give a sample of the images.")
+        for problem in part.diagnostics:
+            if problem.rule is Fault.BAD_ROW:
+                self.errors.append(problem)
+            elif problem.rule is not Fault.AMBIGUOUS_IMAGE:
+                count, first = self.quirks.get(problem.rule, (0, problem))
+                self.quirks[problem.rule] = count + 1, first
+        if part.names is not None:
+            self.class_names.update(part.names[index] for index in np.flatnonzero(np.bincount(boxes.class_id)))
+        elif not self.class_files.keys() >= set(boxes.class_id.tolist()):
+            for class_id, row in zip(*np.unique(boxes.class_id, return_index=True), strict=True):
+                self.class_files.setdefault(int(class_id), images.label_paths[boxes.image_index[row]])
+        if part.left_out:
+            self.left_out = add_counts([self.left_out, part.left_out])
+        if not all(images.label_paths):
+            self.unlabelled += [path for path, label in zip(images.paths, images.label_paths, strict=True) if not label]
+
+
+def _view(parts: Iterable[Dataset], sources: Sequence[str], reading: Reading, declared: list[int]) -> Labels:
+    tally = _Tally()
+    tables, sizes, indices, offset = [ImageTable.of([], [])], [np.empty((0, 2))], [NO_BOXES.image_index], 0
+    for part in parts:
+        tally.add(part)
+        if tally.errors and not reading.options.skip_bad:
+            raise bad_labels_error(tally.errors[:1], "skip it")
+        if part.declares_names and part.names:
+            declared.append(len(part.names))
+        clipped = clipped_sizes(part.boxes.xywh)
+        reading.warn(*size_warnings(part, clipped))
+        has_area = (clipped[:, 0] > 1e-9) & (clipped[:, 1] > 1e-9)
+        sizes.append(clipped.compress(has_area, axis=0))
+        indices.append(part.boxes.image_index[has_area] + offset)
+        tables.append(_without_needless_paths(part.images))
+        offset += len(part)
+
+    table, joined, image_of_box = ImageTable.concatenate(tables), np.concatenate(sizes), np.concatenate(indices)
+    del tables, sizes, indices
+    if table.repeats.max(initial=0) > 1:
+        repeats = table.repeats[image_of_box]
+        joined, image_of_box = joined.repeat(repeats, axis=0), image_of_box.repeat(repeats)
+    images, skipped = int(table.repeats.sum()), _skipped(tally, len(joined))
+    if not len(joined):
+        raise LabelError(_why_no_boxes(images, skipped, tally.unlabelled), next(iter(sources), None))
+    if tally.unlabelled:
+        lost = [path for path in tally.unlabelled if not os.path.exists(path)]
+        reading.warn(background_warning(tally.unlabelled, lost))
+    if tally.errors:
+        first = tally.errors[0]
+        what = f"Skipped {counted(len(tally.errors), 'malformed label')}."
+        reading.warn(Warn.BAD_LABELS.notice(what, f"The first is {place(first.path, first.line)}: {first.message}"))
+    return Labels(
+        sources=tuple(sources),
+        options=reading.options,
+        sizes=joined,
+        image_of_box=image_of_box,
+        image_table=table,
+        images=images,
+        classes=max(max(tally.class_files, default=-1) + 1, len(tally.class_names)),
+        skipped=skipped,
+        warnings=reading.warnings,
+        quirks=tally.quirks,
+        places=reading.places,
+        class_files=tally.class_files,
+        declared_classes=max(declared, default=0) or None,
+    )
+
+
+def _without_needless_paths(images: ImageTable) -> ImageTable:
+    """An image that has a path can be found without its label's. A million of those would take 100 MB."""
+    if all(images.paths):
+        return images._replace(label_paths=[""] * len(images.paths), headers=None)
+    return images._replace(headers=None)
+
+
+def _skipped(tally: _Tally, kept: int) -> dict[str, int]:
+    boxes = {reason: count.boxes for reason, count in tally.left_out.items()}
+    skipped = {
+        "empty": tally.boxes - kept + tally.left_out.get("empty", Count()).boxes,
+        "difficult": boxes.get("difficult", 0),
+        "bad": len(tally.errors),
+    }
+    return skipped | {name: boxes[reason] for reason, name in _SKIPPED_NAMES.items() if boxes.get(reason)}
+
+
+def _why_no_boxes(images: int, skipped: dict[str, int], unlabelled: Sequence[str]) -> str:
+    what = f"There are no boxes in {counted(images, 'image')}"
+    if left_out := ", ".join(f"{count:,} {reason}" for reason, count in skipped.items() if count):
+        return f"{what} (left out: {left_out}). Check the labels."
+    if unlabelled:
+        return f"{what}, and no label file for {unlabelled[0]}. Put the labels beside the images or in `labels`."
+    return f"{what}. Give the labels of the training set."

@@ -1,0 +1,272 @@
+"""A data set: a table of images, a table of their boxes, and an account of what was left out."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..core.rules import Finding, Notice
+from ..core.types import Bools, Floats, Ints, Size
+from ..core.wording import counted, place
+
+SPLITS = ("train", "val", "test")
+TRAIN, VAL, TEST = range(3)
+
+Reason = Literal[
+    "no-image", "bad-label", "crowd", "difficult", "ignored", "empty", "repeated", "too-small", "dropped-class"
+]
+
+
+class Count(NamedTuple):
+    """A number of images and a number of boxes."""
+
+    images: int = 0
+    boxes: int = 0
+
+
+LeftOut = Mapping[Reason, Count]
+
+
+def add_counts(accounts: Iterable[LeftOut]) -> dict[Reason, Count]:
+    """Add up several accounts of what was left out. A reason that nothing was left out for is omitted."""
+    total: dict[Reason, Count] = {}
+    for account in accounts:
+        for reason, count in account.items():
+            before = total.get(reason, Count())
+            total[reason] = Count(before.images + count.images, before.boxes + count.boxes)
+    return {reason: count for reason, count in total.items() if count.images or count.boxes}
+
+
+class ImageTable(NamedTuple):
+    """One row per image. Reading labels opens no image, so `paths` and `headers` are filled in only when needed."""
+
+    paths: list[str]  # empty where the file is not known. Until `is_resolved`, it is only what a list says
+    label_paths: list[str]  # empty for an image without a label
+    stated_paths: list[str]  # what the label calls its image, if anything
+    has_own_label: Bools  # its label file holds no other image
+    is_resolved: Bools
+    is_bad: Bools  # some of its labels could not be read
+    sizes: Floats  # width and height as it is shown, or NaN
+    splits: Ints  # indices into SPLITS
+    repeats: Ints  # how many lines of a list name it
+    headers: NDArray[np.void] | None = None  # records of headers.HEADER
+
+    @classmethod
+    def of(cls, paths: list[str], label_paths: list[str]) -> ImageTable:
+        """Make a table of images in the train split that have one label file each."""
+        count = len(paths)
+        return cls(
+            paths,
+            label_paths,
+            stated_paths=[""] * count,
+            has_own_label=np.ones(count, bool),
+            is_resolved=np.zeros(count, bool),
+            is_bad=np.zeros(count, bool),
+            sizes=np.full((count, 2), np.nan, np.float32),
+            splits=np.zeros(count, np.int8),
+            repeats=np.ones(count, np.int32),
+        )
+
+    @classmethod
+    def concatenate(cls, tables: Sequence[ImageTable]) -> ImageTable:
+        """Put tables below each other."""
+        return cls(*map(_concatenate, zip(*tables, strict=True)))
+
+    def take(self, rows: Ints) -> ImageTable:
+        """Return the given rows."""
+        indices = rows.tolist()
+        return ImageTable(*(_take(column, indices) for column in self))
+
+
+def _concatenate(columns: Sequence[Any]) -> Any:
+    if any(column is None for column in columns):
+        return None
+    return list(chain.from_iterable(columns)) if isinstance(columns[0], list) else np.concatenate(columns)
+
+
+def _take(column: Any, indices: list[int]) -> Any:
+    if column is None:
+        return None
+    return [column[index] for index in indices] if isinstance(column, list) else column[indices]
+
+
+class BoxTable(NamedTuple):
+    """One row per box."""
+
+    image_index: Ints
+    class_id: Ints
+    xywh: Floats  # centre and size, normalised to 0..1
+    line: Ints  # in the label file, or 0
+
+    @classmethod
+    def of(cls, rows: Floats, image_index: Ints, line: Ints) -> BoxTable:
+        """Make a table from rows of class, centre x, centre y, width and height."""
+        return cls(image_index.astype(np.int32), rows[:, 0].astype(np.int32), rows[:, 1:], line.astype(np.int32))
+
+    @classmethod
+    def concatenate(cls, tables: Sequence[BoxTable]) -> BoxTable:
+        """Put tables below each other. Their image indices stay as they are."""
+        return cls(*map(np.concatenate, zip(NO_BOXES, *tables, strict=True)))
+
+    def take(self, rows: Ints | Bools) -> BoxTable:
+        """Return the rows with the given indices, or those that a mask marks."""
+        return BoxTable(self.image_index[rows], self.class_id[rows], self.xywh[rows], self.line[rows])
+
+
+NO_BOXES = BoxTable.of(np.empty((0, 5)), np.empty(0, int), np.empty(0, int))
+
+
+def clipped_sizes(xywh: Floats) -> Floats:
+    """Return each box's width and height inside its image. Subtracting only the overhang keeps equal sizes equal."""
+    centres, sizes = xywh[:, :2], xywh[:, 2:]
+    clipped: Floats = sizes - np.maximum(sizes / 2 - centres, 0) - np.maximum(centres + sizes / 2 - 1, 0)
+    return clipped
+
+
+class LabelledImage(NamedTuple):
+    """One image of a `Dataset` with its boxes.
+
+    Attributes:
+        path: The image file.
+        size: Its width and height in pixels, after EXIF rotation.
+        split: "train", "val" or "test".
+        class_ids: The class of each box, as an index into the data set's names.
+        xywh: The centre and size of each box, normalised to 0..1, as an (N, 4) array.
+    """
+
+    path: str
+    size: Size
+    split: str
+    class_ids: Ints
+    xywh: Floats
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Dataset:
+    """Images with their boxes. `len()` counts the images, and iterating gives a `LabelledImage` for each.
+
+    Attributes:
+        names: The class names in the order of their ids, or None if the labels have only ids.
+        left_out: The number of images and boxes that are not in the data set, by reason.
+        warnings: What the user should know about how the labels were read.
+    """
+
+    images: ImageTable
+    boxes: BoxTable = NO_BOXES
+    names: tuple[str, ...] | None = None
+    declares_names: bool = False  # the labels list their classes; else `names` are only those that boxes use
+    diagnostics: tuple[Finding, ...] = ()
+    left_out: LeftOut = field(default_factory=dict)
+    warnings: tuple[Notice, ...] = ()
+    sources: tuple[str, ...] = ()
+    names_files: tuple[str, ...] = ()  # that the class names were taken from
+
+    def __len__(self) -> int:
+        return len(self.images.paths)
+
+    def __repr__(self) -> str:
+        return f"<Dataset: {counted(len(self.boxes.class_id), 'box')} in {counted(len(self), 'image')}>"
+
+    def __iter__(self) -> Iterator[LabelledImage]:
+        boxes, starts = self.boxes_by_image()
+        for index, path in enumerate(self.images.paths):
+            rows = slice(starts[index], starts[index + 1])
+            width, height = map(int, self.images.sizes[index])
+            split = SPLITS[self.images.splits[index]]
+            yield LabelledImage(path, (width, height), split, boxes.class_id[rows], boxes.xywh[rows])
+
+    @classmethod
+    def concatenate(cls, parts: Sequence[Dataset]) -> Dataset:
+        """Put data sets below each other. Classes are joined by name, so all or none must have names."""
+        if len(parts) <= 1:
+            return parts[0] if parts else cls(ImageTable.of([], []))
+        names = tuple(dict.fromkeys(name for part in parts for name in part.names or ()))
+        tables, offset = [], 0
+        for part in parts:
+            boxes = part.with_names(names).boxes if part.names else part.boxes
+            tables.append(boxes._replace(image_index=boxes.image_index + offset))
+            offset += len(part)
+        return cls(
+            ImageTable.concatenate([part.images for part in parts]),
+            BoxTable.concatenate(tables),
+            names or None,
+            any(part.declares_names for part in parts),
+            tuple(problem for part in parts for problem in part.diagnostics),
+            add_counts(part.left_out for part in parts),
+            tuple(warning for part in parts for warning in part.warnings),
+            tuple(dict.fromkeys(source for part in parts for source in part.sources)),
+            tuple(dict.fromkeys(file for part in parts for file in part.names_files)),
+        )
+
+    @property
+    def class_count(self) -> int:
+        """The number of names, or else the highest class id plus one."""
+        return len(self.names) if self.names else int(self.boxes.class_id.max(initial=-1)) + 1
+
+    def boxes_by_image(self) -> tuple[BoxTable, list[int]]:
+        """Return the boxes sorted by image, and the row where each image's boxes start, with one more for the end."""
+        boxes = self.boxes
+        if (np.diff(boxes.image_index) < 0).any():
+            boxes = boxes.take(np.argsort(boxes.image_index, kind="stable"))
+        return boxes, np.searchsorted(boxes.image_index, np.arange(len(self) + 1)).tolist()
+
+    def class_counts(self, split: int, classes: int) -> list[int]:
+        """Count the boxes of each class in a split. The list has at least `classes` entries."""
+        in_split = self.images.splits[self.boxes.image_index] == split
+        counts: list[int] = np.bincount(self.boxes.class_id[in_split], minlength=classes).tolist()
+        return counts
+
+    def place_of_box(self, row: int) -> str:
+        """Return the file and line of a box, as a message gives them."""
+        return place(self.images.label_paths[self.boxes.image_index[row]], int(self.boxes.line[row]))
+
+    def with_names(self, names: tuple[str, ...]) -> Dataset:
+        """Number the classes by another list of names, which must hold all of this data set's."""
+        if self.names is None or names == self.names:
+            return replace(self, names=names)
+        ids = {name: index for index, name in enumerate(names)}
+        new_ids = np.array([ids[name] for name in self.names], np.int32)
+        return replace(self, boxes=self.boxes._replace(class_id=new_ids[self.boxes.class_id]), names=names)
+
+    def in_splits(self, splits: Ints | int) -> Dataset:
+        """Assign the images to other splits: all to one, or each to its own."""
+        return replace(self, images=self.images._replace(splits=np.full(len(self), splits, np.int8)))
+
+    def select(self, kept: Bools) -> Dataset:
+        """Return the images that a mask marks, with their boxes."""
+        if kept.all():
+            return self
+        boxes = self.boxes.take(kept[self.boxes.image_index])
+        new_index = (np.cumsum(kept) - 1).astype(np.int32)
+        images = self.images.take(np.flatnonzero(kept))
+        return replace(self, images=images, boxes=boxes._replace(image_index=new_index[boxes.image_index]))
+
+    def without_images(self, dropped: Bools, reason: Reason) -> Dataset:
+        """Leave out the images that a mask marks, and count them and their boxes under a reason."""
+        count = Count(int(dropped.sum()), int(dropped[self.boxes.image_index].sum()))
+        return self.select(~dropped).counting(reason, count)
+
+    def without_boxes(self, dropped: Bools, reason: Reason) -> Dataset:
+        """Leave out the boxes that a mask marks, and count them under a reason."""
+        if not dropped.any():
+            return self
+        return replace(self, boxes=self.boxes.take(~dropped)).counting(reason, Count(0, int(dropped.sum())))
+
+    def counting(self, reason: Reason, count: Count) -> Dataset:
+        """Add to the account of what was left out."""
+        return replace(self, left_out=add_counts([self.left_out, {reason: count}]))
+
+    def warning(self, *warnings: Notice) -> Dataset:
+        """Add warnings."""
+        return replace(self, warnings=self.warnings + warnings)
+
+    def refusing(self, rows: Sequence[int], problems: Iterable[Finding]) -> Dataset:
+        """Mark the images in these rows as bad, and add the problems that say why."""
+        is_bad = self.images.is_bad.copy()
+        is_bad[list(rows)] = True
+        return replace(self, images=self.images._replace(is_bad=is_bad), diagnostics=(*self.diagnostics, *problems))

@@ -1,0 +1,124 @@
+"""What the names of files and folders say about a data set."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+IMAGE_SUFFIXES = {".bmp", ".dng", ".jpeg", ".jpg", ".mpo", ".pfm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
+OTHER_IMAGE_SUFFIXES = {".avif", ".gif", ".heic", ".jfif", ".jp2", ".pgm", ".ppm"}  # that trainers do not look for
+ALL_IMAGE_SUFFIXES = IMAGE_SUFFIXES | OTHER_IMAGE_SUFFIXES
+IMAGE_FOLDERS = ("images", "JPEGImages")
+
+_SPLIT_WORD = r"(?<![a-z])(train|val|test)(?:ing|id|idation)?(?![a-z])"
+_SPLIT_NAME = _SPLIT_WORD + r"(?:[_-]?\d{4})?"  # COCO adds the year
+_LABEL_WORD = r"labels?(?:txt)?|annot(?:ation)?s?|ann?o?s?|xmls?|jsons?|txts?|csvs?|bbox(?:es)?|boxes"
+_IMAGE_WORD = r"(?:jpeg)?images?|imgs?|jpe?gs?|pngs?|photos?|pics?|pictures?|frames?"
+_MASKS = r"(?:seg|instance|semantic|gt)?masks?|seg(?:s|maps?)?|segmentation.*|gt|groundtruth|trimaps?"
+
+
+def stem_of(name: str) -> str:
+    """Return a name or path without its suffix."""
+    return name.rpartition(".")[0] or name
+
+
+def suffix_of(path: str) -> str:
+    """Return the suffix of a path in lower case, with its dot."""
+    return os.path.splitext(path)[1].lower()
+
+
+def parts_of(path: str) -> list[str]:
+    """Split a path into the names of its folders and file."""
+    return path.replace(os.sep, "/").split("/")
+
+
+def split_named(name: str) -> str | None:
+    """Return "train", "val" or "test" if the whole name is that of a split, as `valid` and `train2017` are."""
+    match = re.fullmatch(_SPLIT_NAME, name.lower())
+    return match[1] if match else None
+
+
+def split_mentioned(name: str) -> str | None:
+    """Return the split that a word of the name stands for. That is enough to avoid a folder, not to make a split."""
+    match = re.search(_SPLIT_WORD, name.lower())
+    return match[1] if match else None
+
+
+def words_of(name: str) -> list[str]:
+    """Split a name into its words and numbers, in lower case."""
+    return re.findall(r"[^\W\d_]+|\d+", name.lower())
+
+
+def names_labels(name: str) -> bool:
+    """Tell whether a folder's name says that it holds labels, as `Annotations` and `label_2` do."""
+    return any(re.fullmatch(_LABEL_WORD, word) for word in words_of(name))
+
+
+def names_masks(name: str) -> bool:
+    """Tell whether a folder's name says that it holds segmentation masks, which look like images."""
+    return bool(re.fullmatch(_MASKS, "".join(words_of(name))))
+
+
+def subject_of(name: str) -> str:
+    """Return which part of a data set a folder's name stands for, apart from whether it holds images or labels.
+
+    `images` and `Annotations` give "". `label_2` and `image_2` give "2", and `valid` and `val_images` give "val".
+    """
+    words = [word for word in words_of(name) if not re.fullmatch(f"{_LABEL_WORD}|{_IMAGE_WORD}", word)]
+    subject = "-".join(words)
+    return split_named(subject) or subject
+
+
+def subject_of_file(path: str) -> str:
+    """Return which part of a data set a label file of many images stands for: "train" for instances_train2017.json."""
+    words = words_of(stem_of(os.path.basename(path)))
+    return subject_of("-".join(word for word in words if word not in ("instances", "coco")))
+
+
+def renamed(folder: str, old: tuple[str, ...], new: str) -> str | None:
+    """Rename the last part of a folder's path that is one of `old`. Return None if it has no such part."""
+    for spelling in (folder, os.path.abspath(folder)):
+        parts = parts_of(spelling)
+        for index in reversed(range(len(parts))):
+            if parts[index] in old:
+                return os.sep.join([*parts[:index], new, *parts[index + 1 :]])
+    return None
+
+
+def labels_twin(folder: str) -> str | None:
+    """Return the `labels` folder that belongs to an `images` folder, if it exists."""
+    twin = renamed(folder, IMAGE_FOLDERS, "labels")
+    return twin if twin and os.path.isdir(twin) else None
+
+
+def label_spellings(image: str) -> tuple[str, str]:
+    """Return where the YOLO label of an image can be: beside it, and in the matching `labels` folder."""
+    folder, name = os.path.split(stem_of(image) + ".txt")
+    return os.path.join(folder, name), os.path.join(renamed(folder, IMAGE_FOLDERS, "labels") or folder, name)
+
+
+class LabelPlace(NamedTuple):
+    """Where an image's label really is, to compare with where a trainer looks."""
+
+    image: str  # as the trainer is given it
+    labels: tuple[str, ...]  # spelled in the same way
+
+
+def one_of_each_kind(images: Iterable[str]) -> list[str]:
+    """Pick a few images per folder and suffix, which is all that trainers go by. Some may be backgrounds."""
+    kinds: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for image in images:
+        kinds[image[: image.rfind(os.sep) + 1], image[image.rfind(".") :]].append(image)
+    picked = [image for same_kind in kinds.values() for image in same_kind[:: len(same_kind) // 3 + 1]]
+    return [image for image in picked if suffix_of(image) != ".txt"]
+
+
+def label_places(images: Iterable[tuple[str, str]]) -> list[LabelPlace]:
+    """Find the labels of some images. Each image is given as it is written, and as it was found on this machine."""
+    places = []
+    for written, found in images:
+        both = zip(label_spellings(written), label_spellings(found), strict=True)
+        if labels := tuple(label for label, here in both if os.path.isfile(here)):
+            places.append(LabelPlace(written, labels))
+    return places

@@ -1,0 +1,79 @@
+"""What the readers of one run share."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..core.errors import LabelError
+from ..core.options import LabelOptions
+from ..core.rules import Finding, Notice, Warn
+from ..core.types import Floats
+from ..core.wording import counted, option
+from .folders import Folders
+from .model import Dataset
+from .paths import LabelPlace
+
+if TYPE_CHECKING:
+    from .resolver import ImageResolver
+
+
+class Reading:
+    """The caller's options, the image resolver, and what was noticed so far."""
+
+    def __init__(self, options: LabelOptions) -> None:
+        self.options = options
+        self.folders = Folders()
+        self.places: list[LabelPlace] = []
+        self.other_files: list[str] = []  # that were found in a folder, and turned out to hold no labels
+        self._warnings: dict[str, Notice] = {}
+
+    @cached_property
+    def resolver(self) -> ImageResolver:
+        """The resolver, which `check` of a cfg never needs."""
+        from .resolver import ImageResolver
+
+        return ImageResolver(self.folders, self.options.images)
+
+    @property
+    def warnings(self) -> tuple[Notice, ...]:
+        """The first warning of each code."""
+        return tuple(self._warnings.values())
+
+    def warn(self, *warnings: Notice) -> None:
+        """Note some warnings."""
+        for warning in warnings:
+            self._warnings.setdefault(warning.code, warning)
+
+
+def size_warnings(dataset: Dataset, clipped: Floats) -> Iterator[Notice]:
+    """Point at the first box with a negative size, and at the first that lies mostly outside its image."""
+    width, height = dataset.boxes.xywh[:, 2], dataset.boxes.xywh[:, 3]
+    for row in np.flatnonzero(np.minimum(width, height) < 0)[:1]:
+        what = f"{dataset.place_of_box(row)}: A box has a negative width or height. All such boxes are left out."
+        yield Warn.NEGATIVE_SIZE.notice(what, "Swap its corners.")
+    area_inside = clipped[:, 0].clip(0) * clipped[:, 1].clip(0)
+    for row in np.flatnonzero((2 * area_inside < width * height - 1e-9) & (width > 0))[:1]:
+        what = f"{dataset.place_of_box(row)}: Over half of a box lies outside the image. All such boxes are clipped."
+        yield Warn.CLIPPED_BOXES.notice(what, "Check the image's stated size, and the order of the coordinates.")
+
+
+def background_warning(unlabelled: Sequence[str], lost: Sequence[str] = ()) -> Notice:
+    """Say that images have no label file. `lost` are those of them that are not on disk either."""
+    what = f"There is no label file for {counted(len(unlabelled), 'image')} (first: {unlabelled[0]})."
+    hint = "Such an image is taken as background. An empty label file confirms that."
+    if lost:
+        hint = f"There is no image either for {len(lost):,} (first: {lost[0]}), so check the list."
+    return Warn.MISSING_LABELS.notice(what, hint)
+
+
+def bad_labels_error(problems: Iterable[Finding], skipping: str) -> LabelError:
+    """Make one error of some bad rows and files. `skipping` says what `skip_bad` would do."""
+    *others, last = problems
+    errors = [LabelError(problem.message, problem.path, problem.line) for problem in others]
+    errors.append(LabelError(f"{last.message} Or pass {option('skip_bad', True)} to {skipping}.", last.path, last.line))
+    errors[0].others = tuple(errors[1:])
+    return errors[0]

@@ -1,0 +1,268 @@
+"""Finds the image of each label, for every format and every command.
+
+Labels that share a folder share the answer. So an image that is gone from its folder is gone, and is never replaced
+by an image of the same name elsewhere.
+"""
+
+import filecmp
+import os
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ..core.rules import Fault, Finding
+from ..core.wording import option
+from .folders import Folders
+from .image_folders import Candidate, ImageFolders, Wanted
+from .model import Dataset, ImageTable
+from .paths import ALL_IMAGE_SUFFIXES, names_labels, stem_of, subject_of_file, suffix_of
+
+Names = dict[int, str]  # what to look for, by row. A name without an image's suffix matches any suffix
+
+
+class _Match(NamedTuple):
+    paths: list[str]  # more than one makes it ambiguous
+    rank: tuple[int, ...]  # where two labels match one image, the lower rank wins
+    claim: object  # labels with equal claims may share an image, as two files of one folder do
+
+
+class ImageResolver:
+    """Finds images around their labels, or below `root` if the user says where they are."""
+
+    def __init__(self, folders: Folders, root: str | None) -> None:
+        self._folders, self._root = folders, root
+        self._search = ImageFolders(folders, root)
+        self._by_stem: dict[str, dict[str, list[str]]] = {}
+
+    def resolve(self, dataset: Dataset) -> Dataset:
+        """Fill in the path of each image, or leave it empty. An image that could be one of two is marked as bad."""
+        images = dataset.images
+        if images.is_resolved.all():
+            return dataset
+        paths = list(images.paths)
+        rows = np.flatnonzero(~images.is_resolved).tolist()
+        if self._root is None:
+            rows = self._check_listed(images, rows, paths)
+        matches = self._match_all(images, rows)
+        ambiguous = _settle(matches, images)
+        for row in rows:
+            paths[row] = matches[row].paths[0] if row in matches else ""
+        images = images._replace(paths=paths, is_resolved=np.ones(len(paths), bool))
+        return replace(dataset, images=images).refusing(list(ambiguous), ambiguous.values())
+
+    def _check_listed(self, images: ImageTable, rows: list[int], paths: list[str]) -> list[int]:
+        """Settle the rows whose folder a list gives, and return the others. `paths` loses the images that are gone."""
+        by_folder, others = defaultdict(list), []
+        for row in rows:
+            if path := images.paths[row]:
+                by_folder[path[: max(path.rfind(os.sep), path.rfind("/")) + 1]].append(row)
+            else:
+                others.append(row)
+        for folder, listed in by_folder.items():
+            present = set(self._folders.listing(folder).files)
+            gone = [row for row in listed if paths[row][len(folder) :] not in present]
+            gone = [row for row in gone if not os.path.isfile(paths[row])]  # it may be hidden, or in another case
+            if len(gone) == len(listed):
+                others += listed
+                continue
+            for row in gone:
+                paths[row] = ""
+        return others
+
+    def _match_all(self, images: ImageTable, rows: list[int]) -> dict[int, _Match]:
+        by_own_name: dict[Wanted, Names] = defaultdict(dict)
+        by_stated_path: dict[Wanted, Names] = defaultdict(dict)
+        hints: dict[str, str] = {}
+        for row in rows:
+            label = images.label_paths[row] or images.paths[row]
+            label_folder, label_name = os.path.split(label)
+            if images.has_own_label[row]:
+                by_own_name[Wanted(label_folder, "", "")][row] = stem_of(label_name) + "."
+            elif label not in hints:
+                hints[label] = subject_of_file(label)
+            if stated := images.stated_paths[row].replace("\\", "/"):
+                cut = stated.rfind("/") + 1
+                by_stated_path[Wanted(label_folder, stated[:cut], hints.get(label, ""))][row] = stated[cut:]
+
+        matches = self._match_groups(by_own_name, images)
+        # All rows take part, also those that are matched already, because together they choose the folder.
+        stated_matches = self._match_groups(by_stated_path, images)
+        if not matches and not stated_matches:  # the images were converted to another format
+            stems = {
+                wanted: {row: stem_of(name) + "." for row, name in names.items()}
+                for wanted, names in by_stated_path.items()
+            }
+            stated_matches = self._match_groups(stems, images)
+        for row, match in stated_matches.items():
+            if not images.has_own_label[row]:
+                matches[row] = match
+            elif row in matches and (both := [path for path in matches[row].paths if path in match.paths]):
+                matches[row] = matches[row]._replace(paths=both)
+            elif row not in matches and not _has_own_label(match.paths[0], images.label_paths[row]):
+                matches[row] = _Match(match.paths, (len(rows), *match.rank), claim=row)
+        return matches
+
+    def _match_groups(self, groups: Mapping[Wanted, Names], images: ImageTable) -> dict[int, _Match]:
+        found = {wanted: self._match_group(wanted, names, images) for wanted, names in groups.items()}
+        subjects = {wanted: self._search.subjects(wanted) for wanted in groups}
+        # Where `v1/` is found under its own name, a `v2/` that is not is gone, and its images are not those above it.
+        mirrored = {
+            subjects[wanted][:-1]
+            for wanted, (candidate, matches) in found.items()
+            if matches and subjects[wanted] and subjects[wanted][-1] not in candidate.missing
+        }
+        result: dict[int, _Match] = {}
+        for wanted, (candidate, matches) in found.items():
+            own = subjects[wanted]
+            if not (own and own[-1] in candidate.missing and own[:-1] in mirrored):
+                result.update(matches)
+        return result
+
+    def _match_group(self, wanted: Wanted, names: Names, images: ImageTable) -> tuple[Candidate, dict[int, _Match]]:
+        """Match labels in the first tier of folders that has any of their images."""
+        literal = Candidate(os.path.normpath(os.path.join(wanted.label_folder, wanted.stated_folder)))
+        literal = literal._replace(folder="") if literal.folder == os.curdir else literal
+        may_hold_masks = names_labels(os.path.basename(os.path.abspath(literal.folder))) and not wanted.stated_folder
+        at_literal = {} if self._root is not None else self._match_in([literal], names)
+        if 2 * len(at_literal) >= len(names) and not may_hold_masks:
+            return literal, at_literal
+
+        subjects = self._search.subjects(wanted)
+        has_own_folder = False
+        for tier in self._search.tiers(wanted):
+            if not tier or (has_own_folder and subjects[-1] in tier[0].missing):
+                continue
+            matches = self._match_in(tier, names)
+            if tier[0].missing or tier[0].extras or at_literal:
+                matches = {row: match for row, match in matches.items() if not self._is_taken(match, images, row)}
+            if matches:
+                return tier[0], at_literal | matches
+            has_own_folder = has_own_folder or any(self._stands_for(each, wanted, subjects) for each in tier)
+        if wanted.stated_folder and not at_literal and self._root is None:  # from the working directory
+            return literal, self._match_in([Candidate(wanted.stated_folder)], names)
+        return literal, at_literal
+
+    def _stands_for(self, candidate: Candidate, wanted: Wanted, subjects: tuple[str, ...]) -> bool:
+        """Tell whether a folder of images has the labels' own subject, so that no vaguer folder can be meant."""
+        is_named_alike = bool(subjects) and subjects[-1] not in candidate.missing
+        return is_named_alike and candidate.folder != wanted.label_folder and bool(self._index(candidate.folder))
+
+    def _is_taken(self, match: _Match, images: ImageTable, row: int) -> bool:
+        """Tell whether a matched image has another label file of the same kind beside it."""
+        if self._root is not None or not images.has_own_label[row] or not images.label_paths[row]:
+            return False
+        label = images.label_paths[row]
+        beside = stem_of(match.paths[0]) + os.path.splitext(label)[1]
+        return os.path.normpath(beside) != os.path.normpath(label) and os.path.isfile(beside)
+
+    def _match_in(self, tier: Sequence[Candidate], names: Names) -> dict[int, _Match]:
+        matches: dict[int, _Match] = {}
+        keys = {row: _key(name) for row, name in names.items()}
+        for candidate in tier:
+            index, prefix = self._index(candidate.folder), os.path.join(candidate.folder, "")
+            for row in keys if index else ():
+                files, is_exact = _closest(index.get(keys[row], ()), names[row])
+                if files:
+                    paths = [*(matches[row].paths if row in matches else ()), *(prefix + file for file in files)]
+                    rank = len(candidate.missing), candidate.extras, not is_exact
+                    matches[row] = _Match(paths, rank, candidate.missing)
+        return matches
+
+    def _index(self, folder: str) -> dict[str, list[str]]:
+        if folder not in self._by_stem:
+            index = self._by_stem[folder] = {}
+            for name in self._folders.listing(folder).files:
+                if name[name.rfind(".") :].lower() in ALL_IMAGE_SUFFIXES:
+                    index.setdefault(_key(name), []).append(name)
+        return self._by_stem[folder]
+
+    def advice(self, images: ImageTable, row: int) -> str:
+        """Say what to do about a label whose image was not found."""
+        if namesake := self._namesake(images, row):
+            folder = os.path.dirname(namesake) or os.curdir
+            return f"If {namesake} is its image, pass {option('images', folder)}. Otherwise restore the image."
+        return f"Restore the images, or name their folder with {option('images')}."
+
+    def _namesake(self, images: ImageTable, row: int) -> str | None:
+        """Find any image near a label that has the right name. It may not be the right image."""
+        label = images.label_paths[row]
+        name = stem_of(os.path.basename(label)) + "." if images.has_own_label[row] else images.stated_paths[row]
+        key = _key(name.replace("\\", "/").rpartition("/")[2])
+        level = [os.path.normpath(os.path.join(os.path.dirname(label), os.pardir))]
+        for _ in range(3):
+            for folder in level:
+                if files := self._index(folder).get(key):
+                    return os.path.normpath(os.path.join(folder, files[0]))
+            level = [child for folder in level[:100] for child in self._folders.children(folder)]
+        return None
+
+
+def _stem(name: str) -> str:
+    """Cut off an image's suffix, or the bare dot that stands for any. Other dots belong to the name."""
+    cut = name.rfind(".")
+    return name[:cut] if name[cut:] == "." or name[cut:].lower() in ALL_IMAGE_SUFFIXES else name
+
+
+def _key(name: str) -> str:
+    """Spell a stem as Windows and macOS compare it, where most labels are made."""
+    return unicodedata.normalize("NFC", _stem(name)).casefold()
+
+
+def _closest(files: Sequence[str], name: str) -> tuple[list[str], bool]:
+    """Choose among files with the right key. Also tell whether their case is right."""
+    if name in files:
+        return [name], True
+    if (suffix := suffix_of(name)) in ALL_IMAGE_SUFFIXES:
+        files = [file for file in files if suffix_of(file) == suffix]
+    exact = [file for file in files if stem_of(file) == _stem(name)]
+    return exact or list(files), bool(exact)
+
+
+def _has_own_label(image: str, label: str) -> bool:
+    """Tell whether an image has a label file under its own name, in the folder of `label`."""
+    name = stem_of(os.path.basename(image)) + os.path.splitext(label)[1]
+    return os.path.isfile(os.path.join(os.path.dirname(label), name))
+
+
+def _settle(matches: dict[int, _Match], images: ImageTable) -> dict[int, Finding]:
+    """Remove each match that a better one beats, and return a problem for each row that stays ambiguous."""
+    problems = dict(_two_images(matches, images))
+    best: dict[str, int] = {}
+    for row, match in matches.items():
+        if match.rank < matches[best.setdefault(match.paths[0], row)].rank:
+            best[match.paths[0]] = row
+    for row, match in list(matches.items()):
+        winner = best[match.paths[0]]
+        if match.rank > matches[winner].rank:
+            del matches[row]
+            problems.pop(row, None)
+        elif match.claim != matches[winner].claim:
+            for one, other in (row, winner), (winner, row):
+                what = f"Both {_described(images, one)} and {_described(images, other)} could mean {match.paths[0]}."
+                hint = "Give each label file the name of its image, in a folder that matches the image's."
+                problems[one] = Fault.AMBIGUOUS_IMAGE.at(images.label_paths[one], None, what, hint)
+    return problems
+
+
+def _two_images(matches: Mapping[int, _Match], images: ImageTable) -> Iterator[tuple[int, Finding]]:
+    for row, match in matches.items():
+        first, *others = match.paths
+        if other := next((path for path in others if not _are_copies(first, path)), None):
+            what = f"The image of {_described(images, row)} could be {first} or {other}."
+            hint = f"Remove or rename one of them, or name the right folder with {option('images')}."
+            yield row, Fault.AMBIGUOUS_IMAGE.at(images.label_paths[row] or images.paths[row], None, what, hint)
+
+
+def _are_copies(one: str, other: str) -> bool:
+    try:
+        return filecmp.cmp(one, other, shallow=False)
+    except OSError:
+        return False
+
+
+def _described(images: ImageTable, row: int) -> str:
+    return images.label_paths[row] if images.has_own_label[row] else f"the entry {images.stated_paths[row]}"

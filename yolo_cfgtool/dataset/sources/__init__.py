@@ -1,0 +1,75 @@
+"""From what the user names to the label files that it stands for."""
+
+import os
+import re
+from collections.abc import Iterator
+
+from ...core import limits
+from ...core.errors import LabelError, MissingDataError
+from ...core.files import read_bytes
+from ...core.rules import Warn
+from ..formats import detect_format, format_named, formats_for, read_start
+from ..formats.txt_kinds import holds_rows, lists_files
+from ..model import Dataset, ImageTable
+from ..paths import labels_twin, suffix_of
+from ..reading import Reading
+from ..text import BOMS, decode_text, list_bom
+from .descriptions import description_in, read_description
+from .image_list import read_list
+from .locate import near_miss
+from .voc_ids import annotations_of, read_id_list
+
+
+class Source:
+    """One `--labels`: a file or folder of labels, or a file that describes where the splits are."""
+
+    def __init__(self, path: str, reading: Reading) -> None:
+        if not os.path.exists(path) and not labels_twin(path):
+            hint = near_miss(path) or "Check the path."
+            raise MissingDataError(f"This does not exist (looked for {os.path.abspath(path)}). {hint}", path)
+        self.path, self._reading = path, reading
+        if os.path.isdir(path) and (described := description_in(path)):
+            reading.warn(
+                Warn.FOLDER_SOURCE.notice(f"{path} holds {os.path.relpath(described, path)}, so that is read.")
+            )
+            path = described
+        self.description = read_description(path, reading)
+        self.names = self.description.names if self.description else None
+
+    def read(self, split: str) -> Iterator[Dataset]:
+        """Read one split, in parts. Without a description, everything is read as "train".
+
+        Raises:
+            MissingDataError: The split is named, but is not here. The train split must be named.
+        """
+        paths = self.description.locate(split) if self.description else [self.path] if split == "train" else []
+        for path in paths:
+            if os.path.isdir(path) or not os.path.exists(path):
+                from .folder import read_folder
+
+                yield read_folder(path, self._reading, has_splits=not self.description)
+            else:
+                yield from _read_file(path, self._reading)
+
+
+def _read_file(path: str, reading: Reading) -> Iterator[Dataset]:
+    if suffix_of(path) != ".txt" and (formats := formats_for(path)):
+        name = detect_format(path, read_start(path)) or formats[-1]
+        return format_named(name).read([path], reading, False)
+    # Anything else is text that may list images or ids, or may hold labels.
+    data = read_bytes(path, limits.LIST_BYTES, LabelError)
+    text = decode_text(data, path)
+    if "\0" in text:
+        raise LabelError("This is not text. Give a list of images, a label file, a data yaml or a folder.", path)
+    lists_paths = lists_files(text) and re.search(r"[/\\]", text[:4096])
+    if not lists_paths and (annotations := annotations_of(path)):
+        return read_id_list(text, path, annotations, reading)
+    if holds_rows(text):
+        return format_named(detect_format(path, text[:4096]) or "yolo").read([path], reading, False)
+    return _read_image_list(text, path, data.startswith(BOMS), reading)
+
+
+def _read_image_list(text: str, path: str, has_bom: bool, reading: Reading) -> Iterator[Dataset]:
+    if has_bom:
+        yield Dataset(ImageTable.of([], []), diagnostics=(list_bom(path),))
+    yield from read_list(text, path, reading)

@@ -1,0 +1,124 @@
+"""Writes the images and labels of a data set into a new folder, under names that the trainer can use."""
+
+import os
+import re
+import shutil
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+
+import numpy as np
+
+from ..core.errors import WriteError
+from ..core.progress import track
+from ..dataset.editing import DECIMALS
+from ..dataset.model import SPLITS, Dataset
+from ..dataset.paths import stem_of
+from .trainer import Trainer
+
+# Every decoder goes by an image's content, so the suffix only has to be one that the trainer knows.
+_SUFFIXES = {b"PNG": ".png", b"BMP": ".bmp", b"TIFF": ".tiff", b"WebP": ".webp", b"PNM": ".ppm", b"GIF": ".gif"}
+_UNSAFE = re.compile(r"^\.|[\x00-\x1f\x85\u2028\u2029\\\ud800-\udfff]")
+_LONGEST_STEM = 200  # bytes
+_ROW = b"%d" + b" %%.%df" % DECIMALS * 4 + b"\n"
+_NEW_FILE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
+
+
+def write_file(folder: str, name: str, text: str) -> None:
+    """Write a text file of the project, with LF line endings on every system."""
+    with open(os.path.join(folder, name), "wb") as file:
+        file.write(text.encode("utf-8", "surrogateescape"))
+
+
+def as_lines(lines: Iterable[str]) -> str:
+    """Join lines, each with its line break."""
+    return "".join(f"{line}\n" for line in lines)
+
+
+def write_images(
+    dataset: Dataset, trainer: Trainer, draft: str, root: str, folders: tuple[str, str]
+) -> dict[str, list[str]]:
+    """Write each image and its label, and return the images of each split, relative to the folder.
+
+    Args:
+        dataset: What to write. Its boxes are clipped and rounded already.
+        trainer: Who must be able to derive each label's path from its image's.
+        draft: The folder to write into.
+        root: What the trainer will see before each image's relative path.
+        folders: The subfolders for images and for labels, with {split} to fill in.
+    """
+    headers = dataset.images.headers
+    assert headers is not None
+    listed: dict[str, list[str]] = {SPLITS[split]: [] for split in np.unique(dataset.images.splits).tolist()}
+    places = {split: (folders[0].format(split=split), folders[1].format(split=split)) for split in listed}
+    for folder in {folder for pair in places.values() for folder in pair}:
+        os.makedirs(os.path.join(draft, folder), exist_ok=True)
+
+    namer, prefix = _Namer(trainer, root), os.path.join(draft, "")
+    boxes, starts = dataset.boxes_by_image()
+    rows = np.column_stack([boxes.class_id, boxes.xywh])
+    splits, formats, has_trailer = (
+        dataset.images.splits.tolist(),
+        headers["format"].tolist(),
+        headers["has_trailer"].tolist(),
+    )
+    for index in track(range(len(dataset)), "Writing images and labels"):
+        source, split = dataset.images.paths[index], SPLITS[splits[index]]
+        image, label = namer.place(source, _SUFFIXES.get(formats[index], ".jpg"), *places[split])
+        listed[split].append(image)
+        # YOLOv5 saves over a JPEG that has bytes after its end marker. Through a link, that would change the source.
+        if has_trailer[index] or not _link(source, prefix + image):
+            shutil.copyfile(source, prefix + image)
+        own = rows[starts[index] : starts[index + 1]]
+        _write_new(prefix + label, _ROW * len(own) % tuple(own.ravel().tolist()))
+    return listed
+
+
+def _link(source: str, target: str) -> bool:
+    try:
+        os.link(os.path.realpath(source) if os.path.islink(source) else source, target)
+    except OSError:  # another disk, or one without links
+        return False
+    return True
+
+
+def _write_new(path: str, data: bytes) -> None:
+    """Write a small file. A descriptor takes half the time of a file object."""
+    descriptor = os.open(path, _NEW_FILE, 0o666)
+    try:
+        while data:
+            data = data[os.write(descriptor, data) :]
+    finally:
+        os.close(descriptor)
+
+
+class _Namer:
+    """An image keeps its name, unless another has it or the trainer could not derive the label's name from it."""
+
+    def __init__(self, trainer: Trainer, root: str) -> None:
+        self._trainer, self._root = trainer, root
+        self._taken: Counter[str] = Counter()
+
+    def place(self, source: str, suffix: str, image_folder: str, label_folder: str) -> tuple[str, str]:
+        """Return the paths for an image and its label."""
+        own = _UNSAFE.sub("_", stem_of(os.path.basename(source)))
+        own = own.encode()[:_LONGEST_STEM].decode(errors="ignore")
+        for is_plain, ending in (False, suffix), (False, ".jpg"), (True, suffix), (True, ".jpg"):
+            # pjreddie's darknet replaces these words, and suffixes, anywhere in a path.
+            stem = re.sub("raw|mages", lambda match: match[0].upper(), own).replace(".", "_") if is_plain else own
+            name, key = self._unused(stem)
+            image, label = f"{image_folder}/{name}{ending}", f"{label_folder}/{name}.txt"
+            derived = self._trainer.label_path(self._root + image.replace("/", os.sep))
+            if derived == self._root + label.replace("/", os.sep):
+                self._taken[key] = 1
+                return image, label
+        what = f"{self._trainer.title} would not find labels below this path."
+        raise WriteError(f"{what} Choose one without `images` in it.", self._root)
+
+    def _unused(self, stem: str) -> tuple[str, str]:
+        """Return a name that no image has yet, and that name as some file systems compare it."""
+        name = stem
+        while (key := unicodedata.normalize("NFC", name).casefold()) in self._taken:
+            self._taken[key] += 1
+            name = f"{stem}-{self._taken[key]}"
+        return name, key
