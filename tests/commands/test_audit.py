@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image
-from support import FIXTURES, codes, edited, record, run, write
+from support import FIXTURES, codes, edited, image, record, run, write
 
 import yolo_cfgtool as yc
 
@@ -126,3 +126,38 @@ def test_the_table_of_classes_shows_only_what_tells_something():
     for path in Path().glob("*/**/*.txt"):
         path.unlink()
     assert "\nclass " not in run("audit", config, "--labels", data, status=1).out
+
+
+def test_overlap_is_found_by_content_and_not_by_name():
+    config, data = lay_out(
+        "darknet", {"data/val/a.jpg": "image 160x160", "data/val/a.txt": "0 .5 .5 .2 .2\n1 .5 .5 .3 .3"}
+    )
+    write("valid.txt", "data/val/a.jpg\ndata/obj/f.jpg\n")
+    assert not yc.audit(config, data).problems
+    shutil.copy("data/obj/b.jpg", "data/obj/f.jpg")
+    (problem,) = yc.audit(config, data).problems
+    assert (problem.code, problem.path) == ("split-overlap", "data/obj/f.jpg") and "b.jpg" in problem.message
+
+
+def test_a_class_without_validation_boxes_is_named():
+    (problem,) = yc.audit(*lay_out("darknet", {f"data/obj/{name}.txt": "0 .5 .5 .2 .2" for name in "ef"})).problems
+    assert problem.code == "empty-class" and "'dog') has no validation boxes" in problem.message
+
+
+@pytest.mark.parametrize("trainer, warned", [("pjreddie", True), ("alexeyab", False)])
+def test_a_rotated_image_is_named_if_the_trainer_does_not_turn_it(trainer, warned):
+    files = lay_out("darknet")
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    image("data/obj/b.jpg", (160, 120), exif=exif)
+    assert ("exif-rotation" in codes(yc.audit(*files, trainer=trainer).problems)) == warned
+
+
+def test_boxes_keep_their_image_past_the_first_thousand():
+    """A box on a strip is under the finest stride, and the same box on a square image is not."""
+    config, data = lay_out("yolo", {"data.yaml": "train: many\nval: set/images/val\nnames: [cat, dog]\n"})
+    square, strip = image("square.png", (64, 64)).read_bytes(), image("strip.png", (6400, 10)).read_bytes()
+    for index in range(1250):
+        write(f"many/{index:04}.png", strip if index >= 1000 else square)
+        write(f"many/{index:04}.txt", "0 .5 .5 .05 .05")
+    assert yc.audit(config, data).visibility.under_stride == 0.2
