@@ -116,7 +116,7 @@ def test_limits_refuse_under_a_memory_cap(args):
     sparse("big.yaml", limits.CONFIG_BYTES)
     sparse("big.txt", limits.LABEL_BYTES)
     sparse("big.xml", limits.LABEL_BYTES)
-    sparse("big.json", limits.COCO_BYTES)
+    sparse("big.json", limits.JSON_BYTES)
     write("long.yaml", MODEL + "#" * limits.CONFIG_BYTES)
     write("big-label.txt", "big.jpg")
     write("deep.yaml", MODEL + "x: " + "[" * 100_000)

@@ -25,7 +25,6 @@ VOC = (
         ("a.txt", "0 .5 .5 .4 .6" + " -1" * 10, "landmarks"),
         ("a.txt", "0 .5 .5 .5 .6 .4 .4 2 .6 .45 1 0 0 0 .5 .7 2", "keypoints"),
         ("a.txt", "imagesource:GoogleEarth\n10 10 60 11 55 40 9 30 ship 0", "DOTA"),
-        ("a.json", json.dumps({"shapes": [], "imagePath": "a.jpg"}), "LabelMe"),
     ],
 )
 @pytest.mark.parametrize("whole_folder", [False, True])

@@ -273,7 +273,8 @@ def test_malformed_coco(note, cause):
 @pytest.mark.parametrize(
     "content, cause",
     [
-        ('{\n"images" [', "2: is not valid JSON"),
+        ('{\n"images" []}', "2: This is not valid JSON"),
+        ('{"images": [{"file_name": "a', "cut off"),
         ("[]", "no lists of"),
         ("", "is empty"),
         ('{"a": [1,\n]}', "trailing comma"),

@@ -52,7 +52,7 @@ def add_grading(parser: ArgumentParser) -> None:
 def add_labels(parser: ArgumentParser) -> Callable[..., object]:
     """Returns what adds more flags to the same group."""
     add = parser.add_argument_group("labels").add_argument
-    sources = "image list, .data file, data yaml, folder, Pascal VOC or COCO JSON; may be repeated"
+    sources = "image list, .data file, data yaml, or a labelling tool's export as a file or folder; may be repeated"
     add("--labels", action="append", metavar="SOURCE", help=sources)
     add("--images", metavar="FOLDER", help="where the images are, if they are not near the labels")
     add("--skip-difficult", action="store_true", help="leave out Pascal VOC's difficult objects")

@@ -15,7 +15,7 @@ from ..core.options import LabelOptions, path_of, size_or_none
 from ..core.rules import Fault, Finding, Notice, Rule, Warn
 from ..core.types import Floats, Ints, PathArgument, SizeArgument
 from ..core.wording import counted, option, place
-from .model import NO_BOXES, TRAIN, Count, Dataset, ImageTable, LeftOut, Reason, add_counts, clipped_sizes
+from .model import NO_BOXES, SPLITS, TRAIN, Count, Dataset, ImageTable, LeftOut, Reason, add_counts, clipped_sizes
 from .paths import LabelPlace
 from .reading import Reading, background_warning, bad_labels_error, size_warnings
 from .sources import Source
@@ -180,6 +180,10 @@ def _view(parts: Iterable[Dataset], sources: Sequence[str], reading: Reading, de
             raise bad_labels_error(tally.errors[:1], "skip it")
         if part.declares_names and part.names:
             declared.append(len(part.names))
+        if part.images.splits.any() and TRAIN in part.images.splits:
+            held_out = " and ".join(SPLITS[split] for split in np.unique(part.images.splits)[1:])
+            what = f"The labels span train and {held_out}, and all of them are read."
+            reading.warn(Warn.MIXED_SPLITS.notice(what, f"Give {option('labels')} those of the train split alone."))
         clipped = clipped_sizes(part.boxes.xywh)
         reading.warn(*size_warnings(part, clipped))
         has_area = (clipped[:, 0] > 1e-9) & (clipped[:, 1] > 1e-9)

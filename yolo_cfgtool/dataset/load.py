@@ -17,7 +17,7 @@ from ..core.wording import counted, format_size, place
 from .copies import merge_copies
 from .headers import inspect_images, shown_sizes
 from .labels import source_paths
-from .model import SPLITS, VAL, Dataset, clipped_sizes
+from .model import SPLITS, TRAIN, VAL, Dataset, clipped_sizes
 from .names import NamesFinder, with_id_names
 from .reading import Reading, background_warning, bad_labels_error, size_warnings
 from .sources import Source
@@ -95,9 +95,7 @@ def read_dataset(sources: Sequence[str | Dataset], val: Sequence[str | Dataset],
     table = dataset.images
     if unlabelled := [path for path, label in zip(table.paths, table.label_paths, strict=True) if not label]:
         reading.warn(background_warning(unlabelled))
-    # Here a folder's splits are kept apart, so there is nothing to warn of.
-    noticed = [warning for warning in reading.warnings if warning.code != Warn.MIXED_SPLITS.code]
-    return replace(dataset, warnings=tuple(dict.fromkeys([*noticed, *dataset.warnings])))
+    return replace(dataset, warnings=tuple(dict.fromkeys([*reading.warnings, *dataset.warnings])))
 
 
 def without_bad_images(dataset: Dataset, options: LabelOptions) -> Dataset:
@@ -131,7 +129,10 @@ def _read_source(source: str | Dataset, splits: Sequence[str], known: ClassNames
                 raise
             reading.warn(Warn.VAL_SPLIT.notice(f"The source's own {split} split is not used. {error}"))
             continue
-        parts += finder.named(whole.in_splits(SPLITS.index(split)) if opened.description else whole)
+        # Labels that are all of one held-out split are what the user wants to train on.
+        if opened.description or TRAIN not in whole.images.splits:
+            whole = whole.in_splits(SPLITS.index(split))
+        parts += finder.named(whole)
 
     # A split without a names file of its own is numbered like the rest of its source.
     own = {part.names for part in parts if part.names}

@@ -19,8 +19,8 @@ from .reading import Reading
 from .sources.descriptions import ClassNames, read_description, read_names
 
 _NAME_FILES = ("classes.txt", "classes.names", "obj.names", "_darknet.labels", "labels.txt", "names.txt")
-# Darknet comes with these, so they lie near many data sets that they have nothing to do with.
-_STOCK_FILES = ("coco.names", "voc.names", "openimages.names", "9k.names")
+# Darknet and keras-yolo3 come with these, so they lie near many data sets that they have nothing to do with.
+_STOCK_FILES = ("coco.names", "voc.names", "openimages.names", "9k.names", "coco_classes.txt", "voc_classes.txt")
 
 
 class NamesFinder:
@@ -88,8 +88,9 @@ class NamesFinder:
 
     def _names_in(self, folder: str, is_beside: bool) -> ClassNames | None:
         files = self._reading.folders.listing(folder).files
-        others = [name for name in files if suffix_of(name) == ".names" and (is_beside or name not in _STOCK_FILES)]
-        others = others or [name for name in files if name.lower().endswith(("classes.txt", "classes.csv"))]
+        others = [name for name in files if name.lower().endswith((".names", "classes.txt"))]
+        others = [name for name in others if is_beside or name not in _STOCK_FILES]
+        others = [name for name in others if suffix_of(name) == ".names"] or others
         for name in (*_NAME_FILES, *(others if len(others) == 1 else ())):
             names = read_names(os.path.normpath(os.path.join(folder, name))) if name in files else None
             if names and not holds_rows(names.names[0]) and not lists_files(names.names[0]):

@@ -11,7 +11,7 @@ from ..paths import suffix_of
 from ..reading import Reading
 from ..text import decode_opening
 
-_OPENING_BYTES = 2**16
+OPENING_BYTES = 2**16
 
 
 class LabelFormat(Protocol):
@@ -27,15 +27,24 @@ class LabelFormat(Protocol):
         """Read files, in one part or several. If they were found `in_folder`, some may be no labels at all."""
 
 
-# By module, with its suffixes. A file has the first format that detects it, and the last of its suffix if none does.
+# Each format's module, with its suffixes. The most usual come first, which has three effects:
+# - Of several formats in one folder, the first is read.
+# - A file that no format detects is read as the first with its suffix, whose reader then says what is wrong.
+# - Detection starts at the end, so that a rare format is not taken for a broken usual one.
 FORMATS = {
     "yolo": (".txt",),
     "voc": (".xml",),
     "coco": (".json",),
+    "labelme": (".json",),
+    "cvat": (".xml",),
+    "label_studio": (".json",),
+    "kitti": (".txt",),
+    "visdrone": (".txt",),
+    "keras_yolo3": (".txt",),
+    "corners_csv": (".csv", ".tsv", ".txt"),
+    "unread": (".txt", ".json", ".csv", ".zip", ".tar", ".gz", ".tgz", ".7z", ".rar", ".xlsx", ".xls", ".tfrecord"),
 }
-# Of several formats in one folder, these are preferred in this order, and then the others in the order above.
-PREFERRED = ("yolo", "voc")
-LABEL_SUFFIXES = tuple(dict.fromkeys(suffix for suffixes in FORMATS.values() for suffix in suffixes))
+LABEL_SUFFIXES = {suffix for suffixes in FORMATS.values() for suffix in suffixes}
 
 
 def format_named(name: str) -> LabelFormat:
@@ -43,16 +52,17 @@ def format_named(name: str) -> LabelFormat:
     return cast("LabelFormat", importlib.import_module(f"{__name__}.{name}"))
 
 
-def formats_for(path: str) -> list[str]:
-    """Return the names of the formats that a file with this suffix can have."""
-    return [name for name, suffixes in FORMATS.items() if suffix_of(path) in suffixes]
+def formats_for(suffix: str) -> list[str]:
+    """Return the names of the formats that a file with this suffix can have, the most usual first."""
+    return [name for name, suffixes in FORMATS.items() if suffix in suffixes]
 
 
 def read_start(path: str) -> str:
     """Return as much of a file's text as is needed to tell its format."""
-    return decode_opening(read_opening(path, _OPENING_BYTES, LabelError), path)
+    return decode_opening(read_opening(path, OPENING_BYTES, LabelError), path)
 
 
 def detect_format(path: str, opening: str) -> str | None:
-    """Return the name of a file's format, if its content shows one."""
-    return next((name for name in formats_for(path) if format_named(name).detect(path, opening)), None)
+    """Return the name of a file's format, if its content shows one. An unknown suffix counts as .txt."""
+    names = formats_for(suffix_of(path)) or formats_for(".txt")
+    return next((name for name in reversed(names) if format_named(name).detect(path, opening)), None)

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, compress, repeat
-from typing import Any
+from typing import Any, TypedDict
 
 import msgspec
 import numpy as np
@@ -15,7 +15,7 @@ from ...core.types import Floats
 from ...core.wording import excerpt
 from ..model import Dataset
 from ..reading import Reading
-from .coco_json import Annotation, Document, load_document
+from .json_file import Scalar, load_json
 from .pixel_boxes import LARGEST, PixelBoxes, pixels, usable_size
 
 TITLE = "COCO"
@@ -26,13 +26,41 @@ _CHUNK = 2000  # annotations; few enough to stay in the processor's cache
 _UNLISTED = -1  # in place of an image's index
 
 
+# Values are Any, and entries need not be objects, so that one bad entry is named and does not refuse the file.
+class Image(TypedDict, total=False):
+    id: Any
+    width: Any
+    height: Any
+    file_name: Any
+
+
+class Annotation(msgspec.Struct, gc=False):
+    id: Any = msgspec.UNSET
+    image_id: Any = None
+    category_id: Any = None
+    bbox: tuple[Any, ...] | dict[str, Any] | Scalar = None  # the garbage collector would keep visiting lists
+    iscrowd: Any = None
+
+
+class Document(msgspec.Struct):
+    """The parts that are needed. Outlines, which are most of a file, are never built."""
+
+    images: list[Image | list[Any] | Scalar]
+    annotations: list[Annotation | list[Any] | Scalar]
+    categories: Any = None
+
+
+_KEYS = {"name", *Image.__annotations__, *Annotation.__struct_fields__, *Document.__struct_fields__}
+_EXPECTED = "This has no lists of `images` and `annotations`. Export the labels as COCO, LabelMe or Label Studio JSON."
+
+
 def detect(path: str, opening: str) -> bool:
     return opening.lstrip().startswith("{") and bool(re.search(r'"(images|annotations|categories)"\s*:\s*\[', opening))
 
 
 def read(files: Sequence[str], reading: Reading, in_folder: bool) -> Iterator[Dataset]:
     for path in files:
-        document = load_document(path)
+        document = load_json(path, Document, _EXPECTED, _KEYS)
         boxes = PixelBoxes(reading, per_image=False)
         _add_annotations(document, _add_images(document, path, boxes), path, boxes)
         names = _category_names(document.categories, boxes.used_classes)

@@ -92,28 +92,40 @@ class PixelBoxes:
         if image is not None:
             self._bad_images.append(image)
 
+    def label_path(self, image: int) -> str:
+        """Return the file that labels an image."""
+        return self._label_paths[image]
+
+    def looks_normalised(self) -> bool:
+        """Tell whether all boxes lie within the first pixel, so that their unit must be the image's size."""
+        boxes = np.frombuffer(self._boxes).reshape(-1, 4)
+        return bool(len(boxes)) and bool((boxes[:, :2] + boxes[:, 2:]).max() <= 1.5)
+
     @property
     def used_classes(self) -> list[Any]:
         """The classes of the boxes so far, as they were given."""
         return list(self._class_ids)
 
-    def finish(self, declared: Sequence[str] = (), names: Sequence[str] | None = None) -> Dataset:
+    def finish(
+        self, declared: Sequence[str] = (), names: Sequence[str] | None = None, *, are_normalised: bool = False
+    ) -> Dataset:
         """Return the data set. Its classes are the `declared` names, and then the others in sorted order.
 
-        `names` gives the name of each of `used_classes`, where those were only keys.
+        `names` gives the name of each of `used_classes`, where those were only keys. `are_normalised` says that the
+        boxes were not in pixels after all.
         """
         used = [name.strip() for name in (self.used_classes if names is None else names)]
         declared = [name.strip() for name in declared]
-        dataset = replace(self._dataset(), names=tuple(used), declares_names=bool(declared))
-        return dataset.with_names(tuple(dict.fromkeys([*declared, *sorted(used)])))
+        dataset = replace(self._dataset(are_normalised), names=tuple(used), declares_names=bool(declared))
+        return dataset.with_names(tuple(dict.fromkeys([*declared, *sorted(used, key=_sort_key)])))
 
     def finish_numbered(self) -> Dataset:
         """Return the data set, for a format whose classes are ids."""
-        dataset = self._dataset()
+        dataset = self._dataset(False)
         ids = np.array(self.used_classes, np.int32)
         return replace(dataset, boxes=dataset.boxes._replace(class_id=ids[dataset.boxes.class_id]))
 
-    def _dataset(self) -> Dataset:
+    def _dataset(self, are_normalised: bool) -> Dataset:
         count = len(self._label_paths)
         images = ImageTable.of([""] * count, self._label_paths)._replace(
             stated_paths=self._stated_paths,
@@ -125,11 +137,18 @@ class PixelBoxes:
         xywh[:, :2] += xywh[:, 2:] / 2
         boxes = BoxTable(np.array(self._image_index), np.array(self._class_id), xywh, np.array(self._line))
         left_out = {reason: Count(0, number) for reason, number in self._left_out.items()}
-        dataset = _with_sizes(Dataset(images, boxes, left_out=left_out), self.reading)
-        sizes = dataset.images.sizes[dataset.boxes.image_index]
-        dataset.boxes.xywh[:, :2] /= sizes
-        dataset.boxes.xywh[:, 2:] /= sizes
-        return dataset.refusing(self._bad_images, self._problems)
+        dataset = Dataset(images, boxes, left_out=left_out).refusing(self._bad_images, self._problems)
+        if not are_normalised:
+            dataset = _with_sizes(dataset, self.reading)
+            sizes = dataset.images.sizes[dataset.boxes.image_index]
+            dataset.boxes.xywh[:, :2] /= sizes
+            dataset.boxes.xywh[:, 2:] /= sizes
+        return dataset
+
+
+def _sort_key(name: str) -> tuple[int, str]:
+    """Sort names that are numbers by their value, so that 10 comes after 9."""
+    return len(name) if name.isdecimal() else limits.MB, name
 
 
 def _with_sizes(dataset: Dataset, reading: Reading) -> Dataset:

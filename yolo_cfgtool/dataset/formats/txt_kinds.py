@@ -9,7 +9,9 @@ from .yolo_rows import is_number
 
 _OPENING = 4096  # characters that are enough to tell
 _ROW_START = re.compile(rb"[0-9]+ 0?\.[0-9]+ ")
-_COMPANION = re.compile(r"(\w*classes|labels|names|readme.*|(train|trainval|val|valid|test)\d*)\.txt", re.IGNORECASE)
+_COMPANION = re.compile(
+    r"(\w*classes|labels|names|readme.*|(train|trainval|val|valid|test)\d*)\.(txt|csv)", re.IGNORECASE
+)
 
 
 def lists_files(text: str) -> bool:

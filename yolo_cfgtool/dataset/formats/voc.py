@@ -12,7 +12,7 @@ from ...core.wording import excerpt
 from ..model import Dataset
 from ..reading import Reading
 from .pixel_boxes import PixelBoxes, pixels, usable_size
-from .xml import new_parser, parse_xml, read_xml
+from .xml import line_of, new_parser, parse_xml, read_xml
 
 TITLE = "Pascal VOC"
 PER_IMAGE = True
@@ -55,15 +55,11 @@ def _read_annotation(root: etree._Element, path: str, boxes: PixelBoxes) -> None
         elif boxes.reading.options.skip_difficult and _is_difficult(thing):
             boxes.leave_out("difficult")
         else:
-            boxes.add_box(image, name, corners, _line_of(thing))
+            boxes.add_box(image, name, corners, line_of(thing))
 
 
 def _is_difficult(thing: etree._Element) -> bool:
     return (thing.findtext("{*}difficult") or "").strip().lower() in ("1", "true")
-
-
-def _line_of(element: etree._Element) -> int:
-    return int(getattr(element, "sourceline", 0) or 0)
 
 
 def _number(element: etree._Element | None) -> float:
@@ -75,7 +71,7 @@ def _refuse_corner(
     boxes: PixelBoxes, image: int, path: str, thing: etree._Element, corner: etree._Element | None, tag: str
 ) -> None:
     if corner is None:
-        boxes.refuse_box(image, path, _line_of(thing), f"An object has no <{tag}> in a <bndbox>.", "Give it a box.")
+        boxes.refuse_box(image, path, line_of(thing), f"An object has no <{tag}> in a <bndbox>.", "Give it a box.")
     else:
         what = f"<{tag}> holds {excerpt(corner.text or '')}, which is no plain number."
-        boxes.refuse_box(image, path, _line_of(corner), what, "Write pixels, with a point before the decimals.")
+        boxes.refuse_box(image, path, line_of(corner), what, "Write pixels, with a point before the decimals.")

@@ -1,7 +1,10 @@
 """Parses the XML of labelling tools. Entities are never expanded, and nothing is fetched."""
 
 import codecs
+import io
 import re
+from collections.abc import Iterator
+from typing import Any
 
 from lxml import etree
 
@@ -39,7 +42,26 @@ def parse_xml(data: bytes, path: str, parser: etree.XMLParser) -> etree._Element
     try:
         return etree.fromstring(data, parser)
     except etree.XMLSyntaxError as error:
-        if not data:
-            raise LabelError("The file is empty. Export it again.", path) from None
-        message = "The XML is not well-formed. Close every tag, and write & as &amp;."
-        raise LabelError(message, path, error.lineno) from None
+        raise _malformed(data, path, error) from None
+
+
+def stream_xml(data: bytes, path: str, tags: tuple[str, ...]) -> Iterator[etree._Element]:
+    """Yield each element with one of these tags, and empty it afterwards, so that no whole tree is in memory."""
+    options: dict[str, Any] = {"resolve_entities": False, "no_network": True, "remove_comments": True}
+    try:
+        for _, element in etree.iterparse(io.BytesIO(data), tag=tags, encoding="utf-8", **options):
+            yield element
+            element.clear()
+    except etree.XMLSyntaxError as error:
+        raise _malformed(data, path, error) from None
+
+
+def line_of(element: etree._Element) -> int:
+    """Return the line where an element starts."""
+    return getattr(element, "sourceline", None) or 0
+
+
+def _malformed(data: bytes, path: str, error: etree.XMLSyntaxError) -> LabelError:
+    if not data:
+        return LabelError("The file is empty. Export it again.", path)
+    return LabelError("The XML is not well-formed. Close every tag, and write & as &amp;.", path, error.lineno)

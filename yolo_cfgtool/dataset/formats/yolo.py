@@ -1,6 +1,7 @@
 """YOLO txt: one file per image. Plain rows are parsed in bulk, and only other files are read row by row."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -10,9 +11,11 @@ from ...core.errors import LabelError
 from ...core.files import OPEN_FLAGS, read_bytes
 from ...core.progress import track
 from ...core.rules import Fault, Finding
+from ...core.wording import option
 from ..model import BoxTable, Count, Dataset, ImageTable
 from ..reading import Reading
-from .txt_kinds import holds_rows, is_label
+from . import detect_format, format_named
+from .txt_kinds import is_label
 from .yolo_bulk import parse_bulk
 from .yolo_rows import parse_rows
 
@@ -26,7 +29,9 @@ _BLOCK = 4096  # a file system may return a file in parts, but none smaller than
 
 
 def detect(path: str, opening: str) -> bool:
-    return holds_rows(opening)
+    return bool(
+        re.search(r"(?:\A|[\r\n])[ \t]*\d+(\.\d*(e\+\d+)?)?([ \t]+-?[01]?\.?\d+(e-?\+?\d+)?){4}", opening[:4096])
+    )
 
 
 def read(files: Sequence[str], reading: Reading, in_folder: bool) -> Iterator[Dataset]:
@@ -85,7 +90,10 @@ class Batch:
             return Dataset(images, boxes)
         tables = [boxes.take(~np.isin(boxes.image_index, irregular))]
         for index in irregular:
-            rows = parse_rows(self._contents[index], self.label_paths[index], self.problems)
+            path, known = self.label_paths[index], len(self.problems)
+            rows = parse_rows(self._contents[index], path, self.problems)
+            if not rows and len(self.problems) > known and (other := _other_format(self._contents[index], path)):
+                self.problems[known:] = [Fault.BAD_ROW.at(path, None, other)]
             table = np.array(list(rows.values())).reshape(-1, 5)
             tables.append(BoxTable.of(table, np.full(len(rows), index), np.array(list(rows), int)))
         errors = [problem for problem in self.problems if problem.rule is Fault.BAD_ROW]
@@ -95,3 +103,14 @@ class Batch:
             [row for row, path in enumerate(self.label_paths) if path in bad_files], self.problems
         )
         return dataset.counting("bad-label", Count(0, sum(problem.line is not None for problem in errors)))
+
+
+def _other_format(data: bytes, path: str) -> str | None:
+    """Say which format a label has, if it is not YOLO txt. Advice on its rows would only mislead."""
+    opening = data[:4096].decode("utf-8", "replace")
+    name = detect_format(path, opening)
+    if name is None or name == "yolo":
+        return None
+    from .unread import refusal
+
+    return refusal(path, opening) or f"This label is {format_named(name).TITLE}. Give {option('labels')} its folder."

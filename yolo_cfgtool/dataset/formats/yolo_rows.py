@@ -133,10 +133,6 @@ def _has_keypoints(values: list[float]) -> bool:
 
 
 def _why_not_numbers(fields: list[str]) -> _BadRowError:
-    if fields[0].startswith(("imagesource:", "gsd:")) or (
-        len(fields) in (9, 10) and all(map(is_number, fields[:8])) and not is_number(fields[8])
-    ):
-        return _BadRowError("This is DOTA's format, which is not read.", "Convert it to `class cx cy w h`.")
     word = next(field for field in fields if not is_number(field))
     if len(fields) >= 5 and re.fullmatch(r"-?\d+,\d+", word):
         return _BadRowError(f"{excerpt(word)} has a decimal comma.", "Write a point.")

@@ -8,7 +8,7 @@ from ...core import limits
 from ...core.errors import LabelError, MissingDataError
 from ...core.files import read_bytes
 from ...core.rules import Warn
-from ..formats import detect_format, format_named, formats_for, read_start
+from ..formats import OPENING_BYTES, detect_format, format_named, formats_for, read_start
 from ..formats.txt_kinds import holds_rows, lists_files
 from ..model import Dataset, ImageTable
 from ..paths import labels_twin, suffix_of
@@ -53,8 +53,8 @@ class Source:
 
 
 def _read_file(path: str, reading: Reading) -> Iterator[Dataset]:
-    if suffix_of(path) != ".txt" and (formats := formats_for(path)):
-        name = detect_format(path, read_start(path)) or formats[-1]
+    if suffix_of(path) != ".txt" and (formats := formats_for(suffix_of(path))):
+        name = detect_format(path, read_start(path)) or formats[0]
         return format_named(name).read([path], reading, False)
     # Anything else is text that may list images or ids, or may hold labels.
     data = read_bytes(path, limits.LIST_BYTES, LabelError)
@@ -64,8 +64,10 @@ def _read_file(path: str, reading: Reading) -> Iterator[Dataset]:
     lists_paths = lists_files(text) and re.search(r"[/\\]", text[:4096])
     if not lists_paths and (annotations := annotations_of(path)):
         return read_id_list(text, path, annotations, reading)
-    if holds_rows(text):
-        return format_named(detect_format(path, text[:4096]) or "yolo").read([path], reading, False)
+    opening = text[:OPENING_BYTES]
+    is_plain_list = lists_files(text) and "," not in opening  # which spares a hook the import of every text format
+    if not is_plain_list and ((found := detect_format(path, opening)) or holds_rows(text)):
+        return format_named(found or "yolo").read([path], reading, False)
     return _read_image_list(text, path, data.startswith(BOMS), reading)
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from ...core.errors import LabelError, MissingDataError
 from ...core.rules import Fault, Finding, Warn
 from ...core.wording import counted, option
-from ..formats import FORMATS, LABEL_SUFFIXES, PREFERRED, detect_format, format_named, read_start
+from ..formats import FORMATS, LABEL_SUFFIXES, detect_format, format_named, formats_for, read_start
 from ..formats.txt_kinds import is_companion
 from ..model import SPLITS, TRAIN, Count, Dataset, ImageTable
 from ..paths import (
@@ -39,24 +39,26 @@ def read_folder(folder: str, reading: Reading, has_splits: bool) -> Dataset:
     """Read the labels below a folder, in one format. With `has_splits`, the names of subfolders give the splits."""
     root = labels_twin(folder) or folder
     groups, images, problems = _list_files(list(dict.fromkeys((folder, root))), reading)
+    reading.other_files.clear()
     name, files = _choose_format(folder, groups, bool(images), reading)
     label_format = format_named(name)
     if name == "yolo":
         files = _without_shadowed(files)
         reading.places += label_places((os.path.abspath(image), image) for image in one_of_each_kind(images))
 
-    reading.other_files.clear()
     if label_format.PER_IMAGE:
         parts = list(label_format.read(files, reading, True))
     else:
-        parts = [part for file in files for part in _read_or_report(name, file, len(files) > 1, reading)]
+        parts = [
+            part for file in files for part in _read_or_report(name, file, len(files) > 1 and name != "unread", reading)
+        ]
     dataset = Dataset.concatenate(parts).refusing([], problems)
     if others := [path for path in reading.other_files if not is_companion(path)]:
         what = f"Skipped {counted(len(others), 'file')} without {label_format.TITLE} labels (first: {others[0]})."
         reading.warn(Warn.NOT_LABELS.notice(what, "If one is a label, write it like the others."))
     if images:
         dataset = _with_unlabelled(reading.resolver.resolve(dataset), images, name, reading)
-    return _in_splits(dataset, folder, root, reading) if has_splits else dataset
+    return _in_splits(dataset, folder, root) if has_splits else dataset
 
 
 def _list_files(roots: Sequence[str], reading: Reading) -> tuple[list[list[str]], list[str], list[Finding]]:
@@ -80,27 +82,35 @@ def _list_files(roots: Sequence[str], reading: Reading) -> tuple[list[list[str]]
 def _choose_format(folder: str, groups: list[list[str]], has_images: bool, reading: Reading) -> tuple[str, list[str]]:
     """Return the format to read, and its files."""
     group_formats = [_format_of_group(files) for files in groups]
-    present = [name for name in dict.fromkeys([*PREFERRED, *FORMATS]) if name in group_formats]
+    present = [name for name in FORMATS if name in group_formats]
     if not present:
-        # Labels may all be empty, or all malformed. Reading them says which.
+        # The labels may all be empty, or all malformed. Reading them as the usual format says which.
         suffixes = {suffix_of(path) for files in groups for path in files if not is_companion(path)}
-        present = [name for name in PREFERRED if suffixes.intersection(FORMATS[name])][:1]
+        present = [name for name in FORMATS if any(formats_for(suffix)[0] == name for suffix in suffixes)][:1]
     if not present:
-        if any('"shapes"' in read_start(files[0]) for files in groups):
-            raise LabelError("This folder holds LabelMe files, which are not read. Export them as COCO.", folder)
         if has_images or groups:
             raise LabelError("This folder holds no label files. Give the folder with the labels.", folder)
         raise MissingDataError("This folder holds no labels and no images. Fetch the data or correct the path.", folder)
-    name, *unread = present
-    title = format_named(name).TITLE
-    if unread:
-        what = f"{folder} holds {title} and {format_named(unread[0]).TITLE} files, and only the {title} files are read."
+    name, title = present[0], format_named(present[0]).TITLE
+    for other in [other for other in present[1:] if other != "unread"][:1]:
+        what = f"{folder} holds {title} and {format_named(other).TITLE} files, and only the {title} files are read."
         reading.warn(Warn.TWO_FORMATS.notice(what, f"To choose, give {option('labels')} a folder or file of one kind."))
-    chosen = [group for group, own in zip(groups, group_formats, strict=True) if own in (name, None)]
-    files = [path for group in chosen for path in group if suffix_of(path) in FORMATS[name]]
-    if not format_named(name).PER_IMAGE:
-        files = _without_other_tasks([path for path in files if _format_of(path) == name])
-    return name, files
+
+    files = []
+    for group, own in zip(groups, group_formats, strict=True):
+        candidates = formats_for(suffix_of(group[0]))
+        # Where no file shows its format, they may be broken labels of the usual format, or the empty labels of any.
+        if own == name or (own is None and name in candidates and (name == candidates[0] or _are_empty(group))):
+            files += group
+    if format_named(name).PER_IMAGE:
+        return name, files
+    detected = [path for path in files if _format_of(path) == name] or files[:1]
+    reading.other_files += [path for path in files if path not in detected]
+    return name, _without_other_tasks(detected)
+
+
+def _are_empty(files: list[str]) -> bool:
+    return all(os.path.isfile(path) and not os.path.getsize(path) for path in files)
 
 
 def _format_of(path: str) -> str | None:
@@ -114,7 +124,7 @@ def _format_of(path: str) -> str | None:
 
 def _format_of_group(files: list[str]) -> str | None:
     votes = Counter(islice(filter(None, map(_format_of, files)), _SAMPLE))
-    return max(votes, key=lambda name: (votes[name], name in PREFERRED), default=None)
+    return max((name for name in FORMATS if name in votes), key=votes.__getitem__, default=None)
 
 
 def _without_other_tasks(files: list[str]) -> list[str]:
@@ -178,7 +188,7 @@ def _with_unlabelled(dataset: Dataset, images: Sequence[str], name: str, reading
     return dataset.counting("ignored", Count(len(ignored)))
 
 
-def _in_splits(dataset: Dataset, folder: str, root: str, reading: Reading) -> Dataset:
+def _in_splits(dataset: Dataset, folder: str, root: str) -> Dataset:
     """Give each image the split that the path of its label names, or else its own path."""
 
     @cache
@@ -192,10 +202,5 @@ def _in_splits(dataset: Dataset, folder: str, root: str, reading: Reading) -> Da
         name = split_of_folder(os.path.dirname(label)) if label else None
         name = name or (None if has_own_label else split_of_file(label))
         names.append(name or (split_of_folder(os.path.dirname(path)) if path else None))
-    held_out = [name for name in SPLITS[1:] if name in names]
-    if not held_out or not {"train", None} & set(names):
-        return dataset
-    what = f"{folder} spans train and {' and '.join(held_out)}, and all of it is read."
-    reading.warn(Warn.MIXED_SPLITS.notice(what, f"Give {option('labels')} the labels of the train split alone."))
-    splits = np.array([SPLITS.index(name) if name else TRAIN for name in names])
+    splits = np.array([SPLITS.index(name) if name else TRAIN for name in names], int)
     return dataset.in_splits(np.where(splits == TRAIN, images.splits, splits))

@@ -1,0 +1,147 @@
+"""A table with one box per row, as TensorFlow's tutorials, Roboflow, VoTT and RetinaNet write it."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from ...core import limits
+from ...core.errors import LabelError
+from ...core.wording import counted
+from ..model import SPLITS, TRAIN, Dataset
+from ..paths import ALL_IMAGE_SUFFIXES, split_named, suffix_of
+from ..reading import Reading
+from ..text import read_text, split_lines
+from .pixel_boxes import PixelBoxes, pixels, usable_size
+from .text_rows import TextRows
+
+TITLE = "CSV"
+PER_IMAGE = False
+
+# What each column may be called, in lower case and without blanks or underscores. The earlier name wins.
+_HEADERS = {
+    "image": "filename file image imagename imagepath imagefile filepath path img imgname imgpath imageid frame",
+    "class": "class label classname labelname category categoryname name classid labelid categoryid",
+    "left": "xmin x1 left xtl",
+    "top": "ymin y1 top ytl",
+    "right": "xmax x2 right xbr",
+    "bottom": "ymax y2 bottom ybr",
+    "width": "imagewidth imgwidth width",
+    "height": "imageheight imgheight height",
+    "split": "split subset set",
+}
+_CORNERS = ("left", "top", "right", "bottom")
+_RETINANET = {"image": 0, "left": 1, "top": 2, "right": 3, "bottom": 4, "class": 5}  # which has no header
+_TITLE_LINES = 20  # that may stand above the header
+
+
+class _Table(NamedTuple):
+    separator: str
+    columns: dict[str, int]
+    header_line: int  # 0 without a header
+    width: int  # in cells
+
+
+def detect(path: str, opening: str) -> bool:
+    return _find_table(opening) is not None
+
+
+def _find_table(opening: str) -> _Table | None:
+    for number, line in enumerate(split_lines(opening[:8192].replace("\0", ""))[:_TITLE_LINES], 1):
+        for separator in (mark for mark in ",;\t" if line.count(mark) >= 4):
+            cells = [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
+            names = [re.sub(r"[\W_]", "", cell.lower()) for cell in cells]
+            columns = {}
+            for column, spellings in _HEADERS.items():
+                if name := next((name for name in spellings.split() if name in names), None):
+                    columns[column] = names.index(name)
+            if columns.keys() >= {"image", *_CORNERS}:
+                return _Table(separator, columns, number, len(cells))
+            is_row = len(cells) == 6 and suffix_of(cells[0]) in ALL_IMAGE_SUFFIXES
+            if is_row and all(re.fullmatch(r"[-\d.,]*", cell) for cell in cells[1:5]):
+                return _Table(separator, _RETINANET, 0, 6) if _is_first_row(opening, number) else None
+    return None
+
+
+def _is_first_row(opening: str, number: int) -> bool:
+    """A header that is not understood must not be skipped as a title, because its columns may be in any order."""
+    above = split_lines(opening)[: number - 1]
+    return not any(
+        re.search(r"(?i)[,;\t]\W*(x|y|w|h|width|bbox\w*|c[xy]|[xy]_?cent\w+)\W*[,;\t]", line) for line in above
+    )
+
+
+def read(files: Sequence[str], reading: Reading, in_folder: bool) -> Iterator[Dataset]:
+    for path in files:
+        text = read_text(path, limits.LIST_BYTES)
+        table = _find_table(text)
+        if table is None or "class" not in table.columns:
+            what = "This table has no class column." if table else "This is no table of boxes' corners."
+            hint = "Give it a header with the columns filename, class, xmin, ymin, xmax and ymax, in pixels."
+            raise LabelError(f"{what} {hint}", path, table.header_line if table else None)
+        boxes = PixelBoxes(reading, per_image=False)
+        _add_rows(*_read_rows(text, table, path), table, path, boxes)
+        yield boxes.finish(are_normalised=boxes.looks_normalised())
+
+
+def _read_rows(text: str, table: _Table, path: str) -> tuple[list[list[str]], list[int]]:
+    """Return the rows below the header, and the line of each."""
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=table.separator, skipinitialspace=True)
+    rows, lines = [], []
+    try:
+        for row in reader:
+            if reader.line_num > table.header_line and any(row):
+                rows.append(row)
+                lines.append(reader.line_num)
+    except csv.Error as error:
+        line = lines[-1] + 1 if lines else reader.line_num
+        raise LabelError(f"The table cannot be read from here on ({error}). Close every quote.", path, line) from None
+    return rows, lines
+
+
+def _add_rows(rows: list[list[str]], lines: list[int], table: _Table, path: str, boxes: PixelBoxes) -> None:
+    at_image, at_class = table.columns["image"], table.columns["class"]
+    at_corners = [table.columns[corner] for corner in _CORNERS]
+    needed = max(at_image, at_class, *at_corners) + 1
+    indices: dict[str, int] = {}
+    images, box_rows, box_lines = [], [], []
+    for row, line in zip(rows, lines, strict=True):
+        name = row[at_image] if at_image < len(row) else ""
+        image = indices.get(name)
+        if image is None:
+            if not "".join(row).strip() or _find_table(table.separator.join(row)) == table._replace(header_line=1):
+                continue  # a blank row, or the header of a table that was appended
+            if not name.strip():
+                boxes.refuse_box(None, path, line, "The row names no image.", "Fill in its file name.")
+                continue
+            image = indices[name] = _add_image(row, table, path, boxes)
+        if len(row) < needed or (len(row) > table.width and any(row[table.width :])):
+            what = f"The row has {counted(len(row), 'cell')}, not {table.width}."
+            boxes.refuse_box(image, path, line, what, f"Put quotes around a cell that holds {table.separator!r}.")
+        elif row[at_class].strip():
+            images.append(image)
+            box_rows.append(row)
+            box_lines.append(line)
+        elif any(row[column].strip() for column in at_corners):  # else it marks a background
+            boxes.refuse_box(image, path, line, "The row has no class.", "Fill it in.")
+    columns = [_with_points([row[column] for row in box_rows], table.separator) for column in at_corners]
+    TextRows(boxes).add_columns(images, box_lines, [row[at_class] for row in box_rows], columns)
+
+
+def _add_image(row: list[str], table: _Table, path: str, boxes: PixelBoxes) -> int:
+    cell = {column: row[index].strip() for column, index in table.columns.items() if index < len(row)}
+    size = usable_size(cell.get("width"), cell.get("height"))
+    left, top, right, bottom = (pixels(cell.get(corner)) for corner in _CORNERS)
+    if size and abs(right - left - size[0]) <= 1 and abs(bottom - top - size[1]) <= 1 and max(left, top) > 1:
+        size = None  # some tables give the size of the box under these names
+    split = split_named(cell["split"]) if "split" in cell else None
+    return boxes.add_image(path, cell["image"], size, SPLITS.index(split) if split else TRAIN)
+
+
+def _with_points(cells: list[str], separator: str) -> list[str]:
+    """Replace decimal commas. Unless semicolons show a comma's locale, 1,234 may be a thousand, and stays an error."""
+    if "," not in "".join(cells):
+        return cells
+    decimal = re.compile(r"\s*-?\d+,\d+\s*" if separator == ";" else r"\s*-?(?![1-9]\d{0,2},\d{3}\s*$)\d+,\d+\s*")
+    return [cell.replace(",", ".") if decimal.fullmatch(cell) else cell for cell in cells]
