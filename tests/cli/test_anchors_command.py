@@ -73,3 +73,10 @@ def test_another_method_refits_and_says_if_check_will_object():
 )
 def test_bad_flags(flags, message):
     assert message in run("anchors", *LABELS, *flags, status=2).err
+
+
+def test_boxes_of_one_size_still_give_as_many_anchors_with_a_warning():
+    found = record("anchors", "--labels", write("a.txt", "0 .5 .5 .25 .5\n"), "--num", 3)
+    anchors = found["fitted"]["anchors"]
+    assert [104, 208] in anchors and len(set(map(tuple, anchors))) == 3
+    assert "only 1 distinct size" in found["warnings"][-1]["message"]

@@ -9,13 +9,13 @@ from ..anchors.assign import CELL_DECIMALS, CELL_SEARCH_DECIMALS
 from ..anchors.grid import by_area, snap_apart
 from ..anchors.metrics import Metric
 from ..anchors.scoring import score
-from ..anchors.search import Found, Search
-from ..core.errors import LabelError
+from ..anchors.search import Found, Search, count_distinct
 from ..core.model import Fit
 from ..core.options import FitOptions, SearchOptions, anchor_count, number
 from ..core.progress import track
-from ..core.rules import Notice
+from ..core.rules import Notice, Warn
 from ..core.types import Floats, MetricName, Resize, Size
+from ..core.wording import counted, option
 from ..dataset.labels import Labels
 from .scaling import Boxes, scale_to_input
 from .warnings import label_warnings
@@ -53,16 +53,20 @@ def survey(
 
     trials: list[Trial] = []
     for count in track(counts, "Fitting") if len(counts) > 1 else counts:
-        try:
-            found = search.run(boxes.sizes, count)
-        except LabelError as error:
-            raise LabelError(error.message, labels.sources[0]) from None
+        distinct = min(count_distinct(boxes.sizes, count), count)
+        found, warnings = search.run(boxes.sizes, distinct), list(label_warnings(labels, boxes, count))
+        if distinct < count:
+            found = Found(by_area(snap_apart(np.resize(found.anchors, (count, 2)), decimals)))
+            what = (
+                f"The boxes have only {counted(distinct, 'distinct size')}, so the other anchors nearly repeat those."
+            )
+            warnings.append(Warn.FEW_BOXES.notice(what, f"Add labels, or ask for fewer with {option('num')}."))
         anchors = found.anchors if stride is None else snap_apart(found.anchors / stride, CELL_DECIMALS) * stride
         result = score(anchors, boxes.sizes, fit.anchor_t)
         if how.method == "best" and trials and result.score(metric) < trials[-1].fit.score(metric):
             result = _one_more(trials[-1].fit.anchors, anchors, boxes.sizes, search.metric)
         unevolved = None if found.unevolved is None else score(found.unevolved, boxes.sizes, fit.anchor_t)
-        trials.append(Trial(result, unevolved, found, tuple(label_warnings(labels, boxes, count))))
+        trials.append(Trial(result, unevolved, found, tuple(warnings)))
     return Survey(size, resize, metric, how.method, stride, boxes, trials)
 
 

@@ -1,9 +1,11 @@
 """A table with one box per row, as TensorFlow's tutorials, Roboflow, VoTT and RetinaNet write it."""
 
+import bisect
 import csv
 import io
 import re
 from collections.abc import Iterator, Sequence
+from operator import itemgetter
 from typing import NamedTuple
 
 from ...core import limits
@@ -32,6 +34,8 @@ _HEADERS = {
     "split": "split subset set",
 }
 _CORNERS = ("left", "top", "right", "bottom")
+_NEEDED = {"image", "class", *_CORNERS}
+_LEFT_HEADERS = _HEADERS["left"].split()
 _RETINANET = {"image": 0, "left": 1, "top": 2, "right": 3, "bottom": 4, "class": 5}  # which has no header
 _TITLE_LINES = 20  # that may stand above the header
 
@@ -91,52 +95,60 @@ def _read_rows(text: str, table: _Table, path: str) -> tuple[list[list[str]], li
     rows, lines = [], []
     try:
         for row in reader:
-            if reader.line_num > table.header_line and any(row):
-                rows.append(row)
-                lines.append(reader.line_num)
+            rows.append(row)
+            lines.append(reader.line_num)
     except csv.Error as error:
-        line = lines[-1] + 1 if lines else reader.line_num
+        line = lines[-1] + 1 if lines else 1
         raise LabelError(f"The table cannot be read from here on ({error}). Close every quote.", path, line) from None
-    return rows, lines
+    first = bisect.bisect_right(lines, table.header_line)
+    return rows[first:], lines[first:]
 
 
 def _add_rows(rows: list[list[str]], lines: list[int], table: _Table, path: str, boxes: PixelBoxes) -> None:
     at_image, at_class = table.columns["image"], table.columns["class"]
-    at_corners = [table.columns[corner] for corner in _CORNERS]
-    needed = max(at_image, at_class, *at_corners) + 1
     indices: dict[str, int] = {}
     images, box_rows, box_lines = [], [], []
     for row, line in zip(rows, lines, strict=True):
-        name = row[at_image] if at_image < len(row) else ""
-        image = indices.get(name)
-        if image is None:
-            if not "".join(row).strip() or _find_table(table.separator.join(row)) == table._replace(header_line=1):
-                continue  # a blank row, or the header of a table that was appended
-            if not name.strip():
-                boxes.refuse_box(None, path, line, "The row names no image.", "Fill in its file name.")
-                continue
-            image = indices[name] = _add_image(row, table, path, boxes)
-        if len(row) < needed or (len(row) > table.width and any(row[table.width :])):
-            what = f"The row has {counted(len(row), 'cell')}, not {table.width}."
-            boxes.refuse_box(image, path, line, what, f"Put quotes around a cell that holds {table.separator!r}.")
-        elif row[at_class].strip():
-            images.append(image)
+        is_usual = len(row) == table.width and row[at_class].strip() and row[at_image] in indices
+        if is_usual or _is_box_row(row, line, table, indices, path, boxes):
+            images.append(indices[row[at_image]])
             box_rows.append(row)
             box_lines.append(line)
-        elif any(row[column].strip() for column in at_corners):  # else it marks a background
-            boxes.refuse_box(image, path, line, "The row has no class.", "Fill it in.")
-    columns = [_with_points([row[column] for row in box_rows], table.separator) for column in at_corners]
-    TextRows(boxes).add_columns(images, box_lines, [row[at_class] for row in box_rows], columns)
+    columns = [list(map(itemgetter(table.columns[corner]), box_rows)) for corner in _CORNERS]
+    columns = [_with_points(cells, table.separator) for cells in columns]
+    TextRows(boxes).add_columns(images, box_lines, list(map(itemgetter(at_class), box_rows)), columns)
 
 
-def _add_image(row: list[str], table: _Table, path: str, boxes: PixelBoxes) -> int:
-    cell = {column: row[index].strip() for column, index in table.columns.items() if index < len(row)}
-    size = usable_size(cell.get("width"), cell.get("height"))
-    left, top, right, bottom = (pixels(cell.get(corner)) for corner in _CORNERS)
-    if size and abs(right - left - size[0]) <= 1 and abs(bottom - top - size[1]) <= 1 and max(left, top) > 1:
-        size = None  # some tables give the size of the box under these names
-    split = split_named(cell["split"]) if "split" in cell else None
-    return boxes.add_image(path, cell["image"], size, SPLITS.index(split) if split else TRAIN)
+def _is_box_row(
+    row: list[str], line: int, table: _Table, indices: dict[str, int], path: str, boxes: PixelBoxes
+) -> bool:
+    """Look closely at a row: add its image to `indices` if that is new, and report what is wrong."""
+    cells = {column: row[index].strip() for column, index in table.columns.items() if index < len(row)}
+    if not any(cells.values()) or cells.get("left", "").lower().replace("_", "") in _LEFT_HEADERS:
+        return False  # a blank row, or the header of a table that was appended
+    if not cells.get("image"):
+        boxes.refuse_box(None, path, line, "The row names no image.", "Fill in its file name.")
+        return False
+    name = row[table.columns["image"]]
+    if name not in indices:
+        indices[name] = _add_image(cells, path, boxes)
+    if not cells.keys() >= _NEEDED or any(row[table.width :]):
+        what = f"The row has {counted(len(row), 'cell')}, not {table.width}."
+        boxes.refuse_box(indices[name], path, line, what, f"Put quotes around a cell that holds {table.separator!r}.")
+        return False
+    if not cells["class"] and any(cells[corner] for corner in _CORNERS):  # a row with neither marks a background
+        boxes.refuse_box(indices[name], path, line, "The row has no class.", "Fill it in.")
+    return bool(cells["class"])
+
+
+def _add_image(cells: dict[str, str], path: str, boxes: PixelBoxes) -> int:
+    size = usable_size(cells.get("width"), cells.get("height"))
+    if size:
+        left, right = pixels(cells.get("left")), pixels(cells.get("right"))
+        if left > 1 and abs(right - left - size[0]) <= 1:  # some tables give the size of the box under these names
+            size = None
+    split = split_named(cells["split"]) if "split" in cells else None
+    return boxes.add_image(path, cells["image"], size, SPLITS.index(split) if split else TRAIN)
 
 
 def _with_points(cells: list[str], separator: str) -> list[str]:

@@ -28,7 +28,7 @@ _NO_OBJECTS = ("__ignore__", "_background_")  # as LabelMe's own converters trea
 class Shape(msgspec.Struct):
     label: Any = None
     points: Any = None
-    shape_type: Any = None  # older versions have only polygons, and no such key
+    shape_type: Any = None  # older versions have no such key
     group_id: Any = None
 
 
@@ -64,7 +64,8 @@ def read(files: Sequence[str], reading: Reading, in_folder: bool) -> Iterator[Da
 def _add_shapes(shapes: Sequence[Shape], image: int, path: str, boxes: PixelBoxes) -> None:
     objects: dict[object, tuple[str, Sequence[float]]] = {}
     for number, shape in enumerate(shapes, 1):
-        kind = str(shape.shape_type or "polygon")
+        has_two_points = isinstance(shape.points, list) and len(shape.points) == 2
+        kind = str(shape.shape_type or ("rectangle" if has_two_points else "polygon"))
         if kind not in _AREAS or shape.label in _NO_OBJECTS:
             boxes.leave_out("ignored")
             continue
