@@ -57,6 +57,8 @@ def _slot_losses(heads: Sequence[Head], sizes: Floats, centres: Floats, owners: 
         )
         boxes, (cols, rows) = np.flatnonzero(slots >= 0)[::-1], head.grid or (1, 1)
         cells = (centres[boxes] / np.array(head.stride)).astype(int).clip(0, (cols - 1, rows - 1))
-        keys = ((owners[boxes] * rows + cells[:, 1]) * cols + cells[:, 0]) * len(head.mask) + slots[boxes]
+        keys = ((owners[boxes].astype(np.int64) * rows + cells[:, 1]) * cols + cells[:, 0]) * len(head.mask) + slots[
+            boxes
+        ]
         trained[boxes] = survives[boxes[np.unique(keys, return_index=True)[1]]] = True
     return float(1 - trained.mean()), float((trained & ~survives).mean())

@@ -14,7 +14,7 @@ from ..core.rules import Fault, FileProblem, Finding
 from ..core.types import PathArgument, SizeArgument
 from ..core.wording import excerpt
 from ..dataset.copies import find_copies
-from ..dataset.labels import labels_of
+from ..dataset.labels import Labels, labels_of
 from ..dataset.model import SPLITS, TRAIN, Dataset, clipped_sizes
 from ..models.kinds import kind_of
 from ..models.lint import read_and_lint
@@ -98,8 +98,9 @@ def audit_project(
     if len(train.boxes.class_id):
         findings += _empty_classes(splits, project.names, data)
         if config and not config.why_unfittable():
-            findings += _stale_anchors(config, train, fit)
-            seen = _visibility(config, train, fit)
+            seen, labels = _visibility(config, train, fit), labels_of(train)
+            del train  # the search needs the memory
+            findings += _stale_anchors(config, labels, fit)
     problems = dict.fromkeys(_nearby(finding.problem(path)) for finding in findings if finding.rule.code not in ignored)
     return Audit(trainer.name, splits, list(problems), config, project.names, seen)
 
@@ -159,9 +160,9 @@ def _empty_classes(splits: dict[str, SplitSummary], names: Sequence[str] | None,
             yield Fault.EMPTY_CLASS.at(data, None, what, "Move some of its images to the validation split.")
 
 
-def _stale_anchors(config: Config, train: Dataset, fit: FitOptions) -> Iterator[Finding]:
+def _stale_anchors(config: Config, labels: Labels, fit: FitOptions) -> Iterator[Finding]:
     try:
-        verdict, _ = judge(Fitter(config, labels_of(train), fit))
+        verdict, _ = judge(Fitter(config, labels, fit))
     except (ConfigError, LabelError):  # there is nothing to judge, and other problems say why
         return
     line = config.heads[0].line_of("anchors")
@@ -176,9 +177,12 @@ def _visibility(config: Config, train: Dataset, fit: FitOptions) -> Visibility:
     boxes, extents = train.boxes, np.array(config.size, float)
     if (fit.resize or config.resize) == "letterbox":
         extents = placed_sizes(train.images.sizes, config.size, config.program)[boxes.image_index]
-    sizes = clipped_sizes(boxes.xywh) * extents
-    centres = (boxes.xywh[:, :2] - 0.5) * extents + np.array(config.size) / 2
-    return visibility(config, sizes, centres, boxes.image_index.astype(int), fit.anchor_t)
+    sizes, centres = clipped_sizes(boxes.xywh), boxes.xywh[:, :2] - 0.5
+    sizes *= extents
+    centres *= extents
+    centres += np.array(config.size) / 2
+    del extents
+    return visibility(config, sizes, centres, boxes.image_index, fit.anchor_t)
 
 
 def _nearby(problem: FileProblem) -> FileProblem:

@@ -6,12 +6,14 @@ import numpy as np
 
 from ..core.errors import LabelError
 from ..core.rules import Notice, Warn
-from ..core.types import Floats, Resize, Size
+from ..core.types import Bools, Floats, Resize, Size
 from ..core.wording import counted, format_size, option
 from ..dataset.labels import Labels
 from ..trainers import ALEXEYAB, Trainer
 
 ROUNDING = 1e-3  # pixels; six decimals in a label can make a side of 2 pixels a little less
+
+_BLOCK = 2**15
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,19 +38,28 @@ def scale_to_input(
         sizes *= labels.sizes
     else:
         sizes = labels.sizes * np.array(size, float)
-    longer = np.maximum(sizes[:, 0], sizes[:, 1])  # NaN where the image is gone
-    kept, small = longer >= min_size - ROUNDING, sizes[longer < min_size - ROUNDING]
+    widths, heights, least = sizes[:, 0], sizes[:, 1], min_size - ROUNDING
+    kept = (widths >= least) | (heights >= least)
+    small = sizes[np.flatnonzero((widths < least) & (heights < least))]  # a box whose image is gone is NaN, and neither
     if not kept.any():
         what = f"Every box is under {min_size:g} pixels at {format_size(size)}."
         raise LabelError(f"{what} Check the labels, or lower {option('min_size')}.", labels.sources[0])
     skipped, warnings = {"empty": labels.skipped["empty"], "small": len(small), **labels.skipped}, []
     if gone:
-        skipped["imageless"] = skipped.get("imageless", 0) + int(np.isnan(longer).sum())
+        skipped["imageless"] = skipped.get("imageless", 0) + int(np.isnan(widths).sum())
         what = f"Left out the labels of {counted(len(gone), 'image')}, missing or unreadable (first: {gone[0]})."
         warnings.append(Warn.MISSING_IMAGES.notice(what, "Restore the images, or delete their labels."))
-    del longer
-    sizes = sizes if kept.all() else sizes.compress(kept, axis=0)
-    return Boxes(sizes, labels.images - len(gone), skipped, small, tuple(warnings))
+    return Boxes(_keep_in_place(sizes, kept), labels.images - len(gone), skipped, small, tuple(warnings))
+
+
+def _keep_in_place(rows: Floats, kept: Bools) -> Floats:
+    """Move the kept rows to the front, a block at a time. A copy of them all would be a command's peak of memory."""
+    count = 0
+    for start in range(0, len(rows), _BLOCK):
+        block = rows[start : start + _BLOCK].compress(kept[start : start + _BLOCK], axis=0)
+        rows[count : count + len(block)] = block
+        count += len(block)
+    return rows[:count]
 
 
 def placed_sizes(images: Floats, size: Size, trainer: Trainer) -> Floats:

@@ -1,6 +1,7 @@
 """The view of a data set that fitting anchors needs: only the size of each box."""
 
 import os
+from array import array
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -15,7 +16,7 @@ from ..core.options import LabelOptions, path_of, size_or_none
 from ..core.rules import Fault, Finding, Notice, Rule, Warn
 from ..core.types import Floats, Ints, PathArgument, SizeArgument
 from ..core.wording import counted, option, place
-from .model import NO_BOXES, SPLITS, TRAIN, Count, Dataset, ImageTable, LeftOut, Reason, add_counts, clipped_sizes
+from .model import SPLITS, TRAIN, Count, Dataset, ImageTable, LeftOut, Reason, add_counts, clipped_sizes
 from .paths import LabelPlace
 from .reading import Reading, background_warning, bad_labels_error, size_warnings
 from .sources import Source
@@ -162,7 +163,7 @@ class _Tally:
                 self.quirks[problem.rule] = count + 1, first
         if part.names is not None:
             self.class_names.update(part.names[index] for index in np.flatnonzero(np.bincount(boxes.class_id)))
-        elif not self.class_files.keys() >= set(boxes.class_id.tolist()):
+        elif not self.class_files.keys() >= set(np.unique(boxes.class_id).tolist()):
             for class_id, row in zip(*np.unique(boxes.class_id, return_index=True), strict=True):
                 self.class_files.setdefault(int(class_id), images.label_paths[boxes.image_index[row]])
         if part.left_out:
@@ -173,7 +174,8 @@ class _Tally:
 
 def _view(parts: Iterable[Dataset], sources: Sequence[str], reading: Reading, declared: list[int]) -> Labels:
     tally = _Tally()
-    tables, sizes, indices, offset = [ImageTable.of([], [])], [np.empty((0, 2))], [NO_BOXES.image_index], 0
+    # These arrays grow in place, while joining a list of parts would need all of them twice.
+    tables, sizes, indices, offset = [ImageTable.of([], [])], array("d"), array("i"), 0
     for part in parts:
         tally.add(part)
         if tally.errors and not reading.options.skip_bad:
@@ -187,13 +189,13 @@ def _view(parts: Iterable[Dataset], sources: Sequence[str], reading: Reading, de
         clipped = clipped_sizes(part.boxes.xywh)
         reading.warn(*size_warnings(part, clipped))
         has_area = (clipped[:, 0] > 1e-9) & (clipped[:, 1] > 1e-9)
-        sizes.append(clipped.compress(has_area, axis=0))
-        indices.append(part.boxes.image_index[has_area] + offset)
+        sizes.frombytes((clipped if has_area.all() else clipped[has_area]).tobytes())
+        indices.frombytes((part.boxes.image_index[has_area] + offset).astype(np.intc).tobytes())
         tables.append(_without_needless_paths(part.images))
         offset += len(part)
 
-    table, joined, image_of_box = ImageTable.concatenate(tables), np.concatenate(sizes), np.concatenate(indices)
-    del tables, sizes, indices
+    table = ImageTable.concatenate(tables)
+    joined, image_of_box = np.frombuffer(sizes).reshape(-1, 2), np.frombuffer(indices, np.intc)
     if table.repeats.max(initial=0) > 1:
         repeats = table.repeats[image_of_box]
         joined, image_of_box = joined.repeat(repeats, axis=0), image_of_box.repeat(repeats)

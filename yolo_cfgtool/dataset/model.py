@@ -113,7 +113,7 @@ class BoxTable(NamedTuple):
         """Put tables below each other. Their image indices stay as they are."""
         return cls(*map(np.concatenate, zip(NO_BOXES, *tables, strict=True)))
 
-    def take(self, rows: Ints | Bools) -> BoxTable:
+    def take(self, rows: Ints | Bools | slice) -> BoxTable:
         """Return the rows with the given indices, or those that a mask marks."""
         return BoxTable(self.image_index[rows], self.class_id[rows], self.xywh[rows], self.line[rows])
 
@@ -123,8 +123,10 @@ NO_BOXES = BoxTable.of(np.empty((0, 5)), np.empty(0, int), np.empty(0, int))
 
 def clipped_sizes(xywh: Floats) -> Floats:
     """Return each box's width and height inside its image. Subtracting only the overhang keeps equal sizes equal."""
-    centres, sizes = xywh[:, :2], xywh[:, 2:]
-    clipped: Floats = sizes - np.maximum(sizes / 2 - centres, 0) - np.maximum(centres + sizes / 2 - 1, 0)
+    clipped = np.empty((len(xywh), 2))
+    for axis in (0, 1):  # a column at a time takes half the memory
+        centre, size = xywh[:, axis], xywh[:, axis + 2]
+        clipped[:, axis] = size - np.maximum(size / 2 - centre, 0) - np.maximum(centre + size / 2 - 1, 0)
     return clipped
 
 
@@ -241,7 +243,10 @@ class Dataset:
         """Return the images that a mask marks, with their boxes."""
         if kept.all():
             return self
-        boxes = self.boxes.take(kept[self.boxes.image_index])
+        kept_boxes = kept[self.boxes.image_index]
+        count = int(kept_boxes.sum())
+        # The train split usually comes first, and then its boxes need no copy.
+        boxes = self.boxes.take(slice(count) if kept_boxes[:count].all() else kept_boxes)
         new_index = (np.cumsum(kept) - 1).astype(np.int32)
         images = self.images.take(np.flatnonzero(kept))
         return replace(self, images=images, boxes=boxes._replace(image_index=new_index[boxes.image_index]))

@@ -2,8 +2,7 @@
 
 import os
 import re
-from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 IMAGE_SUFFIXES = {".bmp", ".dng", ".jpeg", ".jpg", ".mpo", ".pfm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
@@ -105,13 +104,11 @@ class LabelPlace(NamedTuple):
     labels: tuple[str, ...]  # spelled in the same way
 
 
-def one_of_each_kind(images: Iterable[str]) -> list[str]:
-    """Pick a few images per folder and suffix, which is all that trainers go by. Some may be backgrounds."""
-    kinds: dict[tuple[str, str], list[str]] = defaultdict(list)
-    for image in images:
-        kinds[image[: image.rfind(os.sep) + 1], image[image.rfind(".") :]].append(image)
-    picked = [image for same_kind in kinds.values() for image in same_kind[:: len(same_kind) // 3 + 1]]
-    return [image for image in picked if suffix_of(image) != ".txt"]
+def one_of_each_kind(names: Sequence[str]) -> list[str]:
+    """Pick a few images of a folder, with every suffix. Folder and suffix are all that trainers go by."""
+    last_of_suffix = {name[-4:]: name for name in names}
+    picked = dict.fromkeys([*names[:: len(names) // 3 + 1], *last_of_suffix.values()])  # some may be backgrounds
+    return [name for name in picked if suffix_of(name) != ".txt"]
 
 
 def label_places(images: Iterable[tuple[str, str]]) -> list[LabelPlace]:

@@ -161,10 +161,11 @@ class ImageResolver:
 
     def _match_in(self, tier: Sequence[Candidate], names: Names) -> dict[int, _Match]:
         matches: dict[int, _Match] = {}
-        keys = {row: _key(name) for row, name in names.items()}
-        for candidate in tier:
+        with_images = [candidate for candidate in tier if self._index(candidate.folder)]
+        keys = {row: _key(name) for row, name in names.items()} if with_images else {}
+        for candidate in with_images:
             index, prefix = self._index(candidate.folder), os.path.join(candidate.folder, "")
-            for row in keys if index else ():
+            for row in keys:
                 files, is_exact = _closest(index.get(keys[row], ()), names[row])
                 if files:
                     paths = [*(matches[row].paths if row in matches else ()), *(prefix + file for file in files)]

@@ -16,7 +16,7 @@ from ..core.types import Bools, Floats
 from ..core.wording import counted
 from ..dataset.editing import is_large_enough
 from ..dataset.formats.txt_kinds import lists_files
-from ..dataset.formats.yolo import BATCH_FILES, read_label
+from ..dataset.formats.yolo import BATCH_FILES, read_files, read_label
 from ..dataset.formats.yolo_bulk import parse_bulk
 from ..dataset.formats.yolo_rows import parse_rows
 from ..dataset.headers import Headers, inspect_images, shown_sizes
@@ -136,7 +136,12 @@ class _SplitLoader:
             is_cut_jpeg = problem.rule is Fault.TRUNCATED_IMAGE and headers["format"][row] == b"JPEG"
             is_opened[row] = problem.rule is Fault.EXIF_ROTATION or (is_cut_jpeg and self._trainer.loads_cut_jpegs)
 
-        contents = list(map(self._read_label, paths, label_paths))
+        contents: list[bytes] = []
+        for files in read_files(label_paths):
+            self.problems += files.problems
+            for label, data in zip(files.paths, files.contents, strict=True):
+                image = paths[len(contents)]
+                contents.append(self._report_missing(image, label) if data is None or label == image else data)
         boxes, irregular = parse_bulk(contents)
         crowded = np.flatnonzero(np.bincount(boxes.image_index) > (self._limits.most_boxes or math.inf))
         dropping = boxes.image_index[~self._is_loaded(boxes.class_id, boxes.xywh)]
@@ -154,11 +159,8 @@ class _SplitLoader:
         )
         return Dataset(images, boxes if is_opened.all() else boxes.take(is_opened[boxes.image_index]))
 
-    def _read_label(self, image: str, path: str) -> bytes:
-        """Return what the trainer finds, and report a label that is missing or elsewhere."""
-        data = read_label(path, self.problems) if path != image else None
-        if data is not None:
-            return data
+    def _report_missing(self, image: str, path: str) -> bytes:
+        """Report a label that is missing or elsewhere, and return the nothing that the trainer finds."""
         title = self._trainer.title
         for other in (*label_spellings(image), f"{image}.txt", f"{stem_of(image)}.TXT"):
             if rows := read_label(other, []):

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,7 +25,7 @@ PER_IMAGE = True
 
 BATCH_FILES = 1000
 
-_SMALL_FILE = 2**16
+_USUAL_FILE = 2**16  # bytes; a larger one is checked against the limit
 _BLOCK = 4096  # a file system may return a file in parts, but none smaller than this
 
 
@@ -36,73 +37,81 @@ def detect(path: str, opening: str) -> bool:
 
 def read(files: Sequence[str], reading: Reading, in_folder: bool) -> Iterator[Dataset]:
     for start in track(range(0, len(files), BATCH_FILES), "Reading labels"):
-        batch = Batch()
-        for path in files[start : start + BATCH_FILES]:
-            data = read_label(path, batch.problems) or b""
-            if in_folder and not is_label(data, path):
+        for paths, contents, problems in read_files(files[start : start + BATCH_FILES]):
+            labels = {path: data or b"" for path, data in zip(paths, contents, strict=True)}
+            for path in [path for path, data in labels.items() if in_folder and not is_label(data, path)]:
                 reading.other_files.append(path)
-            elif batch.add(path, data):
-                yield batch.parse([""] * len(batch.label_paths))
-                batch = Batch()
-        yield batch.parse([""] * len(batch.label_paths))
+                del labels[path]
+            yield parse_files(ImageTable.of([""] * len(labels), list(labels)), list(labels.values()), problems)
+
+
+class Files(NamedTuple):
+    """Some label files that were read."""
+
+    paths: list[str]
+    contents: list[bytes | None]  # None for a file that does not exist
+    problems: list[Finding]
+
+
+def read_files(paths: Sequence[str]) -> Iterator[Files]:
+    """Read label files, in one batch unless they are large. This loop is where a large set takes its time."""
+    contents: list[bytes | None] = []
+    problems: list[Finding] = []
+    start = large_bytes = 0
+    for path in paths:
+        try:
+            descriptor = os.open(path, OPEN_FLAGS)  # which takes half the time of a file object
+            try:
+                data = os.read(descriptor, _BLOCK)
+            finally:
+                os.close(descriptor)
+        except (OSError, ValueError):
+            contents.append(read_label(path, problems))
+            continue
+        if len(data) < _BLOCK:
+            contents.append(data)
+            continue
+        contents.append(read_label(path, problems))
+        large_bytes += len(contents[-1] or b"")
+        if large_bytes > limits.MB:
+            yield Files(list(paths[start : start + len(contents)]), contents, problems)
+            start, large_bytes, contents, problems = start + len(contents), 0, [], []
+    if contents:
+        yield Files(list(paths[start:]), contents, problems)
 
 
 def read_label(path: str, problems: list[Finding]) -> bytes | None:
-    """Return a label file's bytes, or None if there is no such file. Descriptors take half the time of file objects."""
+    """Return a label file's bytes, or None if there is no such file."""
     try:
-        descriptor = os.open(path, OPEN_FLAGS)
-        try:
-            data = os.read(descriptor, _SMALL_FILE)
-            if len(data) < _BLOCK or not os.read(descriptor, 1):
-                return data
-        finally:
-            os.close(descriptor)
+        with open(path, "rb") as file:
+            data = file.read(_USUAL_FILE)
+        return data if len(data) < _USUAL_FILE else read_bytes(path, limits.LABEL_BYTES, LabelError)
     except (FileNotFoundError, NotADirectoryError, ValueError):
         return None
     except OSError as error:
         what = f"The file cannot be read ({error.strerror})."
         problems.append(Fault.BAD_ROW.at(path, None, what, "Check its permissions."))
         return b""
-    return read_bytes(path, limits.LABEL_BYTES, LabelError)
 
 
-class Batch:
-    """Label files that were read, to be parsed together."""
-
-    def __init__(self) -> None:
-        self.label_paths: list[str] = []
-        self.problems: list[Finding] = []
-        self._contents: list[bytes] = []
-        self._bytes = 0
-
-    def add(self, path: str, data: bytes) -> bool:
-        """Add a file, and tell whether the batch is now so large that it should be parsed."""
-        self.label_paths.append(path)
-        self._contents.append(data)
-        self._bytes += len(data)
-        return self._bytes > limits.MB
-
-    def parse(self, image_paths: list[str]) -> Dataset:
-        """Return the boxes of all files. `image_paths` holds the image of each, where that is known."""
-        boxes, irregular = parse_bulk(self._contents)
-        images = ImageTable.of(image_paths, self.label_paths)
-        if not irregular and not self.problems:
-            return Dataset(images, boxes)
-        tables = [boxes.take(~np.isin(boxes.image_index, irregular))]
-        for index in irregular:
-            path, known = self.label_paths[index], len(self.problems)
-            rows = parse_rows(self._contents[index], path, self.problems)
-            if not rows and len(self.problems) > known and (other := _other_format(self._contents[index], path)):
-                self.problems[known:] = [Fault.BAD_ROW.at(path, None, other)]
-            table = np.array(list(rows.values())).reshape(-1, 5)
-            tables.append(BoxTable.of(table, np.full(len(rows), index), np.array(list(rows), int)))
-        errors = [problem for problem in self.problems if problem.rule is Fault.BAD_ROW]
-        bad_files = {problem.path for problem in errors}
-        dataset = Dataset(images, BoxTable.concatenate(tables))
-        dataset = dataset.refusing(
-            [row for row, path in enumerate(self.label_paths) if path in bad_files], self.problems
-        )
-        return dataset.counting("bad-label", Count(0, sum(problem.line is not None for problem in errors)))
+def parse_files(images: ImageTable, contents: Sequence[bytes], problems: list[Finding]) -> Dataset:
+    """Return some images with the boxes in the contents of their label files."""
+    boxes, irregular = parse_bulk(contents)
+    if not irregular and not problems:
+        return Dataset(images, boxes)
+    tables = [boxes.take(~np.isin(boxes.image_index, irregular))]
+    for index in irregular:
+        path, known = images.label_paths[index], len(problems)
+        rows = parse_rows(contents[index], path, problems)
+        if not rows and len(problems) > known and (other := _other_format(contents[index], path)):
+            problems[known:] = [Fault.BAD_ROW.at(path, None, other)]
+        table = np.array(list(rows.values())).reshape(-1, 5)
+        tables.append(BoxTable.of(table, np.full(len(rows), index), np.array(list(rows), int)))
+    errors = [problem for problem in problems if problem.rule is Fault.BAD_ROW]
+    bad_files = {problem.path for problem in errors}
+    bad_images = [row for row, path in enumerate(images.label_paths) if path in bad_files]
+    dataset = Dataset(images, BoxTable.concatenate(tables)).refusing(bad_images, problems)
+    return dataset.counting("bad-label", Count(0, sum(problem.line is not None for problem in errors)))
 
 
 def _other_format(data: bytes, path: str) -> str | None:

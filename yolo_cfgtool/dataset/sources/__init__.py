@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from itertools import chain
 
 from ...core import limits
 from ...core.errors import LabelError, MissingDataError
@@ -68,10 +69,5 @@ def _read_file(path: str, reading: Reading) -> Iterator[Dataset]:
     is_plain_list = lists_files(text) and "," not in opening  # which spares a hook the import of every text format
     if not is_plain_list and ((found := detect_format(path, opening)) or holds_rows(text)):
         return format_named(found or "yolo").read([path], reading, False)
-    return _read_image_list(text, path, data.startswith(BOMS), reading)
-
-
-def _read_image_list(text: str, path: str, has_bom: bool, reading: Reading) -> Iterator[Dataset]:
-    if has_bom:
-        yield Dataset(ImageTable.of([], []), diagnostics=(list_bom(path),))
-    yield from read_list(text, path, reading)
+    marked = [Dataset(ImageTable.of([], []), diagnostics=(list_bom(path),))] if data.startswith(BOMS) else []
+    return chain(marked, read_list(text, path, reading))

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
-from itertools import islice
+from itertools import groupby, islice
 
 import numpy as np
 
@@ -44,7 +44,9 @@ def read_folder(folder: str, reading: Reading, has_splits: bool) -> Dataset:
     label_format = format_named(name)
     if name == "yolo":
         files = _without_shadowed(files)
-        reading.places += label_places((os.path.abspath(image), image) for image in one_of_each_kind(images))
+        for _, same_folder in groupby(images, os.path.dirname):
+            picked = one_of_each_kind(list(same_folder))
+            reading.places += label_places((os.path.abspath(image), image) for image in picked)
 
     if label_format.PER_IMAGE:
         parts = list(label_format.read(files, reading, True))

@@ -3,42 +3,48 @@
 import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from ...core.errors import LabelError, MissingDataError
 from ...core.progress import track
 from ...core.wording import excerpt
-from ..formats.yolo import BATCH_FILES, Batch, read_label
-from ..model import Dataset
+from ..formats.yolo import BATCH_FILES, parse_files, read_files, read_label
+from ..model import Dataset, ImageTable
 from ..paths import label_places, labels_twin, one_of_each_kind, stem_of
 from ..reading import Reading
 from ..text import split_lines
 from .locate import Locator
 
 
+class _Batch(NamedTuple):
+    folder: str  # of the images, with its last separator
+    twin: str | None  # the matching `labels` folder, if that exists
+    names: list[str]
+    repeats: list[int]
+
+
 def read_list(text: str, path: str, reading: Reading) -> Iterator[Dataset]:
     """Read the YOLO label of each listed image. A repeated line is read once, and counted."""
     locator = Locator(path, reading.warn)
-    batches: list[tuple[str, str | None, list[str], list[int]]] = []
-    for written, lines in _names_by_folder(text).items():
-        names, repeats = list(lines), list(lines.values())
+    batches: list[_Batch] = []
+    for written, (names, repeats) in _names_by_folder(text).items():
         found = locator.find(written, partial(_holds_any, names), by_content=True)
         folder = os.path.join(written if found is None else found, "")
         as_written = written.replace("/", os.sep)
         reading.places += label_places((as_written + name, folder + name) for name in one_of_each_kind(names))
         twin = labels_twin(folder)
         for start in range(0, len(names), BATCH_FILES):
-            end = start + BATCH_FILES
-            batches.append((folder, twin and os.path.join(twin, ""), names[start:end], repeats[start:end]))
+            rows = slice(start, start + BATCH_FILES)
+            batches.append(_Batch(folder, twin and os.path.join(twin, ""), names[rows], repeats[rows]))
     if not batches:
         raise LabelError("The list is empty. List one image per line.", path)
-    del text, lines
+    del text, names, repeats
 
     total, lost = 0, Counter[str]()
-    for part in _read_batches(batches):
+    for part in (part for batch in track(batches, "Reading labels") for part in _read_batch(batch)):
         images = part.images
         total += int(images.repeats.sum())
         if not all(images.label_paths):
@@ -52,43 +58,40 @@ def read_list(text: str, path: str, reading: Reading) -> Iterator[Dataset]:
         raise MissingDataError(f"{what} {locator.where_looked(stem_of(first) + '.txt')}", path)
 
 
-def _names_by_folder(text: str) -> dict[str, dict[str, int]]:
-    """Group the lines by folder, which keeps its last slash. Each name comes with the number of lines that give it."""
-    folders: dict[str, dict[str, int]] = defaultdict(dict)
+def _names_by_folder(text: str) -> dict[str, tuple[list[str], list[int]]]:
+    """Group the names by folder, which keeps its last slash. Each comes with the number of lines that give it."""
+    lines = map(str.strip, split_lines(text.replace("\\", "/")))
     # Explorer's "Copy as path" and spreadsheets put quotes around a path.
-    lines = Counter([line.strip().strip('"') for line in split_lines(text.replace("\\", "/"))])
-    lines.pop("", None)
-    for line, repeats in lines.items():
-        cut = line.rfind("/") + 1
-        folders[line[:cut]][line[cut:]] = repeats
+    counts = Counter([line.strip('"') for line in lines] if '"' in text else lines)
+    counts.pop("", None)
+    folders: dict[str, tuple[list[str], list[int]]] = defaultdict(lambda: ([], []))
+    for line, count in counts.items():
+        folder, slash, name = line.rpartition("/")
+        names, repeats = folders[folder + slash]
+        names.append(name)
+        repeats.append(count)
     return folders
 
 
-def _read_batches(batches: list[tuple[str, str | None, list[str], list[int]]]) -> Iterator[Dataset]:
+def _read_batch(batch: _Batch) -> Iterator[Dataset]:
     """Read each label from the matching `labels` folder if it is there, else from beside its image."""
-    batch = Batch()
-    images: list[str] = []
-    counts: list[int] = []
-    for folder, twin, names, repeats in track(batches, "Reading labels"):
-        for name, count in zip(names, repeats, strict=True):
-            label_name = stem_of(name) + ".txt"
-            label = (twin or folder) + label_name
-            data = read_label(label, batch.problems)
-            if data is None and twin:
-                label = folder + label_name
-                data = read_label(label, batch.problems)
-            images.append("" if name == label_name and data is not None else folder + name)  # it may list the label
-            counts.append(count)
-            is_full = batch.add("" if data is None else label, data or b"")
-            if is_full or len(images) == BATCH_FILES:
-                yield _with_repeats(batch.parse(images), counts)
-                batch, images, counts = Batch(), [], []
-        names.clear()  # a million names would stay in memory to the end
-    yield _with_repeats(batch.parse(images), counts)
-
-
-def _with_repeats(part: Dataset, repeats: list[int]) -> Dataset:
-    return replace(part, images=part.images._replace(repeats=np.array(repeats, np.int32)))
+    label_folder, start = batch.twin or batch.folder, 0
+    wanted = [f"{label_folder}{name.rpartition('.')[0] or name}.txt" for name in batch.names]
+    for labels, contents, problems in read_files(wanted):
+        rows = slice(start, start + len(labels))
+        names, start = batch.names[rows], rows.stop
+        for row in [row for row, data in enumerate(contents) if data is None]:
+            beside = batch.folder + stem_of(names[row]) + ".txt"
+            contents[row] = read_label(beside, problems) if batch.twin else None
+            labels[row] = "" if contents[row] is None else beside
+        # A line may name the label itself. Its image is then still to be found.
+        paths = [
+            "" if name[-4:] == ".txt" and label else batch.folder + name
+            for name, label in zip(names, labels, strict=True)
+        ]
+        images = ImageTable.of(paths, labels)._replace(repeats=np.array(batch.repeats[rows], np.int32))
+        yield parse_files(images, [data or b"" for data in contents], problems)
+    batch.names.clear()  # a million names would stay in memory to the end
 
 
 def _holds_any(names: list[str], folder: str) -> bool:
