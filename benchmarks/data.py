@@ -48,7 +48,7 @@ def write_images(listed):
         if index % 1000 == 0:
             Image.new("RGB", (640, 360 + index // 1000)).save(jpeg := io.BytesIO(), "JPEG", optimize=True)
         with open(path, "wb") as file:
-            file.write(jpeg.getvalue())
+            file.write(b"\xff\xd8\xff\xfe\0\x0b%09d" % index + jpeg.getvalue()[2:])  # a comment makes each unique
     held_out = listed.with_name("val.txt")
     held_out.write_text(paths[0] + "\n")
     described = listed.with_name("data.yaml")

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import get_args
 
 import data
+import exports
 import numpy as np
 from data import INPUT, street_boxes
 
@@ -107,6 +108,18 @@ def commands(_sources):
             row(name, f"{mine:.2f}", peak, other_name, f"{theirs:.2f}", f"{ratio:.2f}")
 
 
+def formats(_sources):
+    """Reading alone, in this process, beside the standard library's bare parse of the same files."""
+    heading("100,000 boxes", "seconds", "bare parse", "seconds", "ratio", "twice the boxes / once")
+    for name, (write, bare_name, bare) in exports.FORMATS.items():
+        with tempfile.TemporaryDirectory() as scratch:
+            once, twice = (write(Path(scratch, str(count)), exports.images(count)) for count in (100_000, 200_000))
+            files = sorted(once.iterdir()) if once.is_dir() else [once]
+            mine, double = (seconds(partial(yc.load_labels, path, image_size=INPUT), 5) for path in (once, twice))
+            theirs = seconds(lambda files=files, bare=bare: [bare(file) for file in files], 5)
+            row(name, f"{mine:.2f}", bare_name, f"{theirs:.2f}", f"{mine / theirs:.1f}", f"{double / mine:.1f}")
+
+
 def decode(_sources):
     """Heads shaped as those of yolov4.cfg at 608."""
     text = "[net]\nwidth=608\nheight=608\n[convolutional]\n" + "".join(
@@ -124,7 +137,7 @@ def decode(_sources):
 
 
 def main():
-    parts = {part.__name__: part for part in (search, commands, decode)}
+    parts = {part.__name__: part for part in (search, commands, formats, decode)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts, help="run one part")
     parser.add_argument("--labels", action="append", default=[], help="search on these instead of made-up boxes")
