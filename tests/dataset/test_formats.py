@@ -106,6 +106,7 @@ def test_a_second_reader_agrees(writer, read):
 @pytest.mark.parametrize(
     "writer, file, old, new, line, cause",
     [
+        (exports.labelme, "0.json", "rectangle", "cuboid", None, "unknown type 'cuboid'"),
         (exports.labelme, "0.json", '"points"', '"dots"', None, "Shape 1, a rectangle"),
         (exports.labelme, "0.json", '"shapes": [', '"shapes": [,', 3, "not valid JSON"),
         (exports.cvat, "", ".00", ",00", 4, "is not a number"),
@@ -232,7 +233,7 @@ def test_label_studio_takes_one_submitted_annotation_per_task():
         "filename\tclass\tx_min\ty_min\tx_max\ty_max\twidth\theight\n0.png\tnut\t10.5\t5\t50\t60\t39.5\t55\n",
         f"image,label,xmin,ymin,xmax,ymax\n0.png,nut,{10.5 / 311},{5 / 207},{50 / 311},{60 / 207}\n",
         "image,label,xmin,ymin,xmax,ymax\nimage,label,xmin,ymin,xmax,ymax\n0.png,nut,10.5,5,50,60\n",
-        "0.png,,,,,\n0.png,10.5,5,50,60,nut\n",
+        "My boxes,,,,,\n0.png,,,,,\n0.png,1.05e1,5,50,60,nut,\n",
     ],
     ids=["semicolons", "title", "box-size", "normalised", "appended", "retinanet"],
 )

@@ -131,7 +131,7 @@ class Warn(Rule):
     ANCHOR_SCALE = "An ncnn file has `scale_x_y` folded into its strides, which shrinks the boxes"
     FIXED_MASKS = "A plain list has six anchors, which keras-yolo3 deals out in its own way"
     UNLABELLED_IMAGES = "Images that no label mentions were left out"
-    SIMILAR_NAMES = "Class names differ only in case"
+    SIMILAR_NAMES = "Class names differ only in case or punctuation, or a names file repeats one"
     COPIES_DIFFER = "An image or its copies are labelled more than once, and later boxes replaced earlier ones"
     NOT_LABELS = "Some files in the folder hold no labels"
 

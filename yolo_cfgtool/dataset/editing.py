@@ -3,6 +3,8 @@
 import difflib
 import hashlib
 import os
+import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -60,15 +62,20 @@ def class_warnings(dataset: Dataset) -> Iterator[Notice]:
     names = dataset.names or ()
     spellings = defaultdict(list)
     for name in names:
-        spellings[name.casefold()].append(name)
+        spellings[re.sub(r"[\s._-]", "", unicodedata.normalize("NFKC", name).casefold())].append(name)
     if similar := [group for group in spellings.values() if len(group) > 1]:
-        what = f"Some class names differ only in case: {shortened([' and '.join(group) for group in similar])}."
+        what = f"Some class names differ only in case or punctuation: {shortened([' and '.join(group) for group in similar])}."
         merge = option("rename", {similar[0][0]: similar[0][-1]})
         yield Warn.SIMILAR_NAMES.notice(what, f"If they are one class, merge them with {merge}.")
     counts = dataset.class_counts(TRAIN, len(names))
     if empty := [name for name, count in zip(names, counts, strict=True) if not count]:
         what = f"There are no boxes to train on for {counted(len(empty), 'class')}: {shortened(empty)}."
-        yield Fault.EMPTY_CLASS.notice(what, f"Add some, or remove each class, as with {option('drop', empty[:1])}.")
+        used = {names[class_id] for class_id in np.unique(dataset.boxes.class_id).tolist()}
+        if held_out := [name for name in empty if name in used]:
+            what += f" All boxes of {shortened(held_out)} are in val or test."
+        yield Fault.EMPTY_CLASS.notice(
+            what, f"Label more images, or remove each class, as with {option('drop', empty[:1])}."
+        )
 
 
 def is_large_enough(xywh: Floats, smallest: Pair) -> Bools:

@@ -5,6 +5,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -43,7 +44,7 @@ _TITLE_LINES = 20  # that may stand above the header
 class _Table(NamedTuple):
     separator: str
     columns: dict[str, int]
-    header_line: int  # 0 without a header
+    header_line: int  # the last line above the rows
     width: int  # in cells
 
 
@@ -62,18 +63,20 @@ def _find_table(opening: str) -> _Table | None:
                     columns[column] = names.index(name)
             if columns.keys() >= {"image", *_CORNERS}:
                 return _Table(separator, columns, number, len(cells))
-            is_row = len(cells) == 6 and suffix_of(cells[0]) in ALL_IMAGE_SUFFIXES
-            if is_row and all(re.fullmatch(r"[-\d.,]*", cell) for cell in cells[1:5]):
-                return _Table(separator, _RETINANET, 0, 6) if _is_first_row(opening, number) else None
+            is_row = len(cells) >= 6 and not any(cells[6:]) and suffix_of(cells[0]) in ALL_IMAGE_SUFFIXES
+            if is_row and all(re.fullmatch(r"[-+\d.,eE]*", cell) for cell in cells[1:5]):
+                return _table_without_header(split_lines(opening)[: number - 1], separator)
     return None
 
 
-def _is_first_row(opening: str, number: int) -> bool:
-    """A header that is not understood must not be skipped as a title, because its columns may be in any order."""
-    above = split_lines(opening)[: number - 1]
-    return not any(
-        re.search(r"(?i)[,;\t]\W*(x|y|w|h|width|bbox\w*|c[xy]|[xy]_?cent\w+)\W*[,;\t]", line) for line in above
+def _table_without_header(above: list[str], separator: str) -> _Table | None:
+    """Skip the title above RetinaNet's rows. A header that is not understood is no title: its order may differ."""
+    if any(re.search(r"(?i)[,;\t]\W*(x|y|w|h|width|bbox\w*|c[xy]|[xy]_?cent\w+)\W*[,;\t]", line) for line in above):
+        return None
+    titles = takewhile(
+        lambda line: suffix_of(line.partition(separator)[0].strip(' "')) not in ALL_IMAGE_SUFFIXES, above
     )
+    return _Table(separator, _RETINANET, len(list(titles)), len(_RETINANET))
 
 
 def read(files: Sequence[str], reading: Reading, in_folder: bool) -> Iterator[Dataset]:

@@ -22,6 +22,7 @@ PER_IMAGE = True
 
 # The shapes that have an area, with the fewest points that each needs. A mask's points are the corners of its box.
 _AREAS = {"rectangle": 2, "mask": 2, "circle": 2, "polygon": 3, "oriented_rectangle": 3, "rotation": 3}
+_NO_AREAS = ("point", "points", "line", "linestrip")
 _NO_OBJECTS = ("__ignore__", "_background_")  # as LabelMe's own converters treat them
 
 
@@ -65,12 +66,15 @@ def _add_shapes(shapes: Sequence[Shape], image: int, path: str, boxes: PixelBoxe
     objects: dict[object, tuple[str, Sequence[float]]] = {}
     for number, shape in enumerate(shapes, 1):
         has_two_points = isinstance(shape.points, list) and len(shape.points) == 2
-        kind = str(shape.shape_type or ("rectangle" if has_two_points else "polygon"))
-        if kind not in _AREAS or shape.label in _NO_OBJECTS:
+        kind = str(shape.shape_type or ("rectangle" if has_two_points else "polygon")).strip().lower()
+        if kind in _NO_AREAS or shape.label in _NO_OBJECTS:
             boxes.leave_out("ignored")
             continue
         corners = around_points(shape.points)
-        if not is_box(corners) or len(shape.points) < _AREAS[kind]:
+        if kind not in _AREAS:
+            what = f"Shape {number} has the unknown type {excerpt(kind)}."
+            boxes.refuse_box(image, path, None, what, "Draw it as a rectangle or a polygon.")
+        elif not is_box(corners) or len(shape.points) < _AREAS[kind]:
             what = f"Shape {number}, a {kind}, has the points {excerpt(shape.points)}."
             boxes.refuse_box(image, path, None, what, "Draw it again.")
         elif shape.label is None or not str(shape.label).strip():

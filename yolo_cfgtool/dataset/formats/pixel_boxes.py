@@ -1,5 +1,6 @@
 """Builds a data set from boxes that come in pixels, as those of most labelling tools do."""
 
+import unicodedata
 from array import array
 from collections import Counter
 from collections.abc import Sequence
@@ -114,8 +115,8 @@ class PixelBoxes:
         `names` gives the name of each of `used_classes`, where those were only keys. `are_normalised` says that the
         boxes were not in pixels after all.
         """
-        used = [name.strip() for name in (self.used_classes if names is None else names)]
-        declared = [name.strip() for name in declared]
+        used = [_tidy(name) for name in (self.used_classes if names is None else names)]
+        declared = [_tidy(name) for name in declared]
         dataset = replace(self._dataset(are_normalised), names=tuple(used), declares_names=bool(declared))
         return dataset.with_names(tuple(dict.fromkeys([*declared, *sorted(used, key=_sort_key)])))
 
@@ -144,6 +145,11 @@ class PixelBoxes:
             dataset.boxes.xywh[:, :2] /= sizes
             dataset.boxes.xywh[:, 2:] /= sizes
         return dataset
+
+
+def _tidy(name: str) -> str:
+    """Remove the blanks around a name, and write its accents in one way, as macOS has its own."""
+    return unicodedata.normalize("NFC", name.strip())
 
 
 def _sort_key(name: str) -> tuple[int, str]:

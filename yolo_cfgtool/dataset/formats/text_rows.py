@@ -82,5 +82,5 @@ def lines_per_image(files: Sequence[str], boxes: PixelBoxes, in_folder: bool) ->
             continue
         image = boxes.add_image(path)
         for number, line in enumerate(lines, 1):
-            if line := line.strip():
-                yield image, number, line
+            if line.strip(" \t,"):  # a spreadsheet saves an empty row as commas
+                yield image, number, line.strip()

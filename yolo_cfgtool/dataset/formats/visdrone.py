@@ -19,7 +19,7 @@ _NOT_EVALUATED = ("0", "11")  # ignored regions, and "others"
 
 def detect(path: str, opening: str) -> bool:
     return bool(
-        re.search(r"(?m)^ *(-?\d+, ?){4}[01], ?(\d|1[01]), ?[0-2], ?[0-2],?\s*$", opening[:4096].replace("\r", "\n"))
+        re.search(r"(?m)^ *(-?[\d.]+, ?){4}[01], ?(\d|1[01]), ?[0-2], ?[0-2],?\s*$", opening[:4096].replace("\r", "\n"))
     )
 
 
