@@ -1,4 +1,4 @@
-# Labels and models may be deleted, or lie outside the repository, so no file pattern can tell when to run the first two.
+# Labels and models may be deleted, or lie outside the repository, so no file pattern can tell when to run the first three.
 # `verbose` shows their notices, which pre-commit hides for a hook that passes.
 - id: yolo-anchors
   name: YOLO anchors fit the labels
@@ -8,6 +8,16 @@
   always_run: true
   pass_filenames: false
   verbose: true
+  stages: [pre-commit]
+  minimum_pre_commit_version: "3.2.0"
+
+- id: yolo-audit
+  name: YOLO projects will train as they are meant
+  description: Fails when the trainer would stop, or lose or misread something. Reads yolo-cfgtool.toml.
+  entry: yolo-cfgtool audit
+  language: python
+  always_run: true
+  pass_filenames: false
   stages: [pre-commit]
   minimum_pre_commit_version: "3.2.0"
 

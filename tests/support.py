@@ -3,9 +3,11 @@
 import contextlib
 import io
 import json
+import os
 import random
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -28,6 +30,8 @@ LIST = "12,12,  24,24,  48,48,  100,100,  180,180,  320,320"
 
 ROWS = "0 0.5 0.5 0.1 0.2\n1 0.4 0.6 0.3 0.25\n0 0.5 0.5 0.6 0.7\n"
 ROW_SIZES = [[0.1, 0.2], [0.3, 0.25], [0.6, 0.7]]
+LINUX = pytest.mark.skipif(sys.platform != "linux", reason="Linux signals, devices and resource limits")
+needs_links = pytest.mark.skipif(os.name == "nt", reason="Windows lets few users make links")
 
 
 def examples(count):
@@ -64,8 +68,9 @@ def line_of(text, part):
     return text[: text.index(part)].count("\n") + 1
 
 
-def run(*args, status=0):
+def run(*args, status=0, terminal=False):
     out, err = (io.TextIOWrapper(io.BytesIO(), "utf-8", newline="\n") for _ in range(2))
+    out.isatty = lambda: terminal
     with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
         try:
             code = main([str(arg) for arg in args])
@@ -76,6 +81,16 @@ def run(*args, status=0):
     raw = out.buffer.getvalue()
     result = SimpleNamespace(raw=raw, out=raw.decode(errors="replace"), err=err.buffer.getvalue().decode())
     assert status in (code, None), result.out + result.err
+    return result
+
+
+def process(args, before="", **options):
+    script = f"import os, sys\n{before}\nfrom yolo_cfgtool.cli import main\nsys.exit(main())"
+    environment = {**os.environ, "OPENBLAS_NUM_THREADS": "1", "PYTHONUNBUFFERED": ""}
+    result = subprocess.run(
+        [sys.executable, "-c", script, *args], env=environment, stderr=subprocess.PIPE, text=True, **options
+    )
+    assert "Traceback" not in result.stderr and "Exception" not in result.stderr, result.stderr
     return result
 
 

@@ -11,7 +11,7 @@ from support import FIXTURES, LABELS, ROOT, record, run, write
 
 import yolo_cfgtool as yc
 from yolo_cfgtool.cli.dispatch import COMMANDS
-from yolo_cfgtool.core.rules import Rule
+from yolo_cfgtool.core.problems import Rule
 
 README, DOCS = ROOT / "README.md", ROOT / "docs"
 PAGES = [README, ROOT / "CHANGELOG.md", *sorted(DOCS.glob("*.md"))]

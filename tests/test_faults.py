@@ -3,31 +3,19 @@
 import errno
 import os
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
-from support import MODEL, SAMPLE, TWO_HEADS, edited, run, write
+from support import LINUX, MODEL, SAMPLE, TWO_HEADS, edited, process, run, write
 
 from yolo_cfgtool.core import limits
 
 UPDATE = ["update", "a.cfg", "--labels", str(SAMPLE)]
-LINUX = pytest.mark.skipif(sys.platform != "linux", reason="Linux signals, devices and resource limits")
 
 
 @pytest.fixture(autouse=True)
 def config(in_scratch_folder):
     return write("a.cfg", TWO_HEADS)
-
-
-def process(args, before="", **options):
-    script = f"import os, sys\n{before}\nfrom yolo_cfgtool.cli import main\nsys.exit(main())"
-    environment = {**os.environ, "OPENBLAS_NUM_THREADS": "1", "PYTHONUNBUFFERED": ""}
-    result = subprocess.run(
-        [sys.executable, "-c", script, *args], env=environment, stderr=subprocess.PIPE, text=True, **options
-    )
-    assert "Traceback" not in result.stderr and "Exception" not in result.stderr, result.stderr
-    return result
 
 
 @pytest.mark.parametrize("step", ["fsync", "replace"])
@@ -47,7 +35,7 @@ def test_fault_during_the_write(config, monkeypatch, step, fault, status):
 @LINUX
 def test_disk_fills_halfway(config):
     result = process(UPDATE, "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (300, 300))")
-    assert result.returncode == 2 and result.stderr.startswith("a.cfg: cannot be written")
+    assert result.returncode == 2 and result.stderr.startswith("a.cfg: This cannot be written")
     assert config.read_text() == TWO_HEADS and os.listdir() == ["a.cfg"]
 
 

@@ -83,7 +83,7 @@ def test_a_rewrite_changes_only_the_intended_values(text, ending, per_head, clas
     config = parse_config(text.replace("\n", ending), "model")
     by_stride = [np.arange(1.0, 2 * per_head + 1).reshape(-1, 2) * head.stride[0] for head in config.heads]
     after = parse_config(config.rewrite(by_stride, classes), "model")
-    assert without_values(after.text) == without_values(config.text) and not after.findings
+    assert without_values(after.text) == without_values(config.text) and not after.problems
     assert np.array_equal([head.anchors for head in after.heads], by_stride)
 
 

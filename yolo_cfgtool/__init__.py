@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from .commands.rewrite import Rewrite
     from .commands.update import Change, update
     from .core.model import Fit, Head
-    from .core.rules import Problem
+    from .core.problems import Problem
     from .dataset.labels import Labels, load_labels
     from .dataset.load import load_dataset
     from .dataset.model import Dataset
@@ -76,7 +76,7 @@ _HOMES = {
     ".models": ("load_config",),
     ".models.model": ("Config",),
     ".core.model": ("Fit", "Head"),
-    ".core.rules": ("Problem",),
+    ".core.problems": ("Problem",),
     ".dataset.labels": ("Labels", "load_labels"),
     ".dataset.load": ("load_dataset",),
     ".dataset.model": ("Dataset",),

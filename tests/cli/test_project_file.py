@@ -65,7 +65,7 @@ def test_the_search_ends_at_the_repositorys_root(project, monkeypatch):
     [
         ("generations", "tolerence", "unknown key 'tolerence'"),
         ("version = 1", "labels = 'x'", "go under [[models]]"),
-        ("version = 1", "version = 2", "upgrade"),
+        ("version = 1", "version = 2", "Upgrade"),
         ('"hank-ai"', '"darknet"', "`trainer` cannot be"),
         ("= true", '= "yes"', "`allow-missing-data` cannot be"),
         ("3.5", '"high"', "`anchor-t` cannot be"),

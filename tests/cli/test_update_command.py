@@ -1,5 +1,6 @@
 import json
 import subprocess
+from argparse import Namespace
 from pathlib import Path
 
 import pytest
@@ -10,7 +11,7 @@ from yolo_cfgtool.cli import console
 
 def test_report_says_what_was_assumed_and_what_follows():
     out = run("update", write("a.cfg", TWO_HEADS), *LABELS).out
-    assert out.startswith("a.cfg: for alexeyab at 416x416, stretch; pass `--trainer` if not")
+    assert "Assuming trainer alexeyab, input 416x416, resize stretch. Use --trainer and --size if not." in out
     assert "480 boxes in 20 images" in out and "Wrote new anchors to a.cfg. Next, retrain" in out
     again = run("update", "a.cfg", *LABELS).out
     assert "already fit" in again and "retrain" not in again
@@ -49,7 +50,7 @@ def test_every_config_is_tried_and_the_highest_status_wins():
     result = run("update", "gone.cfg", write("a.cfg", REGION), *LABELS, "--json", status=2)
     failed, done = map(json.loads, result.out.splitlines())
     assert failed["error"]["path"] == "gone.cfg" and done["written"]
-    assert result.err.startswith("gone.cfg: cannot be read")
+    assert result.err.startswith("gone.cfg: This cannot be read")
 
 
 @pytest.mark.parametrize(
@@ -57,7 +58,7 @@ def test_every_config_is_tried_and_the_highest_status_wins():
     [
         (["--labels", "gone.txt"], "gone.txt: This does not exist"),
         (["--labels", "bad.txt"], "bad.txt:1: There are commas"),
-        ([*LABELS, "-o", "no/such/b.cfg"], "no/such/b.cfg: cannot be written"),
+        ([*LABELS, "-o", "no/such/b.cfg"], "no/such/b.cfg: This cannot be written"),
         ([*LABELS, "--size", "0"], "--size is '0'"),
     ],
 )
@@ -91,5 +92,7 @@ def test_show_table():
 def test_bar_appears_only_for_a_slow_step(monkeypatch, capsys, slow_after, shown):
     monkeypatch.setattr(console, "_SLOW_SECONDS", slow_after)
     monkeypatch.setattr("sys.stderr.isatty", lambda: True)
-    assert list(console.Console(as_json=False, quiet=False).watcher()(range(3), "Reading")) == [0, 1, 2]
+    assert list(
+        console.Console(Namespace(json=False, quiet=False, output_format=None)).watcher()(range(3), "Reading")
+    ) == [0, 1, 2]
     assert ("Reading" in capsys.readouterr().err) == shown

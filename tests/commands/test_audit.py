@@ -1,33 +1,15 @@
 """`audit` against what the real trainers did with the same small projects."""
 
-import io
-import json
-import re
 import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
-from support import FIXTURES, codes, edited, image, record, run, write
+from projects import RECORDED, lay_out
+from support import FIXTURES, codes, image, record, run, write
 
 import yolo_cfgtool as yc
-
-RECORDED = json.loads((FIXTURES / "trainers" / "cases.json").read_text(encoding="utf-8"))
-FILES = {"darknet": ("model.cfg", "obj.data"), "yolo": ("model.yaml", "data.yaml")}
-
-
-def lay_out(family, write_=(), replace=(), delete=()):
-    files = {name: text for name, text in RECORDED["base"][family].items() if name not in delete} | dict(write_)
-    for name, old, new in replace:
-        files[name] = edited(files[name], old, new)
-    for name, text in files.items():
-        if size := re.match(r"image (\d+)x(\d+)", text):
-            picture = Image.effect_noise((int(size[1]), int(size[2])), 60)
-            picture.save(encoded := io.BytesIO(), Image.registered_extensions()[Path(name).suffix.lower()])
-            text = encoded.getvalue()[: encoded.tell() // (1 + ("truncated" in text))]
-        write(name, text)
-    return FILES[family]
 
 
 @pytest.mark.parametrize(
@@ -38,9 +20,10 @@ def test_the_verdict_is_the_trainers(case, trainer):
     outcome = case["outcome"][trainer]
     result = outcome.get("with_opencv", outcome["result"])
     found = yc.audit(*lay_out(case["family"], case["write"], case["replace"], case["delete"]), trainer=trainer)
-    background = case["name"].endswith("missing-label") and result == "loses"
-    assert found.passed == (result == "fine" or background), found.problems
-    if case.get("advice") or background:
+    # The trainer runs, and what it passes over may well be meant, so these are warnings.
+    only_warns = case["name"].endswith(("missing-label", "cutmix", "list-repeats-image")) and result == "loses"
+    assert found.passed == (result == "fine" or only_warns), found.problems
+    if case.get("advice") or only_warns:
         assert set(codes(found.problems)) - {"stale-anchors"}
     if outcome["result"] in ("fine", "loses"):
         assert found.splits["train"].loaded == outcome["boxes"]
@@ -60,7 +43,7 @@ def test_every_bad_row_of_every_split_is_listed_and_the_report_folds_them():
         (Path(name), line) for name in names for line in (1, 2)
     ]
     out = run("audit", config, "--labels", data, status=1).out
-    assert out.count("error bad-row") == 3 and "and 3 more of bad-row" in out
+    assert out.count("error bad-row") == 3 and "There are 3 more of bad-row" in out
     run("audit", config, "--labels", data, "--ignore", "bad-row")
 
 
@@ -99,7 +82,7 @@ def test_paths_are_not_repaired():
     shutil.copytree(".", "../moved")
     shutil.rmtree("data")
     Path("train.txt").unlink()
-    assert "start in ../moved" in yc.audit("../moved/model.cfg", "../moved/obj.data").problems[0].message
+    assert "start in '../moved'" in yc.audit("../moved/model.cfg", "../moved/obj.data").problems[0].message
 
 
 def test_visibility_names_the_size_that_would_do():

@@ -117,7 +117,7 @@ def test_a_cfg_is_set_up_for_training(monkeypatch):
 
 
 def test_other_faults_of_the_config_are_refused_at_their_own_line():
-    with pytest.raises(yc.ConfigError, match=r"a\.cfg:15: the activation 'silu'"):
+    with pytest.raises(yc.ConfigError, match=r"a\.cfg:15: .*activation 'silu'"):
         yc.prepare(write("a.cfg", edited(TWO_HEADS, "leaky", "silu", 1)), SAMPLE, "job")
     assert os.listdir() == ["a.cfg"]
 

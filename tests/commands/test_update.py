@@ -181,7 +181,7 @@ def test_warnings_about_labels_and_config():
     write("a.txt", "2 .5 .5 .002 .3\n" + "".join(f"0 .5 .5 .{side} .{side}\n" for side in range(1, 9)))
     change = update(edited(TWO_HEADS, "filters=21", "filters=30", 1), yc.load_labels("a.txt"))
     assert codes(change.warnings) == ["tiny-boxes", "few-boxes", "filters", "classes"]
-    assert "set filters=21" in change.warnings[2].message and "--classes 3" in change.warnings[3].message
+    assert "Set filters=21" in change.warnings[2].message and "--classes 3" in change.warnings[3].message
 
 
 @pytest.mark.parametrize(

@@ -47,7 +47,7 @@ def test_misread_warning_has_the_count_and_the_first_place():
     (warning,) = misread_warnings(yc.load_labels(write("train.txt", "a.jpg\nb.jpg")), ALEXEYAB)
     assert warning.code == "trainer-misreads" and warning.message.startswith("b.txt:2: Class ids are written")
     write("a.txt", "0.0" + ROWS[1:])
-    assert "(1 more like it)" in next(misread_warnings(yc.load_labels("train.txt"), ALEXEYAB)).message
+    assert "It happens 2 times." in next(misread_warnings(yc.load_labels("train.txt"), ALEXEYAB)).message
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le"])

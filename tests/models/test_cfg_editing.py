@@ -58,7 +58,7 @@ def test_wrong_filters_stay_unless_the_count_or_classes_change():
 
 @pytest.mark.parametrize(
     "old, new, cause",
-    [("[yolo]", "[dropout]\n[yolo]", "no convolution"), ("num=6", "num=6\ncounters_per_class=4,5", "tied to")],
+    [("[yolo]", "[dropout]\n[yolo]", "convolution"), ("num=6", "num=6\ncounters_per_class=4,5", "tied to")],
 )
 def test_classes_are_refused_where_they_cannot_follow(old, new, cause):
     with pytest.raises(yc.ConfigError, match=cause):

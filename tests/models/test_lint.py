@@ -2,7 +2,7 @@ import pytest
 from support import LIST, MODEL, REGION, TWO_HEADS, edited, line_of, record, run, write, yolo_cfg
 
 import yolo_cfgtool as yc
-from yolo_cfgtool.core.rules import Lint
+from yolo_cfgtool.rules.catalog import rules_of
 
 CELLS = "0.4,0.4, 0.75,0.75, 1.5,1.5, 3.1,3.1, 5.6,5.6, 10,10"
 SWAPPED = TWO_HEADS.replace("= 3,4,5", "@").replace("= 0,1,2", "= 3,4,5").replace("@", "= 0,1,2")
@@ -15,7 +15,7 @@ def case(base, old, new, code, fix, at=None):
 
 
 ERRORS = [
-    case(TWO_HEADS, "filters=21", "filters=35", "filters", "3 anchors x (5 + 2 classes); set filters=21"),
+    case(TWO_HEADS, "filters=21", "filters=35", "filters", "3 anchors x (5 + 2 classes). Set filters=21"),
     case(TWO_HEADS, "classes=2", "classes=5", "filters", "set filters=30", at="filters=21"),
     case(TWO_HEADS, "= 3,4,5", "= 2,3,4,5", "filters", "set filters=28", at="filters=21"),
     case(TWO_HEADS, "= 3,4,5", "= 3,4,5,", "filters", "set filters=28", at="filters=21"),
@@ -37,7 +37,7 @@ ERRORS = [
     case(TWO_HEADS, "[net]", "batch=4\n[net]", "syntax", "before the first section"),
     case(TWO_HEADS, "[net]", "[dropout]", "syntax", "not [net]"),
     case(TWO_HEADS, "[upsample]", "[upsample", "syntax", "closing bracket"),
-    case(TWO_HEADS, "batch=1", "batch: 1", "syntax", "no key=value"),
+    case(TWO_HEADS, "batch=1", "batch: 1", "syntax", "not key=value"),
     case(TWO_HEADS, "width=416", "Width=416", "syntax", "write width"),
     case(TWO_HEADS, "=leaky", "=silu", "activation", "uses ReLU"),
     case(TWO_HEADS, "=leaky", "=leaky # was mish", "activation", "line of its own"),
@@ -68,7 +68,7 @@ WARNINGS = [
     case(REGION, "height=416", "height=430", "input-size", "multiple"),
     case(TWO_HEADS, "num=6", "new_coords=1\nnum=6", "new-coords", "activation=logistic"),
     case(TWO_HEADS, "[upsample]", "[upsampel]", "unknown-layer", "spelling"),
-    case(TWO_HEADS, "batch=1", "bach=1", "unknown-key", "write batch"),
+    case(TWO_HEADS, "batch=1", "bach=1", "unknown-key", "Did you mean batch?"),
     case(TWO_HEADS, "batch=1", "notruth=1", "unknown-key", "reads it: pjreddie"),
     case(MODEL, "C3", "Forked", "unknown-layer", "'Forked'"),
 ]
@@ -78,11 +78,11 @@ WARNINGS = [
 def test_problem_has_its_line_and_its_fix(name, text, code, line, fix):
     severity = "error" if code in {error.id for error in ERRORS} else "warning"
     problem = next(problem for problem in yc.lint(write(name, text)) if problem.code == code)
-    assert (problem.line, problem.severity) == (line, severity) and fix in problem.message
+    assert (problem.line, problem.severity) == (line, severity) and fix.lower() in problem.message.lower()
 
 
 def test_every_code_has_a_case():
-    assert {each.id for each in ERRORS + WARNINGS} == {rule.code for rule in Lint}
+    assert {each.id for each in ERRORS + WARNINGS} == {rule.code for rule in rules_of("lint")}
 
 
 @pytest.mark.parametrize(
@@ -110,9 +110,9 @@ def test_statuses_and_ignore():
     run("lint", "a.cfg", "--strict", status=1)
     assert not run("lint", "a.cfg", "--strict", "--ignore", "shared-anchor", "--ignore", "unused-anchor").out
     write("b.cfg", TWO_HEADS.encode("utf-16"))
-    assert list(record("lint", "b.cfg", status=1)["problems"][0]) == ["line", "severity", "code", "message"]
+    assert list(record("lint", "b.cfg", status=1)["problems"][0]) == ["line", "severity", "code", "message", "fixable"]
     assert "UTF-16" in run("lint", "gone.cfg", "b.cfg", status=2).out
-    assert "give one of syntax" in run("lint", "a.cfg", "--ignore", "typo", status=2).err
+    assert "one of activation, " in run("lint", "a.cfg", "--ignore", "typo", status=2).err
 
 
 @pytest.mark.parametrize(
@@ -129,5 +129,5 @@ def test_statuses_and_ignore():
     ids=range(7),
 )
 def test_other_files_are_passed_over(name, text):
-    assert "passed over" in run("lint", write(name, text), "--strict").err
+    assert "Skipped" in run("lint", write(name, text), "--strict").err
     assert yc.lint(name) == []

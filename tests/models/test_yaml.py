@@ -177,7 +177,7 @@ def test_num_must_give_equal_rows(sample):
         ("  - [50", "\t- [50", "no tab"),
         ("nc: 2", "nc: !!python/object/apply:os.getcwd []", "not plain YAML"),
         ("width_multiple: 1.0", "width_multiple: 2024-13-45", "not plain YAML"),
-        ("[-1, 1, C3, [64]]", "[-1, C3]", "no layer"),
+        ("[-1, 1, C3, [64]]", "[-1, C3]", "layer"),
     ],
 )
 def test_refusals_name_the_line_and_the_cause(old, new, cause):

@@ -1,79 +1,124 @@
 """The only place that prints. Streams are looked up at each call, so callers may redirect them."""
 
 import json
+import os
 import sys
 import time
+from argparse import Namespace
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TextIO
 
 from ..core.errors import CfgToolError
+from ..core.problems import Problem
 from ..core.progress import Watcher
-from ..core.rules import Notice
-from .output.phrases import one_line
 from .output.records import Record, error_record
+from .output.styles import GitHubStyle, PipeStyle, TerminalStyle
 
 _SLOW_SECONDS = 0.5
 
 
 class Console:
-    def __init__(self, as_json: bool, quiet: bool) -> None:
-        self.as_json, self.quiet = as_json, quiet
+    """Prints results to stdout, and warnings and errors to stderr, each in the style that suits the stream."""
+
+    def __init__(self, flags: Namespace) -> None:
+        self.follow(flags)
         self._said: set[str] = set()
         self._reported = False
 
+    def follow(self, flags: Namespace) -> None:
+        """Take the output flags of the next job, which its entry in the project file may set."""
+        self.as_json, self.quiet, self._for_github = (
+            bool(flags.json),
+            bool(flags.quiet),
+            flags.output_format == "github",
+        )
+
     def lines(self, lines: Iterable[str]) -> None:
-        _write(sys.stdout, lines)
+        """Print lines that a program may read, and that are never wrapped."""
+        _write(sys.stdout, self._style(sys.stdout).verbatim(lines))
+
+    def prose(self, lines: Iterable[str]) -> None:
+        """Print lines for people."""
+        _write(sys.stdout, self._style(sys.stdout).prose(lines))
 
     def report(self, lines: Iterable[str]) -> None:
-        """Set apart from the report before it."""
-        self.lines([*[""] * self._reported, *lines])
+        """Print lines for people, set apart from the report before them."""
+        self.prose(["", *lines] if self._reported else lines)
         self._reported = True
 
+    def problems(self, problems: Sequence[Problem], *, fold: bool = False) -> None:
+        """Print problems. With `fold`, only the first few of each code are shown, and the rest are counted."""
+        _write(sys.stdout, self._style(sys.stdout).problems(problems, fold))
+        self._reported = self._reported or bool(problems)
+
+    def annotate(self, problem: Problem) -> None:
+        """Point GitHub at a problem that a report describes in its own words."""
+        if self._for_github:
+            self.problems([problem])
+
     def record(self, record: Record) -> None:
+        """Print one line of JSON."""
         _write(sys.stdout, [json.dumps(record)])
 
     def raw(self, data: bytes) -> None:
-        """Bytes that must arrive as they are, whatever the console's encoding and line endings."""
-        if hasattr(sys.stdout, "buffer"):
+        """Print bytes that must arrive as they are, whatever the stream's encoding and line endings."""
+        if self._for_github or (sys.stdout and sys.stdout.isatty()):  # where a file's text could give commands
+            self.lines(data.decode("utf-8", "surrogateescape").replace("\r\n", "\n").expandtabs().split("\n")[:-1])
+        elif hasattr(sys.stdout, "buffer"):
             sys.stdout.buffer.write(data)
             sys.stdout.flush()
         else:
             print(data.decode("utf-8", "surrogateescape"), end="")
 
-    def warn(self, notices: Iterable[Notice]) -> None:
-        for notice in notices:
-            self.note(f"warning {notice.code}: {notice.message}")
+    def warn(self, warnings: Iterable[Problem]) -> None:
+        """Print warnings, unless the user wants quiet."""
+        for warning in warnings:
+            if not self.quiet:
+                self._say_once(self._style(sys.stderr).warning(warning))
 
     def note(self, message: str) -> None:
+        """Print a remark, unless the user wants quiet."""
         if not self.quiet:
-            self._say_once(message)
+            self._say_once(self._style(sys.stderr).prose([message]))
 
     def fail(self, config: str | None, error: CfgToolError) -> None:
+        """Print why a job could not be done."""
         for each in (error, *error.others):
-            self._say_once(each.as_line())
+            self._say_once(self._style(sys.stderr).failure(each))
         if self.as_json:
             self.record(error_record(config, error))
 
     def watcher(self) -> Watcher | None:
+        """Return what shows progress bars, if they are wanted."""
         return _bar_when_slow if sys.stderr and sys.stderr.isatty() and not self.quiet else None
 
-    def _say_once(self, message: str) -> None:
+    def _style(self, stream: TextIO | None) -> PipeStyle:
+        if self._for_github:
+            return GitHubStyle()
+        if not (stream and stream.isatty()):
+            return PipeStyle()
+        import shutil
+
+        understands_colour = os.environ.get("TERM") != "dumb" and (os.name != "nt" or "WT_SESSION" in os.environ)
+        return TerminalStyle(shutil.get_terminal_size().columns, understands_colour and not os.environ.get("NO_COLOR"))
+
+    def _say_once(self, lines: list[str]) -> None:
         """Several configs share their labels, and so what is said about those."""
-        if message not in self._said:
-            self._said.add(message)
-            _write(sys.stderr, [message])
+        if (text := "\n".join(lines)) not in self._said:
+            self._said.add(text)
+            _write(sys.stderr, lines)
 
 
 def _write(stream: TextIO | None, lines: Iterable[str]) -> None:
     if stream is None:  # closed by the caller, or a Windows program without a console
         return
-    text, encoding = "".join(one_line(line) + "\n" for line in lines), stream.encoding or "utf-8"
+    text, encoding = "".join(f"{line}\n" for line in lines), stream.encoding or "utf-8"
     stream.write(text.encode(encoding, "backslashreplace").decode(encoding))
     stream.flush()
 
 
 def _bar_when_slow(items: Sequence[Any], step: str) -> Iterator[Any]:
-    """A quick step does not even import tqdm."""
+    """Show a progress bar once a step has taken a while. A quick step does not even import tqdm."""
     slow_from = time.monotonic() + _SLOW_SECONDS
     for done, item in enumerate(items):
         if time.monotonic() >= slow_from:

@@ -1,116 +1,105 @@
-"""The flags that several commands share. Those that the library also takes have no default here."""
+"""The groups of flags that several commands share. A flag that is not given is None, so defaults have one home."""
 
-import argparse
-import re
 from argparse import ArgumentParser
-from collections.abc import Callable
-from typing import get_args
+from typing import Any, get_args
 
-from ..core.options import Assign, FitOptions, Method, SearchOptions
-from ..core.types import MetricName, Resize, Size
+from ..core.options import FitOptions, Method, SearchOptions
 from ..trainers import TRAINERS
+from .settings import SETTINGS, dest_of
+
+
+class Group:
+    """One titled group in a command's help."""
+
+    def __init__(self, parser: ArgumentParser, title: str) -> None:
+        self.arguments = parser.add_argument_group(title)
+
+    def add(self, name: str, help_text: str) -> None:
+        """Add a flag of the table of settings."""
+        setting = SETTINGS[name]
+        options: dict[str, Any] = {"action": "store_true"}
+        if setting.parse is not None:
+            action = "append" if setting.repeats else "store"
+            options = {"action": action, "type": setting.parse, "choices": setting.choices, "metavar": setting.metavar}
+        self.arguments.add_argument(f"--{name}", dest=dest_of(name), default=None, help=help_text, **options)
 
 
 def add_configs(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "configs", nargs="*", metavar="CONFIG", help="darknet cfg or model yaml files (default: the project file's)"
-    )
-    add_trainer(parser)
+    """Add any number of configs."""
+    help_text = "Darknet cfg or model yaml files. Default: those in the project file."
+    parser.add_argument("configs", nargs="*", metavar="CONFIG", help=help_text)
 
 
-def add_trainer(parser: ArgumentParser) -> None:
-    add, names = parser.add_argument, ", ".join(TRAINERS)
-    add(
-        "--trainer",
-        choices=TRAINERS,
-        metavar="NAME",
-        help=f"{names} (default: alexeyab for a cfg; a yaml's layers tell)",
-    )
-    add(
-        "--strides",
-        type=parse_numbers,
-        metavar="S,S,S",
-        help="of the heads in file order, where a fork's layers hide them",
-    )
+def add_model(parser: ArgumentParser, size_help: str | None = None) -> Group:
+    """Add what a config may not specify."""
+    group = Group(parser, "the model")
+    group.add("trainer", f"One of {', '.join(TRAINERS)}. Default: alexeyab for a cfg. A yaml's layers tell which.")
+    if size_help:
+        group.add("size", size_help)
+    group.add("strides", "Stride of each head, in file order. Needed only when it cannot be detected.")
+    return group
 
 
-def add_size(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--size", type=parse_size, metavar="N|WxH", help="network input (default: the file's; 640 for a yaml)"
-    )
+SIZE_HELP = "The network's input. Default: the file's own, or 640 for a yaml."
 
 
-def add_missing_data(parser: ArgumentParser) -> None:
-    parser.add_argument("--allow-missing-data", action="store_true", help="pass, with a notice, if the data is absent")
+def add_labels(parser: ArgumentParser) -> Group:
+    """Add the label sources."""
+    group = Group(parser, "the labels")
+    group.add("labels", "An image list, .data file, data yaml, or a labelling tool's export. May be repeated.")
+    group.add("images", "Where the images are, if they are not near the labels.")
+    group.add("skip-difficult", "Leave out Pascal VOC's difficult objects.")
+    group.add("skip-bad", "Skip malformed rows and files, and count them.")
+    return group
 
 
-def add_grading(parser: ArgumentParser) -> None:
-    parser.add_argument("--strict", action="store_true", help="fail on warnings too")
-    parser.add_argument("--ignore", action="append", metavar="CODE", help="leave out; may be repeated")
+def add_missing_data(group: Group) -> None:
+    """Add the flag for machines without the data."""
+    group.add("allow-missing-data", "Pass with a warning if the data is not on this machine.")
 
 
-def add_labels(parser: ArgumentParser) -> Callable[..., object]:
-    """Returns what adds more flags to the same group."""
-    add = parser.add_argument_group("labels").add_argument
-    sources = "image list, .data file, data yaml, or a labelling tool's export as a file or folder; may be repeated"
-    add("--labels", action="append", metavar="SOURCE", help=sources)
-    add("--images", metavar="FOLDER", help="where the images are, if they are not near the labels")
-    add("--skip-difficult", action="store_true", help="leave out Pascal VOC's difficult objects")
-    add("--skip-bad", action="store_true", help="go on past malformed label rows and files")
-    return add
+def add_fitting(parser: ArgumentParser) -> Group:
+    """Add what counts as a good fit."""
+    group = Group(parser, "the fit")
+    group.add("resize", "How training brings an image to the input's size. Default: as the trainer does.")
+    group.add("image-size", "The size of images that are not on disk.")
+    group.add("min-size", f"Leave out boxes with both sides under this. Default: {FitOptions.min_size:g}.")
+    group.add("metric", "The score to maximise. Default: fitness for a yaml, else iou.")
+    group.add("anchor-t", f"YOLOv5's anchor_t. Default: {FitOptions.anchor_t:g}.")
+    group.add("decimals", "Decimals of anchors in pixels. Default: 0. Grid cells get 4.")
+    group.add("plot", "Draw the fit as a png, svg or pdf file.")
+    return group
 
 
-def add_fitting(parser: ArgumentParser) -> None:
-    add = add_labels(parser)
-    add("--size", type=parse_size, metavar="N|WxH", help="network input (default: [net]; 640 for a yaml; else 416)")
-    add(
-        "--resize",
-        choices=get_args(Resize),
-        help="how training brings an image to that size (default: as the config implies)",
-    )
-    add("--image-size", type=parse_size, metavar="WxH", help="the size of images that are not on disk")
-    add(
-        "--min-size",
-        type=float,
-        metavar="PX",
-        help=f"leave out boxes with both sides under this (default: {FitOptions.min_size:g})",
-    )
-    add = parser.add_argument_group("fit").add_argument
-    add("--metric", choices=get_args(MetricName), help="the score to maximise (default: fitness for a yaml, else iou)")
-    add("--anchor-t", type=float, metavar="T", help=f"YOLOv5's anchor_t (default: {FitOptions.anchor_t:g})")
-    add("--decimals", type=int, metavar="N", help="of anchors in pixels (default: 0); grid cells get 4")
-    add("--plot", metavar="FILE", help="draw the fit as a png, svg or pdf file")
-
-
-def add_staleness(parser: ArgumentParser) -> None:
-    add = parser.add_argument_group("heads and staleness").add_argument
-    add(
-        "--assign",
-        choices=get_args(Assign),
-        help="fit each head to its own sizes (default), or deal one fit out by area",
-    )
-    margin = f"stale if the search wins by more than this (default: {FitOptions.tolerance:g})"
-    add("--tolerance", type=float, metavar="X", help=margin)
+def add_staleness(group: Group) -> None:
+    """Add how anchors reach the heads, and when they are stale."""
+    group.add("assign", "Fit each head to its own sizes (the default), or fit once and assign by area.")
+    group.add("tolerance", f"Anchors are stale if a new fit scores this much more. Default: {FitOptions.tolerance:g}.")
 
 
 def add_search(parser: ArgumentParser) -> None:
-    add = parser.add_argument_group("search").add_argument
-    methods, default = get_args(Method), SearchOptions()
-    add("--method", choices=methods, metavar="NAME", help=f"{', '.join(methods)} (default: {default.method})")
-    add("--seed", type=int, metavar="N", help=f"of the search's random choices (default: {default.seed})")
-    add("--generations", type=int, metavar="N", help=f"mutations that genetic tries (default: {default.generations})")
-    add("--tol", type=float, metavar="PX", help=f"Lloyd's loop ends when centres move less (default: {default.tol:g})")
+    """Add the choice of search."""
+    group, default = Group(parser, "the search"), SearchOptions()
+    group.add("method", f"One of {', '.join(get_args(Method))}. Default: {default.method}.")
+    group.add("seed", f"Seed of the search's random choices. Default: {default.seed}.")
+    group.add("generations", f"How many mutations the genetic method tries. Default: {default.generations}.")
+    group.add("tol", f"k-means stops when its centres move less than this. Default: {default.tol:g}.")
 
 
-def parse_size(text: str) -> Size:
-    match = re.fullmatch(r"\s*(\d{1,9})(?:\s*[xX\u00d7]\s*(\d{1,9}))?\s*", text)
-    if not match:
-        raise argparse.ArgumentTypeError(f"{text!r} is no size; write it as 416 or 640x480")
-    return int(match[1]), int(match[2] or match[1])
+def add_problems(parser: ArgumentParser) -> Group:
+    """Add what to do about problems. A project file cannot ask for fixes, so that a hook never writes."""
+    group = Group(parser, "problems")
+    group.add("strict", "Fail on warnings too.")
+    group.add("ignore", "Leave out problems with this code. May be repeated.")
+    add = group.arguments.add_argument
+    add("--fix", action="store_true", help="Apply each fix whose intent is certain, after writing a backup.")
+    add("--diff", dest="show_fixes", action="store_true", help="Print those fixes as a diff, and write nothing.")
+    return group
 
 
-def parse_numbers(text: str) -> tuple[float, ...]:
-    try:
-        return tuple(map(float, text.strip("[]() ").replace(",", " ").split()))
-    except ValueError:
-        raise argparse.ArgumentTypeError(f"{text!r} is no list of numbers; write it as 8,16,32") from None
+def add_output(parser: ArgumentParser) -> None:
+    """Add the flags that every command has."""
+    group = Group(parser, "output")
+    group.add("json", "Print one JSON object per line instead of the report.")
+    group.add("output-format", "github prints problems as workflow annotations.")
+    group.add("quiet", "Hide progress bars and warnings.")

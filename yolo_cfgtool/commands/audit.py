@@ -2,32 +2,43 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from ..anchors.visibility import Visibility, visibility
-from ..core.errors import ConfigError, LabelError
+from ..core.errors import ConfigError, LabelError, MissingDataError
 from ..core.options import FitOptions, path_of, size_or_none
-from ..core.rules import Fault, FileProblem, Finding
+from ..core.pending import PendingFiles
+from ..core.problems import Problem, Rule
 from ..core.types import PathArgument, SizeArgument
-from ..core.wording import excerpt
-from ..dataset.copies import find_copies
 from ..dataset.labels import Labels, labels_of
 from ..dataset.model import SPLITS, TRAIN, Dataset, clipped_sizes
-from ..models.kinds import kind_of
-from ..models.lint import read_and_lint
-from ..models.model import Config, ConfigOptions, TrainableConfig, require_trainable
+from ..models import path_and_options
+from ..models.darknet.config import FILTERS
+from ..models.model import Config, ConfigOptions, TrainableConfig
 from ..models.source import Source
-from ..trainers import YOLOV5, Trainer, TrainerName
+from ..rules.project import DATA_CHECKS, audit_config
+from ..trainers import Trainer, TrainerName
 from ..trainers.loading import Loaded, load_project
 from ..trainers.project import Limits
 from .autoanchor import autoanchor_warnings
 from .check import judge
 from .fitting import Fitter
+from .fixing import plan_fixes, within_reach, write_fixes
 from .lint import ignored_codes
 from .scaling import placed_sizes
+from .warnings import MISSING_DATA
+
+STALE_ANCHORS = Rule(
+    "stale-anchors",
+    "audit",
+    "warning",
+    "`check` would call the anchors stale, or AutoAnchor will try to replace them.",
+    bad="COCO's anchors for lines of text",
+    good="yolo-cfgtool update CONFIG --labels DATA",
+)
 
 
 class SplitSummary(NamedTuple):
@@ -53,15 +64,22 @@ class Audit:
     Attributes:
         trainer: The name of the trainer that the project was read for.
         splits: A summary of each split, by name.
-        problems: Everything that is wrong, errors and warnings.
+        problems: Everything that is wrong, errors and warnings. After fixes, this is what remains.
+        warnings: Why the data was not audited, if it was allowed to be missing.
+        fixed: The problems that were fixed.
+        backup: The zip file that holds the changed files as they were, if any were changed.
     """
 
     trainer: str
     splits: dict[str, SplitSummary]
-    problems: list[FileProblem]
+    problems: list[Problem]
     config: Config | None = field(repr=False)  # None if it cannot be read
     names: list[str] | None = field(repr=False)
     visibility: Visibility | None = field(repr=False)
+    path: str = field(default="", repr=False)  # of the config
+    warnings: tuple[Problem, ...] = ()
+    fixed: list[Problem] = field(default_factory=list)
+    backup: str | None = None
 
     @property
     def passed(self) -> bool:
@@ -70,50 +88,118 @@ class Audit:
 
 
 def audit(
-    config: PathArgument,
+    config: Config | PathArgument,
     labels: PathArgument,
     *,
     size: SizeArgument | None = None,
     trainer: TrainerName | None = None,
     strides: Sequence[float] | None = None,
     ignore: Iterable[str] = (),
+    fix: bool = False,
+    decode_images: bool = False,
+    allow_missing_data: bool = False,
 ) -> Audit:
-    """Read the project at these paths as its trainer will when it is started from the working directory."""
-    options = ConfigOptions(size_or_none("size", size), trainer, strides)
-    return audit_project(path_of("config", config), path_of("labels", labels), options, FitOptions(), ignore)
+    """Read a project as its trainer will when it is started from the working directory.
+
+    Args:
+        config: A darknet cfg or a model yaml, as a path or loaded.
+        labels: The .data file or data yaml that training is given.
+        size: The network's input, as one number or (width, height).
+        trainer: The program that will train. By default the config tells.
+        strides: The stride of each head in file order, where they cannot be detected.
+        ignore: The codes of problems to leave out.
+        fix: First apply each fix whose intent is certain, with a backup in the working directory.
+        decode_images: Decode every image, to find damage inside it.
+        allow_missing_data: Audit only the config, with a warning, if the data is not on this machine.
+
+    Returns:
+        The problems, and what the trainer loads of each split.
+
+    Raises:
+        ConfigError: The config is none that training starts from.
+        LabelError: `labels` does not exist, or is nothing that the trainer reads.
+        WriteError: A fix cannot be written.
+    """
+    path, options = path_and_options("config", config, ConfigOptions(size_or_none("size", size), trainer, strides))
+    data = labels.sources[0] if isinstance(labels, Dataset | Labels) else path_of("labels", labels)
+    auditor = Auditor(path, data, options, ignored_codes(ignore), FitOptions(), "", decode_images, allow_missing_data)
+    pending = PendingFiles()
+    fixed = plan_fixes(auditor.problems, pending) if fix else []
+    backup = write_fixes(pending)
+    return replace(auditor.run(), fixed=fixed, backup=backup)
 
 
-def audit_project(
-    path: str, data: str, options: ConfigOptions, fit: FitOptions, ignore: Iterable[str], start: str = ""
-) -> Audit:
-    """Audit a config and its data, for a trainer that starts in the folder `start`."""
-    ignored = ignored_codes(ignore)
-    config, trainer, findings = audit_config(Source(path, options))
-    loaded = load_project(data, trainer, limits_of(config), start)
-    project, splits = loaded.project, summarise(loaded)
-    findings += [*loaded.problems, *_overlap(loaded.dataset)]
-    train = loaded.dataset.select(loaded.dataset.images.splits == TRAIN)
-    del loaded
-    seen = None
-    if len(train.boxes.class_id):
-        findings += _empty_classes(splits, project.names, data)
-        if config and not config.why_unfittable():
-            seen, labels = _visibility(config, train, fit), labels_of(train)
+class _Checked(NamedTuple):
+    config: TrainableConfig | None
+    trainer: Trainer
+    loaded: Loaded | None
+    problems: list[Problem]
+    missing_data: str | None = None
+
+
+@dataclass(frozen=True)
+class Auditor:
+    """One config and its data, with what the caller asks."""
+
+    path: str
+    data: str
+    options: ConfigOptions
+    ignored: set[str]
+    fit: FitOptions
+    start: str = ""  # the folder that training starts in
+    decode_images: bool = False
+    allow_missing_data: bool = False
+
+    def problems(self, files: PendingFiles) -> list[Problem]:
+        """Find the problems that may have a fix, in the project as it is in `files`."""
+        return self._reported(self._check(files).problems)
+
+    def run(self) -> Audit:
+        """Audit the project as it is on disk."""
+        config, trainer, loaded, problems, missing_data = self._check(PendingFiles())
+        if loaded is None:
+            warning = MISSING_DATA.notice(f"The data was not audited. {missing_data}")
+            return Audit(trainer.name, {}, self._reported(problems), config, None, None, self.path, (warning,))
+        if self.decode_images:
+            from ..rules import decoding
+
+            problems += decoding.check(loaded)
+        names, splits, seen = loaded.project.names, summarise(loaded), None
+        train = loaded.dataset.select(loaded.dataset.images.splits == TRAIN)
+        del loaded
+        if len(train.boxes.class_id) and config and not config.why_unfittable():
+            seen, labels = _visibility(config, train, self.fit), labels_of(train)
             del train  # the search needs the memory
-            findings += _stale_anchors(config, labels, fit)
-    problems = dict.fromkeys(_nearby(finding.problem(path)) for finding in findings if finding.rule.code not in ignored)
-    return Audit(trainer.name, splits, list(problems), config, project.names, seen)
+            problems += _stale_anchors(config, labels, self.fit)
+        return Audit(trainer.name, splits, self._reported(problems), config, names, seen, self.path)
 
+    def _check(self, files: PendingFiles) -> _Checked:
+        config, trainer, problems = audit_config(Source(self.path, self.options, files.changed(self.path)))
+        try:
+            loaded = load_project(self.data, trainer, limits_of(config), self.start, files)
+        except MissingDataError as error:
+            if not self.allow_missing_data:
+                raise
+            return _Checked(config, trainer, None, problems, str(error))
+        if self.allow_missing_data and loaded.project.missing_data:
+            return _Checked(config, trainer, None, problems, loaded.project.missing_data)
+        names = [name for name in loaded.project.names or () if name]
+        if config and names and len(names) != config.heads[0].classes:  # so `filters` may be right, and `classes` wrong
+            problems = [replace(problem, fix=None) if problem.is_of(FILTERS) else problem for problem in problems]
+        problems += loaded.problems
+        for check in DATA_CHECKS:
+            problems += check(loaded, config)
+        return _Checked(config, trainer, loaded, problems)
 
-def audit_config(source: Source) -> tuple[TrainableConfig | None, Trainer, list[Finding]]:
-    """Lint a config, and add the problems that matter only in training."""
-    config, findings = read_and_lint(source)
-    findings = [finding._replace(severity="error") if finding.spoils_training else finding for finding in findings]
-    if config is None:
-        return None, source.trainer(kind_of(source).trainer or YOLOV5), findings
-    config = require_trainable(config)
-    findings += config.program.judge(config.training_problems())
-    return config, config.program, sorted(findings, key=lambda finding: finding.line or 0)
+    def _reported(self, problems: Iterable[Problem]) -> list[Problem]:
+        """Return each problem once, with its file. YOLOv5 makes paths absolute, which only lengthens those nearby."""
+        here = os.path.join(os.getcwd(), "")
+        located = (problem.located(self.path) for problem in problems if problem.code not in self.ignored)
+        nearby = (
+            problem.moved(problem.path[len(here) :]) if problem.path.startswith(here) else problem
+            for problem in located
+        )
+        return within_reach(dict.fromkeys(nearby))
 
 
 def limits_of(config: TrainableConfig | None) -> Limits:
@@ -133,34 +219,7 @@ def summarise(loaded: Loaded) -> dict[str, SplitSummary]:
     return splits
 
 
-def _overlap(dataset: Dataset) -> Iterator[Finding]:
-    """Find images of other splits that have the same bytes as a training image."""
-    images = dataset.images
-    if images.headers is None:
-        return
-    fingerprints, in_train = images.headers["fingerprint"], images.splits == TRAIN
-    shared = np.intersect1d(fingerprints[in_train], fingerprints[~in_train])
-    for group in find_copies(images, np.flatnonzero(np.isin(fingerprints, shared))):
-        trained = next((images.paths[row] for row in group if in_train[row]), None)
-        for row in group:
-            if trained and not in_train[row]:
-                copy = "" if trained == images.paths[row] else f", as {trained}"
-                what = f"This image of {SPLITS[images.splits[row]]} is in train too{copy}, which flatters the score."
-                yield Fault.SPLIT_OVERLAP.at(images.paths[row], None, what, "Keep it in one split.")
-
-
-def _empty_classes(splits: dict[str, SplitSummary], names: Sequence[str] | None, data: str) -> Iterator[Finding]:
-    in_val = splits["val"].classes if "val" in splits and splits["val"].loaded else None
-    for index, count in enumerate(splits["train"].classes):
-        name = f"Class {index} ({excerpt(names[index])})" if names and index < len(names) else f"Class {index}"
-        if not count:
-            yield Fault.EMPTY_CLASS.at(data, None, f"{name} has no boxes to train on.", "Add some, or check the ids.")
-        elif in_val is not None and not any(in_val[index : index + 1]):
-            what = f"{name} has no validation boxes, so its accuracy is not measured."
-            yield Fault.EMPTY_CLASS.at(data, None, what, "Move some of its images to the validation split.")
-
-
-def _stale_anchors(config: Config, labels: Labels, fit: FitOptions) -> Iterator[Finding]:
+def _stale_anchors(config: Config, labels: Labels, fit: FitOptions) -> Iterator[Problem]:
     try:
         verdict, _ = judge(Fitter(config, labels, fit))
     except (ConfigError, LabelError):  # there is nothing to judge, and other problems say why
@@ -168,9 +227,12 @@ def _stale_anchors(config: Config, labels: Labels, fit: FitOptions) -> Iterator[
     line = config.heads[0].line_of("anchors")
     if verdict.stale:
         what = f"The anchors are stale ({', '.join(verdict.reasons)})."
-        yield Fault.STALE_ANCHORS.at("", line, what, "`yolo-cfgtool check` says more, and `update` refits them.")
-    for notice in autoanchor_warnings(verdict.autoanchor):
-        yield Fault.STALE_ANCHORS.at("", line, notice.message)
+        yield STALE_ANCHORS.on_line(
+            line, what, "`yolo-cfgtool check` says more, and `yolo-cfgtool update` refits them."
+        )
+    else:
+        for warning in autoanchor_warnings(verdict.autoanchor):
+            yield STALE_ANCHORS.on_line(line, warning.what, warning.hint)
 
 
 def _visibility(config: Config, train: Dataset, fit: FitOptions) -> Visibility:
@@ -183,8 +245,3 @@ def _visibility(config: Config, train: Dataset, fit: FitOptions) -> Visibility:
     centres += np.array(config.size) / 2
     del extents
     return visibility(config, sizes, centres, boxes.image_index, fit.anchor_t)
-
-
-def _nearby(problem: FileProblem) -> FileProblem:
-    """Shorten a path below the working directory, which YOLOv5 made absolute."""
-    return problem._replace(path=problem.path.removeprefix(os.path.join(os.getcwd(), "")))

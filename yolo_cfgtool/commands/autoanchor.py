@@ -5,10 +5,19 @@ from typing import NamedTuple
 
 from ..anchors.recall import unmatched
 from ..core.model import Fit
-from ..core.rules import Notice, Warn
+from ..core.problems import Problem, Rule
 from ..models.model import Config
 from .scaling import Boxes
 from .staleness import ENOUGH_RECALL
+
+AUTOANCHOR = Rule(
+    "autoanchor",
+    "warning",
+    "warning",
+    "AutoAnchor will try to replace these anchors in training. From `show`: it may have done so.",
+    bad="yolo-cfgtool show model.yaml",
+    good="yolo-cfgtool show best.pt",
+)
 
 
 class AutoAnchor(NamedTuple):
@@ -29,11 +38,11 @@ def autoanchor_of(config: Config, fit: Fit | None, boxes: Boxes, anchor_t: float
     return AutoAnchor(matched / (len(boxes.sizes) + len(boxes.small) + boxes.skipped["empty"]))
 
 
-def autoanchor_warnings(autoanchor: AutoAnchor | None) -> Iterator[Notice]:
+def autoanchor_warnings(autoanchor: AutoAnchor | None) -> Iterator[Problem]:
     if autoanchor and not autoanchor.keeps:
-        why = "there are no usable anchors"
-        fix = "write anchors with `yolo-cfgtool update`; until then, do not train with --noautoanchor"
+        why = "There are no usable anchors"
+        hint = "Write anchors with `yolo-cfgtool update`. Until then, do not train with --noautoanchor."
         if autoanchor.recall is not None:
-            why = f"recall over all boxes is {autoanchor.recall:.4f}, not above {ENOUGH_RECALL}"
-            fix = "train with --noautoanchor to keep these, or deploy with the checkpoint's"
-        yield Warn.AUTOANCHOR.notice(f"{why}, so AutoAnchor will try to put its own into the checkpoint", fix)
+            why = f"The recall over all boxes is {autoanchor.recall:.4f}, not above {ENOUGH_RECALL}"
+            hint = "Train with --noautoanchor to keep these, or deploy with the checkpoint's."
+        yield AUTOANCHOR.notice(f"{why}, so AutoAnchor will try to put its own into the checkpoint.", hint)

@@ -8,7 +8,7 @@ from ..anchors.scoring import score_masked
 from ..core.head_order import misordered
 from ..core.model import Fit, Head
 from ..core.options import Assign, FitOptions, size_or_none
-from ..core.rules import Notice
+from ..core.problems import Problem
 from ..core.types import MetricName, PathArgument, Resize, SizeArgument
 from ..dataset.labels import LabelsArgument, as_labels
 from ..models import as_config
@@ -32,7 +32,7 @@ class Verdict:
     current: Fit | None
     best: Candidate = field(repr=False)  # what `current` is judged against: the `best` search, at the present count
     gaps: Mapping[str, float] | None
-    warnings: tuple[Notice, ...]
+    warnings: tuple[Problem, ...]
 
     @property
     def reasons(self) -> tuple[str, ...]:

@@ -11,15 +11,41 @@ from ..core.errors import ConfigError
 from ..core.head_order import finest_first, name_of, scales_of
 from ..core.model import Head
 from ..core.options import path_of
-from ..core.rules import Difference, FileProblem, Finding, Notice, Warn
+from ..core.problems import Problem, Rule
 from ..core.types import Floats, PathArgument
 from ..core.wording import counted, format_number, format_pairs, option
+from ..dataset.reading import NO_NAMES
 from ..models import read_config
 from ..models.kinds import WEIGHTS, kind_of
 from ..models.model import Config, ConfigOptions, EditableConfig, TrainableConfig, require_editable
 from ..models.source import Source
 from ..trainers import TRAINERS, TrainerName
 from .rewrite import Rewrite, rewritten
+
+HEADS = Rule(
+    "heads",
+    "compare",
+    "error",
+    "The files have different numbers of heads, or different strides.",
+    bad="A setting with 3 heads for a model with 4",
+    good="A setting with 4 heads",
+)
+ANCHORS = Rule(
+    "anchors",
+    "compare",
+    "error",
+    "A head has other anchors, or has them in other slots.",
+    bad="The stock anchors, after AutoAnchor replaced them",
+    good="update FILE --from best.pt",
+)
+CLASSES = Rule(
+    "classes",
+    "compare",
+    "error",
+    "The class counts differ.",
+    bad="OBJ_CLASS_NUM 80",
+    good="OBJ_CLASS_NUM 2",
+)
 
 _PIXEL_SLACK = 0.5  # AutoAnchor prints whole pixels
 _SHARE_SLACK = 2**-10  # half precision, on either side
@@ -31,8 +57,8 @@ _SHIFTED = "outputs are read at the wrong offsets"
 class Comparison:
     reference: str
     path: str
-    problems: list[FileProblem]
-    warnings: tuple[Notice, ...]
+    problems: list[Problem]
+    warnings: tuple[Problem, ...]
     mendable: bool = field(repr=False)  # by `update --from`
 
     @property
@@ -67,15 +93,15 @@ def compare_files(reference: str, path: str, options: ConfigOptions) -> Comparis
         if kind_of(Source(other, options)) is WEIGHTS:
             from ..models.darknet.weights import measure
 
-            problems = [finding.problem(other) for finding in measure(_read(config_path, options), other)]
+            problems = [problem.located(other) for problem in measure(_read(config_path, options), other)]
             return Comparison(reference, path, problems, (), mendable=False)
     truth, config = _read_both(reference, path, options)
     heads = _counterparts(truth, config)
     mendable = bool(heads and isinstance(config, EditableConfig))
     fix = "`update --from` mends that" if mendable else "export it again from the reference, or name the right one"
-    findings = _differences(truth, config, heads, fix) if heads else [_other_heads(truth, config)]
+    problems = list(_differences(truth, config, heads, fix)) if heads else [_other_heads(truth, config)]
     return Comparison(
-        reference, path, [each.problem(path) for each in findings], truth.warnings + config.warnings, mendable
+        reference, path, [each.located(path) for each in problems], truth.warnings + config.warnings, mendable
     )
 
 
@@ -84,19 +110,19 @@ def copy_anchors(reference: str, path: str, options: ConfigOptions) -> Rewrite:
     require_editable(config)
     if not (heads := _counterparts(truth, config)):
         raise ConfigError(_other_heads(truth, config).message, path)
-    rules = {finding.rule for finding in _differences(truth, config, heads, "")}
+    rules = {problem.code for problem in _differences(truth, config, heads, "")}
     anchors = [
         writable(own, np.round(np.array(head.anchors), _DECIMALS))
         for head, own in zip(heads, config.heads, strict=True)
     ]
-    classes = heads[0].classes if Difference.CLASSES in rules else None
-    after = rewritten(config, anchors if Difference.ANCHORS in rules else None, classes) if rules else config
+    classes = heads[0].classes if CLASSES.code in rules else None
+    after = rewritten(config, anchors if ANCHORS.code in rules else None, classes) if rules else config
     warnings = [*truth.warnings, *after.warnings]
     if after.names is not None and after.heads[0].classes not in (None, len(after.names)):
         what = (
             f"{path} lists {counted(len(after.names), 'class name')} for {counted(after.heads[0].class_count, 'class')}"
         )
-        warnings.append(Warn.NAMES.notice(what, "put in those that the model was trained with"))
+        warnings.append(NO_NAMES.notice(what, "put in those that the model was trained with"))
     return Rewrite(config, after, tuple(warnings))
 
 
@@ -117,9 +143,7 @@ def _read_both(reference: str, path: str, options: ConfigOptions) -> tuple[Confi
     truth, config = _completed(truth, config), _completed(config, truth)
     for head in truth.heads:
         if head.fault:
-            raise ConfigError(
-                f"{head.fault}; give a reference with the anchors that were trained", reference, head.line
-            )
+            raise ConfigError(f"{head.fault} Give a reference with the anchors that were trained", reference, head.line)
     for each in (truth, config):
         if any(head.unit is None for head in each.heads):
             raise ConfigError(
@@ -154,7 +178,7 @@ def _counterparts(truth: Config, config: Config) -> list[Head]:
     return [truth.heads[by_index[index]] for index in range(len(config.heads))]
 
 
-def _other_heads(truth: Config, config: Config) -> Finding:
+def _other_heads(truth: Config, config: Config) -> Problem:
     def described(heads: Sequence[Head]) -> str:
         scales = ", ".join(format_number(scale, 2) for scale in sorted(scales_of(heads) or ()))
         return f"{counted(sum(len(head.mask) for head in heads), 'anchor')} on {counted(len(heads), 'head')}" + (
@@ -162,10 +186,10 @@ def _other_heads(truth: Config, config: Config) -> Finding:
         )
 
     what = f"has {described(config.heads)}, but {truth.path} has {described(truth.heads)}"
-    return Finding(Difference.HEADS, what, "these are different networks, so start from a file for the right one")
+    return HEADS.on_line(None, what, "these are different networks, so start from a file for the right one")
 
 
-def _differences(truth: Config, config: Config, heads: Sequence[Head], fix: str) -> Iterator[Finding]:
+def _differences(truth: Config, config: Config, heads: Sequence[Head], fix: str) -> Iterator[Problem]:
     for rank, index in enumerate(finest_first(config.heads)):
         head, right = config.heads[index], heads[index]
         name = (
@@ -175,16 +199,14 @@ def _differences(truth: Config, config: Config, heads: Sequence[Head], fix: str)
         )
         theirs, line = f"{truth.path} has {format_pairs(right.anchors or (), 2)}", head.line_of("anchors")
         if head.fault or not head.anchors:
-            yield Finding(Difference.ANCHORS, f"{name} has no usable anchors ({head.fault}), but {theirs}", fix, line)
+            yield ANCHORS.on_line(line, f"{name} has no usable anchors ({head.fault}), but {theirs}", fix)
         elif effect := _effect(np.array(head.anchors), np.array(right.anchors)):
-            yield Finding(
-                Difference.ANCHORS, f"{name} has {format_pairs(head.anchors, 2)}, but {theirs}, so {effect}", fix, line
-            )
+            yield ANCHORS.on_line(line, f"{name} has {format_pairs(head.anchors, 2)}, but {theirs}, so {effect}", fix)
     # A yaml's count is only a default.
     for head, right in zip(config.heads, heads, strict=True) if not (truth.provisional or config.provisional) else ():
         if head.classes is not None and right.classes not in (None, head.classes):
             what = f"has {counted(head.classes, 'class')}, but {truth.path} has {right.classes}, so {_SHIFTED}"
-            yield Finding(Difference.CLASSES, what, fix, head.line_of("classes"))
+            yield CLASSES.on_line(head.line_of("classes"), what, fix)
             break
 
 

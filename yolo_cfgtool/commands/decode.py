@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from ..core import limits
 from ..core.errors import TensorError
 from ..core.files import check_size, read_bytes
-from ..core.options import DecodeOptions, Thresholds
-from ..core.rules import FileProblem, Finding, Mistake
+from ..core.options import DTYPES, DecodeOptions, Thresholds
+from ..core.problems import Problem
 from ..core.types import Floats
 from ..core.wording import excerpt, option
 from ..dataset.formats.yolo_rows import is_number
@@ -23,15 +23,14 @@ from ..dataset.text import decode_text, split_lines
 from ..decoding.decoding import detections_of, head_values
 from ..decoding.detections import Detections
 from ..decoding.explain import mistakes_in
+from ..decoding.explain.slips import UNEXPLAINED
 from ..decoding.shapes import value_count
 from ..models.model import Config
-
-DTYPES = ("float32", "float16", "float64", "int8", "uint8", "int16", "uint16", "int32")
 
 
 class Decoded(NamedTuple):
     boxes: Detections
-    problems: list[FileProblem]
+    problems: list[Problem]
 
 
 def decode_dumps(
@@ -45,16 +44,16 @@ def decode_dumps(
     arrays = [array for path in dumps for array in _read_dump(path, dtype, config)]
     values = head_values(arrays, config, options, wary=True)
     boxes = detections_of(values, config, options).filter(cuts.threshold).nms(cuts.nms)
-    findings = [] if against is None else mistakes_in(_read_boxes(against), values, config, options, cuts)
+    problems = [] if against is None else mistakes_in(_read_boxes(against), values, config, options, cuts)
     if options.layout is None and any(array.size in array.shape for array in arrays):
-        findings = list(map(_doubting_the_layout, findings))
-    return Decoded(boxes, [finding.problem(against or "") for finding in findings])
+        problems = list(map(_doubting_the_layout, problems))
+    return Decoded(boxes, [problem.located(against or "") for problem in problems])
 
 
-def _doubting_the_layout(finding: Finding) -> Finding:
+def _doubting_the_layout(problem: Problem) -> Problem:
     """A flat dump has the right length in every layout, so ours may be the wrong boxes."""
-    fix = f"a flat dump is read as nchw, so pass {option('layout')} if it is not; otherwise {finding.fix}"
-    return finding._replace(fix=fix) if finding.rule is Mistake.UNEXPLAINED else finding
+    hint = f"A flat dump is read as nchw, so pass {option('layout')} if it is not. {problem.hint}"
+    return UNEXPLAINED.on_line(None, problem.what, hint) if problem.is_of(UNEXPLAINED) else problem
 
 
 def _read_dump(path: str, dtype: str | None, config: Config) -> list[NDArray[Any]]:

@@ -1,47 +1,78 @@
 """`lint`: what a config alone shows to be wrong."""
 
-import os
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from ..core.options import choice
-from ..core.rules import Fault, Lint, Problem
+from ..core.options import choice, refused
+from ..core.pending import PendingFiles
+from ..core.problems import Problem
 from ..core.types import PathArgument
-from ..models.lint import is_detector, read_and_lint
-from ..models.model import ConfigOptions
+from ..models import path_and_options
+from ..models.model import Config, ConfigOptions
 from ..models.source import AnchorFreeError, Source
+from ..rules.catalog import rules_of
+from ..rules.config import is_detector, read_and_lint
 from ..trainers import TrainerName
+from .fixing import plan_fixes, within_reach, write_fixes
 
 
 class Linted(NamedTuple):
-    trainer: str | None  # None if the file is passed over, or cannot be read
-    problems: list[Problem] | None  # None if it is passed over
+    """The result for one file."""
+
+    trainer: str | None  # None if the file is skipped, or cannot be read
+    problems: list[Problem]
+    is_skipped: bool = False  # it is no config of a detector with anchors
 
 
 def lint(
-    path: PathArgument,
+    path: Config | PathArgument,
     *,
     ignore: Iterable[str] = (),
     trainer: TrainerName | None = None,
     strides: Sequence[float] | None = None,
+    fix: bool = False,
 ) -> list[Problem]:
-    """A config's problems, by line. A file that is no config of an anchor-based detector has none."""
-    return lint_file(os.fspath(path), ConfigOptions(None, trainer, strides), ignore).problems or []
+    """Find what is wrong with a config. No labels are needed.
+
+    Args:
+        path: A darknet cfg or a model yaml, as a path or loaded.
+        ignore: The codes of problems to leave out.
+        trainer: The program that will read it. By default the config tells.
+        strides: The stride of each head in file order, where they cannot be detected.
+        fix: First apply each fix whose intent is certain, with a backup in the working directory.
+
+    Returns:
+        The problems, by line. A file that is no config of a detector with anchors has none.
+
+    Raises:
+        ConfigError: The file cannot be read.
+        WriteError: A fix cannot be written.
+    """
+    file, options = path_and_options("path", path, ConfigOptions(None, trainer, strides))
+    ignored = ignored_codes(ignore)
+    if fix:
+        plan_fixes(lambda files: lint_file(file, options, ignored, files).problems, pending := PendingFiles())
+        write_fixes(pending)
+    return lint_file(file, options, ignored, PendingFiles()).problems
 
 
-def lint_file(path: str, options: ConfigOptions, ignore: Iterable[str]) -> Linted:
-    ignored, source = ignored_codes(ignore), Source(path, options)
+def lint_file(path: str, options: ConfigOptions, ignored: set[str], files: PendingFiles) -> Linted:
+    """Lint a file as it is in `files`."""
+    source = Source(path, options, files.changed(path))
     try:
         if not is_detector(source):
-            return Linted(None, None)
-        config, findings = read_and_lint(source)
+            return Linted(None, [], is_skipped=True)
+        config, problems = read_and_lint(source)
     except AnchorFreeError:
-        return Linted(None, None)
-    problems = {Problem(each.line or 1, str(each.severity), each.rule.code, each.message) for each in findings}
-    return Linted(config.trainer if config else None, sorted(each for each in problems if each.code not in ignored))
+        return Linted(None, [], is_skipped=True)
+    distinct = {problem.in_config(path) for problem in problems if problem.code not in ignored}
+    return Linted(config.trainer if config else None, within_reach(sorted(distinct)))
 
 
 def ignored_codes(ignore: Iterable[str]) -> set[str]:
-    """`lint` takes `audit`'s codes too, so that one list serves both."""
-    codes = [rule.code for rule in (*Lint, *Fault)]
-    return {choice("ignore", code, codes) for code in ([ignore] if isinstance(ignore, str) else ignore)}
+    """Check some codes to ignore. `lint` takes those of `audit` too, so that one list serves both."""
+    if not isinstance(ignore, Iterable):
+        raise refused("ignore", ignore, "a list of codes")
+    codes = [ignore] if isinstance(ignore, str) else list(ignore)
+    known = list(dict.fromkeys(rule.code for rule in rules_of("lint", "audit"))) if codes else []
+    return {choice("ignore", code, known) for code in codes}

@@ -22,7 +22,7 @@ from ..core.options import (
     refused,
     size_or_none,
 )
-from ..core.rules import Notice, Warn
+from ..core.problems import Problem
 from ..core.types import PathArgument, SizeArgument
 from ..core.wording import counted, place
 from ..dataset.editing import class_warnings, clean_boxes, edit_classes, with_some_names, with_val_split
@@ -32,15 +32,20 @@ from ..dataset.labels import labels_of
 from ..dataset.load import dataset_sources, read_dataset, without_bad_images
 from ..dataset.model import SPLITS, TRAIN, Count, Dataset, Reason
 from ..models import read_config
-from ..models.model import Config, ConfigOptions, Needs, TrainableConfig, require_trainable
-from ..models.source import Source, to_bytes
+from ..models.model import Config, ConfigOptions, TrainableConfig, require_trainable
+from ..models.source import Source
+from ..rules.project import audit_config
 from ..trainers import Trainer, TrainerName
 from ..trainers.export import as_lines, write_file
-from ..trainers.loading import image_problems, load_project
-from .audit import SplitSummary, audit_config, limits_of, summarise
+from ..trainers.images import image_problems
+from ..trainers.loading import load_project
+from .audit import SplitSummary, limits_of, summarise
+from .autoanchor import AUTOANCHOR
 from .fitting import Fitter
 from .lint import ignored_codes
+from .set_up import Needs, set_up
 from .update import Change, update_config
+from .warnings import UNTRAINED_BOXES
 
 Sources = PathArgument | Dataset | Iterable[PathArgument | Dataset]
 
@@ -82,7 +87,7 @@ class Prepared:
     changes: list[str]
     command: list[str]
     starts_inside: bool  # the command is run in the folder; else in the trainer's own
-    warnings: tuple[Notice, ...]
+    warnings: tuple[Problem, ...]
     left_out: dict[Reason, Count]
     names_files: tuple[str, ...] = field(repr=False)
 
@@ -178,7 +183,7 @@ def prepare_folder(
     names, left_out, names_files = list(dataset.names or ()), dict(dataset.left_out), dataset.names_files
     warnings = [*dataset.warnings, *class_warnings(dataset)]
     # The command deals with AutoAnchor, and new anchors come with masks that leave none out.
-    settled = [Warn.AUTOANCHOR.code] if change.action == "kept" else [Warn.AUTOANCHOR.code, Warn.UNTRAINED_BOXES.code]
+    settled = [AUTOANCHOR.code] if change.action == "kept" else [AUTOANCHOR.code, UNTRAINED_BOXES.code]
     warnings += [warning for warning in change.warnings if warning.code not in settled]
     keeps_anchors = change.autoanchor is None or change.autoanchor.keeps
     del change
@@ -214,9 +219,8 @@ def _marking_unusable(dataset: Dataset, trainer: Trainer) -> Dataset:
     images = dataset.images
     assert images.headers is not None
     found = list(image_problems(images.paths, images.headers, trainer))
-    errors = {row: problem for row, problem in found if problem.rule.severity == "error"}
-    for problem in [problem for row, problem in found if row not in errors][:1]:
-        dataset = dataset.warning(problem.rule.notice(f"{problem.path}: {problem.what}", problem.fix))
+    errors = {row: problem for row, problem, damage in found if damage}
+    dataset = dataset.warning(*[problem.as_notice() for _, problem, damage in found if not damage][:1])
     sizes = shown_sizes(images.headers, trainer.turned_orientations)
     return replace(dataset, images=images._replace(sizes=sizes)).refusing(list(errors), errors.values())
 
@@ -233,10 +237,7 @@ def _fitted_config(stock: TrainableConfig, dataset: Dataset) -> tuple[TrainableC
     """Return the config as it is to be written, a list of what changed, and the fit of its anchors."""
     labels, classes = labels_of(replace(dataset, warnings=(), left_out={})), dataset.class_count
     most_boxes = int(np.bincount(labels.image_of_box).max())
-    text, changes = stock.set_up(
-        Needs(classes, int((dataset.images.splits == TRAIN).sum()), most_boxes, stock.options.size)
-    )
-    config = read_config(stock.path, stock.options, text)
+    config, changes = set_up(stock, Needs(classes, int((dataset.images.splits == TRAIN).sum()), most_boxes))
     change = update_config(Fitter(config, labels, FitOptions()), SearchOptions(), UpdateOptions(classes=classes))
     if config.heads[0].classes != classes:
         changes.append(counted(classes, "class"))
@@ -248,12 +249,10 @@ def _fitted_config(stock: TrainableConfig, dataset: Dataset) -> tuple[TrainableC
 
 def _require_sound(stock: Config, config: Config, ignored: set[str]) -> None:
     """Raise the first error that is left in the config, at its line in the user's own file."""
-    source = Source(config.path, config.options)
-    source.opening = to_bytes(config.text)
-    _, _, findings = audit_config(source)
-    for finding in findings:
-        if finding.severity == "error" and finding.rule.code not in ignored:
-            raise ConfigError(finding.message, stock.path, _line_in(stock.text, config.text, finding.line))
+    _, _, problems = audit_config(Source(config.path, config.options, config.text))
+    for problem in problems:
+        if problem.severity == "error" and problem.code not in ignored:
+            raise ConfigError(problem.message, stock.path, _line_in(stock.text, config.text, problem.line))
 
 
 def _line_in(old: str, new: str, line: int | None) -> int | None:
@@ -286,7 +285,7 @@ def _audit_draft(
     faults = [
         f"{place(os.path.relpath(problem.path, draft), problem.line)}: {problem.what}"
         for problem in loaded.problems
-        if (problem.severity or problem.rule.severity) == "error"
+        if problem.severity == "error"
     ]
     for name, found in summarise(loaded).items():
         if (found.images, found.classes) != (splits[name].images, splits[name].classes):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from ..core.files import write_atomically
-from ..core.rules import Notice
+from ..core.problems import Problem
 from ..core.types import Floats, PathArgument
 from ..models import read_config
 from ..models.model import Config, require_editable
@@ -19,7 +19,7 @@ from .verify import verify
 class Rewrite:
     config: Config = field(repr=False)
     after: Config = field(repr=False)
-    warnings: tuple[Notice, ...]
+    warnings: tuple[Problem, ...]
 
     @property
     def text(self) -> str:

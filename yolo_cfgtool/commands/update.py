@@ -11,7 +11,7 @@ from ..core.errors import ConfigError
 from ..core.head_order import finest_first
 from ..core.model import Fit, Head
 from ..core.options import Assign, FitOptions, Method, SearchOptions, UpdateOptions, size_or_none
-from ..core.rules import Warn
+from ..core.problems import Rule
 from ..core.types import MetricName, PathArgument, Resize, SizeArgument
 from ..core.wording import counted, option
 from ..dataset.labels import LabelsArgument, as_labels
@@ -22,6 +22,15 @@ from .check import Verdict, judge, would_pass
 from .fitting import Candidate, Fitter
 from .rewrite import Rewrite, rewritten
 from .warnings import fit_warnings
+
+STILL_STALE = Rule(
+    "still-stale",
+    "warning",
+    "warning",
+    "The chosen `--method` fits so much worse than `best` that `check` will fail.",
+    bad="--method euclidean",
+    good="--method best",
+)
 
 Action = Literal["kept", "mended", "fitted"]
 
@@ -88,9 +97,9 @@ def update_config(fitter: Fitter, search: SearchOptions, options: UpdateOptions)
     after = rewritten(config, chosen.plan.anchors if chosen else None, options.classes)
     warnings = list(fit_warnings(fitter, after, untrained))
     if search.method != "best" and not would_pass(fitter, asked):
-        what = f"`check` compares with the best search, and will call these {search.method} anchors stale"
-        fix = f"give it a larger {option('tolerance')}, or leave out {option('method')}"
-        warnings.append(Warn.STILL_STALE.notice(what, fix))
+        what = f"`check` compares with the best search, and will call these {search.method} anchors stale."
+        hint = f"Give it a larger {option('tolerance')}, or leave out {option('method')}."
+        warnings.append(STILL_STALE.notice(what, hint))
     result = chosen.fit if chosen else verdict.current or asked.fit
     warnings += autoanchor_warnings(autoanchor_of(after, result, fitter.boxes, fitter.options.anchor_t))
     verdict = replace(verdict, warnings=tuple(warnings))

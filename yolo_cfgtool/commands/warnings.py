@@ -5,83 +5,143 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..core.head_order import mismatches, scales_of
+from ..core.head_order import scales_of
 from ..core.options import Assign
-from ..core.rules import Lint, Notice, Warn
+from ..core.problems import Problem, Rule
 from ..core.wording import counted, option, place
 from ..dataset.labels import Labels
 from ..models.model import Config, TrainableConfig
+from ..rules.anchors import mismatches
 from ..trainers.trainer import Trainer
 from .fitting import Fitter
 from .scaling import ROUNDING, Boxes
 
+UNTRAINED_BOXES = Rule(
+    "untrained-boxes",
+    "warning",
+    "warning",
+    "The best anchor of some boxes is in no mask, so darknet does not train on them.",
+    bad="mask=1,2,3",
+    good="mask=0,1,2",
+)
+TINY_BOXES = Rule(
+    "tiny-boxes",
+    "warning",
+    "warning",
+    "Some boxes have a side under 3 pixels at the input.",
+    bad="--size 416",
+    good="--size 832",
+)
+FEW_BOXES = Rule(
+    "few-boxes",
+    "warning",
+    "warning",
+    "There are under 30 boxes for each anchor, so the fit may be noise.",
+    bad="100 boxes and --num 9",
+    good="100 boxes and --num 3",
+)
+CLASSES = Rule(
+    "classes",
+    "warning",
+    "warning",
+    "The labels have class ids past the cfg's classes, or past the data's names.",
+    bad="classes=2, with ids 0 to 2",
+    good="update --classes 3",
+)
+UNTRACED_STRIDES = Rule(
+    "untraced-strides",
+    "warning",
+    "warning",
+    "The strides are unknown, so anchors are assigned to the heads by area.",
+    bad="A fork's own layers",
+    good="--strides 8,16,32",
+)
+TRAINER_MISREADS = Rule(
+    "trainer-misreads",
+    "warning",
+    "warning",
+    "This tool reads the labels as they are meant, but the trainer will not.",
+    bad="1.0 0.5 0.5 0.1 0.1",
+    good="1 0.5 0.5 0.1 0.1",
+)
+MISSING_DATA = Rule(
+    "missing-data",
+    "warning",
+    "warning",
+    "`--allow-missing-data` skipped a check.",
+    bad="A clone without the data",
+    good="A clone with the data",
+)
+
 _TINY_SIDE = 3
 _BOXES_PER_ANCHOR = 30
 # These spoil training, whatever the anchors. Faults in those are reasons to be stale instead.
-_SPOILS_TRAINING = (Lint.FILTERS, Lint.BOM, Lint.HEADER_COMMENT, Lint.SYNTAX, Lint.SHAPE, Lint.DUPLICATE_KEY)
+_SPOILS_TRAINING = ("filters", "bom", "header-comment", "syntax", "shape", "duplicate-key")
 
 
-def fit_warnings(fitter: Fitter, after: Config, untrained: int) -> Iterator[Notice]:
-    """`after` is the config as it will be."""
+def fit_warnings(fitter: Fitter, after: Config, untrained: int) -> Iterator[Problem]:
+    """Yield the warnings about a fit. `after` is the config as it will be."""
     yield from label_warnings(fitter.labels, fitter.boxes, sum(len(head.mask) for head in after.heads))
-    yield from misread_warnings(fitter.labels, after.program) if isinstance(after, TrainableConfig) else ()
-    yield from _config_warnings(after, fitter.labels, fitter.options.assign)
+    if isinstance(after, TrainableConfig):
+        yield from misread_warnings(fitter.labels, after.program)
+    yield from _config_warnings(after, fitter.options.assign)
+    yield from _class_warnings(after, fitter.labels)
     if untrained:
-        same = [(head.mask, head.listed) for head in after.heads] == [(h.mask, h.listed) for h in fitter.config.heads]
-        what = f"darknet trains on none of the {counted(untrained, 'box')} whose best anchor is in no mask"
-        fix = "`yolo-cfgtool update --force` puts every anchor in one" if same else "the new masks mend that"
-        yield Warn.UNTRAINED_BOXES.notice(what, fix)
+        old, new = ([(head.mask, head.listed) for head in config.heads] for config in (fitter.config, after))
+        what = f"Darknet trains on none of the {counted(untrained, 'box')} whose best anchor is in no mask."
+        hint = "`yolo-cfgtool update --force` puts every anchor in one." if old == new else "The new masks fix that."
+        yield UNTRAINED_BOXES.notice(what, hint)
 
 
-def label_warnings(labels: Labels, boxes: Boxes, anchors: int) -> Iterator[Notice]:
+def label_warnings(labels: Labels, boxes: Boxes, anchors: int) -> Iterator[Problem]:
+    """Yield the warnings about the boxes that some number of anchors is fitted to."""
     yield from (*labels.warnings, *boxes.warnings)
     sizes = boxes.sizes
     if tiny := int(np.count_nonzero(np.minimum(sizes[:, 0], sizes[:, 1]) < _TINY_SIDE - ROUNDING)):
-        what = f"{counted(tiny, 'box')} of {len(sizes):,} with a side under {_TINY_SIDE} pixels at the input"
-        yield Warn.TINY_BOXES.notice(what, "if they matter, train at a larger size or on tiles")
+        what = f"At the input, a side is under {_TINY_SIDE} pixels in {counted(tiny, 'box')} of {len(sizes):,}."
+        yield TINY_BOXES.notice(what, "If they matter, train at a larger size or on tiles.")
     if len(sizes) < _BOXES_PER_ANCHOR * anchors:
-        what = f"only {counted(len(sizes), 'box')} for {counted(anchors, 'anchor')}, so the fit may be noise"
-        yield Warn.FEW_BOXES.notice(what, f"aim for {_BOXES_PER_ANCHOR} per anchor, or use fewer with {option('num')}")
+        what = f"With only {counted(len(sizes), 'box')} for {counted(anchors, 'anchor')}, the fit may be noise."
+        yield FEW_BOXES.notice(what, f"Aim for {_BOXES_PER_ANCHOR} boxes per anchor.")
 
 
-def misread_warnings(labels: Labels, trainer: Trainer) -> Iterator[Notice]:
+def misread_warnings(labels: Labels, trainer: Trainer) -> Iterator[Problem]:
+    """Yield the first case of each way in which the trainer would misread the labels."""
     everything = "`yolo-cfgtool audit` lists all such problems."
     for image, found in labels.places:
         if (wanted := trainer.label_path(image)) not in found:
-            what = f"{trainer.title} will not find {found[0]} and its like, as it looks at {wanted}"
-            yield Warn.TRAINER_MISREADS.notice(what, f"move the labels or pass {option('trainer')}. {everything}")
+            what = f"{trainer.title} will not find {found[0]} and labels like it, because it looks at {wanted}."
+            yield TRAINER_MISREADS.notice(what, f"Move the labels, or pass {option('trainer')}. {everything}")
             break
     for count, quirk in labels.quirks.values():
-        for first in (each for each in trainer.judge([quirk]) if each.severity == "error"):
-            what = f"{place(first.path, first.line)}: {first.what}" + f" ({count - 1:,} more like it)" * (count > 1)
-            yield Warn.TRAINER_MISREADS.notice(what, f"{first.fix} {everything}")
+        for first in trainer.judge([quirk]):
+            if first.severity == "error":
+                others = f" It happens {count:,} times." if count > 1 else ""
+                what = f"{place(first.path, first.line)}: {first.what}{others}"
+                yield TRAINER_MISREADS.notice(what, f"{first.hint} {everything}")
 
 
-def _config_warnings(config: Config, labels: Labels, assign: Assign) -> Iterator[Notice]:
+def _config_warnings(config: Config, assign: Assign) -> Iterator[Problem]:
     yield from config.warnings
-    for finding in config.program.judge(config.findings):
-        if finding.rule in _SPOILS_TRAINING:
-            yield finding.rule.notice(f"{place(config.path, finding.line)}: {finding.what}", finding.fix)
+    for problem in config.program.judge(config.problems):
+        if problem.code in _SPOILS_TRAINING:
+            yield problem.located(config.path).as_notice()
     if assign == "stride" and scales_of(config.heads) is None:
-        what = "the strides cannot be traced, so anchors are dealt out by area, in the heads' present order of size"
-        yield Warn.UNTRACED_STRIDES.notice(
-            what, f"pass {option('strides')}, or small anchors may land on a coarse head"
-        )
-    for finding in mismatches(config.heads):
-        yield finding.rule.notice(finding.what, finding.fix)
-    yield from _class_warnings(config, labels)
+        what = "The strides cannot be traced, so anchors are assigned by area, in the heads' present order of size."
+        yield UNTRACED_STRIDES.notice(what, f"Pass {option('strides')}, or small anchors may land on a coarse head.")
+    for problem in mismatches(config.heads):
+        yield problem.as_notice()
 
 
-def _class_warnings(config: Config, labels: Labels) -> Iterator[Notice]:
-    """An id past the source's own names, or after ids that nothing has, is more likely a slip than a new class."""
+def _class_warnings(config: Config, labels: Labels) -> Iterator[Problem]:
+    """An id past the source's own names, or after an id that nothing has, is more likely a mistake than a new class."""
     classes, declared, ids = min(head.class_count for head in config.heads), labels.declared_classes, labels.class_files
     known = declared or next(count for count in itertools.count(classes) if count not in ids)
     if strays := sorted(class_id for class_id in ids if class_id >= known):
-        what = f"{ids[strays[0]]} has class {strays[0]}, but " + (
-            f"the data names {counted(known, 'class')}" if declared else f"no label has class {known}"
-        )
-        yield Warn.CLASSES.notice(what, "correct the id, or the names if it is meant")
+        but = f"the data names {counted(known, 'class')}" if declared else f"no label has class {known}"
+        what = f"{ids[strays[0]]} has class {strays[0]}, but {but}."
+        yield CLASSES.notice(what, "Correct the id. If it is right, correct the names.")
     needed = known if strays else labels.classes
     if needed > classes and isinstance(config, TrainableConfig) and not config.provisional:
-        what = f"the labels have {counted(needed, 'class')}, but the config has {classes}"
-        yield Warn.CLASSES.notice(what, f"`update --classes {declared or needed}` sets that")
+        what = f"The labels have {counted(needed, 'class')}, but the config has {classes}."
+        yield CLASSES.notice(what, f"`yolo-cfgtool update --classes {declared or needed}` sets that.")

@@ -35,13 +35,13 @@ def read_opening(path: str, count: int, failure: type[CfgToolError]) -> bytes:
     except OSError as error:
         raise unreadable(path, error, failure) from None
     except ValueError:
-        raise failure("is no name that a file can have; check the path", path) from None
+        raise failure("No file can have this name. Check the path.", path) from None
     return b"".join(pieces)
 
 
 def check_size(size: int, path: str, limit: int, failure: type[CfgToolError]) -> None:
     if size > limit:
-        raise failure(f"is over the limit of {limit // limits.MB:,} MB; check that this is the right file", path)
+        raise failure(f"This is over the limit of {limit // limits.MB:,} MB. Check that it is the right file.", path)
 
 
 class Bounded:
@@ -62,19 +62,23 @@ class Bounded:
 
 
 def unreadable(path: str, error: OSError, failure: type[Failure]) -> Failure:
-    return failure(f"cannot be read ({error.strerror}); check the path and its permissions", path)
+    return failure(f"This cannot be read ({error.strerror}). Check the path and its permissions.", path)
 
 
-def write_atomically(path: str, data: bytes, *, replacing: bytes | None = None) -> None:
-    """Leave the old file or the new one, whole. With `replacing`, refuse if the file no longer holds those bytes."""
+def write_atomically(path: str, data: bytes, *, replacing: bytes | None = None, is_backed_up: bool = False) -> None:
+    """Leave the old file or the new one, whole.
+
+    With `replacing`, refuse if the file no longer holds those bytes. A file that is marked read-only is refused too,
+    also for root, unless the caller has a backup of it.
+    """
     try:
         if os.path.exists(path) and not os.path.isfile(path):
             with open(path, "wb") as device:  # such as /dev/stdout, which must not be renamed over
                 device.write(data)
         else:
-            _replace(path, data, replacing)
+            _replace(path, data, replacing, is_backed_up)
     except OSError as error:
-        raise WriteError(f"cannot be written ({error.strerror}); mend that or write elsewhere", path) from None
+        raise WriteError(f"This cannot be written ({error.strerror}). Fix that, or write elsewhere.", path) from None
 
 
 def require_empty_folder(path: str) -> None:
@@ -142,11 +146,11 @@ def _absent_folders(folder: str) -> list[str]:
     return [] if os.path.exists(folder) else [folder, *_absent_folders(os.path.dirname(folder))]
 
 
-def _replace(path: str, data: bytes, replacing: bytes | None) -> None:
+def _replace(path: str, data: bytes, replacing: bytes | None, is_backed_up: bool) -> None:
     target = os.path.realpath(path)
     old = os.stat(target) if os.path.exists(target) else None
-    if old and not (old.st_mode & 0o222 and os.access(target, os.W_OK)):
-        raise WriteError("is read-only; make it writable or write elsewhere", path)
+    if old and not (os.access(target, os.W_OK) and (old.st_mode & 0o222 or is_backed_up)):
+        raise WriteError("This is read-only. Make it writable, or write elsewhere.", path)
     draft = os.path.join(os.path.dirname(target), f".yolo-cfgtool-{os.urandom(6).hex()}.tmp")
     try:
         with open(draft, "xb") as file:
@@ -156,7 +160,7 @@ def _replace(path: str, data: bytes, replacing: bytes | None) -> None:
             file.flush()
             os.fsync(file.fileno())
         if replacing is not None and not _holds(target, replacing):
-            raise WriteError("changed since it was read; run the update again", path)
+            raise WriteError("This file has changed since it was read. Run the command again.", path)
         os.replace(draft, target)
     finally:
         with contextlib.suppress(OSError):

@@ -1,15 +1,12 @@
 """Which anchor sizes belong on which head."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from .model import Head
-from .rules import Finding, Lint
 from .types import Anchors, Pair
-
-_MOST_STRIDES = 7.5  # no stock config has a head whose anchors all exceed this
 
 
 def mean_area(anchors: Anchors) -> float:
@@ -47,21 +44,6 @@ def misordered(heads: Sequence[Head], anchors: Sequence[Anchors | None]) -> tupl
             if fine_scale < coarse_scale and fine_area > coarse_area:
                 return fine, coarse
     return None
-
-
-def mismatches(heads: Sequence[Head]) -> Iterator[Finding]:
-    """Heads whose anchors would all suit another head better."""
-    scales = scales_of(heads) or []
-    for head, scale in zip(heads, scales, strict=False):
-        if head.anchors is None or head.fault:
-            continue
-        sides = np.sqrt(np.prod(head.anchors, axis=1))
-        small = sides.max() < scale and scale > min(scales)
-        if small or (sides.min() > _MOST_STRIDES * scale and scale < max(scales)):
-            how = "is smaller than one" if small else f"spans over {_MOST_STRIDES}"
-            what = f"every anchor of {name_of(head)} {how} of its cells"
-            fix = "`yolo-cfgtool update --force --assign stride` fits each head's own sizes"
-            yield Finding(Lint.HEAD_MISMATCH, what, fix, head.line_of("mask"))
 
 
 def name_of(head: Head) -> str:

@@ -10,7 +10,7 @@ from .errors import CfgToolError
 from .wording import excerpt
 
 _LARGE = 2**16
-_TOO_DEEP = f"nests deeper than the limit of {limits.YAML_DEPTH}"
+_TOO_DEEP = f"This nests deeper than the limit of {limits.YAML_DEPTH}"
 _UNUSUAL_BLANK = re.compile(r"^[^#\n]*?([^\S \t\r\n])", re.MULTILINE)
 
 
@@ -67,7 +67,7 @@ def _check_limits(loader: Any) -> None:
             raise _OverLimitError(None, None, _TOO_DEEP, event.start_mark)
         if values > limits.YAML_VALUES:
             raise _OverLimitError(
-                None, None, f"expands past the limit of {limits.YAML_VALUES:,} values", event.start_mark
+                None, None, f"This expands past the limit of {limits.YAML_VALUES:,} values", event.start_mark
             )
 
 
@@ -78,12 +78,12 @@ def load(text: str, path: str, failure: type[CfgToolError], over_limit: type[Cfg
         return Document(root, None if root is None else _Constructor().construct_document(root))
     except _OverLimitError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else None
-        raise (over_limit or failure)(f"{error.problem}; check that this is the right file", path, line) from None
+        raise (over_limit or failure)(f"{error.problem}. Check that it is the right file.", path, line) from None
     except (yaml.YAMLError, ValueError, OverflowError) as error:  # the last two from an escape like \UFFFFFFFF
         if "nesting depth" in str(getattr(error, "problem", "")):  # libyaml looks ahead, and meets its own limit first
-            raise (over_limit or failure)(f"{_TOO_DEEP}; check that this is the right file", path) from None
+            raise (over_limit or failure)(f"{_TOO_DEEP}. Check that it is the right file.", path) from None
         if blank := _UNUSUAL_BLANK.search(text):  # it derails the parser only some lines later
-            message = f"YAML does not take the invisible character U+{ord(blank[1]):04X} for a space; replace it"
+            message = f"YAML does not take the invisible character U+{ord(blank[1]):04X} for a space. Replace it."
             raise failure(message, path, text.count("\n", 0, blank.end()) + 1) from None
         mark = getattr(error, "problem_mark", None) or loader.get_mark()
         raise failure(_explain(text, mark.index, getattr(error, "context_mark", None)), path, mark.line + 1) from None
@@ -102,11 +102,11 @@ def line_of(node: yaml.Node) -> int:
 def _explain(text: str, position: int, opened: yaml.Mark | None) -> str:
     line = text[text.rfind("\n", 0, position) + 1 :].partition("\n")[0]
     if text[position : position + 1] == "\t":
-        return "YAML allows no tab here; use spaces"
+        return "YAML allows no tab here. Use spaces."
     if '"' in line and "\\" in line:
-        return "a backslash in double quotes is an escape in YAML; use single quotes or forward slashes"
+        return "A backslash in double quotes is an escape in YAML. Use single quotes or forward slashes."
     if line.startswith("---"):
-        return "a second YAML document starts here; keep one"
+        return "A second YAML document starts here. Keep one."
     where = f"at {excerpt(line.strip())}" if line.strip() else "at its end"
     since = f" from line {opened.line + 1} on" if opened else ""
-    return f"is not plain YAML {where}; check brackets, quotes, tags and indentation{since}"
+    return f"This is not plain YAML {where}. Check the brackets, quotes, tags and indentation{since}."

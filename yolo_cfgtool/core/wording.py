@@ -65,3 +65,13 @@ def format_number(value: float, decimals: int = 9) -> str:
 
 def format_pairs(anchors: Anchors, decimals: int = 6) -> str:
     return ", ".join(f"{format_number(w, decimals)},{format_number(h, decimals)}" for w, h in anchors)
+
+
+def quoted(path: str) -> str:
+    """Put a path in quotes, whole, so that a message shows its blanks and a terminal does not wrap it."""
+    return f"'{path}'"
+
+
+def sentence(text: str) -> str:
+    """Start a clause with a capital, and end it with a full stop."""
+    return text[:1].upper() + text[1:] + ("" if text.endswith((".", "?")) else ".")

@@ -12,11 +12,21 @@ from dataclasses import replace
 import numpy as np
 
 from ..core.errors import LabelError, OptionError
-from ..core.rules import Fault, Notice, Warn
+from ..core.problems import Problem, Rule
 from ..core.types import Bools, Floats, Pair
 from ..core.wording import counted, excerpt, option, shortened
 from .model import TEST, TRAIN, VAL, BoxTable, Count, Dataset, clipped_sizes
 from .paths import stem_of
+from .reading import NO_NAMES, SIMILAR_NAMES
+
+EMPTY_CLASS = Rule(
+    "empty-class",
+    "audit",
+    "warning",
+    "A class has no boxes to train on, or none to validate on.",
+    bad="names: [cat, dog, unused]",
+    good="names: [cat, dog]",
+)
 
 DECIMALS = 6  # of the coordinates that are written
 
@@ -26,7 +36,7 @@ def with_some_names(dataset: Dataset) -> Dataset:
     if dataset.names:
         return dataset
     what = f"No class names were found, so the ids are used as names ({counted(dataset.class_count, 'class')})."
-    warning = Warn.NAMES.notice(what, f"Put a classes.txt beside the labels, or name each with {option('rename')}.")
+    warning = NO_NAMES.notice(what, f"Put a classes.txt beside the labels, or name each with {option('rename')}.")
     return dataset.with_names(tuple(map(str, range(dataset.class_count)))).warning(warning)
 
 
@@ -57,25 +67,27 @@ def edit_classes(dataset: Dataset, rename: Mapping[str, str], drop: Sequence[str
     return replace(dataset, boxes=dataset.boxes._replace(class_id=class_id), names=tuple(new_ids))
 
 
-def class_warnings(dataset: Dataset) -> Iterator[Notice]:
+def class_warnings(dataset: Dataset) -> Iterator[Problem]:
     """Point at names that differ only in case, and at classes without boxes to train on."""
     names = dataset.names or ()
     spellings = defaultdict(list)
     for name in names:
         spellings[re.sub(r"[\s._-]", "", unicodedata.normalize("NFKC", name).casefold())].append(name)
     if similar := [group for group in spellings.values() if len(group) > 1]:
-        what = f"Some class names differ only in case or punctuation: {shortened([' and '.join(group) for group in similar])}."
+        what = (
+            "Some class names differ only in case or punctuation: "
+            f"{shortened([' and '.join(group) for group in similar])}."
+        )
         merge = option("rename", {similar[0][0]: similar[0][-1]})
-        yield Warn.SIMILAR_NAMES.notice(what, f"If they are one class, merge them with {merge}.")
+        yield SIMILAR_NAMES.notice(what, f"If they are one class, merge them with {merge}.")
     counts = dataset.class_counts(TRAIN, len(names))
     if empty := [name for name, count in zip(names, counts, strict=True) if not count]:
         what = f"There are no boxes to train on for {counted(len(empty), 'class')}: {shortened(empty)}."
         used = {names[class_id] for class_id in np.unique(dataset.boxes.class_id).tolist()}
         if held_out := [name for name in empty if name in used]:
             what += f" All boxes of {shortened(held_out)} are in val or test."
-        yield Fault.EMPTY_CLASS.notice(
-            what, f"Label more images, or remove each class, as with {option('drop', empty[:1])}."
-        )
+        hint = f"Label more images, or remove each class, as with {option('drop', empty[:1])}."
+        yield EMPTY_CLASS.notice(what, hint)
 
 
 def is_large_enough(xywh: Floats, smallest: Pair) -> Bools:

@@ -4,12 +4,13 @@ JPEG and PNG are read here, which is about twelve times as fast as Pillow. Pillo
 """
 
 import errno
+import io
 import os
 import struct
 import warnings
 import zlib
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from itertools import chain
 
 import numpy as np
@@ -27,6 +28,7 @@ HEADER = np.dtype(
         ("height", "i4"),
         ("orientation", "u2"),  # EXIF's
         ("is_whole", "?"),
+        ("is_32_bit", "?"),  # per channel
         ("has_trailer", "?"),  # a JPEG whose last bytes are not its end marker
         ("fingerprint", "u8"),  # of its size, start and end. Copies have the same one
         ("errno", "i2"),  # why it cannot be opened, or 0
@@ -35,7 +37,8 @@ HEADER = np.dtype(
 Headers = NDArray[np.void]
 TURNED = (5, 6, 7, 8)  # the EXIF orientations that swap width and height
 
-_Start = tuple[bytes, int, int, int, int]  # format, width, height, orientation, and the offset of the pixels
+# The format, width, height and orientation, and an offset: where the pixels start, or for a TIFF where they end.
+_Start = tuple[bytes, int, int, int, int]
 
 _BLOCK = 2048
 _TAIL = 64
@@ -43,6 +46,7 @@ _FRAME_MARKERS = frozenset(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 _MOST_SEGMENTS = 10_000
 _NO_IMAGE: _Start = (b"", 0, 0, 1, 0)
 _PILLOW_NAMES = {"WEBP": "WebP", "PPM": "PNM", "JPEG2000": "JP2", "DIB": "BMP"}
+_DEEP = b"deep"  # stands for a TIFF with 32 bits per channel
 _JPEG_END = b"\xff\xd9"
 
 
@@ -76,7 +80,7 @@ def _stored_size(path: str) -> tuple[float, float, int]:
     return start[1:4] if start[0] else (np.nan, np.nan, 1)
 
 
-def _inspect(path: str) -> tuple[bytes, int, int, int, bool, bool, int, int]:
+def _inspect(path: str) -> tuple[bytes, int, int, int, bool, bool, bool, int, int]:
     try:
         descriptor = os.open(path, OPEN_FLAGS)
         try:
@@ -92,9 +96,10 @@ def _inspect(path: str) -> tuple[bytes, int, int, int, bool, bool, int, int]:
         finally:
             os.close(descriptor)
     except (OSError, ValueError) as error:  # a name with a NUL in it is a ValueError
-        return b"", 0, 0, 1, False, False, 0, getattr(error, "errno", None) or errno.ENOENT
+        return b"", 0, 0, 1, False, False, False, 0, getattr(error, "errno", None) or errno.ENOENT
     fingerprint = (size & 0xFFFFFFFF) << 32 | zlib.crc32(tail, zlib.crc32(head))
-    return kind, width, height, orientation, is_whole, has_trailer, fingerprint, 0
+    is_deep = kind == _DEEP
+    return b"TIFF" if is_deep else kind, width, height, orientation, is_whole, is_deep, has_trailer, fingerprint, 0
 
 
 def _read(descriptor: int, offset: int, count: int) -> bytes:
@@ -157,28 +162,62 @@ def _orientation(exif: bytes) -> int:
     return 1
 
 
-def _other(descriptor: int) -> _Start:
+@contextmanager
+def unlimited_pixels() -> Iterator[None]:
+    """Lift Pillow's limit on an image's pixels, which aerial images exceed, and silence its warnings."""
     from PIL import Image
 
-    # Pillow's limit on pixels guards decoding, which is not done here, and aerial images exceed it.
     most_pixels, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
     try:
-        with open(descriptor, "rb", closefd=False) as file, warnings.catch_warnings():
+        with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            file.seek(0)
-            image = Image.open(file)
-            name = _PILLOW_NAMES.get(image.format or "", image.format or "")
-            return name.encode()[:4], image.width, image.height, 1, 0
-    except (OSError, ValueError, SyntaxError, RuntimeError):
-        return _NO_IMAGE
+            yield
     finally:
         Image.MAX_IMAGE_PIXELS = most_pixels
 
 
-def _is_whole(descriptor: int, kind: bytes, pixels_from: int, size: int, tail: bytes) -> bool:
+def _other(descriptor: int) -> _Start:
+    from PIL import Image
+
+    try:
+        with open(descriptor, "rb", closefd=False) as file, unlimited_pixels():
+            file.seek(0)
+            image = Image.open(file)
+            name = _PILLOW_NAMES.get(image.format or "", image.format or "").encode()[:4]
+            tags = getattr(image, "tag_v2", {})
+            # A TIFF has the offsets and the lengths of its strips, or of its tiles.
+            pieces = zip(tags.get(273) or tags.get(324, ()), tags.get(279) or tags.get(325, ()), strict=False)
+            end = max((offset + length for offset, length in pieces), default=0)
+            return _DEEP if max(tags.get(258, (8,))) > 16 else name, image.width, image.height, 1, end
+    except (OSError, ValueError, SyntaxError, RuntimeError, TypeError):
+        return _NO_IMAGE
+
+
+def _is_whole(descriptor: int, kind: bytes, offset: int, size: int, tail: bytes) -> bool:
     if end := {b"JPEG": _JPEG_END, b"PNG": b"IEND"}.get(kind):
         # Phones put data behind the end marker, so its absence at the very end is not enough.
-        return end in tail[-8:] or end in _read(descriptor, pixels_from, min(size, limits.LABEL_BYTES))
-    if offset := {b"BMP": 2, b"WebP": 4}.get(kind):
-        return size >= int.from_bytes(_read(descriptor, offset, 4), "little")
-    return bool(kind)
+        if end in tail[-8:] or end in _read(descriptor, offset, min(size, limits.LABEL_BYTES)):
+            return True
+        # Some cameras leave out the marker alone. The decoder reads a little ahead, so it gets a little more.
+        return kind == b"JPEG" and _decodes(_read(descriptor, 0, limits.LABEL_BYTES) + bytes(8))
+    if place := {b"BMP": 2, b"WebP": 4}.get(kind):
+        return size >= int.from_bytes(_read(descriptor, place, 4), "little")
+    return bool(kind) and size >= offset
+
+
+def decodes_as_it_is(path: str) -> bool:
+    """Tell whether Pillow decodes a JPEG that may lack its end marker."""
+    with open(path, "rb") as file:
+        data = file.read(limits.LABEL_BYTES)
+    return _JPEG_END in data[len(data) // 2 :] or _decodes(data)
+
+
+def _decodes(data: bytes) -> bool:
+    from PIL import Image
+
+    try:
+        with unlimited_pixels():
+            Image.open(io.BytesIO(data)).load()
+    except (OSError, ValueError, SyntaxError):
+        return False
+    return True

@@ -13,13 +13,22 @@ import numpy as np
 from ..core import limits
 from ..core.errors import LabelError, OptionError
 from ..core.options import LabelOptions, path_of, size_or_none
-from ..core.rules import Fault, Finding, Notice, Rule, Warn
+from ..core.problems import Problem, Rule
 from ..core.types import Floats, Ints, PathArgument, SizeArgument
 from ..core.wording import counted, option, place
 from .model import SPLITS, TRAIN, Count, Dataset, ImageTable, LeftOut, Reason, add_counts, clipped_sizes
 from .paths import LabelPlace
-from .reading import Reading, background_warning, bad_labels_error, size_warnings
+from .reading import AMBIGUOUS_IMAGE, BAD_LABELS, BAD_ROW, Reading, background_warning, bad_labels_error, size_warnings
 from .sources import Source
+
+MIXED_SPLITS = Rule(
+    "mixed-splits",
+    "warning",
+    "warning",
+    "The labels span train and val or test, and all of them are read.",
+    bad="--labels data",
+    good="--labels data/train",
+)
 
 _SKIPPED_NAMES: dict[Reason, str] = {"crowd": "crowd", "ignored": "ignored", "no-image": "imageless"}
 
@@ -44,8 +53,8 @@ class Labels:
     images: int
     classes: int
     skipped: dict[str, int]
-    warnings: tuple[Notice, ...]
-    quirks: Mapping[Rule, tuple[int, Finding]] = field(default_factory=dict)  # how often each occurs, and the first
+    warnings: tuple[Problem, ...]
+    quirks: Mapping[str, tuple[int, Problem]] = field(default_factory=dict)  # how often each occurs, and the first
     places: Sequence[LabelPlace] = ()
     class_files: Mapping[int, str] = field(default_factory=dict)  # the first label with each class id
     declared_classes: int | None = None  # how many names the source gives
@@ -143,8 +152,8 @@ class _Tally:
 
     def __init__(self) -> None:
         self.boxes = 0
-        self.errors: list[Finding] = []
-        self.quirks: dict[Rule, tuple[int, Finding]] = {}
+        self.errors: list[Problem] = []
+        self.quirks: dict[str, tuple[int, Problem]] = {}
         self.class_files: dict[int, str] = {}
         self.class_names: set[str] = set()
         self.left_out: LeftOut = {}
@@ -156,11 +165,11 @@ class _Tally:
         if self.boxes > limits.BOXES:
             raise LabelError(f"The labels hold over {limits.BOXES:,} boxes, the limit. Give a sample of the images.")
         for problem in part.diagnostics:
-            if problem.rule is Fault.BAD_ROW:
+            if problem.is_of(BAD_ROW):
                 self.errors.append(problem)
-            elif problem.rule is not Fault.AMBIGUOUS_IMAGE:
-                count, first = self.quirks.get(problem.rule, (0, problem))
-                self.quirks[problem.rule] = count + 1, first
+            elif not problem.is_of(AMBIGUOUS_IMAGE):
+                count, first = self.quirks.get(problem.code, (0, problem))
+                self.quirks[problem.code] = count + 1, first
         if part.names is not None:
             self.class_names.update(part.names[index] for index in np.flatnonzero(np.bincount(boxes.class_id)))
         elif not self.class_files.keys() >= set(np.unique(boxes.class_id).tolist()):
@@ -185,7 +194,7 @@ def _view(parts: Iterable[Dataset], sources: Sequence[str], reading: Reading, de
         if part.images.splits.any() and TRAIN in part.images.splits:
             held_out = " and ".join(SPLITS[split] for split in np.unique(part.images.splits)[1:])
             what = f"The labels span train and {held_out}, and all of them are read."
-            reading.warn(Warn.MIXED_SPLITS.notice(what, f"Give {option('labels')} those of the train split alone."))
+            reading.warn(MIXED_SPLITS.notice(what, f"Give {option('labels')} those of the train split alone."))
         clipped = clipped_sizes(part.boxes.xywh)
         reading.warn(*size_warnings(part, clipped))
         has_area = (clipped[:, 0] > 1e-9) & (clipped[:, 1] > 1e-9)
@@ -208,7 +217,7 @@ def _view(parts: Iterable[Dataset], sources: Sequence[str], reading: Reading, de
     if tally.errors:
         first = tally.errors[0]
         what = f"Skipped {counted(len(tally.errors), 'malformed label')}."
-        reading.warn(Warn.BAD_LABELS.notice(what, f"The first is {place(first.path, first.line)}: {first.message}"))
+        reading.warn(BAD_LABELS.notice(what, f"The first is {place(first.path, first.line)}: {first.message}"))
     return Labels(
         sources=tuple(sources),
         options=reading.options,

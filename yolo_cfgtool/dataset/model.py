@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..core.rules import Finding, Notice
+from ..core.problems import Problem
 from ..core.types import Bools, Floats, Ints, Size
 from ..core.wording import counted, place
 
@@ -162,9 +162,9 @@ class Dataset:
     boxes: BoxTable = NO_BOXES
     names: tuple[str, ...] | None = None
     declares_names: bool = False  # the labels list their classes; else `names` are only those that boxes use
-    diagnostics: tuple[Finding, ...] = ()
+    diagnostics: tuple[Problem, ...] = ()
     left_out: LeftOut = field(default_factory=dict)
-    warnings: tuple[Notice, ...] = ()
+    warnings: tuple[Problem, ...] = ()
     sources: tuple[str, ...] = ()
     names_files: tuple[str, ...] = ()  # that the class names were taken from
 
@@ -266,11 +266,11 @@ class Dataset:
         """Add to the account of what was left out."""
         return replace(self, left_out=add_counts([self.left_out, {reason: count}]))
 
-    def warning(self, *warnings: Notice) -> Dataset:
+    def warning(self, *warnings: Problem) -> Dataset:
         """Add warnings."""
         return replace(self, warnings=self.warnings + warnings)
 
-    def refusing(self, rows: Sequence[int], problems: Iterable[Finding]) -> Dataset:
+    def refusing(self, rows: Sequence[int], problems: Iterable[Problem]) -> Dataset:
         """Mark the images in these rows as bad, and add the problems that say why."""
         is_bad = self.images.is_bad.copy()
         is_bad[list(rows)] = True

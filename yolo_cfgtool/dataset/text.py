@@ -7,7 +7,17 @@ import re
 
 from ..core.errors import LabelError, MissingDataError
 from ..core.files import read_bytes
-from ..core.rules import Fault, Finding
+from ..core.problems import Edit, Fix, Problem, Rule
+
+LIST_BOM = Rule(
+    "list-bom",
+    "audit",
+    "error",
+    "A list starts with a byte order mark, which becomes part of its first path.",
+    bad='Saved as "UTF-8 with BOM"',
+    good='Saved as "UTF-8"',
+    fixed="Removes the mark.",
+)
 
 BOMS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
@@ -51,5 +61,12 @@ def split_lines(text: str) -> list[str]:
     return _LINE_END.split(text) if "\r" in text else text.split("\n")
 
 
-def list_bom(path: str) -> Finding:
-    return Finding(Fault.LIST_BOM, "The list starts with a byte order mark.", "Save it as plain UTF-8.", 1, path)
+def list_bom(path: str, text: str) -> Problem | None:
+    """Report a byte order mark in a list. `text` is its bytes, decoded as UTF-8 with escapes."""
+    if not text.startswith(("\ufeff", "\udcff\udcfe", "\udcfe\udcff")):
+        return None
+    edit = Edit(0, 1, "")
+    if not text.startswith("\ufeff"):  # UTF-16, as PowerShell writes it
+        edit = Edit(0, len(text), decode_text(text.encode("utf-8", "surrogateescape"), path))
+    fix = Fix("saved as plain UTF-8", (edit,))
+    return LIST_BOM.at(path, 1, "The list starts with a byte order mark.", "Save it as plain UTF-8.", fix=fix)

@@ -79,4 +79,4 @@ def require_decodable(head: Head, path: str) -> None:
     if head.classes is None:
         raise TensorError("this file does not tell its classes; give the config or the whole checkpoint", path)
     if head.fault:
-        raise TensorError(f"{head.fault}; give the config with the anchors that were trained", path, head.line)
+        raise TensorError(f"{head.fault} Give the config with the anchors that were trained.", path, head.line)

@@ -9,7 +9,7 @@ from ..core.types import PathArgument, SizeArgument
 from ..trainers import TrainerName
 from .kinds import kind_of
 from .model import Config, ConfigOptions
-from .source import Source, to_bytes
+from .source import Source
 
 
 def load_config(
@@ -28,11 +28,19 @@ def as_config(config: Config | PathArgument) -> Config:
     return config if isinstance(config, Config) else read_config(path_of("config", config), ConfigOptions())
 
 
+def path_and_options(name: str, config: Config | PathArgument, asked: ConfigOptions) -> tuple[str, ConfigOptions]:
+    """Take a path or a loaded config, for a command that reads the file itself. What is `asked` comes first."""
+    if not isinstance(config, Config):
+        return path_of(name, config), asked
+    own = config.options
+    return config.path, ConfigOptions(
+        asked.size or own.size, asked.trainer or own.trainer, asked.strides or own.strides
+    )
+
+
 def read_config(path: str, options: ConfigOptions, text: str | None = None) -> Config:
     """`text` stands in for what is on disk."""
-    source = Source(path, options)
-    if text is not None:
-        source.opening = to_bytes(text)
+    source = Source(path, options, text)
     if not source.opening:
         raise ConfigError("is empty; fetch or save it again", path)
     config = kind_of(source).read(source)

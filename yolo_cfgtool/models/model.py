@@ -1,9 +1,8 @@
 """A file that holds anchors, by what can be done with it: read it, rewrite it, or also train from it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from ..core import limits
 from ..core.errors import ConfigError
 from ..core.model import Head
 from ..core.options import choice, number, refused
-from ..core.rules import Finding, Notice
+from ..core.problems import Problem
 from ..core.types import Floats, Resize, Size
 from ..trainers import TRAINERS, Trainer, TrainerName
 
@@ -54,8 +53,8 @@ class Config:
     resize: Resize
     heads: tuple[Head, ...]
     text: str = field(default="", repr=False)
-    findings: tuple[Finding, ...] = field(default=(), repr=False)
-    warnings: tuple[Notice, ...] = field(default=(), repr=False)
+    problems: tuple[Problem, ...] = field(default=(), repr=False)
+    warnings: tuple[Problem, ...] = field(default=(), repr=False)
     program: Trainer = field(default=TRAINERS["alexeyab"], repr=False)
     options: ConfigOptions = field(default=ConfigOptions(), repr=False)  # that it was read with
     names: tuple[str, ...] | None = field(default=None, repr=False)  # of the classes, where the file lists them
@@ -95,33 +94,12 @@ class EditableConfig(Config, ABC):
         """Return the text with these anchors (each head's own, in pixels) and classes. None leaves a value as it is."""
 
 
-class Needs(NamedTuple):
-    """What a data set asks of the config that trains on it."""
-
-    classes: int
-    images: int
-    most_boxes: int  # in one image
-    size: Size | None
-
-
 class TrainableConfig(EditableConfig):
     """A darknet cfg or a model yaml, which training starts from."""
-
-    def lint(self) -> Iterable[Finding]:
-        """Return the problems that only this kind of file can have, beyond those that reading it found."""
-        return ()
-
-    def training_problems(self) -> Iterable[Finding]:
-        """Return the problems that matter only in training."""
-        return ()
 
     def most_boxes(self) -> int | None:
         """Return how many boxes of one image the trainer loads with this config, if there is a limit."""
         return None
-
-    def set_up(self, needs: Needs) -> tuple[str, list[str]]:
-        """Return the text as it should be to train on a data set, and a list of what was changed."""
-        return self.text, []
 
 
 def require_editable(config: Config) -> EditableConfig:

@@ -3,20 +3,29 @@
 import math
 from collections.abc import Sequence
 
-from ..core.rules import Notice, Warn
+from ..core.problems import Problem, Rule
 from ..core.types import Pair, Size
 from ..core.wording import format_size, option
+
+SIZE = Rule(
+    "size",
+    "warning",
+    "warning",
+    "`--size` differs from the size in `[net]`, or was rounded up to a multiple of the largest stride.",
+    bad="--size 600",
+    good="--size 608",
+)
 
 DEFAULT_SIZE = (640, 640)  # YOLOv5's
 
 
-def rounded_size(asked: Size, strides: Sequence[float | None]) -> tuple[Size, tuple[Notice, ...]]:
+def rounded_size(asked: Size, strides: Sequence[float | None]) -> tuple[Size, tuple[Problem, ...]]:
     step = math.ceil(max(stride or 1 for stride in strides))
     size = math.ceil(asked[0] / step) * step, math.ceil(asked[1] / step) * step
     if size == asked:
         return size, ()
-    what = f"YOLOv5 rounds {format_size(asked)} up to a multiple of stride {step}, so {format_size(size)} is used"
-    return size, (Warn.SIZE.notice(what, f"pass that as {option('size')}"),)
+    what = f"YOLOv5 rounds {format_size(asked)} up to a multiple of stride {step}, so {format_size(size)} is used."
+    return size, (SIZE.notice(what, f"Pass that as {option('size')}."),)
 
 
 def grid_at(size: Size, stride: Pair | None) -> Size | None:

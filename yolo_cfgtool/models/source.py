@@ -9,12 +9,62 @@ import numpy as np
 from ..core import limits
 from ..core.errors import ConfigError
 from ..core.files import check_size, read_opening
-from ..core.rules import Finding, Rule
+from ..core.problems import Problem, Rule
 from ..core.types import Pair
 from ..core.wording import counted, option
 from ..trainers import TRAINERS
 from ..trainers.trainer import Trainer
 from .model import Config, ConfigOptions
+
+SYNTAX = Rule(
+    "syntax",
+    "lint",
+    "error",
+    "The trainer cannot read this line as it is meant.",
+    bad="anchors = 10,14, 23,27,\n37,58",
+    good="anchors = 10,14, 23,27, 37,58",
+    fixed="Changes line endings that the fork cannot read to LF.",
+)
+ANCHOR_COUNT = Rule(
+    "anchor-count",
+    "lint",
+    "error",
+    "A head has no anchors, or not as many as `num` says. In a yaml, there is not one row for each head.",
+    bad="anchors=10,14, 23,27\nnum=3",
+    good="anchors=10,14, 23,27, 37,58\nnum=3",
+)
+ANCHOR_VALUE = Rule(
+    "anchor-value",
+    "lint",
+    "error",
+    "An anchor is zero, negative or not a number.",
+    bad="anchors=0,14, 23,27",
+    good="anchors=10,14, 23,27",
+)
+SHAPE = Rule(
+    "shape",
+    "lint",
+    "error",
+    "A layer joins layers of different sizes, or reads one that does not come before it.",
+    bad="[route]\nlayers=-1,9  (26x26 and 13x13)",
+    good="[route]\nlayers=-1,8",
+)
+DUPLICATE_KEY = Rule(
+    "duplicate-key",
+    "lint",
+    "warning",
+    "A key is set twice. Darknet takes the first value, and YOLOv5 the last.",
+    bad="batch=1\nbatch=64",
+    good="batch=64",
+)
+UNKNOWN_LAYER = Rule(
+    "unknown-layer",
+    "lint",
+    "warning",
+    "The trainer has no such layer. Behind it, strides may be unknown, and problems of shape are only warnings.",
+    bad="[convolution]",
+    good="[convolutional]",
+)
 
 Family = TypeVar("Family", bound=Trainer)
 
@@ -28,12 +78,15 @@ class AnchorFreeError(ConfigError):
 
 
 class Source:
-    """`lint` lists all findings; every other use of a config stops at the first refusal among them."""
+    """`lint` lists all problems; every other use of a config stops at the first refusal among them."""
 
-    def __init__(self, path: str, options: ConfigOptions) -> None:
+    def __init__(self, path: str, options: ConfigOptions, content: str | bytes | None = None) -> None:
+        """`content` stands in for what is on disk."""
         self.path, self.options = path, options
-        self.findings: list[Finding] = []
-        self.refusals: list[Finding] = []
+        if content is not None:
+            self.opening = to_bytes(content) if isinstance(content, str) else content
+        self.problems: list[Problem] = []
+        self.refusals: list[Problem] = []
 
     @cached_property
     def opening(self) -> bytes:
@@ -47,7 +100,7 @@ class Source:
     def plain_text(self) -> str:
         check_size(len(self.opening), self.path, limits.CONFIG_BYTES, ConfigError)
         if "\0" in self.text:
-            raise self.unparsable(1, "holds NUL bytes, as UTF-16 and binary files do; save it as UTF-8")
+            raise self.unparsable(1, "This holds NUL bytes, as UTF-16 and binary files do. Save it as UTF-8.")
         return self.text
 
     def not_one_of(self, kinds: str) -> Config:
@@ -59,7 +112,9 @@ class Source:
         asked = TRAINERS[self.options.trainer or default.name]
         if asked.family != default.family:
             names = " or ".join(name for name, trainer in TRAINERS.items() if trainer.family == default.family)
-            raise ConfigError(f"is no file of {asked.title}; give {option('trainer')} {names}", self.path)
+            raise ConfigError(
+                f"{asked.title} does not read this kind of file. Give {option('trainer')} {names}.", self.path
+            )
         return cast("Family", asked)
 
     def strides(self, traced: Sequence[Pair | None]) -> list[Pair | None]:
@@ -70,17 +125,19 @@ class Source:
             own and not np.allclose(own, each, 0.1) for own, each in zip(traced, asked, strict=True)
         ):
             found = ",".join(f"{own[0]:g}" if own else "?" for own in traced)
-            what = f"has {counted(len(traced), 'head')}, at strides {found}"
-            raise ConfigError(f"{what}; give {option('strides')} one for each, in that order", self.path)
+            what = f"This has {counted(len(traced), 'head')}, at strides {found}."
+            raise ConfigError(f"{what} Give {option('strides')} one for each, in that order.", self.path)
         return [own or (each, each) for own, each in zip(traced, asked, strict=True)]
 
-    def report(self, rule: Rule, line: int | None, what: str, fix: str, **grade: Any) -> str:
-        self.findings.append(Finding(rule, what, fix, line, **grade))
+    def report(self, rule: Rule, line: int | None, what: str, hint: str, **details: Any) -> str:
+        """Note a problem that reading can work around, and return what is wrong. `details` are as for `Rule.at`."""
+        self.problems.append(rule.on_line(line, what, hint, **details))
         return what
 
-    def refuse(self, rule: Rule, line: int | None, what: str, fix: str) -> str:
-        self.refusals.append(Finding(rule, what, fix, line))
-        return self.report(rule, line, what, fix, severity="error")
+    def refuse(self, rule: Rule, line: int | None, what: str, hint: str) -> str:
+        """Note a problem after which only `lint` can go on, and return what is wrong."""
+        self.refusals.append(rule.on_line(line, what, hint))
+        return self.report(rule, line, what, hint, severity="error")
 
     def unparsable(self, line: int | None, message: str) -> UnparsableError:
         """The error that ends the reading. An earlier refusal is the likelier cause, and is named instead."""
@@ -90,7 +147,7 @@ class Source:
 
     def limit_anchors(self, count: int, line: int | None) -> None:
         if count > limits.ANCHORS:
-            raise ConfigError(f"{count:,} anchors are over the limit of {limits.ANCHORS}; use fewer", self.path, line)
+            raise ConfigError(f"{count:,} anchors are over the limit of {limits.ANCHORS}. Use fewer.", self.path, line)
 
 
 def to_bytes(text: str) -> bytes:

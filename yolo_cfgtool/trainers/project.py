@@ -6,9 +6,46 @@ from typing import NamedTuple
 
 from ..core import limits
 from ..core.errors import LabelError
-from ..core.files import read_bytes
-from ..core.rules import Finding
-from ..core.types import Floats, Pair
+from ..core.pending import PendingFiles
+from ..core.problems import Problem, Rule
+from ..core.types import Pair
+
+DATA_FILE = Rule(
+    "data-file",
+    "audit",
+    "error",
+    "The data yaml lacks a key, or cannot be read.",
+    bad="train: images/train",
+    good="train: images/train\nval: images/val",
+)
+SPLIT = Rule(
+    "split",
+    "audit",
+    "error",
+    "A split is not where the trainer looks, or has no images.",
+    bad="train = /content/project/train.txt",
+    good="train = train.txt",
+    fixed="Rewrites the path, if the split is found.",
+)
+NAMES = Rule(
+    "names",
+    "audit",
+    "error",
+    "The class names are missing, or are not as many as the classes.",
+    bad="classes=3, with two names",
+    good="classes=2, with two names",
+    fixed="Rewrites the file's path if it is found, and removes blank lines.",
+)
+CLASS_COUNT = Rule(
+    "class-count",
+    "audit",
+    "warning",
+    "The data file states a class count that the trainer does not use.",
+    bad="nc: 80\nnames: [cat, dog]",
+    good="nc: 2\nnames: [cat, dog]",
+)
+
+Row = tuple[float, ...]  # class, centre x, centre y, width and height
 
 
 class Place(NamedTuple):
@@ -33,23 +70,36 @@ class Project:
 
     path: str
     start: str  # the folder that training starts in; empty for the working directory
+    files: PendingFiles
     classes: int | None = None
     names: list[str] | None = None
     splits: dict[str, list[Place]] = field(default_factory=dict)
-    problems: list[Finding] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    missing_data: str | None = None  # why the training data seems not to be on this machine
 
     def on_disk(self, path: str) -> str:
         """Return where a path that the trainer opens is, seen from the working directory."""
         return os.path.join(self.start, path) if self.start else path
 
+    def from_start(self, path: str) -> str:
+        """Return how the trainer must be given a file that is at `path`, seen from the working directory."""
+        inside = os.path.join(os.path.abspath(self.start), "")
+        return os.path.abspath(path).removeprefix(inside).replace(os.sep, "/")
+
+    def text(self, path: str) -> str:
+        """Read a text as trainers see it: a byte order mark is part of the first line."""
+        return self.files.read(path, limits.LIST_BYTES, LabelError).decode("utf-8", "surrogateescape")
+
+    def other_start(self, written: str) -> str | None:
+        """Return the data file's folder if a relative path counts from there. Then `audit` ran in the wrong place."""
+        folder = os.path.dirname(self.path)
+        is_elsewhere = os.path.abspath(folder) != os.path.abspath(self.start)
+        exists = not os.path.isabs(written) and os.path.exists(os.path.join(folder, written))
+        return folder if is_elsewhere and exists else None
+
 
 class Scan(NamedTuple):
     """What a trainer makes of one label file."""
 
-    rows: Floats | None  # of class and box; None if the trainer skips the image
+    rows: list[Row] | None  # None if the trainer skips the image
     is_complete: bool = False  # they are all that the file holds, however its lines are laid out
-
-
-def raw_text(path: str) -> str:
-    """Read a text as trainers see it: a byte order mark is part of the first line."""
-    return os.fsdecode(read_bytes(path, limits.LIST_BYTES, LabelError))

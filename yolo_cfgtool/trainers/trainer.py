@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
-from ..core.rules import Finding, Rule, Severity
+from ..core.problems import Problem, Severity
 from ..core.types import Floats, MetricName, Pair, Resize, Size
 
 if TYPE_CHECKING:
@@ -24,8 +24,14 @@ class Loader(Protocol):
     def read_description(self, project: Project, classes: int | None) -> Project:
         """Fill in a project from the file at its `path`. `classes` is the config's count."""
 
-    def list_images(self, project: Project, path: str, problems: list[Finding]) -> list[str]:
+    def list_images(self, project: Project, path: str, problems: list[Problem]) -> list[str]:
         """Return the images of a list or folder, spelled as the trainer has them."""
+
+    def image_of_line(self, path: str, line: str) -> str:
+        """Return the image that a line of the list at `path` stands for, as `list_images` spells it."""
+
+    def line_for(self, project: Project, path: str, image: str) -> str:
+        """Return the line that stands for an image in the list at `path`."""
 
     def scan_label(self, data: bytes) -> Scan:
         """Return the rows that the trainer reads in a label file."""
@@ -54,6 +60,9 @@ class Outcome(NamedTuple):
 
 STOPS = Outcome("stops")
 
+# An image may be missing or of no known format, cut off, or of a kind that only its decoder refuses.
+Damage = Literal["unreadable", "cut", "undecodable"]
+
 
 class Trainer(ABC):
     """One training program. A family is a subclass, and each fork is a subclass of its family."""
@@ -61,7 +70,7 @@ class Trainer(ABC):
     name: str
     title: str
     family: str
-    outcomes: Mapping[Rule, Outcome | None]  # None means that the problem does not affect this trainer
+    outcomes: Mapping[str, Outcome | None]  # by code. None means that the problem does not affect this trainer
 
     # How it matches boxes to anchors, and decodes them
     metric: MetricName
@@ -74,6 +83,7 @@ class Trainer(ABC):
 
     # How it is started
     command: tuple[str, ...]  # with {script}, {data}, {config} and {side} to fill in
+    weights_advice: str  # how to start from pretrained weights
     size_flag = ""  # gives the input size, where the config does not
     config_flag = ""  # without it, training takes the anchors of the weights that it starts from
     validates = True  # it reads the validation split and the class names while it trains
@@ -82,6 +92,7 @@ class Trainer(ABC):
     image_formats: tuple[str, ...]
     turned_orientations: tuple[int, ...]  # the EXIF orientations for which it swaps width and height
     smallest_image = 1  # pixels on a side
+    resaves_jpegs = False  # it decodes a JPEG that lacks its end marker with Pillow, and skips it if that fails
     loads_cut_jpegs = True
 
     @abstractmethod
@@ -100,20 +111,24 @@ class Trainer(ABC):
     def letterbox_scale(self, images: Floats, size: Floats) -> Floats:
         """Return the factor by which each image is scaled to fit the input. `images` holds widths and heights."""
 
+    @abstractmethod
+    def with_bad_image(self, damage: Damage, image_format: str, split: str) -> str:
+        """Say what the trainer does with a damaged image, to complete a sentence that starts with its title."""
+
+    def reads_split(self, split: str) -> bool:
+        """Tell whether training reads a split."""
+        return split == "train" or (split == "val" and self.validates)
+
     def smallest_box(self, size: Size) -> Pair:
         """Return the normalised width and height below which the trainer drops a box, at this input size."""
         return 0, 0
 
-    def judge(self, findings: Iterable[Finding]) -> list[Finding]:
+    def judge(self, problems: Iterable[Problem]) -> list[Problem]:
         """Keep the problems that affect this trainer, and add to each what the trainer does about it."""
         judged = []
-        for finding in findings:
-            if finding.rule not in self.outcomes or finding.severity:
-                judged.append(finding._replace(severity=finding.severity or finding.rule.severity))
-            elif outcome := self.outcomes[finding.rule]:
-                if finding.what.endswith("."):
-                    what = f"{finding.what} {self.title} {outcome.does}."
-                else:
-                    what = f"{finding.what}, so {self.title} {outcome.does}"
-                judged.append(finding._replace(what=what, severity=outcome.severity))
+        for problem in problems:
+            if problem.is_judged or problem.code not in self.outcomes:
+                judged.append(problem)
+            elif outcome := self.outcomes[problem.code]:
+                judged.append(problem.with_outcome(f"{self.title} {outcome.does}.", outcome.severity))
         return judged

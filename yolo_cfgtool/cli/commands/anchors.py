@@ -1,3 +1,5 @@
+"""The `anchors` command."""
+
 import argparse
 import re
 from argparse import ArgumentParser
@@ -8,17 +10,27 @@ from ...core.errors import OptionError
 from ...core.files import write_atomically
 from ...core.options import FitOptions, SearchOptions
 from .. import FINE
-from ..flags import add_fitting, add_search
+from ..flags import (
+    Group,
+    add_fitting,
+    add_labels,
+    add_search,
+)
 from ..job import Job
 from ..output.anchors_report import anchors_file, survey_report
 from ..output.records import trial_record
 
+EXAMPLES = ("--labels train.txt --num 6", "--labels data.yaml --num 3-12 --size 640 --resize letterbox")
+
 
 def add_flags(parser: ArgumentParser) -> None:
-    add = parser.add_argument
-    add("--num", type=_counts, default="9", metavar="K", help="anchors, or a range such as 3-12 (default: 9)")
-    add("--stride", type=float, metavar="S", help="print grid cells of S pixels, as [region] takes them")
-    add("-o", dest="output", metavar="FILE", help="write the anchors on one line and the mean IoU on the next")
+    group = Group(parser, "the anchors")
+    add = group.arguments.add_argument
+    add("--num", type=_counts, default="9", metavar="K", help="How many anchors, or a range such as 3-12. Default: 9.")
+    group.add("size", "The network's input. Default: 416.")
+    group.add("stride", "Print grid cells of this many pixels, as [region] takes them.")
+    add("-o", dest="output", metavar="FILE", help="Write the anchors on one line and the mean IoU on the next.")
+    add_labels(parser)
     add_fitting(parser)
     add_search(parser)
 
@@ -38,7 +50,7 @@ def run(job: Job) -> int:
         require_anchors_file(flags.output)
     options = job.options(FitOptions), job.options(SearchOptions)
     result = survey(job.labels(), flags.num, flags.size, flags.stride, *options)
-    job.plot("survey_figure", result)
+    job.plot(result)
     if flags.output is not None:
         write_atomically(flags.output, anchors_file(result).encode())
     console.warn(result.trials[-1].warnings)
@@ -46,5 +58,5 @@ def run(job: Job) -> int:
         for trial in result.trials:
             console.record(trial_record(result, trial))
     else:
-        console.lines(survey_report(result))
+        console.prose(survey_report(result))
     return FINE

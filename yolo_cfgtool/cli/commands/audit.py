@@ -1,31 +1,68 @@
-from argparse import ArgumentParser
+"""The `audit` command."""
 
-from ...commands.audit import audit_project
+from argparse import ArgumentParser
+from collections.abc import Sequence
+
+from ...commands.audit import Auditor
+from ...commands.lint import ignored_codes
 from ...core.errors import OptionError
 from ...core.options import FitOptions
 from ...models.model import ConfigOptions
 from .. import FINE, FOUND
-from ..flags import add_configs, add_grading, add_size
-from ..job import Job
+from ..fixes import fix_all, fix_record, fixable_lines, fixed_lines, show_diff
+from ..flags import (
+    SIZE_HELP,
+    Group,
+    add_configs,
+    add_missing_data,
+    add_model,
+    add_problems,
+)
+from ..job import Job, names_of
 from ..output.audit_report import audit_record, audit_report
+
+EXAMPLES = (
+    "yolov4-tiny.cfg --labels obj.data",
+    "yolov4-tiny.cfg --labels obj.data --fix",
+    "yolov7.yaml --labels data.yaml --decode-images",
+)
 
 
 def add_flags(parser: ArgumentParser) -> None:
     add_configs(parser)
-    parser.add_argument("--labels", action="append", metavar="SOURCE", help="the .data file or data yaml to train from")
-    add_size(parser)
-    add_grading(parser)
+    add_model(parser, SIZE_HELP)
+    data = Group(parser, "the data")
+    data.add("labels", "The .data file or data yaml that training is given.")
+    data.add("decode-images", "Decode every image, to find damage inside it. This is slow.")
+    add_missing_data(data)
+    add_problems(parser)
+    parser.set_defaults(**dict.fromkeys(names_of(FitOptions)))  # so that the project file can set them, as for `check`
+
+
+def _auditor(job: Job) -> Auditor:
+    flags = job.flags
+    if len(job.sources()) > 1:
+        raise OptionError("A trainer starts from one .data file or data yaml. Give --labels once.")
+    ignored, options, fit = ignored_codes(flags.ignore or ()), job.options(ConfigOptions), job.options(FitOptions)
+    return Auditor(
+        job.path, flags.labels[0], options, ignored, fit, **job.given("start", "decode_images", "allow_missing_data")
+    )
+
+
+def before_jobs(jobs: Sequence[Job]) -> None:
+    fix_all(jobs, lambda job, files: _auditor(job).problems(files))
 
 
 def run(job: Job) -> int:
-    flags = job.flags
-    if len(job.sources()) > 1:
-        raise OptionError("a trainer starts from one .data file or data yaml; give --labels once")
-    result = audit_project(
-        job.path, flags.labels[0], job.options(ConfigOptions), job.options(FitOptions), flags.ignore or (), flags.start
-    )
-    if job.console.as_json:
-        job.console.record(audit_record(result, job.path))
+    console, result = job.console, _auditor(job).run()
+    console.warn(result.warnings)
+    if console.as_json:
+        console.record(audit_record(result) | fix_record(job))
+    elif job.flags.show_fixes:
+        show_diff(job)
     else:
-        job.console.report(audit_report(result, job.path))
-    return FINE if result.passed and not (flags.strict and result.problems) else FOUND
+        if fixed := fixed_lines(job):
+            console.report([*fixed, ""] if result.problems else fixed)
+        console.problems(result.problems, fold=True)
+        console.report(audit_report(result, fixable_lines(result.problems)))
+    return FINE if result.passed and not (job.flags.strict and result.problems) else FOUND

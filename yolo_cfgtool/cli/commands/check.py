@@ -1,23 +1,36 @@
+"""The `check` command."""
+
 from argparse import ArgumentParser
 
 from ...commands.check import check_config
 from ...commands.fitting import Fitter
+from ...commands.warnings import MISSING_DATA
 from ...core.errors import MissingDataError
 from ...core.options import FitOptions, LabelOptions
-from ...core.rules import Warn
+from ...core.problems import Problem
 from ...models.model import ConfigOptions
 from .. import FINE, FOUND
-from ..flags import add_configs, add_fitting, add_missing_data, add_staleness
+from ..flags import (
+    SIZE_HELP,
+    add_configs,
+    add_fitting,
+    add_labels,
+    add_missing_data,
+    add_model,
+    add_staleness,
+)
 from ..job import Job, names_of
 from ..output.fit_report import check_report
 from ..output.records import unchecked_record, verdict_record
 
+EXAMPLES = ("yolov4-tiny.cfg --labels obj.data", "yolov5s.yaml --labels data.yaml --size 1280")
+
 
 def add_flags(parser: ArgumentParser) -> None:
     add_configs(parser)
-    add_fitting(parser)
-    add_staleness(parser)
-    add_missing_data(parser)
+    add_model(parser, SIZE_HELP)
+    add_missing_data(add_labels(parser))
+    add_staleness(add_fitting(parser))
 
 
 def run(job: Job) -> int:
@@ -27,15 +40,18 @@ def run(job: Job) -> int:
     except MissingDataError as error:
         if not flags.allow_missing_data:
             raise
-        console.warn([notice := Warn.MISSING_DATA.notice(f"the anchors were not checked: {error}")])
+        console.warn([notice := MISSING_DATA.notice(f"The anchors were not checked. {error}")])
         if console.as_json:
             console.record(unchecked_record(config, flags.resize, flags.metric, notice))
         return FINE
     verdict = check_config(Fitter(config, labels, job.options(FitOptions)))
-    job.plot("verdict_figure", verdict)
+    job.plot(verdict)
     console.warn(verdict.warnings)
     if console.as_json:
         console.record(verdict_record(verdict))
     else:
-        console.lines(check_report(verdict, job.given("labels", *names_of(ConfigOptions, FitOptions, LabelOptions))))
+        if verdict.stale:
+            what = f"The anchors are stale ({', '.join(verdict.reasons)}). `yolo-cfgtool update` refits them."
+            console.annotate(Problem(config.heads[0].line_of("anchors"), "error", "stale-anchors", what, job.path))
+        console.prose(check_report(verdict, job.given("labels", *names_of(ConfigOptions, FitOptions, LabelOptions))))
     return FOUND if verdict.stale else FINE

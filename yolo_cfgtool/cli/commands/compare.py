@@ -1,28 +1,32 @@
+"""The `compare` command."""
+
 import os
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator, Sequence
 
 from ...commands.compare import compare_files
+from ...commands.warnings import MISSING_DATA
 from ...core.errors import OptionError
-from ...core.rules import Warn
 from ...dataset.sources.locate import near_miss
 from ...models.kinds import WEIGHTS, kind_by_name
 from ...models.model import ConfigOptions
 from .. import FINE, FOUND
-from ..flags import add_missing_data, add_trainer
+from ..flags import (
+    add_missing_data,
+    add_model,
+)
 from ..job import Job
 from ..output.compare_report import compare_report
 from ..output.records import comparison_record
-from ..project import Model
+from ..project_file import Model
+
+EXAMPLES = ("best.pt yolov5s.yaml hailo.json", "yolov4-tiny.cfg yolov4-tiny_best.weights")
 
 
 def add_flags(parser: ArgumentParser) -> None:
-    kinds = "configs, trained models, darknet weights or deployment settings"
-    parser.add_argument(
-        "configs", nargs="*", metavar="FILE", help=f"{kinds}; the first is the reference (default: the project file's)"
-    )
-    add_trainer(parser)
-    add_missing_data(parser)
+    help_text = "Configs, trained models, darknet weights or deployments. The first is the reference."
+    parser.add_argument("configs", nargs="*", metavar="FILE", help=f"{help_text} Default: those in the project file.")
+    add_missing_data(add_model(parser))
 
 
 def jobs_of(flags: Namespace, models: Sequence[Model]) -> Iterator[tuple[str, Namespace]]:
@@ -56,12 +60,13 @@ def run(job: Job) -> int:
     absent = [path for path in (job.flags.reference, job.path) if not os.path.exists(path)]
     if absent and job.flags.allow_missing_data:
         what = f"{job.path} was not compared, as {absent[0]} does not exist"
-        job.console.warn([Warn.MISSING_DATA.notice(what, near_miss(absent[0]) or "")])
+        job.console.warn([MISSING_DATA.notice(what, near_miss(absent[0]) or "")])
         return FINE
     comparison = compare_files(job.flags.reference, job.path, job.options(ConfigOptions))
     job.console.warn(comparison.warnings)
     if job.console.as_json:
         job.console.record(comparison_record(comparison))
     else:
-        job.console.lines(compare_report(comparison, job.given("trainer", "strides")))
+        job.console.problems(comparison.problems)
+        job.console.prose(compare_report(comparison, job.given("trainer", "strides")))
     return FINE if comparison.agrees else FOUND

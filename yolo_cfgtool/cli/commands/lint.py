@@ -1,26 +1,49 @@
-from argparse import ArgumentParser
+"""The `lint` command."""
 
-from ...commands.lint import lint_file
-from ...core.rules import FileProblem
+from argparse import ArgumentParser
+from collections.abc import Sequence
+
+from ...commands.lint import Linted, ignored_codes, lint_file
+from ...core.pending import PendingFiles
 from ...models.model import ConfigOptions
 from .. import FINE, FOUND
-from ..flags import add_configs, add_grading
+from ..fixes import fix_all, fix_record, fixable_lines, fixed_lines, show_diff
+from ..flags import (
+    add_configs,
+    add_model,
+    add_problems,
+)
 from ..job import Job
-from ..output.phrases import problem_line
+
+EXAMPLES = ("yolov4-tiny.cfg", "yolov4-tiny.cfg --fix", "yolov5s.yaml --strict --ignore head-mismatch")
 
 
 def add_flags(parser: ArgumentParser) -> None:
     add_configs(parser)
-    add_grading(parser)
+    add_model(parser)
+    add_problems(parser)
+
+
+def _lint(job: Job, files: PendingFiles) -> Linted:
+    return lint_file(job.path, job.options(ConfigOptions), ignored_codes(job.flags.ignore or ()), files)
+
+
+def before_jobs(jobs: Sequence[Job]) -> None:
+    fix_all(jobs, lambda job, files: _lint(job, files).problems)
 
 
 def run(job: Job) -> int:
-    path, (trainer, problems) = job.path, lint_file(job.path, job.options(ConfigOptions), job.flags.ignore or ())
-    if problems is None:
-        job.console.note(f"{path}: passed over, as it is no config of a detector with anchors")
-        problems = []
-    if job.console.as_json:
-        job.console.record({"config": path, "trainer": trainer, "problems": [each._asdict() for each in problems]})
+    console, (trainer, problems, is_skipped) = job.console, _lint(job, PendingFiles())
+    if is_skipped:
+        console.note(f"{job.path}: Skipped, because it is no config of a detector with anchors.")
+    if console.as_json:
+        listed = [problem.to_dict() for problem in problems]
+        console.record({"config": job.path, "trainer": trainer, "problems": listed} | fix_record(job))
+    elif job.flags.show_fixes:
+        show_diff(job)
     else:
-        job.console.lines(problem_line(FileProblem(path, *problem)) for problem in problems)
+        console.prose(fixed_lines(job))
+        console.problems(problems)
+        for line in fixable_lines(problems):  # not on stdout, where every line is a problem
+            console.note(f"{job.path}: {line}")
     return FOUND if any(job.flags.strict or problem.severity == "error" for problem in problems) else FINE

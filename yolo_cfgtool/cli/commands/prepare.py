@@ -1,7 +1,9 @@
+"""The `prepare` command."""
+
 import signal
 import threading
 from argparse import ArgumentParser
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from ...commands.prepare import PrepareOptions, prepare_folder
@@ -10,24 +12,35 @@ from ...core.options import LabelOptions
 from ...core.wording import excerpt
 from ...models.model import ConfigOptions
 from .. import FINE
-from ..flags import add_labels, add_size, add_trainer
+from ..flags import (
+    SIZE_HELP,
+    Group,
+    add_labels,
+    add_model,
+)
 from ..job import Job
 from ..output.prepare_report import prepare_record, prepare_report
 
+EXAMPLES = (
+    "yolov4-tiny.cfg --labels export/annotations.xml -o job",
+    "yolov5s.yaml --labels jan.json --labels feb.json --images photos -o job",
+    "yolov7.yaml --labels export --rename van=car --drop sign -o job",
+)
+
 
 def add_flags(parser: ArgumentParser) -> None:
-    add: Callable[..., object] = parser.add_argument
-    add("configs", nargs=1, metavar="CONFIG", help="a stock darknet cfg or model yaml")
-    add("-o", dest="output", required=True, metavar="FOLDER", help="the new folder")
-    add_trainer(parser)
-    add_size(parser)
-    add("--ignore", action="append", metavar="CODE", help="accept a config with this problem; may be repeated")
-    add = add_labels(parser)
-    add("--val", action="append", metavar="SOURCE", help="the validation split, in place of the source's own")
-    share = f"share of the images to validate on, where there is no such split (default: {PrepareOptions.val_share:g})"
-    add("--val-share", type=float, metavar="X", help=share)
-    add("--rename", action="append", metavar="OLD=NEW", help="rename a class, or merge it into NEW; may be repeated")
-    add("--drop", action="append", metavar="NAME", help="leave out a class and its boxes; may be repeated")
+    parser.add_argument("configs", nargs=1, metavar="CONFIG", help="A stock darknet cfg or model yaml.")
+    parser.add_argument("-o", dest="output", required=True, metavar="FOLDER", help="A new or empty folder.")
+    model = add_model(parser, SIZE_HELP)
+    model.add("ignore", "Accept a config that has problems with this code. May be repeated.")
+    add_labels(parser)
+    group = Group(parser, "splits and classes")
+    group.add("val", "The validation split, in place of the source's own.")
+    group.add(
+        "val-share", f"The share to validate on, where there is no such split. Default: {PrepareOptions.val_share:g}."
+    )
+    group.add("rename", "Rename a class, or merge it into NEW. May be repeated.")
+    group.add("drop", "Leave out a class and its boxes. May be repeated.")
 
 
 def _renames(pairs: Sequence[str]) -> dict[str, str]:

@@ -1,12 +1,17 @@
+"""The `show` command."""
+
 import json
 from argparse import ArgumentParser
 from collections.abc import Callable
 
-from ...core.rules import Warn
+from ...commands.autoanchor import AUTOANCHOR
 from ...core.wording import place
 from ...models.model import Config, TrainableConfig
 from .. import FINE
-from ..flags import add_size, add_trainer
+from ..flags import (
+    SIZE_HELP,
+    add_model,
+)
 from ..job import Job
 from ..output.c_header import c_header
 from ..output.records import show_record
@@ -19,25 +24,23 @@ _FORMATS: dict[str, Callable[[Config], list[str]]] = {
 }
 
 
+EXAMPLES = ("best.pt", "yolov4-tiny.cfg --format c")
+
+
 def add_flags(parser: ArgumentParser) -> None:
-    add = parser.add_argument
-    add("configs", nargs=1, metavar="CONFIG", help="a config, trained model or deployment setting")
-    add("--format", choices=_FORMATS, default="table", help="c is a header for a post-processor")
-    add_size(parser)
-    add_trainer(parser)
+    parser.add_argument("configs", nargs=1, metavar="CONFIG", help="A config, a trained model or a deployment.")
+    add_model(parser, SIZE_HELP).add("format", "c is a header for a post-processor. Default: table.")
 
 
 def run(job: Job) -> int:
     console, config = job.console, job.config()
     console.warn(config.warnings)
+    hint = " `yolo-cfgtool lint` says how to fix it." if isinstance(config, TrainableConfig) else ""
     for head in config.heads:
         if head.fault and head.listed:
-            console.note(
-                f"warning: {place(job.path, head.line)}: {head.fault}"
-                + "; `yolo-cfgtool lint` gives the fix" * isinstance(config, TrainableConfig)
-            )
+            console.note(f"warning: {place(job.path, head.line)}: {head.fault}{hint}")
     if config.provisional:
-        what = "these are defaults: training takes the classes from the data, and AutoAnchor may replace the anchors"
-        console.warn([Warn.AUTOANCHOR.notice(what, "show the checkpoint itself, or train with --noautoanchor")])
-    console.lines(_FORMATS["json" if console.as_json else job.flags.format](config))
+        what = "These are defaults. Training takes the classes from the data, and AutoAnchor may replace the anchors."
+        console.warn([AUTOANCHOR.notice(what, "Show the checkpoint itself, or train with --noautoanchor.")])
+    console.lines(_FORMATS["json" if console.as_json else job.flags.format or "table"](config))
     return FINE

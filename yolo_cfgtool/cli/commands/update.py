@@ -1,3 +1,5 @@
+"""The `update` command."""
+
 import os
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterator, Sequence
@@ -11,29 +13,43 @@ from ...core.wording import option
 from ...models.model import ConfigOptions, require_trainable
 from ...models.source import to_bytes
 from .. import FINE
-from ..flags import add_configs, add_fitting, add_search, add_staleness
+from ..flags import (
+    SIZE_HELP,
+    Group,
+    add_configs,
+    add_fitting,
+    add_labels,
+    add_model,
+    add_search,
+    add_staleness,
+)
 from ..job import Job, each_config, names_of
 from ..output.compare_report import copy_report
 from ..output.fit_report import autoanchor_lines, update_report
 from ..output.records import Record, change_record, copy_record
-from ..project import Model
+from ..project_file import Model
+
+EXAMPLES = (
+    "yolov4-tiny.cfg --labels train.txt",
+    "yolov5s.yaml --labels data.yaml --diff",
+    "hailo.json --from best.pt",
+)
 
 
 def add_flags(parser: ArgumentParser) -> None:
     add_configs(parser)
-    add_fitting(parser)
-    add_staleness(parser)
+    group = Group(parser, "what to write")
+    group.add("force", "Refit even if the anchors are not stale.")
+    group.add("num", "Change the total number of anchors.")
+    group.add("classes", "Set the number of classes, and the filters with it.")
+    group.add("from", "Copy this file's anchors instead of fitting any.")
+    where = group.arguments.add_mutually_exclusive_group()
+    where.add_argument("--diff", action="store_true", default=None, help="Print a unified diff, and write nothing.")
+    where.add_argument("-o", dest="output", metavar="FILE", help="Write to FILE, and leave the config as it is.")
+    add_model(parser, SIZE_HELP)
+    add_labels(parser)
+    add_staleness(add_fitting(parser))
     add_search(parser)
-    group = parser.add_argument_group("what to write")
-    group.add_argument("--force", action="store_true", help="refit even if the anchors are not stale")
-    group.add_argument("--num", type=int, metavar="K", help="change the total number of anchors")
-    group.add_argument("--classes", type=int, metavar="N", help="set the number of classes, and filters with it")
-    group.add_argument(
-        "--from", dest="reference", metavar="REFERENCE", help="copy this file's anchors instead of fitting any"
-    )
-    where = group.add_mutually_exclusive_group()
-    where.add_argument("--diff", action="store_true", help="print a unified diff and write nothing")
-    where.add_argument("-o", dest="output", metavar="FILE", help="write to FILE and leave the config as it is")
 
 
 def jobs_of(flags: Namespace, models: Sequence[Model]) -> Iterator[tuple[str, Namespace]]:
@@ -55,7 +71,7 @@ def _fit(job: Job) -> int:
     change = update_config(
         Fitter(config, job.labels(), job.options(FitOptions)), job.options(SearchOptions), job.options(UpdateOptions)
     )
-    job.plot("change_figure", change)
+    job.plot(change)
     written_to, unevolved = _write(job, change), fit_before_evolution(change)
     for remark in autoanchor_lines(change) if job.flags.diff and not job.console.as_json else ():
         job.console.note(f"{job.path}: {remark}")

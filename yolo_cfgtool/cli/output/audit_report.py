@@ -2,52 +2,41 @@
 
 import itertools
 import math
-from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections import Counter
 
 from ...anchors.visibility import Visibility
 from ...commands.audit import Audit
-from ...core.rules import FileProblem
 from ...core.types import Size
 from ...core.wording import counted, format_number, format_size
 from ...trainers import TRAINERS
-from .phrases import problem_line, table
+from .phrases import table
 from .records import Record
 
-_PLACES_SHOWN = 3
 _CLASSES_SHOWN = 20
 
 
-def audit_report(audit: Audit, path: str) -> list[str]:
-    counts = Counter(problem.severity for problem in audit.problems)
-    outcome = "will start and load what the labels mean" if audit.passed else "will stop, or lose or misread something"
+def audit_report(audit: Audit, fixable: list[str]) -> list[str]:
+    """Sum an audit up, below its problems."""
+    counts, title = Counter(problem.severity for problem in audit.problems), TRAINERS[audit.trainer].title
     found = " and ".join(counted(counts[severity], severity) for severity in ("error", "warning"))
-    verdict = f"{path}: {found}. {TRAINERS[audit.trainer].title} {outcome}."
+    outcome = f"{title} will start and load what the labels mean."
+    if not audit.passed:
+        outcome = f"{title} will stop, or lose or misread something."
+    elif audit.warnings:
+        outcome = "Only the config was audited."
+    verdict = [f"{audit.path}: {found}. {outcome}", *fixable]
     if audit.config and not audit.config.options.trainer:
-        verdict += " Pass --trainer if you use another."
-    rows = [[name, *(f"{count:,}" for count in split[:3])] for name, split in audit.splits.items()]
+        verdict.append("If you use another trainer, pass --trainer.")
+    rows = [
+        [name, f"{split.images:,}", f"{split.boxes:,}", f"{split.loaded:,}"] for name, split in audit.splits.items()
+    ]
     parts = [
-        folded(audit.problems),
-        [verdict],
+        verdict,
         table([["split", "images", "boxes", "loaded"], *rows]) if rows else [],
         _classes(audit),
         visibility_lines(audit.visibility, audit.config.size) if audit.visibility and audit.config else [],
     ]
     return [line for part in parts if part for line in ("", *part)][1:]
-
-
-def folded(problems: Iterable[FileProblem]) -> list[str]:
-    """Errors first, and of each code only the first few places."""
-    groups: dict[tuple[str, str], list[FileProblem]] = defaultdict(list)
-    for problem in sorted(problems, key=lambda problem: problem.severity):
-        groups[problem.severity, problem.code].append(problem)
-    lines: list[str] = []
-    for (_, code), group in groups.items():
-        lines += map(problem_line, group[:_PLACES_SHOWN])
-        lines += [f"    and {len(group) - _PLACES_SHOWN:,} more of {code}; --json lists all"] * (
-            len(group) > _PLACES_SHOWN
-        )
-    return lines
 
 
 def _classes(audit: Audit) -> list[str]:
@@ -83,11 +72,12 @@ def visibility_lines(seen: Visibility, size: Size) -> list[str]:
     return [f"Of the boxes loaded for training at {format_size(size)}:", *lines] if lines else []
 
 
-def audit_record(audit: Audit, path: str) -> Record:
+def audit_record(audit: Audit) -> Record:
     return {
-        "config": path,
+        "config": audit.path,
+        "warnings": [warning.to_dict() for warning in audit.warnings],
         "trainer": audit.trainer,
         "splits": {name: split._asdict() for name, split in audit.splits.items()},
         "visibility": audit.visibility and audit.visibility._asdict(),
-        "problems": [problem._asdict() for problem in audit.problems],
+        "problems": [problem.to_dict() for problem in audit.problems],
     }

@@ -74,8 +74,8 @@ def c_header(config: Config) -> list[str]:
 
 def _initializer(head: Head, prefix: str, path: str) -> str:
     if head.fault or not head.anchors:
-        fault = head.fault or "this head's anchors are unknown"
-        raise ConfigError(f"{fault}; give the config with the anchors that were trained", path, head.line)
+        fault = head.fault or "This head's anchors are unknown."
+        raise ConfigError(f"{fault} Give the config with the anchors that were trained.", path, head.line)
     if not (head.grid and head.stride):
         raise ConfigError("this head's stride cannot be traced; pass --strides", path, head.line)
     if head.classes is None:

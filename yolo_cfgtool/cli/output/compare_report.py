@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from ...core.shell import command_line
-from .phrases import changed_parts, problem_line
+from .phrases import changed_parts
 from .shell import as_operand, flag_words
 from .show_report import show_report
 
@@ -26,10 +26,7 @@ def compare_report(comparison: Comparison, flags: Mapping[str, object]) -> list[
         as_operand(comparison.reference),
         *flag_words(flags),
     ]
-    return [
-        *map(problem_line, comparison.problems),
-        *["To mend it:", f"    {command_line(words)}"] * comparison.mendable,
-    ]
+    return ["To fix it:", f"    {command_line(words)}"] if comparison.mendable else []
 
 
 def copy_report(rewrite: Rewrite, reference: str, written_to: str | None) -> list[str]:

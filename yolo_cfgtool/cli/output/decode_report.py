@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from ...core.wording import counted
 from ...decoding.detections import Detections
 from ...models.model import Config
-from .phrases import problem_line, table
+from .phrases import table
 from .records import Record
 
 if TYPE_CHECKING:
@@ -16,9 +16,8 @@ if TYPE_CHECKING:
 
 def decode_report(decoded: Decoded, against: str | None) -> list[str]:
     if against is not None:
-        return [*map(problem_line, decoded.problems)] or [
-            f"{against}: agrees with the reference, which has {counted(len(decoded.boxes), 'box')}"
-        ]
+        agrees = f"{against}: agrees with the reference, which has {counted(len(decoded.boxes), 'box')}"
+        return [] if decoded.problems else [agrees]
     rows = [
         [*(f"{value:.2f}" for value in box["xywh"]), f"{box['score']:.4f}", str(box["class"])]
         for box in _boxes(decoded.boxes)
@@ -27,7 +26,7 @@ def decode_report(decoded: Decoded, against: str | None) -> list[str]:
 
 
 def decode_record(decoded: Decoded, config: Config) -> Record:
-    problems = [problem._asdict() for problem in decoded.problems]
+    problems = [problem.to_dict() for problem in decoded.problems]
     return {"config": config.path, "trainer": config.trainer, "boxes": _boxes(decoded.boxes), "problems": problems}
 
 

@@ -27,8 +27,8 @@ if TYPE_CHECKING:
 
 def update_report(change: Change, written_to: str | None, unevolved: Fit | None) -> list[str]:
     return [
-        f"{change.config.path}: {assumptions(change.config, change.resize)}",
-        boxes_used(change.boxes),
+        f"{change.config.path}: {boxes_used(change.boxes)}",
+        assumptions(change.config, change.resize),
         "",
         *_score_table(change, unevolved),
         "",
@@ -47,7 +47,7 @@ def check_report(verdict: Verdict, flags: Mapping[str, object]) -> list[str]:
         basis = f"{counted(len(verdict.boxes.sizes), 'box')} at {format_size(config.size)}"
         basis += f", {verdict.resize}, for {config.trainer}"
         return [" ".join([f"{config.path}: the anchors fit ({found}; {basis}).", *autoanchor_lines(verdict)])]
-    lines = [f"{config.path}: {assumptions(config, verdict.resize)}", boxes_used(verdict.boxes), *_why_stale(verdict)]
+    lines = [f"{config.path}: {boxes_used(verdict.boxes)}", assumptions(config, verdict.resize), *_why_stale(verdict)]
     lines += [
         *autoanchor_lines(verdict),
         *["So a refit is optional: in trials it did not raise mAP on average."] * _optional(verdict),
@@ -103,7 +103,7 @@ def _head_table(change: Change) -> list[str]:
 def _why_stale(verdict: Verdict) -> list[str]:
     current, best, heads = verdict.current, verdict.best.fit, verdict.config.heads
     if current is None:
-        return [next(f"Stale: {place(verdict.config.path, head.line)}: {head.fault}." for head in heads if head.fault)]
+        return [next(f"Stale: {place(verdict.config.path, head.line)}: {head.fault}" for head in heads if head.fault)]
     metric, found = verdict.metric, []
     if "fit" in verdict.reasons:
         what = f"{METRIC_NAMES[metric]} is {current.score(metric):.4f}, and the search reaches {best.score(metric):.4f}"
@@ -129,4 +129,7 @@ def _what_was_done(change: Change, written_to: str | None) -> list[str]:
         return [*lines, f"Wrote {written_to}." if written_to else "Nothing to write."]
     flag = change.config.program.config_flag
     how = f" with `{command_line([flag, as_operand(written_to)])}`" if flag else ""
-    return [*lines, f"Wrote {parts} to {written_to}. Next, retrain{how}: old weights no longer suit it."]
+    lines.append(f"Wrote {parts} to {written_to}. Next, retrain{how}: old weights no longer suit it.")
+    if advice := change.config.program.weights_advice:
+        lines.append(advice)
+    return lines

@@ -2,28 +2,20 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from ...core.model import Fit, Head
-from ...core.rules import FileProblem
 from ...core.types import MetricName
-from ...core.wording import counted, format_number, format_pairs, format_size, place
+from ...core.wording import counted, format_number, format_pairs, format_size
 from ...models.model import Config
 
 if TYPE_CHECKING:
     from ...commands.rewrite import Rewrite
     from ...commands.scaling import Boxes
 
+
 METRIC_NAMES: dict[MetricName, str] = {"iou": "IoU", "fitness": "fitness"}
-
-_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
-
-
-def one_line(text: str) -> str:
-    """File names and contents cannot start a new line or steer the terminal."""
-    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def table(rows: Sequence[Sequence[str]]) -> list[str]:
@@ -48,11 +40,11 @@ def scores(fit: Fit) -> list[str]:
 
 
 def assumptions(config: Config, resize: str) -> str:
-    size = format_size(config.size)
+    """Say what a result holds for, and how to change what the user did not choose."""
     flag = config.program.size_flag
-    how = f" (`{flag} {max(config.size)}`)" if flag else ""
-    unsure = ["`--trainer`"] * (not config.options.trainer) + ["`--size`"] * bool(flag and not config.options.size)
-    return f"for {config.trainer} at {size}{how}, {resize}" + (f"; pass {' or '.join(unsure)} if not" if unsure else "")
+    size = format_size(config.size) + (f" (`{flag} {max(config.size)}`)" if flag else "")
+    line = f"Assuming trainer {config.trainer}, input {size}, resize {resize}."
+    return line if config.options.trainer and config.options.size else f"{line} Use --trainer and --size if not."
 
 
 def boxes_used(boxes: Boxes) -> str:
@@ -60,10 +52,6 @@ def boxes_used(boxes: Boxes) -> str:
     return f"{counted(len(boxes.sizes), 'box')} in {counted(boxes.images, 'image')}" + (
         left_out and f"; left out: {left_out}"
     )
-
-
-def problem_line(problem: FileProblem) -> str:
-    return f"{place(problem.path, problem.line)}: {problem.severity} {problem.code}: {problem.message}"
 
 
 def changed_parts(rewrite: Rewrite, anchors: str) -> str:

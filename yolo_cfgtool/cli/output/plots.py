@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from matplotlib import colormaps
@@ -16,17 +16,16 @@ from matplotlib.patches import Rectangle
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from ...anchors.assign import Plan
+from ...commands.anchors import Survey
+from ...commands.check import Verdict
 from ...commands.fitting import Candidate
+from ...commands.update import Change
 from ...core.head_order import finest_first
 from ...core.model import Fit
 from ...core.types import Anchors, Floats, MetricName, Size
 from ...core.wording import counted, format_size
-from .phrases import METRIC_NAMES, one_line, stride_of
-
-if TYPE_CHECKING:
-    from ...commands.anchors import Survey
-    from ...commands.check import Verdict
-    from ...commands.update import Change
+from .phrases import METRIC_NAMES, stride_of
+from .styles import one_line
 
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")  # distinct to colour-blind eyes too
 _MOST_DOTS = 3000
@@ -35,6 +34,13 @@ _MOST_DOTS = 3000
 class _AnchorSet(NamedTuple):
     title: str
     heads: list[Anchors]  # finest first
+
+
+def figure_of(result: Verdict | Survey) -> Figure:
+    """Draw the result of `update`, `check` or `anchors`."""
+    if isinstance(result, Survey):
+        return survey_figure(result)
+    return change_figure(result) if isinstance(result, Change) else verdict_figure(result)
 
 
 def verdict_figure(verdict: Verdict) -> Figure:

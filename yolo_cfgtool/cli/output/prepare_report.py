@@ -30,8 +30,8 @@ def prepare_report(prepared: Prepared) -> list[str]:
     rows = [[name, f"{split.images:,}", f"{split.loaded:,}"] for name, split in prepared.splits.items()]
     origin = f" (from {shortened(prepared.names_files)})" if prepared.names_files else ""
     lines = [
-        f"{prepared.folder}: {assumptions(config, config.resize)}",
-        f"{counted(len(prepared.names), 'class')}{origin}: {shortened(prepared.names)}",
+        f"{prepared.folder}: {counted(len(prepared.names), 'class')}{origin}: {shortened(prepared.names)}",
+        assumptions(config, config.resize),
         "",
         *table([["split", "images", "boxes"], *rows]),
         "",
@@ -44,6 +44,7 @@ def prepare_report(prepared: Prepared) -> list[str]:
     lines += textwrap.wrap(
         f"Changed in {os.path.basename(config.path)}: {', '.join(prepared.changes) or 'nothing'}.", 100
     )
+    lines.append(config.program.weights_advice)
     if prepared.starts_inside:
         lines += ["To train from scratch:", f"    {command_line(['cd', as_operand(prepared.folder)])}"]
     else:
@@ -61,5 +62,5 @@ def prepare_record(prepared: Prepared) -> Record:
         "left_out": {reason: count._asdict() for reason, count in prepared.left_out.items()},
         "changes": prepared.changes,
         "command": prepared.command,
-        "warnings": [notice._asdict() for notice in prepared.warnings],
+        "warnings": [notice.to_dict() for notice in prepared.warnings],
     }

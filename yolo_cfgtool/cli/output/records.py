@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from ...core.errors import CfgToolError
 from ...core.model import Fit, Head
-from ...core.rules import Notice
+from ...core.problems import Problem
 from ...core.types import Anchors
 from ...models.model import Config
 
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from ...commands.check import Verdict
     from ...commands.compare import Comparison
     from ...commands.scaling import Boxes
+
 
 Record = dict[str, Any]
 
@@ -33,12 +34,12 @@ def comparison_record(comparison: Comparison) -> Record:
         "reference": comparison.reference,
         "config": comparison.path,
         "agrees": comparison.agrees,
-        "problems": [problem._asdict() for problem in comparison.problems],
+        "problems": [problem.to_dict() for problem in comparison.problems],
         "warnings": _warnings(comparison.warnings),
     }
 
 
-def copy_record(reference: str, after: Config, written: bool, warnings: Iterable[Notice]) -> Record:
+def copy_record(reference: str, after: Config, written: bool, warnings: Iterable[Problem]) -> Record:
     heads = [_head(head) for head in after.heads]
     return {
         "reference": reference,
@@ -88,7 +89,7 @@ def trial_record(survey: Survey, trial: Trial) -> Record:
     }
 
 
-def unchecked_record(config: Config, resize: str | None, metric: str | None, notice: Notice) -> Record:
+def unchecked_record(config: Config, resize: str | None, metric: str | None, notice: Problem) -> Record:
     """A verdict's keys, for missing data that was allowed."""
     return {
         "config": config.path,
@@ -146,5 +147,5 @@ def _head(head: Head) -> Record:
     }
 
 
-def _warnings(notices: Iterable[Notice]) -> list[Record]:
-    return [notice._asdict() for notice in notices]
+def _warnings(notices: Iterable[Problem]) -> list[Record]:
+    return [notice.to_dict() for notice in notices]

@@ -10,11 +10,11 @@ import numpy as np
 from ...core import limits
 from ...core.errors import LabelError
 from ...core.files import OPEN_FLAGS, read_bytes
+from ...core.problems import Problem
 from ...core.progress import track
-from ...core.rules import Fault, Finding
 from ...core.wording import option
 from ..model import BoxTable, Count, Dataset, ImageTable
-from ..reading import Reading
+from ..reading import BAD_ROW, Reading
 from . import detect_format, format_named
 from .txt_kinds import is_label
 from .yolo_bulk import parse_bulk
@@ -50,13 +50,13 @@ class Files(NamedTuple):
 
     paths: list[str]
     contents: list[bytes | None]  # None for a file that does not exist
-    problems: list[Finding]
+    problems: list[Problem]
 
 
 def read_files(paths: Sequence[str]) -> Iterator[Files]:
     """Read label files, in one batch unless they are large. This loop is where a large set takes its time."""
     contents: list[bytes | None] = []
-    problems: list[Finding] = []
+    problems: list[Problem] = []
     start = large_bytes = 0
     for path in paths:
         try:
@@ -80,7 +80,7 @@ def read_files(paths: Sequence[str]) -> Iterator[Files]:
         yield Files(list(paths[start:]), contents, problems)
 
 
-def read_label(path: str, problems: list[Finding]) -> bytes | None:
+def read_label(path: str, problems: list[Problem]) -> bytes | None:
     """Return a label file's bytes, or None if there is no such file."""
     try:
         with open(path, "rb") as file:
@@ -90,11 +90,11 @@ def read_label(path: str, problems: list[Finding]) -> bytes | None:
         return None
     except OSError as error:
         what = f"The file cannot be read ({error.strerror})."
-        problems.append(Fault.BAD_ROW.at(path, None, what, "Check its permissions."))
+        problems.append(BAD_ROW.at(path, None, what, "Check its permissions."))
         return b""
 
 
-def parse_files(images: ImageTable, contents: Sequence[bytes], problems: list[Finding]) -> Dataset:
+def parse_files(images: ImageTable, contents: Sequence[bytes], problems: list[Problem]) -> Dataset:
     """Return some images with the boxes in the contents of their label files."""
     boxes, irregular = parse_bulk(contents)
     if not irregular and not problems:
@@ -104,10 +104,10 @@ def parse_files(images: ImageTable, contents: Sequence[bytes], problems: list[Fi
         path, known = images.label_paths[index], len(problems)
         rows = parse_rows(contents[index], path, problems)
         if not rows and len(problems) > known and (other := _other_format(contents[index], path)):
-            problems[known:] = [Fault.BAD_ROW.at(path, None, other)]
+            problems[known:] = [BAD_ROW.at(path, None, other)]
         table = np.array(list(rows.values())).reshape(-1, 5)
         tables.append(BoxTable.of(table, np.full(len(rows), index), np.array(list(rows), int)))
-    errors = [problem for problem in problems if problem.rule is Fault.BAD_ROW]
+    errors = [problem for problem in problems if problem.is_of(BAD_ROW)]
     bad_files = {problem.path for problem in errors}
     bad_images = [row for row, path in enumerate(images.label_paths) if path in bad_files]
     dataset = Dataset(images, BoxTable.concatenate(tables)).refusing(bad_images, problems)

@@ -2,33 +2,34 @@
 
 import math
 import re
+from collections.abc import Sequence
 
 from ...core.errors import LabelError, MissingDataError
-from ...core.rules import Fault, Finding
+from ...core.problems import Problem
 from ...core.wording import counted, excerpt
+from ..reading import BAD_ROW
 from ..text import BOMS, decode_text, split_lines
+from .yolo_quirks import (
+    BLANK_LINE,
+    DUPLICATE_ROW,
+    EMPTY_BOX,
+    EMPTY_LINE,
+    LABEL_BOM,
+    MIXED_ROWS,
+    OUTSIDE,
+    POLYGON,
+    REAL_CLASS,
+    quirk_problems,
+)
 
 Row = tuple[float, float, float, float, float]  # class, centre x, centre y, width, height
 
 LOWEST, HIGHEST = -0.5, 1.5  # a coordinate beyond these is no overhang, but another unit
 CLASS_DIGITS = 9
 
-_ONE = 1 + 2**-24  # trainers compare in single precision
+ONE = 1 + 2**-24  # trainers compare in single precision
 
 
-# What a row can have that is clear in meaning, but that some trainer misreads.
-_QUIRKS = {
-    Fault.LABEL_BOM: ("The label starts with a byte order mark.", "Save it as plain UTF-8."),
-    Fault.REAL_CLASS: ("Class ids are written like 0.0.", "Write whole numbers."),
-    Fault.POLYGON: ("The label holds polygons.", "Write boxes, as `yolo-cfgtool prepare` does."),
-    Fault.MIXED_ROWS: ("The label holds both boxes and polygons.", "Use one kind."),
-    Fault.OUTSIDE: ("A coordinate lies outside 0..1.", "Clip the box to the image."),
-    Fault.EMPTY_BOX: ("A box has no width or height.", "Correct or delete the row."),
-    Fault.DUPLICATE_ROW: ("The same row is there twice.", "Delete one."),
-    Fault.BLANK_LINE: ("A line of only blanks stands between rows.", "Delete it."),
-    Fault.EMPTY_LINE: ("An empty line stands between rows.", "Delete it."),
-}
-_ONCE_PER_FILE = (Fault.REAL_CLASS, Fault.POLYGON, Fault.EMPTY_LINE)
 _WRITE_A_ROW = "Write `class cx cy w h`."
 
 
@@ -36,52 +37,51 @@ class _BadRowError(ValueError):
     """Its arguments are what is wrong, and what to do."""
 
 
-def parse_rows(data: bytes, path: str, problems: list[Finding]) -> dict[int, Row]:
+def parse_rows(data: bytes, path: str, problems: list[Problem], with_fixes: bool = False) -> dict[int, Row]:
     """Return the rows of a label file by line number, and add what is wrong with it to `problems`."""
     try:
         lines = split_lines(decode_text(data, path).rstrip())
     except MissingDataError:
         raise
     except LabelError as error:
-        problems.append(Fault.BAD_ROW.at(path, None, error.message))
+        problems.append(BAD_ROW.at(path, None, error.message))
         return {}
-    quirks = [(Fault.LABEL_BOM, 1)] if data.startswith(BOMS) and any(lines) else []
+    quirks = [(LABEL_BOM, 1)] if data.startswith(BOMS) and any(lines) else []
     rows: dict[int, Row] = {}
     seen, polygons = set(), 0
     for number, line in enumerate(lines, 1):
         if not (fields := line.split()):
             if rows:
-                quirks.append((Fault.BLANK_LINE if line else Fault.EMPTY_LINE, number))
+                quirks.append((BLANK_LINE if line else EMPTY_LINE, number))
             continue
         try:
             class_id, *box = _numbers(fields)
         except _BadRowError as error:
-            problems.append(Fault.BAD_ROW.at(path, number, *error.args))
+            problems.append(BAD_ROW.at(path, number, *error.args))
             continue
         if not fields[0].isdigit():
-            quirks.append((Fault.REAL_CLASS, number))
+            quirks.append((REAL_CLASS, number))
         if len(box) > 4:
-            quirks.append((Fault.POLYGON, number))
+            quirks.append((POLYGON, number))
             polygons += 1
-            box = _extent(box[::2], box[1::2])
+            box = extent(box[::2], box[1::2])
         row = rows[number] = class_id, box[0], box[1], box[2], box[3]
-        if min(box) < 0 or max(box) > _ONE:
-            quirks.append((Fault.OUTSIDE, number))
+        if min(box) < 0 or max(box) > ONE:
+            quirks.append((OUTSIDE, number))
         if min(box[2:]) <= 0:
-            quirks.append((Fault.EMPTY_BOX, number))
+            quirks.append((EMPTY_BOX, number))
         if row in seen:
-            quirks.append((Fault.DUPLICATE_ROW, number))
+            quirks.append((DUPLICATE_ROW, number))
         seen.add(row)
-    first_lines = dict(reversed(quirks))
     if 0 < polygons < len(rows):
-        quirks.append((Fault.MIXED_ROWS, first_lines[Fault.POLYGON]))
-    for rule, line_number in quirks:
-        if rule not in _ONCE_PER_FILE or first_lines[rule] == line_number:
-            problems.append(rule.at(path, line_number, *_QUIRKS[rule]))
+        quirks.append((MIXED_ROWS, next(line for rule, line in quirks if rule is POLYGON)))
+    if quirks:
+        problems += quirk_problems(quirks, data, path, with_fixes)
     return rows
 
 
-def _extent(xs: list[float], ys: list[float]) -> list[float]:
+def extent(xs: Sequence[float], ys: Sequence[float]) -> list[float]:
+    """Return the centre and size of the box around some points."""
     left, right, top, bottom = min(xs), max(xs), min(ys), max(ys)
     return [(left + right) / 2, (top + bottom) / 2, right - left, bottom - top]
 

@@ -8,7 +8,7 @@ from itertools import chain
 from ...core import limits
 from ...core.errors import LabelError, MissingDataError
 from ...core.files import read_bytes
-from ...core.rules import Warn
+from ...core.problems import Rule
 from ..formats import OPENING_BYTES, detect_format, format_named, formats_for, read_start
 from ..formats.txt_kinds import holds_rows, lists_files
 from ..model import Dataset, ImageTable
@@ -20,6 +20,15 @@ from .image_list import read_list
 from .locate import near_miss
 from .voc_ids import annotations_of, read_id_list
 
+FOLDER_SOURCE = Rule(
+    "folder-source",
+    "warning",
+    "warning",
+    "A file in the folder says what to read.",
+    bad="--labels data",
+    good="--labels data/data.yaml",
+)
+
 
 class Source:
     """One `--labels`: a file or folder of labels, or a file that describes where the splits are."""
@@ -30,9 +39,7 @@ class Source:
             raise MissingDataError(f"This does not exist (looked for {os.path.abspath(path)}). {hint}", path)
         self.path, self._reading = path, reading
         if os.path.isdir(path) and (described := description_in(path)):
-            reading.warn(
-                Warn.FOLDER_SOURCE.notice(f"{path} holds {os.path.relpath(described, path)}, so that is read.")
-            )
+            reading.warn(FOLDER_SOURCE.notice(f"{path} holds {os.path.relpath(described, path)}, so that is read."))
             path = described
         self.description = read_description(path, reading)
         self.names = self.description.names if self.description else None
@@ -69,5 +76,6 @@ def _read_file(path: str, reading: Reading) -> Iterator[Dataset]:
     is_plain_list = lists_files(text) and "," not in opening  # which spares a hook the import of every text format
     if not is_plain_list and ((found := detect_format(path, opening)) or holds_rows(text)):
         return format_named(found or "yolo").read([path], reading, False)
-    marked = [Dataset(ImageTable.of([], []), diagnostics=(list_bom(path),))] if data.startswith(BOMS) else []
+    bom = list_bom(path, data.decode("utf-8", "surrogateescape")) if data.startswith(BOMS) else None
+    marked = [Dataset(ImageTable.of([], []), diagnostics=(bom,))] if bom else []
     return chain(marked, read_list(text, path, reading))

@@ -138,7 +138,7 @@ class DataYaml:
         if not all(isinstance(text, str) for text in (base, *parts)) or not all(parts):
             message = f"`path` or `{split}` is no path. Give a folder or a list file, or a list of these."
             raise LabelError(message, self._path, line)
-        return [self._locator.require(split, _spellings(base, part), line, _is_there) for part in parts]
+        return [self._locator.require(split, spellings_of(base, part), line, _is_there) for part in parts]
 
 
 def model_yaml_error(path: str) -> LabelError:
@@ -159,7 +159,8 @@ def yaml_names(root: Any) -> list[str] | None:
     return [node.value for node in items] if all(node and isinstance(node.value, str) for node in items) else None
 
 
-def _spellings(base: str, split: str) -> list[str]:
+def spellings_of(base: str, split: str) -> list[str]:
+    """Return the paths that a split of a data yaml may stand for, given its `path`."""
     base, split = base.replace("\\", "/"), split.replace("\\", "/")
     if not base or re.match(r"[A-Za-z]:/", split):
         return [split]

@@ -6,8 +6,25 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 
 from ...core.errors import MissingDataError
-from ...core.rules import Notice, Warn
+from ...core.problems import Problem, Rule
 from ..paths import IMAGE_FOLDERS, parts_of, split_mentioned
+
+MOVED_PATHS = Rule(
+    "moved-paths",
+    "warning",
+    "warning",
+    "Paths from another machine were found here.",
+    bad="/content/data/obj/a.jpg",
+    good="obj/a.jpg",
+)
+AMBIGUOUS_PATH = Rule(
+    "ambiguous-path",
+    "warning",
+    "warning",
+    "A relative path exists in two places, and the first is used.",
+    bad="train = train.txt",
+    good="train = data/train.txt",
+)
 
 _GENERIC = (*IMAGE_FOLDERS, "labels")
 _LONGEST_TAIL = 32
@@ -16,25 +33,25 @@ _LONGEST_TAIL = 32
 class Locator:
     """Finds the paths in one file. `warn` is told of each path that is ambiguous or had to be moved."""
 
-    def __init__(self, naming_file: str, warn: Callable[[Notice], None] = lambda warning: None) -> None:
+    def __init__(self, naming_file: str, warn: Callable[[Problem], None] = lambda warning: None) -> None:
         self.naming_file = naming_file
         self._home = os.path.dirname(naming_file)
         self._warn = warn
+        self.was_ambiguous = False
 
     def find(self, written: str, exists: Callable[[str], bool], *, by_content: bool = False) -> str | None:
         """Find a path. `by_content` says that `exists` knows a folder by its files, so a short tail is enough."""
         written = written.replace("\\", "/")
         if found := [path for path in self._direct(written) if exists(path)]:
             if len(found) > 1 and len(set(map(os.path.realpath, found))) > 1:
+                self.was_ambiguous = True
                 what = f"{written or '.'} in {self.naming_file} could be {' or '.join(path or '.' for path in found)}."
-                self._warn(
-                    Warn.AMBIGUOUS_PATH.notice(what, "The first is used. If that is wrong, write the full path.")
-                )
+                self._warn(AMBIGUOUS_PATH.notice(what, "The first is used. If that is wrong, write the full path."))
             return found[0]
         moved = next(filter(exists, self._tails(written, by_content)), None)
         if moved is not None:
             what = f"{written} in {self.naming_file} does not exist here."
-            self._warn(Warn.MOVED_PATHS.notice(what, f"Using {moved or '.'}, and likewise for other such paths."))
+            self._warn(MOVED_PATHS.notice(what, f"Using {moved or '.'}, and likewise for other such paths."))
         return moved
 
     def require(self, split: str, spellings: Sequence[str], line: int, exists: Callable[[str], bool]) -> str:

@@ -5,11 +5,84 @@ from typing import Any, NamedTuple, get_args
 
 import numpy as np
 
-from ...core.rules import Finding, Mistake, Rule
+from ...core.problems import Problem, Rule
 from ...core.types import Floats, Resize
 from ...core.wording import format_pairs
 from ..decoding import Placement, placement
 from .scene import Scene
+
+ANCHORS = Rule(
+    "anchors",
+    "explain",
+    "error",
+    "The code uses other anchors. The message gives those that its boxes imply.",
+    bad="The stock anchors",
+    good="The model's own anchors",
+)
+HEAD_ORDER = Rule(
+    "head-order",
+    "explain",
+    "error",
+    "The code has the right anchors on the wrong heads or slots.",
+    bad="anchors[i]",
+    good="anchors[mask[i]]",
+)
+SCALE_X_Y = Rule(
+    "scale-x-y",
+    "explain",
+    "error",
+    "The code has another family's formula for the centre.",
+    bad="col + sigmoid(t)",
+    good="col + 2 * sigmoid(t) - 0.5",
+)
+SIZE_FORMULA = Rule(
+    "size-formula",
+    "explain",
+    "error",
+    "The code has another family's formula for the size.",
+    bad="anchor * exp(t)",
+    good="anchor * (2 * sigmoid(t))^2",
+)
+TRANSPOSED = Rule(
+    "transposed",
+    "explain",
+    "error",
+    "The code swaps row and column.",
+    bad="x = row + ...",
+    good="x = col + ...",
+)
+CORNERS = Rule(
+    "corners",
+    "explain",
+    "error",
+    "The code gives corners, not centre and size.",
+    bad="x1, y1, x2, y2",
+    good="cx, cy, w, h",
+)
+OBJECTNESS = Rule(
+    "objectness",
+    "explain",
+    "error",
+    "The code leaves objectness out of the score.",
+    bad="score = p",
+    good="score = objectness * p",
+)
+LETTERBOX = Rule(
+    "letterbox",
+    "explain",
+    "error",
+    "The code undoes the wrong resize.",
+    bad="x * image_w / input_w",
+    good="(x - pad_x) / scale",
+)
+UNEXPLAINED = Rule(
+    "unexplained",
+    "explain",
+    "error",
+    "The boxes differ in another way. The message says what they have in common, and shows the worst pair.",
+    bad="x + 7",
+    good="x",
+)
 
 _USUAL_SCALES = (1, 2, 1.05, 1.1, 1.2)
 _STOCK_ANCHORS = {
@@ -26,7 +99,7 @@ _STOCK_ANCHORS = {
 
 class Slip(NamedTuple):
     change: dict[str, Any]  # to a Variant
-    finding: Finding
+    problem: Problem
 
 
 class Implied(NamedTuple):
@@ -45,22 +118,22 @@ def usual_slips(scene: Scene) -> list[Slip]:
     columns = "give centre x, centre y, width and height"
     table: list[tuple[dict[str, Any], Rule, str, str]] = [
         *(
-            ({"scale_x_y": s}, Mistake.SCALE_X_Y, f"your centres are those of scale_x_y = {s:g}", centre)
+            ({"scale_x_y": s}, SCALE_X_Y, f"your centres are those of scale_x_y = {s:g}", centre)
             for s in _USUAL_SCALES
             if scales != f"{s:g}"
         ),
-        ({"other_size_formula": True}, Mistake.SIZE_FORMULA, f"your sizes are {used}", f"use {right}"),
+        ({"other_size_formula": True}, SIZE_FORMULA, f"your sizes are {used}", f"use {right}"),
         (
             {"transposed": True},
-            Mistake.TRANSPOSED,
+            TRANSPOSED,
             "your boxes have row and column swapped",
             "add the column to x, and the row to y",
         ),
-        ({"columns": "corners"}, Mistake.CORNERS, "your rows hold two corners", columns),
-        ({"columns": "corner"}, Mistake.CORNERS, "your rows start with the top left corner", columns),
-        ({"objectness": False}, Mistake.OBJECTNESS, "your scores leave objectness out", "multiply them by it"),
+        ({"columns": "corners"}, CORNERS, "your rows hold two corners", columns),
+        ({"columns": "corner"}, CORNERS, "your rows start with the top left corner", columns),
+        ({"objectness": False}, OBJECTNESS, "your scores leave objectness out", "multiply them by it"),
     ]
-    return [*(Slip(change, Finding(rule, what, fix)) for change, rule, what, fix in table), *_resize_slips(scene)]
+    return [*(Slip(change, rule.on_line(None, what, fix)) for change, rule, what, fix in table), *_resize_slips(scene)]
 
 
 def _resize_slips(scene: Scene) -> Iterator[Slip]:
@@ -77,10 +150,10 @@ def _resize_slips(scene: Scene) -> Iterator[Slip]:
     }.items():
         if not any(np.allclose(other, each) for each in seen):
             seen.append(other)
-            yield Slip({"placement": other}, Finding(Mistake.LETTERBOX, what, fix))
+            yield Slip({"placement": other}, LETTERBOX.on_line(None, what, fix))
 
 
-def anchor_finding(implied: Implied, scene: Scene) -> Finding | None:
+def anchor_finding(implied: Implied, scene: Scene) -> Problem | None:
     """None if they may be the right ones, or the boxes are too few to tell them from any other fault of size."""
     if not (np.abs(implied.anchors - scene.anchors) > implied.errors).any():
         return None
@@ -92,13 +165,13 @@ def anchor_finding(implied: Implied, scene: Scene) -> Finding | None:
     )
     fix = f"use {right}, head by head in the order of the outputs"
     if _all_among(implied, scene.anchors):
-        return Finding(Mistake.HEAD_ORDER, f"your code has the right anchors in the wrong places: {used}", fix)
+        return HEAD_ORDER.on_line(None, f"your code has the right anchors in the wrong places: {used}", fix)
     for name, text in _STOCK_ANCHORS.items():
         if _all_among(implied, np.array([pair.split(",") for pair in text.split()], float), 0.01):
-            return Finding(
-                Mistake.ANCHORS, f"your boxes imply the anchors {used}, which are the stock ones of {name}", fix
+            return ANCHORS.on_line(
+                None, f"your boxes imply the anchors {used}, which are the stock ones of {name}", fix
             )
-    return Finding(Mistake.ANCHORS, f"your boxes imply the anchors {used}", fix) if implied.is_tested else None
+    return ANCHORS.on_line(None, f"your boxes imply the anchors {used}", fix) if implied.is_tested else None
 
 
 def _all_among(implied: Implied, anchors: Floats, slack: float = 0) -> bool:

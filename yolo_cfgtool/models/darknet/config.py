@@ -1,21 +1,32 @@
 """Cfg text as a Config."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from ...core import limits
 from ...core.head_kinds import CFG_HEADS
 from ...core.model import Head
-from ...core.rules import Finding, Lint, Notice, Warn
+from ...core.problems import Problem, Rule
 from ...core.types import Floats, Resize, Size
 from ...core.wording import counted, format_size, option
 from ...trainers.darknet import ALEXEYAB, Darknet
-from ..model import Needs, TrainableConfig
+from ..model import TrainableConfig
+from ..sizes import SIZE
 from ..source import Source
 from .heads import read_head
 from .pitfalls import check_characters, check_text
 from .shapes import Shape, trace
 from .syntax import Cfg, Section, parse
+
+FILTERS = Rule(
+    "filters",
+    "lint",
+    "error",
+    "The layer before a head has the wrong number of channels, so darknet stops.",
+    bad="filters=255\n...\nclasses=2",
+    good="filters=21\n...\nclasses=2",
+    fixed="Sets `filters`, unless the number of classes is in doubt.",
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,24 +41,12 @@ class DarknetConfig(TrainableConfig):
 
         return rewrite(self, self.cfg, anchors, classes)
 
-    def lint(self) -> Iterable[Finding]:
-        from .lint import check_sections
-
-        return check_sections(self, self.cfg)
-
-    def training_problems(self) -> Iterable[Finding]:
-        from .training import check_training
-
-        return check_training(self.cfg, self.program)
+    def max_of_heads(self) -> list[int]:
+        """Return each head's `max`, which has a default."""
+        return [self.cfg.section_of(head).integer("max", self.program.most_boxes(head.kind)) for head in self.heads]
 
     def most_boxes(self) -> int:
-        last = self.heads[-1]
-        return self.cfg.section_of(last).integer("max", self.program.most_boxes(last.kind))
-
-    def set_up(self, needs: Needs) -> tuple[str, list[str]]:
-        from .set_up import set_up
-
-        return set_up(self, self.cfg, needs)
+        return self.max_of_heads()[-1]
 
 
 def read(source: Source) -> DarknetConfig:
@@ -56,12 +55,12 @@ def read(source: Source) -> DarknetConfig:
     if not any(section.name.lower() in map(str.lower, CFG_HEADS) for section in cfg.sections):
         check_characters(cfg, source)
         *others, last = (f"[{name}]" for name in CFG_HEADS)
-        what = f"has no {', '.join(others)} or {last} head"
-        raise source.unparsable(None, f"{what}; give the cfg of a detector that uses anchors")
+        what = f"This has no {', '.join(others)} or {last} head."
+        raise source.unparsable(None, f"{what} Give the cfg of a detector that uses anchors.")
     check_text(cfg, trainer.dialect, source)
     net = cfg.sections[0]
     if net.name != "net":
-        raise source.unparsable(net.line, "the first section is not [net]; start the file with it")
+        raise source.unparsable(net.line, "The first section is not [net]. Start the file with it.")
 
     size, warnings = _input_size(net, source.options.size, source)
     shapes = trace(cfg.layers, Shape(size, net.integer("channels", 0)), source)
@@ -73,9 +72,10 @@ def read(source: Source) -> DarknetConfig:
     ):
         heads.append(read_head(cfg.layers[index], index, shapes[index], stride, size, source))
         source.limit_anchors(max(len(heads), sum(len(head.mask) for head in heads)), heads[-1].line)
-        _check_filters(heads[-1], cfg, shapes[index], source)
+    for head, index in zip(heads, indices, strict=True):
+        _check_filters(head, cfg, shapes[index], len({other.classes for other in heads}) == 1, source)
     resize: Resize = "letterbox" if net.integer("letter_box", 0) else trainer.resize
-    findings = tuple(source.findings)
+    problems = tuple(source.problems)
     return DarknetConfig(
         source.path,
         "cfg",
@@ -83,7 +83,7 @@ def read(source: Source) -> DarknetConfig:
         resize,
         tuple(heads),
         source.text,
-        findings,
+        problems,
         warnings,
         program=trainer,
         options=source.options,
@@ -91,30 +91,34 @@ def read(source: Source) -> DarknetConfig:
     )
 
 
-def _input_size(net: Section, asked: Size | None, source: Source) -> tuple[Size, tuple[Notice, ...]]:
+def _input_size(net: Section, asked: Size | None, source: Source) -> tuple[Size, tuple[Problem, ...]]:
     declared = net.integer("width", 0), net.integer("height", 0)
     if not all(0 < side <= limits.PIXELS for side in declared):
         if asked is None:
-            message = "[net] has no usable width and height; set them there, or pass " + option("size")
+            message = f"[net] has no usable width and height. Set them there, or pass {option('size')}."
             raise source.unparsable(net.line, message)
     elif asked and asked != declared:
-        what = f"{option('size')} is {format_size(asked)}, but [net] says {format_size(declared)} and is left as it is"
-        return asked, (Warn.SIZE.notice(what, "set width and height there if you train at this size"),)
+        what = f"{option('size')} is {format_size(asked)}, but [net] says {format_size(declared)} and is left as it is."
+        return asked, (SIZE.notice(what, "If you train at this size, set width and height there."),)
     return asked or declared, ()
 
 
-def _check_filters(head: Head, cfg: Cfg, shape: Shape, source: Source) -> None:
+def _check_filters(head: Head, cfg: Cfg, shape: Shape, classes_agree: bool, source: Source) -> None:
     needed = len(head.mask) * head.decoding.entries(head.class_count)
     convolution = cfg.feeding_convolution(head)
     channels = convolution.integer("filters", 1) if convolution else shape.channels
     if not head.mask or channels in (None, needed):
         return
     sum_ = f"{counted(len(head.mask), 'anchor')} x ({head.decoding.entries(0)} + {counted(head.class_count, 'class')})"
-    if convolution:
-        what = f"filters={channels}, but the head at line {head.line} needs {sum_}"
-        source.report(Lint.FILTERS, convolution.line_of("filters"), what, f"set filters={needed}")
-    else:
-        what = f"this head gets {channels} channels, but needs {sum_}"
-        source.report(
-            Lint.FILTERS, head.line, what, f"feed it a convolution with filters={needed}", severity=shape.doubt
-        )
+    if convolution is None:
+        what = f"This head gets {channels} channels, but needs {sum_}."
+        source.report(FILTERS, head.line, what, f"Feed it a convolution with filters={needed}.", severity=shape.doubt)
+        return
+    from .edit import setting
+
+    # A head without `classes` or `mask` has defaults, which are hardly what was meant.
+    section = cfg.section_of(head)
+    is_certain = classes_agree and not head.fault and section.get("classes") and (head.in_cells or section.get("mask"))
+    fix = setting(source.text, [convolution], {"filters": [needed]}) if is_certain else None
+    what = f"filters={channels}, but the head at line {head.line} needs {sum_}."
+    source.report(FILTERS, convolution.line_of("filters"), what, f"Set filters={needed}.", fix=fix)

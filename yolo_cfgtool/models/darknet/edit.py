@@ -1,6 +1,6 @@
 """New anchors, masks, classes and filters, written into the text of a cfg."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -8,10 +8,11 @@ import numpy as np
 from ...core.errors import ConfigError
 from ...core.head_order import finest_first
 from ...core.model import Head
+from ...core.problems import Edit, Fix
+from ...core.spans import apply_edits, join_numbers, line_ending, renumber
 from ...core.types import Floats
 from ...core.wording import option
 from ..model import Config
-from ..spans import Edit, apply_edits, join_numbers, line_ending, renumber
 from .syntax import Cfg, Section, squeeze
 
 KEYS_TIED_TO_CLASSES = ("counters_per_class", "tree", "map")
@@ -37,8 +38,8 @@ def rewrite(config: Config, cfg: Cfg, anchors: Sequence[Floats] | None, classes:
             filters = count * head.decoding.entries(head.class_count if classes is None else classes)
             convolution = cfg.feeding_convolution(head)
             if convolution is None:
-                what = "no convolution feeds this head, so its filters cannot follow"
-                raise ConfigError(f"{what}; leave out {option('num')} and {option('classes')}", config.path, head.line)
+                what = "No convolution feeds this head, so its filters cannot be changed."
+                raise ConfigError(f"{what} Leave out {option('num')} and {option('classes')}.", config.path, head.line)
             edits += assign_integer(config.text, convolution, "filters", filters, default=1)
     return apply_edits(config.text, edits)
 
@@ -67,8 +68,19 @@ def _lists_and_masks(heads: Sequence[Head], anchors: Sequence[Floats]) -> dict[i
 def _refuse_tied_classes(config: Config, section: Section) -> None:
     for key in KEYS_TIED_TO_CLASSES:
         if section.get(key):
-            message = f"`{key}` is tied to the present classes; remove it or leave out {option('classes')}"
+            message = f"`{key}` is tied to the present classes. Remove it, or leave out {option('classes')}."
             raise ConfigError(message, config.path, section.line_of(key))
+
+
+def setting(text: str, sections: Sequence[Section], values: Mapping[str, Sequence[float]]) -> Fix:
+    """Make the fix that gives some keys their values in each section. Those that have them already stay as they are."""
+    edits, changed = [], {}
+    for section in sections:
+        for key, numbers in values.items():
+            if [item.real for item in section.items(key)] != list(numbers):
+                edits += assign(text, section, key, numbers)
+                changed[key] = f"{key}={join_numbers(numbers, ',', ',')}"
+    return Fix(", ".join(changed.values()), tuple(edits))
 
 
 def assign_integer(text: str, section: Section, key: str, value: int, default: int) -> list[Edit]:

@@ -3,15 +3,24 @@
 from ...core import limits
 from ...core.head_kinds import CFG_HEADS, NEW_COORDS, Decoding, HeadKind
 from ...core.model import Head
-from ...core.rules import Lint
+from ...core.problems import Rule
 from ...core.types import Pair, Size
 from ...core.wording import counted, excerpt
 from ..sizes import grid_at
-from ..source import Source
+from ..source import ANCHOR_COUNT, ANCHOR_VALUE, SYNTAX, Source
 from .shapes import Shape
 from .syntax import Item, Section, squeeze
 
-_REFIT = "`yolo-cfgtool update` writes a sound list"
+MASK_RANGE = Rule(
+    "mask-range",
+    "lint",
+    "error",
+    "A mask points past the list of anchors.",
+    bad="mask=4,5,6\nnum=6",
+    good="mask=3,4,5\nnum=6",
+)
+
+_REFIT = "`yolo-cfgtool update` writes a correct list."
 _CENTRE_SHIFTS = {"left_top": 0.5, "right_bottom": -0.5}
 
 
@@ -19,9 +28,11 @@ def read_head(section: Section, layer: int, shape: Shape, stride: Pair | None, s
     kind, num, classes = CFG_HEADS[section.name], section.integer("num", 1), section.integer("classes", 20)
     source.limit_anchors(num, section.line_of("num"))
     if not 0 <= classes <= limits.CLASSES:
-        source.refuse(Lint.SYNTAX, section.line_of("classes"), f"classes={classes} cannot be", "give the class count")
+        source.refuse(
+            SYNTAX, section.line_of("classes"), f"classes={classes} is out of range.", "Give the number of classes."
+        )
 
-    known = len(source.findings)
+    known = len(source.problems)
     values = _read_values(section, num, source)
     mask = _read_mask(section, num, source)
     return Head(
@@ -36,7 +47,7 @@ def read_head(section: Section, layer: int, shape: Shape, stride: Pair | None, s
         decoding=_read_decoding(section, kind),
         in_cells=kind.in_cells,
         iou_thresh=section.real("iou_thresh", 1),
-        fault=next((finding.what for finding in source.findings[known:]), None),
+        fault=next((problem.what for problem in source.problems[known:]), None),
         key_lines={key: section.line_of(key) for key in ("anchors", "classes", "mask")},
     )
 
@@ -45,57 +56,57 @@ def _read_values(section: Section, num: int, source: Source) -> list[float]:
     option = section.get("anchors")
     items = section.items("anchors")
     if option is None or not option.value or not items:
-        source.report(Lint.ANCHOR_COUNT, section.line_of("anchors"), f"[{section.name}] has no anchors", _REFIT)
+        source.report(ANCHOR_COUNT, section.line_of("anchors"), f"[{section.name}] has no anchors.", _REFIT)
         return []
     if section.dialect.counts_every_comma and len(option.items(past_comment=True)) > 2 * num == sum(
         bool(i.text) for i in items
     ):
-        what = "this fork counts every comma, also a last one or one in a comment, and writes past its list of anchors"
-        source.report(Lint.ANCHOR_COUNT, option.line, what, "delete that comma")
+        what = "This fork counts every comma, also a last one or one in a comment, and writes past its list of anchors."
+        source.report(ANCHOR_COUNT, option.line, what, "Delete that comma.")
     if not items[-1].text:
         items.pop()  # a trailing comma
     source.limit_anchors(len(items) // 2, option.line)
     for item in items:
         if item.text != item.number or abs(item.real) > limits.PIXELS**2:
-            what = f"{excerpt(item.text)} in `anchors` is not a size"
-            source.refuse(Lint.ANCHOR_VALUE, option.line, what, "write numbers with commas between them")
+            what = f"{excerpt(item.text)} in `anchors` is not a size."
+            source.refuse(ANCHOR_VALUE, option.line, what, "Write numbers with commas between them.")
             return []
     values = [item.real for item in items]
     if len(values) != 2 * num:
-        source.report(Lint.ANCHOR_COUNT, option.line, *_miscount(items, num))
+        source.report(ANCHOR_COUNT, option.line, *_miscount(items, num))
     if min(values) <= 0:
-        source.report(Lint.ANCHOR_VALUE, option.line, f"an anchor has a side of {min(values):g}", _REFIT)
+        source.report(ANCHOR_VALUE, option.line, f"An anchor has a side of {min(values):g}.", _REFIT)
     return values
 
 
 def _miscount(items: list[Item], num: int) -> tuple[str, str]:
     what = f"num={num} needs {2 * num} anchor values, but darknet reads {len(items)}"
     if joined := next((item.text for item in items if item.text != squeeze(item.text)), None):
-        return f"{what}, taking {excerpt(joined)} for one", "add the missing comma"
+        return f"{what}, taking {excerpt(joined)} for one.", "Add the missing comma."
     if len(items) % 2:
-        return what, "give a width and a height for each anchor"
-    return what, f"set num={len(items) // 2}, or list {counted(max(num, 1), 'anchor')}"
+        return f"{what}.", "Give a width and a height for each anchor."
+    return f"{what}.", f"Set num={len(items) // 2}, or list {counted(max(num, 1), 'anchor')}."
 
 
 def _read_mask(section: Section, num: int, source: Source) -> tuple[int, ...]:
     option = section.get("mask")
     if option is None:
         if num < 1:
-            what = f"num={num} leaves no anchors"
-            source.refuse(Lint.ANCHOR_COUNT, section.line_of("num"), what, "give their number")
+            what = f"num={num} leaves no anchors."
+            source.refuse(ANCHOR_COUNT, section.line_of("num"), what, "Give their number.")
         return tuple(range(num))
     written = section.items("mask")  # darknet reads an empty one, even after a trailing comma, as 0
     items = section.items("mask", past_comment=section.dialect.counts_every_comma)
     if not (option.value and items) or any(
         squeeze(item.text) != item.number or item.real != item.integer for item in written
     ):
-        what = f"mask {excerpt(option.value)} is not a list of numbers"
-        source.refuse(Lint.MASK_RANGE, option.line, what, "write indices with commas, as in 0,1,2")
+        what = f"The mask {excerpt(option.value)} is not a list of numbers."
+        source.refuse(MASK_RANGE, option.line, what, "Write indices with commas, as in 0,1,2.")
         return ()
     source.limit_anchors(len(items), option.line)
     if outside := [item.integer for item in items if not 0 <= item.integer < num]:
-        what = f"the mask names anchor {outside[0]}, but num={num}"
-        source.report(Lint.MASK_RANGE, option.line, what, "use indices from 0 to num - 1")
+        what = f"The mask names anchor {outside[0]}, but num={num}."
+        source.report(MASK_RANGE, option.line, what, "Use indices from 0 to num - 1.")
     return tuple(item.integer for item in items)
 
 

@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from ...core.head_kinds import CFG_HEADS
-from ...core.rules import Lint, Severity
+from ...core.problems import Severity
 from ...core.types import Size
 from ...core.wording import excerpt, format_size, option
-from ..source import Source
+from ..source import SHAPE, UNKNOWN_LAYER, Source
 from .syntax import Section
 
 _LARGEST = 2**31  # darknet's own integers end here
@@ -56,17 +56,17 @@ def _check_name(layer: Section, source: Source) -> None:
     if layer.name in layer.dialect.keys and layer.name != "net":
         return
     if layer.name in CFG_HEADS:
-        what, fix = f"this fork has no [{layer.name}]", f"use another head, or another {option('trainer')}"
-        source.report(Lint.UNKNOWN_LAYER, layer.line, what, fix, severity="error")
+        what, hint = f"This fork has no [{layer.name}].", f"Use another head, or another {option('trainer')}."
+        source.report(UNKNOWN_LAYER, layer.line, what, hint, severity="error")
     elif meant := _HEADS_BY_LOWER_CASE.get(layer.name.lower()):
-        source.refuse(Lint.UNKNOWN_LAYER, layer.line, f"darknet has no [{layer.name}]", f"write [{meant}]")
+        source.refuse(UNKNOWN_LAYER, layer.line, f"Darknet has no [{layer.name}].", f"Write [{meant}].")
     else:
-        fix = f"check its spelling and {option('trainer')}; faults of shape behind it can only be guessed"
+        hint = f"Check its spelling and {option('trainer')}. The shapes of the layers behind it can only be guessed."
         source.report(
-            Lint.UNKNOWN_LAYER,
+            UNKNOWN_LAYER,
             layer.line,
-            f"the fork has no layer {excerpt(layer.header.strip())}",
-            fix,
+            f"The fork has no layer {excerpt(layer.header.strip())}.",
+            hint,
             spoils_training=True,
         )
 
@@ -82,8 +82,8 @@ def _transform(layer: Section, before: Shape, source: Source) -> Shape:
     try:
         return _TRANSFORMS[layer.name](layer, before)
     except ZeroDivisionError:
-        what = "the stride is 0 or no number"
-        source.report(Lint.SHAPE, layer.line_of("stride"), what, "give a whole number above 0")
+        what = "The stride is 0, or is not a number."
+        source.report(SHAPE, layer.line_of("stride"), what, "Give a whole number above 0.")
         return _UNKNOWN
 
 
@@ -197,14 +197,14 @@ def _input_key(layer: Section) -> str:
 def _inputs(layer: Section, earlier: Sequence[Shape], source: Source) -> list[Shape]:
     key = _input_key(layer)
     if not (items := layer.items(key, past_comment=True)):
-        source.report(Lint.SHAPE, layer.line, f"[{layer.name}] has no `{key}`", "name the layers that it reads")
+        source.report(SHAPE, layer.line, f"[{layer.name}] has no `{key}`.", "Name the layers that it reads.")
         return []
     indices = [item.integer + len(earlier) * (item.integer < 0) for item in items]
     for index in indices:
         if not 0 <= index < len(earlier):
             severity = next(filter(None, (shape.doubt for shape in earlier)), None)  # a fork may number them otherwise
-            what = f"layer {len(earlier)} reads layer {index}, which is not before it"
-            source.report(Lint.SHAPE, layer.line_of(key), what, f"correct `{key}`", severity=severity)
+            what = f"Layer {len(earlier)} reads layer {index}, which is not before it."
+            source.report(SHAPE, layer.line_of(key), what, f"Correct `{key}`.", severity=severity)
             return []
     return [earlier[index] for index in indices]
 
@@ -217,10 +217,10 @@ def _joined(layer: Section, shapes: Sequence[Shape], channels: int | None, sourc
         if len(sizes) > 1:
             key, what = (
                 _input_key(layer),
-                f"[{layer.name}] cannot join layers of {' and '.join(map(format_size, sizes))}",
+                f"[{layer.name}] cannot join layers of {' and '.join(map(format_size, sizes))}.",
             )
-            fix = f"correct `{key}`, or the input's width and height"
-            source.report(Lint.SHAPE, layer.line_of(key), what, fix, severity=shape.doubt)
+            hint = f"Correct `{key}`, or the input's width and height."
+            source.report(SHAPE, layer.line_of(key), what, hint, severity=shape.doubt)
             return Shape(None, channels)
     return sized[0]._replace(channels=channels) if sized else Shape(None, channels)
 

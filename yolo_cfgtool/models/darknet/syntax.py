@@ -7,11 +7,13 @@ from typing import Any, NamedTuple, cast
 from lark import Token, Transformer
 
 from ...core.model import Head
+from ...core.spans import Span
 from ...trainers.darknet.dialects import Dialect
 from ..grammars import parser_for
-from ..spans import Span
 
 LONE_CR = re.compile(r"\r(?<!\r\r)\r*(?![\r\n])")
+
+LIST_KEYS = ("anchors", "counters_per_class", "from", "layers", "mask", "scales", "seq_scales", "steps")
 
 _ALIASES = {
     "avg": "avgpool",
@@ -146,6 +148,10 @@ class Section:
 class Cfg(NamedTuple):
     preamble: list[Option]  # before any section
     sections: list[Section]
+
+    @property
+    def net(self) -> Section:
+        return self.sections[0]
 
     @property
     def layers(self) -> list[Section]:

@@ -8,13 +8,22 @@ from collections.abc import Iterator
 from ...core.errors import ConfigError
 from ...core.files import read_opening
 from ...core.head_kinds import CFG_HEADS
-from ...core.rules import Difference, Finding
+from ...core.problems import Problem, Rule
 from ...core.wording import counted
 from ..model import Config
 from ..source import Source
 from .config import DarknetConfig
 from .shapes import Shape, trace
 from .syntax import Section
+
+WEIGHTS = Rule(
+    "weights",
+    "compare",
+    "error",
+    "Darknet weights do not have the size that the cfg needs.",
+    bad="COCO's weights with classes=2",
+    good="The weights that this cfg trained",
+)
 
 _WEIGHTLESS = {
     "activation",
@@ -48,7 +57,7 @@ def read(source: Source) -> Config:
     )
 
 
-def measure(config: Config, path: str) -> Iterator[Finding]:
+def measure(config: Config, path: str) -> Iterator[Problem]:
     if not isinstance(config, DarknetConfig):
         raise ConfigError("holds darknet weights, which can be compared only with a cfg", path)
     opening = read_opening(path, 8, ConfigError).ljust(8, b"\0")
@@ -63,7 +72,7 @@ def measure(config: Config, path: str) -> Iterator[Finding]:
         what += f": that suits {counted(classes, 'class')}, not {config.heads[0].classes}"
     elif size < needed:
         fix += ", or fetch them again if they are cut off"
-    yield Finding(Difference.WEIGHTS, f"{what}, and darknet would load them without a word", fix)
+    yield WEIGHTS.on_line(None, f"{what}, and darknet would load them without a word", fix)
 
 
 def _floats(config: DarknetConfig) -> tuple[int, int]:

@@ -62,7 +62,7 @@ def setting_config(
 
     known = source.options.size or ((int(size[0]), int(size[1])) if size else None)
     listed, count = tuple(zip(values[::2], values[1::2], strict=True)), None if classes is None else int(classes)
-    fault = None if min(values) else "an anchor has a side of 0"
+    fault = None if min(values) else "An anchor has a side of 0."
     strides = source.strides([(head.stride, head.stride) if head.stride else None for head in heads])
     built = tuple(
         Head(

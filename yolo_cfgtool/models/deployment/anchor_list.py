@@ -12,13 +12,22 @@ from lark.exceptions import UnexpectedInput
 
 from ...core.errors import ConfigError
 from ...core.head_order import finest_first
-from ...core.rules import Warn
+from ...core.problems import Rule
+from ...core.spans import Span, apply_edits, renumber
 from ...core.types import Floats
 from ..grammars import parser_for
 from ..model import Config
 from ..source import Source
-from ..spans import Span, apply_edits, renumber
 from . import Setting, SettingHead, setting_config
+
+FIXED_MASKS = Rule(
+    "fixed-masks",
+    "warning",
+    "warning",
+    "A plain list has six anchors, which keras-yolo3 assigns to the heads in its own way.",
+    bad="anchor_mask = [[3,4,5], [1,2,3]]",
+    good="anchor_mask = [[3,4,5], [0,1,2]]",
+)
 
 _USUAL = 3
 
@@ -58,7 +67,7 @@ class AnchorList(Setting):
         numbers, warnings = _numbers(self.text, self.path), []
         if masks == [(0, 1, 2), (3, 4, 5)] and numbers[-1].line == 1:
             what = f"if {self.path} is for keras-yolo3, that gives its finer head anchors 1,2,3, not 0,1,2"
-            warnings.append(Warn.FIXED_MASKS.notice(what, "change `anchor_mask` in its code"))
+            warnings.append(FIXED_MASKS.notice(what, "change `anchor_mask` in its code"))
         dealt = tuple(
             replace(self.heads[0], mask=mask, line=numbers[2 * mask[0]].line, stride=None, grid=None) for mask in masks
         )

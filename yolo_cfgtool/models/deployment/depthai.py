@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 
+from ...core.spans import apply_edits
 from ...core.types import Floats
 from ..model import Config
 from ..source import Source
-from ..spans import apply_edits
 from . import Setting, SettingHead, setting_config, shared_list
 from .json_tree import Node, ShapeError, parse_json, reading_json
 

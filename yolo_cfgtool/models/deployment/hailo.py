@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from itertools import chain
 
+from ...core.spans import apply_edits
 from ...core.types import Floats
 from ..model import Config
 from ..source import Source
-from ..spans import apply_edits
 from . import Setting, SettingHead, setting_config
 from .json_tree import ShapeError, parse_json, reading_json
 

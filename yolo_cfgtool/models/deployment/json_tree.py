@@ -12,10 +12,11 @@ from lark import Token, Transformer
 from lark.exceptions import UnexpectedInput
 
 from ...core.errors import ConfigError
+from ...core.problems import Edit
+from ...core.spans import Span, relist, renumber
 from ...core.wording import excerpt
 from ..grammars import parser_for
 from ..source import Source
-from ..spans import Edit, Span, relist, renumber
 
 
 class ShapeError(Exception):

@@ -12,14 +12,23 @@ from lark import Token
 from lark.exceptions import LarkError
 
 from ...core.errors import ConfigError
-from ...core.rules import Warn
+from ...core.problems import Edit, Rule
+from ...core.spans import Span, apply_edits, relist, renumber
 from ...core.types import Floats
 from ...core.wording import format_number, place
 from ..grammars import parser_for
 from ..model import Config
 from ..source import Source
-from ..spans import Edit, Span, apply_edits, relist, renumber
 from . import Setting, SettingHead, setting_config, shared_list
+
+ANCHOR_SCALE = Rule(
+    "anchor-scale",
+    "warning",
+    "warning",
+    "An ncnn file has `scale_x_y` folded into its strides, which shrinks the boxes.",
+    bad="-23306=2,33.6,16.8",
+    good="-23306=2,32.0,16.0",
+)
 
 _LAYER = "Yolov3DetectionOutput"
 _CLASSES, _SLOTS, _ANCHORS, _MASKS, _SCALES = 0, 1, 4, 5, 6
@@ -120,7 +129,7 @@ def read(source: Source) -> Config:
     )
     what = f"{place(source.path, line)}: {what}"
     return replace(
-        config, warnings=(Warn.ANCHOR_SCALE.notice(what, f"write {','.join(map(_real, strides))} if that matters"),)
+        config, warnings=(ANCHOR_SCALE.notice(what, f"write {','.join(map(_real, strides))} if that matters"),)
     )
 
 

@@ -9,11 +9,12 @@ from typing import IO, cast
 from ...core import limits
 from ...core.errors import ConfigError
 from ...core.files import Bounded, read_opening
+from ...core.problems import Edit
+from ...core.spans import apply_edits, join_numbers
 from ...core.types import Floats
 from ...core.wording import counted
 from ..model import Config
 from ..source import Source
-from ..spans import Edit, apply_edits, join_numbers
 from . import Setting, SettingHead, setting_config
 from .json_tree import Node, ShapeError, parse_json, reading_json
 

@@ -40,9 +40,9 @@ def model_config(
     size, warnings = rounded_size(source.options.size or size or DEFAULT_SIZE, [each and each[0] for each in strides])
     fault = None
     if np.allclose(heads[0].anchors.ravel(), np.arange(heads[0].anchors.size)):
-        fault = "the anchors are the placeholders of a count, as it was trained with --noautoanchor"
+        fault = "The anchors are placeholders, as the model was trained with a count of anchors and --noautoanchor."
     elif values.min() <= 0:
-        fault = f"an anchor has a side of {values.min():g}"
+        fault = f"An anchor has a side of {values.min():g}."
     listed, ends = tuple((w, h) for w, h in values.tolist()), np.cumsum([len(head.anchors) for head in heads]).tolist()
     built = tuple(
         Head(

@@ -28,14 +28,14 @@ class Stub:
     items: dict[str | int, Any] = field(default_factory=dict)
 
 
-def load(data: bytes) -> Any:
+def load(data: bytes, most_steps: int = limits.PICKLE_STEPS) -> Any:
     """Sequences and sets become lists. Raises ValueError, LookupError, TypeError or AttributeError if malformed."""
     stack: list[Any] = []
     marks: list[int] = []
     memo: dict[Any, Any] = {}
     for step, (opcode, argument, _) in enumerate(pickletools.genops(data)):
         name = opcode.name
-        if step > limits.PICKLE_STEPS:
+        if step > most_steps:
             raise OverflowError
         if name in ("LONG_BINPUT", "BINPUT", "MEMOIZE"):
             memo[len(memo) if argument is None else argument] = stack[-1]

@@ -8,14 +8,13 @@ import yaml
 from ...core import limits
 from ...core.head_kinds import YAML_HEADS, Decoding, module_kind
 from ...core.model import Head
-from ...core.rules import Lint
 from ...core.safe_yaml import line_of
 from ...core.types import Floats
 from ...core.wording import excerpt, option
 from ...trainers.yolov5 import YoloV5, likely_trainer, module_owner
 from ..model import TrainableConfig
 from ..sizes import DEFAULT_SIZE, grid_at, rounded_size
-from ..source import AnchorFreeError, Source
+from ..source import DUPLICATE_KEY, SYNTAX, UNKNOWN_LAYER, AnchorFreeError, Source
 from .model_file import Entry, Layer, ModelFile
 from .rows import builder_reverses, read_rows
 from .strides import head_strides
@@ -39,8 +38,8 @@ class YamlConfig(TrainableConfig):
         module, anchors = self.model.head.module, self.model.anchors
         if module in YAML_HEADS or self.options.strides or (anchors and _row_count(anchors)):
             return None
-        what = f"only its rows of anchors could tell how many heads {excerpt(module)} has, and there are none"
-        return f"{what}; pass {option('strides')} with one stride for each"
+        what = f"Only its rows of anchors could tell how many heads {excerpt(module)} has, and there are none."
+        return f"{what} Pass {option('strides')} with one stride for each."
 
 
 def read(source: Source) -> YamlConfig:
@@ -48,10 +47,10 @@ def read(source: Source) -> YamlConfig:
     entry, layer = model.anchors, model.head
     is_forks_head = layer.module not in YAML_HEADS
     if entry is None:
-        raise AnchorFreeError("has no `anchors`, so it is anchor-free; there is nothing to fit", source.path)
+        raise AnchorFreeError("This has no `anchors`, so it is anchor-free. There is nothing to fit.", source.path)
     if not model.takes_anchors or (is_forks_head and type(entry.value) is int and entry.value == 1):
-        what = "`anchors: 1` marks" if model.takes_anchors else "a head that takes no `anchors` makes"
-        raise AnchorFreeError(f"{what} an anchor-free model; there is nothing to fit", source.path, entry.line)
+        what = "`anchors: 1` marks" if model.takes_anchors else "A head that takes no `anchors` makes"
+        raise AnchorFreeError(f"{what} an anchor-free model. There is nothing to fit.", source.path, entry.line)
     trainer = source.trainer(likely_trainer([each.module for each in model.layers]))
     _check_modules(model, trainer, source)
     _check_duplicate_keys(model, source)
@@ -88,7 +87,7 @@ def read(source: Source) -> YamlConfig:
         trainer.resize,
         heads,
         source.text,
-        tuple(source.findings),
+        tuple(source.problems),
         warnings,
         program=trainer,
         options=source.options,
@@ -99,15 +98,15 @@ def read(source: Source) -> YamlConfig:
 def _check_modules(model: ModelFile, trainer: YoloV5, source: Source) -> None:
     for layer in {each.module: each for each in reversed(model.layers)}.values():
         if (owner := module_owner(layer.module)) not in (None, trainer) and owner:
-            what = f"{trainer.title} has no module {excerpt(layer.module)}"
-            fix = f"pass {option('trainer', owner.name)}, unless this is a fork that has it"
-            source.report(Lint.UNKNOWN_LAYER, line_of(layer.node), what, fix, spoils_training=True)
+            what = f"{trainer.title} has no module {excerpt(layer.module)}."
+            hint = f"Pass {option('trainer', owner.name)}, unless you use a fork that has it."
+            source.report(UNKNOWN_LAYER, line_of(layer.node), what, hint, spoils_training=True)
     if model.head.module not in YAML_HEADS:
-        what, fix = (
-            f"{excerpt(model.head.module)} is no head of YOLOv5 or YOLOv7",
-            "check its spelling unless it is a fork's own",
+        what, hint = (
+            f"{excerpt(model.head.module)} is no head of YOLOv5 or YOLOv7.",
+            "Check its spelling, unless it is a fork's own.",
         )
-        source.report(Lint.UNKNOWN_LAYER, line_of(model.head.node), what, fix, spoils_training=True)
+        source.report(UNKNOWN_LAYER, line_of(model.head.node), what, hint, spoils_training=True)
 
 
 def _row_count(anchors: Entry) -> int:
@@ -133,7 +132,7 @@ def _read_classes(model: ModelFile, source: Source) -> int:
     if type(classes) is int and 0 <= classes <= limits.CLASSES:
         return classes
     line, found = (model.classes[0].line, excerpt(classes)) if model.classes else (1, "missing")
-    source.refuse(Lint.SYNTAX, line, f"`nc` is {found}", "write the number of classes, without quotes")
+    source.refuse(SYNTAX, line, f"`nc` is {found}.", "Write the number of classes, without quotes.")
     return 0
 
 
@@ -149,5 +148,5 @@ def _check_duplicate_keys(model: ModelFile, source: Source) -> None:
     last = {key.value: key for key in keys}
     for key in keys:
         if last[key.value] is not key:
-            what = f"{excerpt(key.value)} is set again at line {line_of(last[key.value])}, and YOLOv5 uses that one"
-            source.report(Lint.DUPLICATE_KEY, line_of(key), what, "delete one of them")
+            what = f"{excerpt(key.value)} is set again at line {line_of(last[key.value])}, and YOLOv5 uses that one."
+            source.report(DUPLICATE_KEY, line_of(key), what, "Delete one of them.")

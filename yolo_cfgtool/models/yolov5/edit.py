@@ -11,12 +11,13 @@ from lark.exceptions import LarkError
 
 from ...core import safe_yaml
 from ...core.errors import ConfigError, WriteError
+from ...core.problems import Edit
+from ...core.spans import Span, apply_edits, join_numbers, line_ending, renumber
 from ...core.types import Floats
 from ...core.wording import format_number
 from ...trainers.yolov5 import YoloV5
 from ..grammars import parser_for
 from ..model import Config
-from ..spans import Edit, Span, apply_edits, join_numbers, line_ending, renumber
 from .model_file import Entry, ModelFile
 from .rows import builder_reverses
 

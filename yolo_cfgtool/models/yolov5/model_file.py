@@ -17,6 +17,10 @@ class Layer(NamedTuple):
     args: list[Any]
     node: yaml.Node
 
+    @property
+    def line(self) -> int:
+        return safe_yaml.line_of(self.node)
+
 
 class Entry(NamedTuple):
     """A value in the file, under a top-level key or (with no `key`) among the head's arguments."""
@@ -37,11 +41,11 @@ class ModelFile:
         self.root, self.data = safe_yaml.load(text, path, UnparsableError, over_limit=ConfigError)
         if not (isinstance(self.data, dict) and "backbone" in self.data and "head" in self.data):
             is_data = isinstance(self.data, dict) and "train" in self.data
-            remedy = "this looks like a data yaml, which goes after --labels" if is_data else "give a model yaml"
-            raise ConfigError(f"has no `backbone` and `head`; {remedy}", path)
+            remedy = "It looks like a data yaml, which goes after --labels." if is_data else "Give a model yaml."
+            raise ConfigError(f"This has no `backbone` and `head`. {remedy}", path)
         self.layers = [*self._layers("backbone", path), *self._layers("head", path)]
         if not self.layers:
-            raise UnparsableError("has no layers; list them under `backbone` and `head`", path, 1)
+            raise UnparsableError("This has no layers. List them under `backbone` and `head`.", path, 1)
         # Some forks put other outputs after the detector. A last layer that takes no anchors is anchor-free.
         taking = [index for index, layer in enumerate(self.layers) if _takes_anchors(layer)]
         self.takes_anchors = bool(taking)
@@ -54,7 +58,7 @@ class ModelFile:
         self.head = self.layers[-1]
         if not self.head.inputs:
             raise UnparsableError(
-                "the head reads no layer; list them in its `from`", path, safe_yaml.line_of(self.head.node)
+                "The head reads no layer. List them in its `from`.", path, safe_yaml.line_of(self.head.node)
             )
         self.classes = [found for found in (self._argument(0, int), self.top_level("nc")) if found]
         self.anchors = self._argument(1, list) or self.top_level("anchors")
@@ -73,14 +77,14 @@ class ModelFile:
     def _layers(self, key: str, path: str) -> list[Layer]:
         found = self.top_level(key)
         if found is None or not isinstance(found.value, list):
-            raise UnparsableError(f"`{key}` is no list; list its layers", path, found.line if found else 1)
+            raise UnparsableError(f"`{key}` is not a list. List its layers.", path, found.line if found else 1)
         layers = []
         for row, node in zip(found.value, found.node.value, strict=True):
             inputs = None
             if isinstance(row, list) and len(row) == 4 and isinstance(row[3], list):
                 inputs = row[0] if isinstance(row[0], list) else [row[0]]
             if inputs is None or not all(type(index) is int for index in inputs):
-                message = "this is no layer; write [from, number, module, args]"
+                message = "This is not a layer. Write [from, number, module, args]."
                 raise UnparsableError(message, path, safe_yaml.line_of(node))
             layers.append(Layer(inputs, row[1], str(row[2]), row[3], node))
         return layers

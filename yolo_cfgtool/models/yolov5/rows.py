@@ -7,15 +7,24 @@ import yaml
 
 from ...core import limits
 from ...core.head_order import mean_area
-from ...core.rules import Lint
+from ...core.problems import Rule
 from ...core.safe_yaml import line_of
 from ...core.types import Anchors, Pair
 from ...core.wording import counted, excerpt
 from ...trainers.yolov5 import YoloV5
-from ..source import Source
+from ..source import ANCHOR_COUNT, ANCHOR_VALUE, Source
 from .model_file import Entry
 
-_REFIT = "`yolo-cfgtool update` writes sound rows"
+ROW_LENGTH = Rule(
+    "row-length",
+    "lint",
+    "error",
+    "A yaml's rows of anchors have odd or unequal lengths.",
+    bad="- [10,13, 16,30]\n- [30,61]",
+    good="- [10,13, 16,30]\n- [30,61, 62,45]",
+)
+
+_REFIT = "`yolo-cfgtool update` writes correct rows."
 
 
 class Rows(NamedTuple):
@@ -27,35 +36,35 @@ class Rows(NamedTuple):
 def read_rows(entry: Entry, heads: int, source: Source) -> Rows:
     value, usual = entry.value, 3
     if type(value) is int and value > 0:
-        return Rows(value, [], f"`anchors: {value}` is a count, which gives no sizes")
+        return Rows(value, [], f"`anchors: {value}` is a count, which gives no sizes.")
     if value is None or value == []:
-        return Rows(usual, [], source.report(Lint.ANCHOR_COUNT, entry.line, "`anchors` is empty", _REFIT))
+        return Rows(usual, [], source.report(ANCHOR_COUNT, entry.line, "`anchors` is empty.", _REFIT))
     numbers = list(_leaves(entry.node, value))
     for node, number in numbers:
         if not isinstance(value, list) or type(number) not in (int, float) or not abs(number) <= limits.PIXELS**2:
-            what, fix = f"{excerpt(number)} in `anchors` is not a size", "write a row of plain numbers for each head"
-            return Rows(usual, [], source.refuse(Lint.ANCHOR_VALUE, line_of(node), what, fix))
+            what, hint = f"{excerpt(number)} in `anchors` is not a size.", "Write a row of plain numbers for each head."
+            return Rows(usual, [], source.refuse(ANCHOR_VALUE, line_of(node), what, hint))
     source.limit_anchors(len(numbers) // 2, entry.line)
 
     if not all(isinstance(row, list) and not any(isinstance(item, list) for item in row) for row in value):
-        what = "`anchors` needs one flat row of numbers for each head"
-        return Rows(max(len(numbers) // (2 * heads), 1), [], source.report(Lint.ROW_LENGTH, entry.line, what, _REFIT))
+        what = "`anchors` needs one flat row of numbers for each head."
+        return Rows(max(len(numbers) // (2 * heads), 1), [], source.report(ROW_LENGTH, entry.line, what, _REFIT))
     source.limit_anchors(len(value), entry.line)
     lengths = [len(row) for row in value]
     common = max(lengths, key=lengths.count)
     per_head = (common + 1) // 2 or usual
     for length, node in zip(lengths, entry.node.value, strict=True):
         if length != 2 * per_head:
-            what, fix = (
-                f"a row of anchors has {counted(length, 'value')}, not {2 * per_head}",
-                "give each head as many pairs",
+            what, hint = (
+                f"A row of anchors has {counted(length, 'value')}, not {2 * per_head}.",
+                "Give each head the same number of pairs.",
             )
-            return Rows(per_head, [], source.report(Lint.ROW_LENGTH, line_of(node), what, fix))
+            return Rows(per_head, [], source.report(ROW_LENGTH, line_of(node), what, hint))
     if len(value) != heads:
-        what = f"`anchors` has {counted(len(value), 'row')} for {counted(heads, 'head')}"
-        return Rows(per_head, [], source.report(Lint.ANCHOR_COUNT, entry.line, what, _REFIT))
+        what = f"`anchors` has {counted(len(value), 'row')} for {counted(heads, 'head')}."
+        return Rows(per_head, [], source.report(ANCHOR_COUNT, entry.line, what, _REFIT))
     faults = [
-        source.report(Lint.ANCHOR_VALUE, line_of(node), f"an anchor has a side of {number:g}", _REFIT)
+        source.report(ANCHOR_VALUE, line_of(node), f"An anchor has a side of {number:g}.", _REFIT)
         for node, number in numbers
         if number <= 0
     ]

@@ -7,11 +7,11 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ...core.head_kinds import YAML_HEADS
-from ...core.rules import Lint, Severity
+from ...core.problems import Severity
 from ...core.safe_yaml import line_of
 from ...core.wording import excerpt, option
 from ...trainers.yolov5 import YoloV5
-from ..source import Source
+from ..source import SHAPE, UNKNOWN_LAYER, Source
 from .model_file import Layer
 
 _LARGEST = 2**16
@@ -46,7 +46,7 @@ def head_strides(
     factors = [_factor(layer, trainer) for layer in layers[:-1]]
     # A fork that has its own modules may also have its own way to number them.
     severity: Severity | None = "warning" if None in factors or layers[-1].module not in YAML_HEADS else None
-    report = partial(source.report, Lint.SHAPE, fix="correct its `from`", severity=severity, spoils_training=True)
+    report = partial(source.report, SHAPE, hint="Correct its `from`.", severity=severity, spoils_training=True)
     strides: list[_Stride] = []
     for index, (layer, factor) in enumerate(zip(layers, factors, strict=False)):
         # Layers that join have one stride, so the best known speaks for the rest.
@@ -59,12 +59,12 @@ def head_strides(
                 if clash[0].unknown
                 else f"strides {low:g} and {high:g}"
             )
-            report(line_of(layer.node), f"{layer.module} cannot join {found}")
+            report(line_of(layer.node), f"{layer.module} cannot join {found}.")
         if factor is None:
-            what = f"the stride of {excerpt(layer.module)} is unknown"
-            fix = f"check its spelling, or for a fork's own module pass {option('strides')}"
+            what = f"The stride of {excerpt(layer.module)} is unknown."
+            hint = f"Check its spelling. If it is a fork's own module, pass {option('strides')}."
             source.report(
-                Lint.UNKNOWN_LAYER, line_of(layer.node), what, fix, spoils_training=not layer.module.startswith("nn.")
+                UNKNOWN_LAYER, line_of(layer.node), what, hint, spoils_training=not layer.module.startswith("nn.")
             )
         own = (
             round(inputs[0].factor * factor ** _repeats(layer, depth_multiple), 9)
@@ -80,7 +80,7 @@ def head_strides(
 def _inputs(layer: Layer, earlier: Sequence[_Stride], report: Callable[[int, str], object]) -> list[_Stride]:
     for index in layer.inputs:
         if not -max(len(earlier), 1) <= index < len(earlier):
-            report(line_of(layer.node), f"layer {len(earlier)} reads layer {index}, which is not before it")
+            report(line_of(layer.node), f"Layer {len(earlier)} reads layer {index}, which is not before it.")
             return [_Stride(1, frozenset([len(earlier)]))] * len(layer.inputs)
     return [earlier[index] if earlier else _Stride(1.0) for index in layer.inputs]
 

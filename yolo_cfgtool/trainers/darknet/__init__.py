@@ -2,9 +2,8 @@
 
 from collections.abc import Mapping
 
-from ...core.rules import Fault, Lint, Rule
 from ...core.types import Floats, MetricName, Pair, Resize, Size
-from ..trainer import STOPS, Loader, Outcome, Trainer, Writer
+from ..trainer import STOPS, Damage, Loader, Outcome, Trainer, Writer
 from .dialects import ALEXEYAB_CFG, HANK_AI_CFG, PJREDDIE_CFG, Dialect
 
 _COCO_FOLDERS = ("train2014", "val2014", "train2017", "val2017")
@@ -17,24 +16,22 @@ class Darknet(Trainer):
     """What the forks have in common. Where they differ, the defaults are those of the two newer forks."""
 
     family = "darknet"
-    outcomes: Mapping[Rule, Outcome | None] = {
-        Lint.ACTIVATION: Outcome("uses ReLU"),
-        Lint.UNKNOWN_KEY: Outcome("ignores it", "warning"),
-        Fault.LIST_BOM: Outcome("cannot open its first image"),
-        Fault.LIST_CRLF: None,
-        Fault.LIST_BLANK: STOPS,
-        Fault.BAD_IMAGE: STOPS,
-        Fault.TRUNCATED_IMAGE: Outcome("trains on boxes over the missing part"),
-        Fault.MISSING_LABEL: STOPS,
-        Fault.LABEL_BOM: Outcome("finds no boxes there"),
-        Fault.REAL_CLASS: Outcome("shifts every field after it"),
-        Fault.POLYGON: Outcome("takes the first four numbers for a box"),
-        Fault.EMPTY_BOX: Outcome("drops it"),
-        Fault.DUPLICATE_ROW: Outcome("loads the box twice", "warning"),
-        Fault.MIXED_ROWS: None,
-        Fault.OUTSIDE: None,
-        Fault.BLANK_LINE: None,
-        Fault.EMPTY_LINE: None,
+    outcomes: Mapping[str, Outcome | None] = {
+        "activation": Outcome("uses ReLU"),
+        "unknown-key": Outcome("ignores it", "warning"),
+        "list-bom": Outcome("cannot open its first image"),
+        "list-crlf": None,
+        "list-blank": STOPS,
+        "missing-label": STOPS,
+        "label-bom": Outcome("finds no boxes there"),
+        "real-class": Outcome("shifts every field after it"),
+        "polygon": Outcome("takes the first four numbers for a box"),
+        "empty-box": Outcome("drops it"),
+        "duplicate-row": Outcome("loads the box twice", "warning"),
+        "mixed-rows": None,
+        "outside": None,
+        "blank-line": None,
+        "empty-line": None,
     }
     metric: MetricName = "iou"
     resize: Resize = "stretch"
@@ -42,6 +39,9 @@ class Darknet(Trainer):
     command: tuple[str, ...] = ("darknet", "detector", "train", "{data}", "{config}", "-map", "-dont_show")
     image_formats: tuple[str, ...] = ("JPEG", "PNG", "BMP", "TIFF", "WebP", "PNM")
     turned_orientations: tuple[int, ...] = (5, 6, 7, 8)
+
+    # Weights hold the number of batches that they were trained for. Without -clear, training goes on from there.
+    weights_advice = "To start from trained weights, put them after the cfg, and add -clear."
 
     dialect: Dialect
     trains_single_images = False  # it accepts batch=1
@@ -60,6 +60,11 @@ class Darknet(Trainer):
         scales: Floats = (size / images).min(axis=1)
         return scales
 
+    def with_bad_image(self, damage: Damage, image_format: str, split: str) -> str:
+        if damage == "cut" and image_format == "JPEG" and self.loads_cut_jpegs:
+            return f"{'trains on' if split == 'train' else 'scores'} boxes over the missing part"
+        return "stops"
+
     def smallest_box(self, size: Size) -> Pair:
         return 1 / size[0], 1 / size[1]
 
@@ -72,12 +77,19 @@ class AlexeyAB(Darknet):
     name = "alexeyab"
     title = "AlexeyAB's darknet"
     dialect = ALEXEYAB_CFG
-    outcomes: Mapping[Rule, Outcome | None] = {
+    outcomes: Mapping[str, Outcome | None] = {
         **Darknet.outcomes,
-        Fault.LIST_BLANK: None,
-        Fault.MISSING_LABEL: Outcome("takes it for background", "warning"),
-        Fault.CLASS_RANGE: Outcome("drops the box"),
+        "list-blank": None,
+        "missing-label": Outcome("takes it for background", "warning"),
+        "class-range": Outcome("drops the box"),
     }
+
+    def with_bad_image(self, damage: Damage, image_format: str, split: str) -> str:
+        if damage == "cut" and image_format == "JPEG":
+            return super().with_bad_image(damage, image_format, split)
+        return (
+            "crashes" if split == "train" else "goes on, and counts the image's boxes as missed, which lowers the mAP"
+        )
 
     def label_path(self, image: str) -> str:
         if "mages" in image:  # most paths have none of these folders
@@ -91,15 +103,15 @@ class HankAi(Darknet):
     name = "hank-ai"
     title = "hank-ai's darknet"
     dialect = HANK_AI_CFG
-    outcomes: Mapping[Rule, Outcome | None] = {
+    outcomes: Mapping[str, Outcome | None] = {
         **Darknet.outcomes,
-        Lint.ACTIVATION: STOPS,
-        Lint.UNKNOWN_KEY: STOPS,
-        Lint.UNKNOWN_LAYER: STOPS,
-        Lint.DUPLICATE_KEY: STOPS,
-        Lint.HEADER_COMMENT: None,
-        Fault.EMPTY_BOX: STOPS,
-        Fault.CLASS_RANGE: STOPS,
+        "activation": STOPS,
+        "unknown-key": STOPS,
+        "unknown-layer": STOPS,
+        "duplicate-key": STOPS,
+        "header-comment": None,
+        "empty-box": STOPS,
+        "class-range": STOPS,
     }
 
     def label_path(self, image: str) -> str:
@@ -110,11 +122,10 @@ class Pjreddie(Darknet):
     name = "pjreddie"
     title = "pjreddie's darknet"
     dialect = PJREDDIE_CFG
-    outcomes: Mapping[Rule, Outcome | None] = {
+    outcomes: Mapping[str, Outcome | None] = {
         **Darknet.outcomes,
-        Fault.LIST_CRLF: Outcome("cannot open its images"),
-        Fault.TRUNCATED_IMAGE: STOPS,
-        Fault.CLASS_RANGE: Outcome("trains another slot's entries"),
+        "list-crlf": Outcome("cannot open its images"),
+        "class-range": Outcome("trains another slot's entries"),
     }
     resize = "letterbox"
     command = ("darknet", "detector", "train", "{data}", "{config}")

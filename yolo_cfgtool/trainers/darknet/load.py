@@ -3,20 +3,55 @@
 import os
 import re
 from collections.abc import Callable
+from typing import NamedTuple
 
-import numpy as np
-
-from ...core.rules import Fault, Finding, Rule
-from ...core.wording import counted, excerpt
+from ...core.problems import Edit, Fix, Problem, Rule
+from ...core.spans import line_ending, line_spans, to_line_feeds
+from ...core.wording import counted, excerpt, quoted
+from ...dataset.sources.locate import Locator
 from ...dataset.text import list_bom
-from ..project import Place, Project, Scan, raw_text
+from ..project import CLASS_COUNT, NAMES, SPLIT, Place, Project, Scan
 from .dialects import Dialect
 
-_REAL = rb"\s*([+-]?(?:\d+\.\d*(?!\d)|\.\d+(?!\d)|\d+(?![\d.]))(?:[eE][+-]?\d+)?)"  # never less than it could take
-_ROW = re.compile(rb"\s*([+-]?\d+)(?!\d)" + _REAL * 4)  # as fscanf reads "%d %f %f %f %f"
+BACKUP = Rule(
+    "backup",
+    "audit",
+    "error",
+    "Darknet's backup folder does not exist, so it crashes when it first saves weights.",
+    bad="backup = /mydrive/backup",
+    good="backup = backup",
+    fixed="Makes the folder. A path outside the project becomes `backup`.",
+)
+LIST_CRLF = Rule(
+    "list-crlf",
+    "audit",
+    "error",
+    "A list has Windows line endings, which pjreddie's darknet takes for part of each path.",
+    bad="Saved with CRLF",
+    good="Saved with LF",
+    fixed="Changes them to LF.",
+)
+LIST_BLANK = Rule(
+    "list-blank",
+    "audit",
+    "error",
+    "A list has a blank line.",
+    bad="a.jpg\n\nb.jpg",
+    good="a.jpg\nb.jpg",
+    fixed="Removes the line.",
+)
+
+# As fscanf reads "%d %f %f %f %f". A number never takes fewer characters than it could.
+_REAL = rb"\s*([+-]?(?:(?:\d+\.\d*(?!\d)|\.\d+(?!\d)|\d+(?![\d.]))(?:[eE][+-]?\d+)?|(?i:nan|inf)))"
+_ROW = re.compile(rb"\s*([+-]?\d+)(?!\d)" + _REAL * 4)
 _DEFAULTS = {"train": "data/train.txt", "names": "data/names.list", "backup": "/backup/"}
 
-Entries = dict[str, tuple[str, int]]  # each key's value and line
+
+class _Entry(NamedTuple):
+    value: str  # as the fork reads it
+    line: int | None = None
+    span: tuple[int, int] = (0, 0)  # of the value as it is written, with any comment
+    meant: str = ""  # the same without comment and quotes
 
 
 class DarknetLoader:
@@ -30,92 +65,160 @@ class DarknetLoader:
         self._title, self._dialect, self._validates = title, dialect, validates
 
     def read_description(self, project: Project, classes: int | None) -> Project:
-        entries = self._entries(project.path)
+        text = project.text(project.path)
+        entries = self._entries(text)
         project.classes = classes
-        project.splits["train"] = self._locate(project, entries, "train", Fault.SPLIT, os.path.isfile)
+        project.splits["train"] = self._locate(project, entries, "train", SPLIT)
         if "valid" in entries:
-            project.splits["val"] = self._locate(project, entries, "valid", Fault.SPLIT, os.path.isfile)
-        if "test" in entries and os.path.isfile(project.on_disk(entries["test"][0])):  # darknet never reads this key
-            project.splits["test"] = self._locate(project, entries, "test", Fault.SPLIT, os.path.isfile)
-        self._locate(project, entries, "backup", Fault.BACKUP, os.path.isdir)
-        for place in self._locate(project, entries, "names", Fault.NAMES, os.path.isfile):
+            project.splits["val"] = self._locate(project, entries, "valid", SPLIT)
+        if "test" in entries and os.path.isfile(project.on_disk(entries["test"].value)):  # darknet never reads this key
+            project.splits["test"] = self._locate(project, entries, "test", SPLIT)
+        self._check_backup(project, entries, text)
+        for place in self._locate(project, entries, "names", NAMES):
             self._read_names(project, project.on_disk(place.path))
-        stated, line = entries.get("classes", ("", None))
-        if stated and classes is not None and not re.match(rf"{classes}\b", stated):
-            what = f"`classes` is {excerpt(stated)} here, but training takes the cfg's {classes}."
-            project.problems.append(Fault.CLASS_COUNT.at(project.path, line, what, "Make them agree."))
+        stated = entries.get("classes")
+        if stated and classes is not None and not re.match(rf"{classes}\b", stated.value):
+            what = f"`classes` is {excerpt(stated.value)} here, but training takes the cfg's {classes}."
+            project.problems.append(CLASS_COUNT.at(project.path, stated.line, what, "Make them agree."))
         return project
 
-    def list_images(self, project: Project, path: str, problems: list[Finding]) -> list[str]:
-        """Return the lines of a list. After a fault of the whole list, the rest is read as if that were fixed."""
+    def list_images(self, project: Project, path: str, problems: list[Problem]) -> list[str]:
+        """Return the lines of a list. After a problem of the whole list, the rest is read as if that were fixed."""
         path = project.on_disk(path)
-        text = raw_text(path)
-        if text.startswith("\ufeff"):
-            problems.append(list_bom(path))
+        text = project.text(path)
+        if bom := list_bom(path, text):
+            problems.append(bom)
+            if "\0" in text:  # UTF-16
+                return []
         lines = _lines(text.removeprefix("\ufeff"))
         if "\r" in text:
-            first = text.count("\n", 0, text.index("\r")) + 1
-            problems.append(Fault.LIST_CRLF.at(path, first, "The list has Windows line endings.", "Save it with LF."))
+            first, fix = text.count("\n", 0, text.index("\r")) + 1, to_line_feeds(text)
+            problems.append(
+                LIST_CRLF.at(path, first, "The list has Windows line endings.", "Save it with LF.", fix=fix)
+            )
             lines = [line.rstrip("\r") for line in lines]
-        for number, line in enumerate(lines, 1):
-            if not line:
-                problems.append(Fault.LIST_BLANK.at(path, number, "The line is blank.", "Delete it."))
+        if not all(lines):
+            for number, line in enumerate(re.finditer(r"[^\n]*\n", text), 1):
+                if not line[0].strip("\r\n"):
+                    fix = Fix("removed a blank line", (Edit(*line.span(), ""),))
+                    problems.append(LIST_BLANK.at(path, number, "The line is blank.", "Delete it.", fix=fix))
         return [line for line in lines if line]
+
+    def image_of_line(self, path: str, line: str) -> str:
+        return line
+
+    def line_for(self, project: Project, path: str, image: str) -> str:
+        return project.from_start(image)
 
     def scan_label(self, data: bytes) -> Scan:
         """Read five numbers at a time, until one fails. Line breaks mean nothing to darknet."""
-        rows, position, are_apart = [], 0, True
+        rows, position, are_plausible = [], 0, True
         while match := _ROW.match(data, position):
-            rows.append([float(number) for number in match.groups()])
+            rows.append(row := tuple(map(float, match.groups())))
             position = match.end()
-            are_apart = are_apart and len(match[0].split()) == 5
-        table = np.array(rows).reshape(-1, 5)
-        are_plausible = (table[:, 0] >= 0).all() and (np.abs(table[:, 1:] - 0.5) <= 1).all()
-        numbers_left = len(re.findall(rb"[\d.]+", data[position:]))
-        return Scan(table, bool(are_apart and are_plausible and numbers_left < 2))
+            are_apart = len(match[0].split()) == 5
+            are_plausible = (
+                are_plausible and are_apart and row[0] >= 0 and all(-0.5 <= value <= 1.5 for value in row[1:])
+            )
+        return Scan(rows, are_plausible and len(re.findall(rb"[\d.]+", data[position:])) < 2)
 
-    def _entries(self, path: str) -> Entries:
-        entries: Entries = {}
-        for number, line in enumerate(_lines(raw_text(path)), 1):
+    def _entries(self, text: str) -> dict[str, _Entry]:
+        entries: dict[str, _Entry] = {}
+        for number, line in enumerate(re.finditer(r"[^\n]*\n?", text), 1):
+            content = line[0].removesuffix("\n")
             if self._dialect.strict:
-                key, *value = map(str.strip, re.split("[=:]", line.partition("#")[0], maxsplit=1))
+                key, *value = map(str.strip, re.split("[=:]", content.partition("#")[0], maxsplit=1))
             else:
-                key, *value = re.sub(r"[ \t]" if self._dialect.keeps_cr else r"[ \t\r]", "", line).split("=", 1)
-            if any(value):
-                entries.setdefault(key, (value[0], number))
+                key, *value = re.sub(r"[ \t]" if self._dialect.keeps_cr else r"[ \t\r]", "", content).split("=", 1)
+            if any(value) and (written := re.search(r"[=:][ \t]*(.*?)\s*$", content)):
+                meant = re.split(r"\s[#;]", written[1])[0].strip().strip("\"'")
+                span = line.start() + written.start(1), line.start() + written.end(1)
+                entries.setdefault(key, _Entry(value[0], number, span, meant))
         return entries
 
-    def _locate(
-        self, project: Project, entries: Entries, key: str, rule: Rule, exists: Callable[[str], bool]
-    ) -> list[Place]:
-        """Return the place that a key names, or report that it does not exist and return none."""
-        value, line = entries.get(key) or (_DEFAULTS[key], None)
-        if exists(project.on_disk(value)):
-            return [Place(value, project.path, line)]
-        what = f"{self._title} looks for `{key}` at {excerpt(value)}, which does not exist."
-        if line is None:
-            what = f"`{key}` is not set, so {self._title} looks at {excerpt(value)}, which does not exist."
-        problem = rule.at(project.path, line, what, _why_missing(value, key, project.path))
-        project.problems.append(problem.softened(unless=self._validates or key in ("train", "backup")))
+    def _locate(self, project: Project, entries: dict[str, _Entry], key: str, rule: Rule) -> list[Place]:
+        """Return the file that a key names, or report that it does not exist and return none."""
+        entry = entries.get(key) or _Entry(_DEFAULTS[key])
+        if os.path.isfile(project.on_disk(entry.value)):
+            return [Place(entry.value, project.path, entry.line)]
+        hint, fix = self._remedy(project, key, entry, os.path.isfile) or ("Correct the path.", None)
+        if key == "train" and entry.line and hint == "Correct the path.":
+            project.missing_data = f"{entry.value} does not exist."
+        problem = rule.at(project.path, entry.line, self._not_there(key, entry), hint, fix=fix)
+        project.problems.append(problem.softened(unless=self._validates or key == "train"))
         return []
 
+    def _not_there(self, key: str, entry: _Entry) -> str:
+        if entry.line is None:
+            return f"`{key}` is not set, so {self._title} looks at {quoted(entry.value)}, which does not exist."
+        return f"{self._title} looks for `{key}` at {quoted(entry.value)}, which does not exist."
+
+    def _remedy(
+        self, project: Project, key: str, entry: _Entry, exists: Callable[[str], bool]
+    ) -> tuple[str, Fix | None] | None:
+        """Say why a path is not found and what to do, if that can be told."""
+        text = project.text(project.path)
+        if entry.value.endswith("\r"):
+            return "Save this file with LF line endings.", to_line_feeds(text)
+        if entry.line is None:
+            if re.match(rf"\ufeff\s*{key}\b", text):
+                return "A byte order mark hides the key. Remove it.", Fix(
+                    "removed the byte order mark", (Edit(0, 1, ""),)
+                )
+            return (f"Add a line `{key} = FILE`.", None) if exists is os.path.isfile else None
+        if start := project.other_start(entry.meant):
+            return f"Paths count from where training starts, so start in {quoted(start)}.", None
+        locator = Locator(project.path)
+        here = project.on_disk(entry.meant)
+        found = here if exists(here) else locator.find(entry.meant, exists)
+        if found is None or locator.was_ambiguous:
+            return None
+        path = project.from_start(found)
+        if re.search("[#\n]" if self._dialect.strict else r"\s", path):
+            return f"It is at {quoted(path)}, but this fork cannot read blanks or # in a path. Rename it.", None
+        edits = [Edit(*entry.span, path)]
+        if comment := re.search(
+            r"\s[#;](.*)", text[entry.span[0] : entry.span[1]]
+        ):  # which darknet takes for the path's
+            edits = [Edit(*entry.span, f"{path}{line_ending(text, entry.span[1])}#{comment[1]}")]
+        return f"It is at {quoted(path)}. Write that path alone.", Fix(f"{key} = {path}", tuple(edits))
+
+    def _check_backup(self, project: Project, entries: dict[str, _Entry], text: str) -> None:
+        entry = entries.get("backup") or _Entry(_DEFAULTS["backup"])
+        if project.files.is_folder(project.on_disk(entry.value)):
+            return
+        hint, fix = self._remedy(project, "backup", entry, os.path.isdir) or _new_backup(project, entry, text)
+        if "train" in entries and project.other_start(entries["train"].meant):
+            fix = None  # the folder would be made in the wrong place
+        what = f"{self._not_there('backup', entry)} It crashes when it first saves weights."
+        project.problems.append(BACKUP.at(project.path, entry.line, what, hint, fix=fix))
+
     def _read_names(self, project: Project, path: str) -> None:
-        project.names = [name.strip() for name in _lines(raw_text(path))]
-        if project.classes is not None and project.classes != len(project.names):
-            what = (
-                f"This has {counted(len(project.names), 'line')}, but the cfg has {counted(project.classes, 'class')}."
+        text = project.text(path)
+        project.names = [name.strip() for name in _lines(text)]
+        if project.classes is None or project.classes == len(project.names):
+            return
+        what = f"This has {counted(len(project.names), 'line')}, but the cfg has {counted(project.classes, 'class')}."
+        hint, fix = "Give one name for each class.", None
+        if sum(map(bool, project.names)) == project.classes and "\0" not in text:
+            blank = tuple(
+                Edit(start, after, "") for start, end, after in line_spans(text) if not text[start:end].strip()
             )
-            problem = Fault.NAMES.at(path, None, what, "Give one name per class, and no blank line.")
-            project.problems.append(problem.softened(unless=self._validates))
+            hint, fix = "Darknet counts blank lines as names. Delete them.", Fix("removed blank lines", blank)
+        project.problems.append(NAMES.at(path, None, what, hint, fix=fix).softened(unless=self._validates))
 
 
-def _why_missing(value: str, key: str, path: str) -> str:
-    folder = os.path.dirname(path)
-    if value.endswith("\r"):
-        return "Save this file with LF line endings."
-    if folder and os.path.exists(os.path.join(folder, value)):
-        return f"Paths count from the working directory, so start in {folder}."
-    return "Create it, or correct the path." if key == "backup" else "Correct the path."
+def _new_backup(project: Project, entry: _Entry, text: str) -> tuple[str, Fix]:
+    """Make the folder if it would be inside the project, and else name one that is."""
+    is_inside = not re.match(r"[/\\~]|\w:|\.\.", project.from_start(project.on_disk(entry.value)))
+    if entry.line and is_inside and entry.value == entry.meant and not re.search(r"[\\:\0]", entry.value):
+        folder = project.on_disk(entry.value)
+        return "Create the folder.", Fix(f"made the folder {entry.value}", path=folder, action="make-folder")
+    ending = line_ending(text, len(text))
+    edit = Edit(*entry.span, "backup")
+    if entry.line is None:
+        edit = Edit(len(text), len(text), f"{'' if text.endswith(ending) else ending}backup = backup{ending}")
+    return "Write `backup = backup`, and create that folder.", Fix("backup = backup", (edit,))
 
 
 def _lines(text: str) -> list[str]:

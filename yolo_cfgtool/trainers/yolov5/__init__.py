@@ -4,9 +4,8 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 
-from ...core.rules import Fault, Rule
 from ...core.types import Floats, MetricName, Resize
-from ..trainer import STOPS, Loader, Outcome, Trainer, Writer
+from ..trainer import STOPS, Damage, Loader, Outcome, Trainer, Writer
 
 _IMAGES, _LABELS = f"{os.sep}images{os.sep}", f"{os.sep}labels{os.sep}"
 _SKIPS = Outcome("skips the image")
@@ -16,23 +15,21 @@ class YoloV5(Trainer):
     name = "yolov5"
     title = "YOLOv5"
     family = "yolov5"
-    outcomes: Mapping[Rule, Outcome | None] = {
-        Fault.LIST_CRLF: None,
-        Fault.LIST_BLANK: None,
-        Fault.REAL_CLASS: None,
-        Fault.POLYGON: None,
-        Fault.EMPTY_LINE: None,
-        Fault.BAD_IMAGE: _SKIPS,
-        Fault.TRUNCATED_IMAGE: _SKIPS,
-        Fault.LABEL_BOM: _SKIPS,
-        Fault.OUTSIDE: _SKIPS,
-        Fault.BLANK_LINE: _SKIPS,
-        Fault.LIST_BOM: Outcome("skips its first image"),
-        Fault.MISSING_LABEL: Outcome("takes it for background", "warning"),
-        Fault.MIXED_ROWS: Outcome("takes each box for two points"),
-        Fault.EMPTY_BOX: Outcome("drops it"),
-        Fault.DUPLICATE_ROW: Outcome("drops the copy", "warning"),
-        Fault.CLASS_RANGE: STOPS,
+    outcomes: Mapping[str, Outcome | None] = {
+        "list-crlf": None,
+        "list-blank": None,
+        "real-class": None,
+        "polygon": None,
+        "empty-line": None,
+        "label-bom": _SKIPS,
+        "outside": _SKIPS,
+        "blank-line": _SKIPS,
+        "list-bom": Outcome("skips its first image"),
+        "missing-label": Outcome("takes it for background", "warning"),
+        "mixed-rows": Outcome("takes each box for two points"),
+        "empty-box": Outcome("drops it"),
+        "duplicate-row": Outcome("drops the copy", "warning"),
+        "class-range": STOPS,
     }
     metric: MetricName = "fitness"
     resize: Resize = "letterbox"
@@ -40,12 +37,17 @@ class YoloV5(Trainer):
     drops_unmatched = True
     autoanchor = True
     command = ("python", "{script}", "--data", "{data}", "--cfg", "{config}", "--weights", "", "--img", "{side}")
+    weights_advice = "To start from trained weights, give them to --weights."
     size_flag = "--img"
     config_flag = "--cfg"
     image_formats = ("JPEG", "PNG", "BMP", "TIFF", "WebP")
     turned_orientations = (6, 8)
     smallest_image = 10
     loads_cut_jpegs = False
+    resaves_jpegs = True
+
+    trusts_cache = False  # it loads a label cache without checking that it is up to date
+    loads_arrays = True  # it loads a .npy file beside an image in place of the image
 
     # How it builds a model
     own_modules = "C3.*|BottleneckCSP|GhostBottleneck|DWConvTranspose2d|Segment"  # a pattern; no other fork has them
@@ -55,7 +57,9 @@ class YoloV5(Trainer):
     def loader(self) -> Loader:
         from .load import DataRules, YamlLoader
 
-        rules = DataRules(polygon_columns=6, strict_rows=False, roots_paths=True, needs_class_count=False)
+        rules = DataRules(
+            polygon_columns=6, strict_rows=False, roots_paths=True, needs_class_count=False, replaces_every_dot=False
+        )
         return YamlLoader(self.title, rules)
 
     def writer(self) -> Writer:
@@ -66,6 +70,13 @@ class YoloV5(Trainer):
     def label_path(self, image: str) -> str:
         return _LABELS.join(image.rsplit(_IMAGES, 1)).rsplit(".", 1)[0] + ".txt"
 
+    def with_bad_image(self, damage: Damage, image_format: str, split: str) -> str:
+        if damage == "cut" and image_format == "JPEG" and self.loads_cut_jpegs:
+            return f"{'trains on' if split == 'train' else 'scores'} boxes over the missing part"
+        # Its first check, with Pillow, passes these. Then OpenCV fails on them.
+        passes_check = damage == "undecodable" or (damage == "cut" and image_format in ("TIFF", "BMP"))
+        return "crashes when it comes to the image" if passes_check else "skips the image"
+
     def letterbox_scale(self, images: Floats, size: Floats) -> Floats:
         scales: Floats = size.max() / images.max(axis=1)
         return scales
@@ -74,14 +85,16 @@ class YoloV5(Trainer):
 class YoloV7(YoloV5):
     name = "yolov7"
     title = "YOLOv7"
-    outcomes: Mapping[Rule, Outcome | None] = {
+    outcomes: Mapping[str, Outcome | None] = {
         **YoloV5.outcomes,
-        Fault.EMPTY_LINE: _SKIPS,
-        Fault.DUPLICATE_ROW: _SKIPS,
-        Fault.TRUNCATED_IMAGE: Outcome("trains on boxes over the missing part"),
+        "empty-line": _SKIPS,
+        "duplicate-row": _SKIPS,
     }
     one_class_is_objectness = True
     loads_cut_jpegs = True
+    resaves_jpegs = False
+    trusts_cache = True
+    loads_arrays = False
     own_modules = (
         "I(Aux)?Detect|IBin|IKeypoint|MP|SP|ReOrg|Chuncat|Shortcut|Foldcut|DownC|Ghost|(Ghost)?(Stem|SPPCSPC)"
         "|(Rep)?ResX?|RepBottleneck|RepConv(_OREPA)?|RobustConv2?|SwinTransformer2?Block|.*CSP[ABC]"
@@ -92,7 +105,9 @@ class YoloV7(YoloV5):
     def loader(self) -> Loader:
         from .load import DataRules, YamlLoader
 
-        rules = DataRules(polygon_columns=8, strict_rows=True, roots_paths=False, needs_class_count=True)
+        rules = DataRules(
+            polygon_columns=8, strict_rows=True, roots_paths=False, needs_class_count=True, replaces_every_dot=True
+        )
         return YamlLoader(self.title, rules)
 
     def label_path(self, image: str) -> str:

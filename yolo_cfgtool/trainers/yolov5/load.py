@@ -1,20 +1,34 @@
 """How YOLOv5 and YOLOv7 read a project."""
 
 import glob
+import json
 import os
+from collections import Counter
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
-import numpy as np
+import yaml
 
 from ...core import safe_yaml
 from ...core.errors import LabelError
-from ...core.rules import Fault, Finding
-from ...core.wording import counted, excerpt
+from ...core.problems import Edit, Fix, Problem, Rule
+from ...core.wording import counted, excerpt, quoted
+from ...dataset.formats.yolo_rows import ONE, extent
+from ...dataset.load import BAD_IMAGE
 from ...dataset.paths import OTHER_IMAGE_SUFFIXES, label_spellings
-from ...dataset.sources.descriptions import model_yaml_error, yaml_names
+from ...dataset.sources.descriptions import model_yaml_error, spellings_of, yaml_names
+from ...dataset.sources.locate import Locator
 from ...dataset.text import list_bom
-from ..project import Place, Project, Scan, raw_text
+from ..project import CLASS_COUNT, DATA_FILE, NAMES, SPLIT, Place, Project, Row, Scan
+
+REPEATED_IMAGE = Rule(
+    "repeated-image",
+    "audit",
+    "warning",
+    "A list names an image more than once. YOLOv5 and YOLOv7 load it once, so it is not oversampled.",
+    bad="a.jpg\na.jpg",
+    good="a.jpg\na-copy.jpg",
+)
 
 _SUFFIXES = {".bmp", ".dng", ".jpeg", ".jpg", ".mpo", ".pfm", ".png", ".tif", ".tiff", ".webp"}
 
@@ -25,7 +39,8 @@ class DataRules(NamedTuple):
     polygon_columns: int  # one row with more columns makes every row of its file a polygon
     strict_rows: bool  # an empty line or a repeated row loses the image
     roots_paths: bool  # it reads a data yaml's `path`, and makes the splits absolute
-    needs_class_count: bool  # a data yaml must have `nc`
+    needs_class_count: bool  # a data yaml must have `nc`; else its `names` must have integer keys
+    replaces_every_dot: bool  # in a list's line that starts with ./, every ./ becomes the list's folder
 
 
 class YamlLoader:
@@ -42,91 +57,134 @@ class YamlLoader:
         """The config's `classes` are only a default, which the data replaces."""
         path = project.path
         try:
-            root, data = safe_yaml.load(raw_text(path), path, LabelError)
+            root, data = safe_yaml.load(project.text(path), path, LabelError)
         except LabelError as error:
-            project.problems.append(Fault.DATA_FILE.at(path, error.line, error.message))
+            project.problems.append(DATA_FILE.at(path, error.line, error.message))
             return project
         data = data if isinstance(data, dict) else {}
         if "backbone" in data:
             raise model_yaml_error(path)
-        lines = {key: safe_yaml.line_of(nodes[0]) for key in data if (nodes := safe_yaml.entry(root, key))}
+        nodes = {key: pair for key in data if (pair := safe_yaml.entry(root, key))}
+        lines = {key: safe_yaml.line_of(key_node) for key, (key_node, _) in nodes.items()}
         for key in ("train", "val", "names", "nc") if self._rules.needs_class_count else ("train", "val", "names"):
             if not data.get(key):
-                project.problems.append(
-                    Fault.DATA_FILE.at(path, lines.get(key), f"{self._title} needs `{key}`.", "Add it.")
-                )
+                project.problems.append(DATA_FILE.at(path, lines.get(key), f"{self._title} needs `{key}`.", "Add it."))
         project.names = yaml_names(root)
         project.classes = len(project.names) if project.names else None
         self._check_names(project, data, lines)
-        for key in filter(data.get, ("train", "val", "test")):
-            self._read_split(project, data, key, lines.get(key))
+        for key in ("train", "val", "test"):
+            if data.get(key):
+                self._read_split(project, data, key, nodes[key][1] if key in nodes else None)
         return project
 
     def _check_names(self, project: Project, data: dict[Any, Any], lines: dict[str, int]) -> None:
-        if data.get("names") and project.names is None:
+        names, path = data.get("names"), project.path
+        if names and project.names is None:
             what, hint = "`names` does not name each class.", "Give a list, or a dict whose keys count from 0."
-            project.problems.append(Fault.NAMES.at(project.path, lines.get("names"), what, hint))
-        if project.names and data.get("nc") and data["nc"] != len(project.names):
-            what = f"`nc` is {excerpt(data['nc'])}, but there are {counted(len(project.names), 'name')}."
-            rule = Fault.NAMES if self._rules.needs_class_count else Fault.CLASS_COUNT
-            project.problems.append(rule.at(project.path, lines.get("nc"), what, "Make them agree."))
+            project.problems.append(NAMES.at(path, lines.get("names"), what, hint))
+        elif isinstance(names, dict) and not self._rules.needs_class_count and set(map(type, names)) - {int}:
+            what = f"The keys of `names` are text, and {self._title} needs numbers."
+            project.problems.append(NAMES.at(path, lines.get("names"), what, "Remove the quotes around them."))
+        count = data.get("nc")
+        if project.names and count and len(project.names) not in (count, str(count).strip().isdecimal() and int(count)):
+            what = f"`nc` is {excerpt(count)}, but there are {counted(len(project.names), 'name')}."
+            rule = NAMES if self._rules.needs_class_count else CLASS_COUNT
+            project.problems.append(rule.at(path, lines.get("nc"), what, "Make them agree."))
 
-    def _read_split(self, project: Project, data: dict[Any, Any], key: str, line: int | None) -> None:
-        is_list = isinstance(data[key], list)
+    def _read_split(self, project: Project, data: dict[Any, Any], key: str, node: yaml.Node | None) -> None:
+        is_list, line = isinstance(data[key], list), safe_yaml.line_of(node) if node else None
         parts, base = data[key] if is_list else [data[key]], data.get("path") or ""
         if not all(isinstance(text, str) and "\0" not in text for text in (base, *parts)):
             what = f"`path` or `{key}` is not text."
-            project.problems.append(Fault.DATA_FILE.at(project.path, line, what, "Put the path in quotes."))
+            project.problems.append(DATA_FILE.at(project.path, line, what, "Put the path in quotes."))
             return
-        if self._rules.roots_paths:
-            parts = [_resolve(project.on_disk(base), part, retries=not is_list) for part in parts]
-        project.splits[key] = [Place(part, project.path, line) for part in parts]
+        project.splits[key] = []
+        nodes = (node.value if is_list else [node]) if node else [None] * len(parts)
+        for part, own_node in zip(parts, nodes, strict=True):
+            path = _resolve(project.on_disk(base), part, retries=not is_list) if self._rules.roots_paths else part
+            if os.path.exists(project.on_disk(path)):
+                project.splits[key].append(Place(path, project.path, line))
+                continue
+            hint, fix = _remedy(project, key, spellings_of(base, part), own_node)
+            what = f"{self._title} looks for `{key}` at {quoted(path)}, which does not exist."
+            project.problems.append(SPLIT.at(project.path, line, what, hint, fix=fix).softened(unless=key != "test"))
+            if key == "train" and not fix:
+                project.missing_data = f"{path} does not exist."
 
-    def list_images(self, project: Project, path: str, problems: list[Finding]) -> list[str]:
+    def list_images(self, project: Project, path: str, problems: list[Problem]) -> list[str]:
         """Return the images of a folder or a list, and report files with a suffix that the trainer skips."""
         here = project.on_disk(path)
         if is_folder := os.path.isdir(here):
             pattern = str(PurePath(path, "**", "*.*"))
             files = sorted(glob.glob(pattern, root_dir=project.start or None, recursive=True))
         else:
-            text, home = raw_text(here), str(PurePath(path).parent) + os.sep
-            if text.startswith("\ufeff"):
-                problems.append(list_bom(here))
-            lines = [line for line in text.removeprefix("\ufeff").strip().splitlines() if line.strip()]
-            files = [(home + line[2:] if line.startswith("./") else line).replace("/", os.sep) for line in lines]
+            text = project.text(here)
+            if bom := list_bom(here, text):
+                problems.append(bom)
+            lines = [] if "\0" in text else text.removeprefix("\ufeff").strip().splitlines()
+            files = _once_each([self.image_of_line(path, line) for line in lines if line.strip()], here, problems)
         images = []
         for file in files:
             suffix = file[file.rfind(".") :].lower()
-            if suffix in _SUFFIXES:
-                images.append(file)
+            if suffix in _SUFFIXES or not (is_folder or os.path.exists(project.on_disk(file))):
+                images.append(file)  # one that does not exist is reported with its line
             elif not is_folder or (suffix in OTHER_IMAGE_SUFFIXES and _has_label(project.on_disk(file))):
-                what = f"The suffix {excerpt(suffix)} is not that of a known image format."
-                problems.append(Fault.BAD_IMAGE.at(project.on_disk(file), None, what, "Save it as .jpg or .png."))
+                what = f"{self._title} skips a file with the suffix {excerpt(suffix)}."
+                problems.append(BAD_IMAGE.at(project.on_disk(file), None, what, "Save it as .jpg or .png."))
         return images
+
+    def image_of_line(self, path: str, line: str) -> str:
+        if line.startswith("./"):
+            line = line.replace("./", str(PurePath(path).parent) + os.sep, -1 if self._rules.replaces_every_dot else 1)
+        return line.replace("/", os.sep)
+
+    def line_for(self, project: Project, path: str, image: str) -> str:
+        """Return a line that holds wherever training starts: from the list's own folder, or else absolute."""
+        home = os.path.join(os.path.abspath(os.path.dirname(project.on_disk(path))), "")
+        image = os.path.abspath(image)
+        return ("./" + image[len(home) :] if image.startswith(home) else image).replace(os.sep, "/")
 
     def scan_label(self, data: bytes) -> Scan:
         """Read a label's rows. One fault loses the whole image."""
         lines = data.decode("utf-8", "replace").strip().splitlines()
-        fields = [line.split() for line in lines if line or self._rules.strict_rows]
         try:
-            if any(len(row) > self._rules.polygon_columns for row in fields):
-                table = np.array([_polygon_box(row) for row in fields])
-            else:
-                table = np.array(fields, np.float32).reshape(len(fields), 5).astype(float)
-        except (ValueError, IndexError):
+            rows: list[Row] = [tuple(map(float, line.split())) for line in lines if line or self._rules.strict_rows]
+        except ValueError:
             return Scan(None)
-        if not ((table >= 0).all() and (table[:, 1:] <= 1).all()):
+        if any(len(row) > self._rules.polygon_columns for row in rows):
+            if any(len(row) < 3 or len(row) % 2 == 0 for row in rows):
+                return Scan(None)
+            rows = [(row[0], *extent(row[1::2], row[2::2])) for row in rows]
+        if not all(len(row) == 5 and row[0] >= 0 and all(0 <= value <= ONE for value in row[1:]) for row in rows):
             return Scan(None)
-        distinct = list(dict.fromkeys(map(tuple, table.tolist())))
-        if len(distinct) < len(table) and self._rules.strict_rows:
-            return Scan(None)
-        return Scan(np.array(distinct).reshape(-1, 5))
+        distinct = list(dict.fromkeys(rows))
+        return Scan(None if len(distinct) < len(rows) and self._rules.strict_rows else distinct)
 
 
-def _polygon_box(fields: list[str]) -> list[float]:
-    points = np.array(fields[1:], np.float32).reshape(-1, 2)
-    low, high = points.min(axis=0), points.max(axis=0)
-    return [float(fields[0]), *(low + high) / 2, *(high - low)]
+def _once_each(files: list[str], path: str, problems: list[Problem]) -> list[str]:
+    distinct = list(dict.fromkeys(files))
+    if len(distinct) < len(files):
+        ((image, _),) = Counter(files).most_common(1)
+        what = (
+            f"{quoted(image)} is listed more than once, "
+            f"but is loaded once. Repeated lines: {len(files) - len(distinct):,}."
+        )
+        problems.append(REPEATED_IMAGE.at(path, None, what, "To oversample an image, copy it under another name."))
+    return distinct
+
+
+def _remedy(project: Project, key: str, spellings: list[str], node: yaml.Node | None) -> tuple[str, Fix | None]:
+    """Look for a split as the other commands do. Its new path is absolute, which holds wherever training starts."""
+    locator = Locator(project.path)
+    found = next(filter(None, (locator.find(written, os.path.exists) for written in spellings)), None)
+    if found is None or locator.was_ambiguous:
+        return "The path counts from where training starts. Correct it, or make it absolute.", None
+    path = os.path.abspath(found).replace(os.sep, "/")
+    hint = f"It is at {quoted(path)}. Write that path."
+    if node is None or project.text(project.path)[node.start_mark.index] in "&*|>!":  # more than a plain value
+        return hint, None
+    edit = Edit(node.start_mark.index, node.end_mark.index, json.dumps(path))  # whose escapes are YAML's too
+    return hint, Fix(f"{key}: {path}", (edit,))
 
 
 def _has_label(image: str) -> bool:

@@ -1,20 +1,16 @@
 """Changing a text by replacing spans of it, so that every other character stays."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from ..core.wording import format_number
+from .problems import Edit, Fix
+from .wording import format_number
 
 
 class Span(NamedTuple):
     start: int
     end: int
-
-
-class Edit(NamedTuple):
-    start: int
-    end: int
-    text: str
 
 
 def apply_edits(text: str, edits: Iterable[Edit]) -> str:
@@ -65,3 +61,14 @@ def line_ending(text: str, position: int) -> str:
     if end < 0:
         return "\r" if "\r" in text else "\n"
     return "\r\n" if text[end - 1 : end] == "\r" else "\n"
+
+
+def line_spans(text: str) -> list[tuple[int, int, int]]:
+    """Return where each line starts, where its text ends, and where its line break ends."""
+    lines = re.finditer(r"([^\r\n]*)(?:\r\n|\r|\n|\Z)", text)
+    return [(line.start(), line.end(1), line.end()) for line in lines if line[0]]
+
+
+def to_line_feeds(text: str) -> Fix:
+    """Make the fix that ends every line with LF alone."""
+    return Fix("LF line endings", tuple(Edit(*ending.span(), "\n") for ending in re.finditer(r"\r+\n?", text)))

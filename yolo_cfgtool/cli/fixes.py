@@ -1,0 +1,71 @@
+"""`--fix` and `--diff`, for `lint` and `audit`. All configs of one run share one backup."""
+
+import contextlib
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from ..commands.fixing import fix_diff, plan_fixes, write_fixes
+from ..core.errors import CfgToolError
+from ..core.pending import PendingFiles
+from ..core.problems import Problem
+from ..core.wording import counted, shortened
+from .job import Job
+from .output.records import Record
+
+_FILES_SHOWN = 10
+
+
+def fix_all(jobs: Sequence[Job], check: Callable[[Job, PendingFiles], list[Problem]]) -> None:
+    """Plan the fixes of every job, and then write them or keep their diff. Each job reports on its own afterwards."""
+    if not jobs or not (jobs[0].flags.fix or jobs[0].flags.show_fixes):
+        return
+    pending, shared = PendingFiles(), jobs[0].shared
+    for job in jobs:
+        with contextlib.suppress(CfgToolError):  # the job meets it again, and reports it
+            shared.fixed.setdefault(job.path, []).extend(plan_fixes(partial(check, job), pending))
+    if jobs[0].flags.show_fixes:
+        shared.fixed.clear()
+        shared.diff = fix_diff(pending)
+    else:
+        shared.backup = write_fixes(pending)
+
+
+def fix_record(job: Job) -> Record:
+    """Return the keys that fixing adds to a job's JSON record."""
+    record: Record = {
+        "fixed": [problem.to_dict() for problem in job.shared.fixed.get(job.path, ())],
+        "backup": job.shared.backup,
+    }
+    return record | ({"diff": job.shared.diff} if job.flags.show_fixes else {})
+
+
+def show_diff(job: Job) -> None:
+    """Print the diff of all jobs, once."""
+    if job.shared.diff == "":
+        job.console.note("There is nothing to fix.")
+    elif job.shared.diff is not None:
+        job.console.raw(job.shared.diff.encode("utf-8", "surrogateescape"))
+    job.shared.diff = None
+
+
+def fixed_lines(job: Job) -> list[str]:
+    """Say what was fixed in which file, and how to undo it."""
+    fixed = job.shared.fixed.get(job.path, [])
+    by_file: dict[str, Counter[str]] = {}
+    for problem in fixed:
+        if problem.fix:
+            path = problem.fix.path if problem.fix.path and problem.fix.action == "edit" else problem.path
+            by_file.setdefault(path, Counter())[problem.fix.summary] += 1
+    lines = [f"Fixed {path}: {shortened(list(done), 200)}." for path, done in list(by_file.items())[:_FILES_SHOWN]]
+    if len(by_file) > _FILES_SHOWN:
+        lines.append(f"Fixed {counted(len(by_file) - _FILES_SHOWN, 'more file')}. --json lists all.")
+    if fixed and job.shared.backup:
+        lines.append(f"To undo that, unzip {job.shared.backup} here.")
+    return lines
+
+
+def fixable_lines(problems: Sequence[Problem]) -> list[str]:
+    """Say how many problems `--fix` would fix."""
+    count = sum(problem.fixable for problem in problems)
+    return [f"--fix would fix {counted(count, 'problem')}, and --diff shows how."] if count else []

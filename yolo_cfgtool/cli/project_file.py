@@ -1,0 +1,145 @@
+"""The project file: yolo-cfgtool.toml, or [tool.yolo-cfgtool] in pyproject.toml."""
+
+import os
+import sys
+from argparse import ArgumentTypeError, Namespace
+from typing import Any, NamedTuple
+
+from ..core import limits
+from ..core.errors import OptionError
+from ..core.files import read_bytes
+from ..core.wording import excerpt
+from .settings import SETTINGS, dest_of
+
+VERSION = 1  # of the format. A file that states none has the first
+
+_NAME = "yolo-cfgtool"
+
+
+class Model(NamedTuple):
+    """One entry of a project file."""
+
+    file: str
+    config: str
+    compare: list[str]
+    settings: dict[str, Any]  # by long flag, without its dashes
+    start: str = ""  # the folder that its training starts in, if that is not the working directory
+
+    def is_for(self, path: str) -> bool:
+        """Tell whether this is the entry of a config."""
+        return "\0" not in path and os.path.realpath(path) == os.path.realpath(self.config)
+
+    def applied_to(self, flags: Namespace) -> Namespace:
+        """Fill in the settings that the command has and the user did not type."""
+        merged = vars(flags) | {"start": "" if getattr(flags, "labels", None) else self.start}
+        for key, value in self.settings.items():
+            if merged.get(dest_of(key), False) is None:
+                try:
+                    merged[dest_of(key)] = self._parsed(key, value)
+                except (ValueError, ArgumentTypeError):
+                    hint = f"`{_NAME} {flags.command} --help` says what --{key} takes."
+                    raise OptionError(f"`{key}` cannot be {excerpt(value)}. {hint}", self.file) from None
+        return Namespace(**merged)
+
+    def _parsed(self, key: str, value: Any) -> Any:
+        setting, values = SETTINGS[key], value if isinstance(value, list) else [value]
+        allowed = (bool,) if setting.parse is None else (str, int, float)
+        if not values or not all(type(item) in allowed for item in values):
+            raise ValueError
+        if setting.parse is None:
+            return all(values)
+        words = [_beside(self.file, str(item)) if setting.is_path else str(item) for item in values]
+        if setting.repeats:
+            return words
+        word = ("x" if key.endswith("size") else ",").join(words)
+        if setting.choices and word not in setting.choices:
+            raise ValueError
+        return setting.parse(word)
+
+
+def read_models() -> list[Model]:
+    """Return the entries of the nearest project file, from the working directory up to the repository's root."""
+    folder = os.getcwd()
+    while (models := _models_in(folder)) is None:
+        if os.path.exists(os.path.join(folder, ".git")) or folder == os.path.dirname(folder):
+            return []
+        folder = os.path.dirname(folder)
+    return models
+
+
+def models_beside(config: str) -> list[Model]:
+    """Return the entries for a config in a project file in its own folder. Its training is taken to start there."""
+    folder = os.path.dirname(config)
+    models = _models_in(folder) if folder and "\0" not in folder else None
+    return [model._replace(start=folder) for model in models or () if model.is_for(config)]
+
+
+def _models_in(folder: str) -> list[Model] | None:
+    own, shared = os.path.join(folder, f"{_NAME}.toml"), os.path.join(folder, "pyproject.toml")
+    if os.path.isfile(own):
+        return _models(_parse(_text(own), _short(own)), _short(own))
+    if os.path.isfile(shared) and _NAME in (text := _text(shared)):
+        tools = _parse(text, _short(shared)).get("tool")
+        if isinstance(tools, dict) and _NAME in tools:
+            return _models(tools[_NAME], _short(shared))
+    return None
+
+
+def _text(path: str) -> str:
+    return read_bytes(path, limits.CONFIG_BYTES, OptionError).decode("utf-8-sig", "surrogateescape")
+
+
+def _parse(text: str, path: str) -> dict[str, Any]:
+    if sys.version_info >= (3, 11):
+        import tomllib
+    else:
+        import tomli as tomllib
+    try:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        hint = "Correct it."
+        if "\0" in text:
+            hint = "Save it as UTF-8."
+        elif "\\" in text:
+            hint = "Write Windows paths in single quotes, or with forward slashes."
+        raise OptionError(f"This is not valid TOML ({error}). {hint}", path) from None
+
+
+def _models(table: Any, path: str) -> list[Model]:
+    table = table if isinstance(table, dict) else {}
+    if table.get("version", VERSION) != VERSION:
+        raise OptionError(
+            f"This has version {excerpt(table['version'])} of the format, not {VERSION}. Upgrade {_NAME}.", path
+        )
+    if unknown := sorted(table.keys() - {"models", "version"}):
+        raise OptionError(f"The key {excerpt(unknown[0])} is unknown here. Settings go under [[models]].", path)
+    entries = table.get("models")
+    if not (isinstance(entries, list) and entries and all(isinstance(entry, dict) for entry in entries)):
+        raise OptionError("This lists no models. Start each with [[models]], in double brackets.", path)
+    return [_model(entry, path) for entry in entries]
+
+
+def _model(entry: dict[str, Any], path: str) -> Model:
+    settings = {key.replace("_", "-"): value for key, value in entry.items()}
+    config, compare = settings.pop("config", None), settings.pop("compare", [])
+    if unknown := [key for key in settings if key not in SETTINGS]:
+        hint = "Give `config`, `compare`, or any long flag but --fix."
+        raise OptionError(f"A model has the unknown key {excerpt(unknown[0])}. {hint}", path)
+    paths = [config, *(compare if isinstance(compare, list) else [compare])]
+    if not all(isinstance(item, str) and item and "\0" not in item for item in paths):
+        raise OptionError("A model needs a path as `config`, and paths under `compare`. Correct it.", path)
+    config, *compare = (_beside(path, str(item)) for item in paths)
+    return Model(path, config, compare, settings)
+
+
+def _beside(file: str, path: str) -> str:
+    """Return a path of the project file as seen from here. The file is shared, so either slash will do."""
+    joined = os.path.join(os.path.dirname(file), os.path.expanduser(path.replace("\\", "/"))) or os.curdir
+    return joined if os.path.isabs(joined) else _short(joined)
+
+
+def _short(path: str) -> str:
+    try:
+        return os.path.relpath(path)
+    except ValueError:  # on another drive
+        return path

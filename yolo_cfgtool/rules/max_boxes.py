@@ -1,0 +1,55 @@
+"""Darknet's `max`: how many boxes of one image it loads."""
+
+from collections.abc import Iterator
+
+from ..core.problems import Fix, Problem, Rule
+from ..models.darknet.config import DarknetConfig
+from ..models.darknet.edit import setting
+from ..models.model import Config
+from ..trainers.loading import Loaded
+
+TOO_MANY_BOXES = Rule(
+    "too-many-boxes",
+    "audit",
+    "error",
+    "An image has more boxes than darknet's `max`, so the rest are trained as background.",
+    bad="230 boxes, and no `max`",
+    good="max=230 in every head",
+    fixed="Raises `max` in every head.",
+)
+MAX_DIFFERS = Rule(
+    "max-differs",
+    "audit",
+    "error",
+    "`max` differs between heads. Boxes are loaded by the last head's value, "
+    "so the others read them in the wrong place.",
+    bad="max=300 in the last head only",
+    good="max=300 in every head",
+    fixed="Gives every head the largest value.",
+)
+
+
+def max_fix(config: DarknetConfig, boxes: int) -> Fix:
+    """Make the fix that lets every head load this many boxes, and no fewer than any does now."""
+    sections = [config.cfg.section_of(head) for head in config.heads]
+    fix = setting(config.text, sections, {"max": [max(boxes, *config.max_of_heads())]})
+    return fix._replace(path=config.path)
+
+
+def check_heads(config: Config) -> Iterator[Problem]:
+    """Find heads that disagree on `max`."""
+    if isinstance(config, DarknetConfig) and len(set(values := config.max_of_heads())) > 1:
+        line = config.cfg.section_of(config.heads[values.index(max(values))]).line_of("max")
+        what = f"`max` is {max(values)} here, but {min(values)} in another head. A head that differs from the last"
+        what += " trains on other images' boxes, or on none."
+        yield MAX_DIFFERS.on_line(line, what, f"Set max={max(values)} in every head.", fix=max_fix(config, 0))
+
+
+def check_labels(loaded: Loaded, config: Config | None) -> Iterator[Problem]:
+    """Find images with more boxes than are loaded."""
+    if isinstance(config, DarknetConfig) and loaded.crowded:
+        most = max(label.boxes for label in loaded.crowded)
+        fix = max_fix(config, most)
+        for path, line, boxes in loaded.crowded:
+            what = f"The image has {boxes:,} boxes, and {loaded.trainer.title} loads only {config.most_boxes()}."
+            yield TOO_MANY_BOXES.at(path, line, what, f"Set max={most} in every head.", fix=fix)

@@ -1,0 +1,38 @@
+"""Runs the checks of `audit`. To add one, write its module and name it in one of the two lists."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+
+from ..core.problems import Problem
+from ..models.kinds import kind_of
+from ..models.model import Config, TrainableConfig, require_trainable
+from ..models.source import Source
+from ..trainers import YOLOV5, Trainer
+from ..trainers.loading import Loaded
+from . import cfg_training, max_boxes, splits, yaml_model
+from .config import read_and_lint
+
+# What is wrong with a config only when it is used to train.
+TRAINING_CHECKS: tuple[Callable[[Config], Iterable[Problem]], ...] = (
+    cfg_training.check,
+    max_boxes.check_heads,
+    yaml_model.check,
+)
+# What is wrong with the loaded data. The config is None if it cannot be read.
+DATA_CHECKS: tuple[Callable[[Loaded, Config | None], Iterable[Problem]], ...] = (
+    max_boxes.check_labels,
+    yaml_model.check_classes,
+    splits.check,
+)
+
+
+def audit_config(source: Source) -> tuple[TrainableConfig | None, Trainer, list[Problem]]:
+    """Lint a config, and add the problems that matter only in training."""
+    config, problems = read_and_lint(source)
+    problems = [replace(problem, severity="error") if problem.spoils_training else problem for problem in problems]
+    if config is None:
+        return None, source.trainer(kind_of(source).trainer or YOLOV5), problems
+    config = require_trainable(config)
+    for check in TRAINING_CHECKS:
+        problems += config.program.judge(check(config))
+    return config, config.program, sorted(problems, key=lambda problem: problem.line or 0)

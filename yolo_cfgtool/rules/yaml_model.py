@@ -1,0 +1,65 @@
+"""What YOLOv5 and YOLOv7 need of a model yaml to train it."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, cast
+
+from ..core.problems import Problem, Rule
+from ..core.wording import counted
+from ..models.model import Config
+from ..trainers.loading import Loaded
+
+if TYPE_CHECKING:
+    from ..models.yolov5.config import YamlConfig
+
+MODEL_KEY = Rule(
+    "model-key",
+    "audit",
+    "error",
+    "A model yaml lacks a key that the trainer reads, or has an IAuxDetect without four heads.",
+    bad="nc: 2\nanchors: ...",
+    good="nc: 2\ndepth_multiple: 1.0\nwidth_multiple: 1.0\nanchors: ...",
+)
+LITERAL_CLASSES = Rule(
+    "literal-classes",
+    "audit",
+    "error",
+    "The head has a number in place of `nc`, so the data's class count does not reach it.",
+    bad="[[17, 20, 23], 1, Detect, [80, anchors]]",
+    good="[[17, 20, 23], 1, Detect, [nc, anchors]]",
+)
+
+_AUXILIARY_HEADS = 4  # YOLOv7 measures the strides of this many, however many there are
+
+
+def _as_yaml(config: Config | None) -> "YamlConfig | None":
+    """Tell a yaml by its format, so that the audit of a cfg does not import PyYAML."""
+    return cast("YamlConfig", config) if config and config.format == "yaml" else None
+
+
+def check(config: Config) -> Iterator[Problem]:
+    """Find what keeps the trainer from building the model."""
+    if not (yaml := _as_yaml(config)):
+        return
+    title, data = config.program.title, yaml.model.data
+    missing = [key for key in ("depth_multiple", "width_multiple") if type(data.get(key)) not in (int, float)]
+    if missing:
+        what = f"{title} needs a number as {' and '.join(f'`{key}`' for key in missing)}, and stops without it."
+        yield MODEL_KEY.on_line(
+            1, what, f"Add the line `{missing[0]}: 1.0`, which leaves the layers as they are written."
+        )
+    for key in ("nc", "anchors"):
+        if key not in data:
+            yield MODEL_KEY.on_line(1, f"{title} needs `{key}` at the top level, and stops without it.", "Add it.")
+    head = config.heads[0]
+    if head.kind == "IAuxDetect" and len(config.heads) != _AUXILIARY_HEADS:
+        what = f"YOLOv7 builds IAuxDetect only with {_AUXILIARY_HEADS} heads, and this has {len(config.heads)}."
+        yield MODEL_KEY.on_line(yaml.model.head.line, what, "Use IDetect, without the auxiliary inputs.")
+
+
+def check_classes(loaded: Loaded, config: Config | None) -> Iterator[Problem]:
+    """Find a class count in the head's own arguments that is not the data's."""
+    yaml, classes = _as_yaml(config), loaded.project.classes
+    for entry in yaml.model.classes if yaml and classes else ():
+        if entry.key is None and entry.value != classes:
+            what = f"The head has {counted(entry.value, 'class')} written into it, but the data has {classes}."
+            yield LITERAL_CLASSES.on_line(entry.line, what, "Write `nc` in place of the number.")

@@ -1,0 +1,69 @@
+"""Which images a trainer can load."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..core.problems import Problem, Rule
+from ..dataset.headers import Headers, decodes_as_it_is
+from ..dataset.load import BAD_IMAGE, unreadable_image
+from .trainer import Damage, Trainer
+
+TRUNCATED_IMAGE = Rule(
+    "truncated-image",
+    "audit",
+    "error",
+    "An image is cut off.",
+    bad="Half of a download",
+    good="The whole file",
+)
+EXIF_ROTATION = Rule(
+    "exif-rotation",
+    "audit",
+    "warning",
+    "An image is stored rotated, and the trainer does not turn it.",
+    bad="A phone's photo with EXIF orientation 6",
+    good="The photo, saved upright",
+)
+
+_REPLACE = "Replace it, or remove it from the set."
+
+
+class ImageProblem(NamedTuple):
+    """What is wrong with the image in one row."""
+
+    row: int
+    problem: Problem
+    damage: Damage | None  # None if the image itself is sound
+
+
+def image_problems(paths: Sequence[str], headers: Headers, trainer: Trainer) -> Iterator[ImageProblem]:
+    """Yield a problem for each image that the trainer cannot use as it is."""
+    is_known = np.isin(headers["format"], [name.encode() for name in trainer.image_formats])
+    is_small = np.minimum(headers["width"], headers["height"]) < trainer.smallest_image
+    is_unturned = (headers["orientation"] > 1) & (not trainer.turned_orientations)
+    is_cut = ~headers["is_whole"]
+    if trainer.resaves_jpegs:
+        for row in np.flatnonzero(headers["has_trailer"] & ~is_cut).tolist():
+            is_cut[row] = not decodes_as_it_is(paths[row])
+    for row in np.flatnonzero(~is_known | is_small | is_cut | headers["is_32_bit"] | is_unturned).tolist():
+        path, kind = paths[row], headers["format"][row].decode()
+        if not kind:
+            yield ImageProblem(row, unreadable_image(path, int(headers["errno"][row])), "unreadable")
+        elif not is_known[row]:
+            problem = BAD_IMAGE.at(path, None, f"The image's format is {kind}.", "Save it as JPEG or PNG.")
+            yield ImageProblem(row, problem, "unreadable")
+        elif is_small[row]:
+            what = f"The image has a side under {trainer.smallest_image} pixels."
+            yield ImageProblem(row, BAD_IMAGE.at(path, None, what, _REPLACE), "unreadable")
+        elif headers["is_32_bit"][row]:
+            what = "The image has 32 bits per channel, which OpenCV does not load as a colour image."
+            yield ImageProblem(row, BAD_IMAGE.at(path, None, what, "Save it with 8 or 16 bits."), "undecodable")
+        elif is_cut[row]:
+            yield ImageProblem(row, TRUNCATED_IMAGE.at(path, None, "The image is cut off.", _REPLACE), "cut")
+        else:
+            what = f"The image is stored rotated, and {trainer.title} does not turn it."
+            yield ImageProblem(
+                row, EXIF_ROTATION.at(path, None, what, "If it was labelled upright, save it upright."), None
+            )

@@ -1,0 +1,160 @@
+"""What a trainer loads of label files, and how that differs from what they mean."""
+
+import math
+import os
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..core.problems import Problem, Rule
+from ..core.wording import counted, quoted
+from ..dataset.editing import is_large_enough
+from ..dataset.formats.yolo import read_label
+from ..dataset.formats.yolo_bulk import parse_bulk
+from ..dataset.formats.yolo_quirks import EMPTY_BOX
+from ..dataset.formats.yolo_rows import parse_rows
+from ..dataset.model import BoxTable
+from ..dataset.paths import label_spellings, stem_of
+from ..dataset.reading import BAD_ROW
+from .project import Limits, Row
+from .trainer import Trainer
+
+LABEL_PATH = Rule(
+    "label-path",
+    "audit",
+    "error",
+    "A label is not where the trainer looks.",
+    bad="images/a.jpg and labels/a.txt, for AlexeyAB's darknet",
+    good="images/a.jpg and images/a.txt",
+)
+MISSING_LABEL = Rule(
+    "missing-label",
+    "audit",
+    "warning",
+    "An image has no label file.",
+    bad="a.jpg alone",
+    good="a.jpg and an empty a.txt",
+)
+CLASS_RANGE = Rule(
+    "class-range",
+    "audit",
+    "error",
+    "A class id is past the classes, which count from 0.",
+    bad="2 0.5 0.5 0.1 0.1, with two classes",
+    good="1 0.5 0.5 0.1 0.1",
+)
+
+
+class Crowded(NamedTuple):
+    """A label with more boxes than the trainer loads."""
+
+    path: str
+    line: int | None  # of the first that is lost
+    boxes: int
+
+
+class LabelScanner:
+    """Reads the labels of one split.
+
+    Plain rows within the limits are taken in bulk, and only other files are scanned.
+    """
+
+    def __init__(self, trainer: Trainer, limits: Limits) -> None:
+        self._trainer, self._loader, self._limits = trainer, trainer.loader(), limits
+        self.problems: list[Problem] = []  # already judged
+        self.crowded: list[Crowded] = []
+        self.written = 0  # boxes in the labels
+
+    def load(self, contents: Sequence[bytes], paths: Sequence[str]) -> tuple[BoxTable, list[int]]:
+        """Return the boxes that the trainer loads, and the indices of the images that it skips because of a label."""
+        boxes, irregular = parse_bulk(contents)
+        classes, smallest, most = self._limits
+        is_dropped = (boxes.class_id >= (classes or math.inf)) | ~is_large_enough(boxes.xywh, smallest)
+        crowded = np.flatnonzero(np.bincount(boxes.image_index) > (most or math.inf))
+        to_scan = sorted({*irregular, *boxes.image_index[is_dropped].tolist(), *crowded.tolist()})
+        if to_scan:
+            boxes = boxes.take(~np.isin(boxes.image_index, to_scan))
+        self.written += len(boxes.class_id)
+
+        scanned = {index: self._scan(contents[index], paths[index]) for index in to_scan}
+        rows = np.array([(*row, index) for index, own in scanned.items() for row in own or ()]).reshape(-1, 6)
+        table = BoxTable.of(rows[:, :5], rows[:, 5], np.zeros(len(rows), int))
+        return BoxTable.concatenate([boxes, table]), [index for index, own in scanned.items() if own is None]
+
+    def report_missing(self, image: str, path: str) -> None:
+        """Report a label that is not at `path`, where the trainer looks."""
+        title = self._trainer.title
+        for other in (*label_spellings(image), f"{image}.txt", f"{stem_of(image)}.TXT"):
+            if rows := read_label(other, []):
+                what = f"{title} looks for this label at {quoted(path)}."
+                hint = "Move it there, or make a new project with `yolo-cfgtool prepare`."
+                if path == image:
+                    what, hint = (
+                        f"{title} cannot derive this label's name from {quoted(image)}.",
+                        "Rename that to .jpg.",
+                    )
+                self.problems.append(LABEL_PATH.at(other, None, what, hint))
+                self.written += sum(bool(line.strip()) for line in rows.splitlines())
+                return
+        if path != image:
+            what = f"The image {quoted(os.path.basename(image))} has no label file."
+            self.problems += self._trainer.judge(
+                [MISSING_LABEL.at(path, None, what, "Add one. A background's is empty.")]
+            )
+
+    def _scan(self, data: bytes, path: str) -> list[Row] | None:
+        """Return the rows that the trainer loads of a file, or None if it skips the image."""
+        scan, noted = self._loader.scan_label(data), list[Problem]()
+        by_line = parse_rows(data, path, noted, with_fixes=True)
+        errors = sum(problem.is_of(BAD_ROW) for problem in noted)
+        meant, lines = list[Row](by_line.values()), list[int | None](by_line)
+        if errors and scan.is_complete and scan.rows is not None:  # an odd layout that this trainer reads rightly
+            meant, lines, errors = scan.rows, [None] * len(scan.rows), 0
+            noted = [problem.softened(unless=not problem.is_of(BAD_ROW)) for problem in noted]
+        self.written += len(meant) + errors
+        noted = self._trainer.judge([*noted, *self._limit_problems(meant, lines, path)])
+        if not any(problem.severity == "error" for problem in noted) and not _same_boxes(scan.rows, meant):
+            does = "skips this image" if scan.rows is None else "reads other boxes than are written"
+            noted.append(
+                BAD_ROW.at(path, None, f"{self._trainer.title} {does}.", "Write plain rows of `class cx cy w h`.")
+            )
+        self.problems += noted
+
+        classes, _, most = self._limits
+        if most and len(meant) > most:
+            self.crowded.append(Crowded(path, lines[most], len(meant)))
+        if scan.rows is None:
+            return None
+        return [row for row in scan.rows[:most] if 0 <= row[0] < (classes or 2**31) and self._is_large_enough(row)]
+
+    def _is_large_enough(self, row: Row) -> bool:
+        """Do what `is_large_enough` does for one row, where arrays would take ten times as long."""
+        _, x, y, width, height = row
+        smallest = self._limits.smallest_box
+        inside_x, inside_y = (
+            min(x + width / 2, 1) - max(x - width / 2, 0),
+            min(y + height / 2, 1) - max(y - height / 2, 0),
+        )
+        if math.isnan(x + y + width + height) or (any(smallest) and x == y == 0):
+            return False
+        return inside_x >= max(smallest[0] - 1e-6, 1e-9) and inside_y >= max(smallest[1] - 1e-6, 1e-9)
+
+    def _limit_problems(self, rows: Sequence[Row], lines: Sequence[int | None], path: str) -> Iterator[Problem]:
+        classes = self._limits.classes
+        for row, line in zip(rows, lines, strict=True):
+            if classes is not None and row[0] >= classes:
+                what = f"The class id {row[0]:.0f} is past the {counted(classes, 'class')}, which count from 0."
+                yield CLASS_RANGE.at(path, line, what, "Correct the id or the classes.")
+            if min(row[3:]) > 0 and not self._is_large_enough(row):
+                what = f"The box is outside the image or under a pixel across, so {self._trainer.title} drops it."
+                yield EMPTY_BOX.at(path, line, what, "Correct or delete the row.", severity="error")
+
+
+def _same_boxes(scanned: Sequence[Row] | None, meant: Sequence[Row]) -> bool:
+    if scanned is None:
+        return False
+    if len(scanned) < len(meant):  # the trainer may have dropped repeated rows
+        meant = list(dict.fromkeys(meant))
+    pairs = (pair for rows in zip(scanned, meant, strict=True) for pair in zip(*rows, strict=True))
+    return len(scanned) == len(meant) and all(abs(one - other) <= 2e-5 for one, other in pairs)
