@@ -9,7 +9,7 @@ from ..models.model import Config, TrainableConfig, require_trainable
 from ..models.source import Source
 from ..trainers import YOLOV5, Trainer
 from ..trainers.loading import Loaded
-from . import cfg_training, max_boxes, splits, yaml_model
+from . import caches, cfg_training, max_boxes, splits, yaml_model
 from .config import read_and_lint
 
 # What is wrong with a config only when it is used to train.
@@ -23,6 +23,7 @@ DATA_CHECKS: tuple[Callable[[Loaded, Config | None], Iterable[Problem]], ...] = 
     max_boxes.check_labels,
     yaml_model.check_classes,
     splits.check,
+    caches.check,
 )
 
 

@@ -1,0 +1,167 @@
+"""What YOLOv5 and YOLOv7 keep from an earlier run, and then load in place of the labels or images."""
+
+import hashlib
+import io
+import os
+import zipfile
+import zlib
+from collections.abc import Iterator
+from pathlib import PurePath
+from typing import Any
+
+import numpy as np
+
+from ..core import limits
+from ..core.errors import LabelError
+from ..core.problems import Fix, Problem, Rule
+from ..core.types import Floats
+from ..core.wording import counted, quoted
+from ..dataset.editing import is_large_enough
+from ..dataset.folders import Folders
+from ..dataset.model import SPLITS, Dataset
+from ..dataset.paths import stem_of
+from ..models.model import Config
+from ..trainers.loading import Loaded
+from ..trainers.yolov5 import YoloV5
+
+STALE_CACHE = Rule(
+    "stale-cache",
+    "audit",
+    "error",
+    "The trainer loads a cache or a .npy file that no longer matches the labels or images, "
+    "or two splits share a cache.",
+    bad="labels/train.cache from before the labels were corrected",
+    good="No labels/train.cache",
+    fixed="Removes a label cache that is out of date. The trainer makes a new one.",
+)
+
+_MALFORMED = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    ValueError,
+    LookupError,
+    TypeError,
+    AttributeError,
+    RuntimeError,
+)
+
+
+def check(loaded: Loaded, config: Config | None) -> Iterator[Problem]:
+    """Compare each split's cache with what the trainer would load without it."""
+    trainer, project = loaded.trainer, loaded.project
+    if not isinstance(trainer, YoloV5):
+        return
+    owners: dict[str, list[str]] = {}  # the images that each cache is for
+    for name in ("train", "val"):
+        rows = np.flatnonzero(loaded.dataset.images.splits == SPLITS.index(name))
+        if not len(rows):
+            continue
+        images = sorted(
+            (loaded.dataset.images.paths[row], loaded.dataset.images.label_paths[row]) for row in rows.tolist()
+        )
+        place = project.splits[name][-1]
+        listed = project.on_disk(place.path)
+        named_after = PurePath(listed) if os.path.isfile(listed) else PurePath(images[0][1]).parent
+        cache = str(named_after.with_suffix(".cache")) if named_after.name else ""
+        paths = [image for image, _ in images]
+        if owners.setdefault(cache, paths) is not paths:
+            if trainer.trusts_cache and owners[cache] != paths:
+                what = (
+                    f"Both splits are cached in {quoted(cache)}, so {trainer.title} validates on the training images."
+                )
+                hint = "The cache's name drops all after the last dot. Rename the folders or lists, without dots."
+                yield STALE_CACHE.at(place.named_in, place.line, what, hint)
+        elif project.files.is_file(cache) and (trainer.trusts_cache or _has_same_hash(cache, images, loaded)):
+            yield from _check_cache(
+                cache, loaded.dataset.select(loaded.dataset.images.splits == SPLITS.index(name)), loaded
+            )
+    if trainer.loads_arrays:
+        yield from _stale_arrays(loaded.dataset, trainer.title)
+
+
+def _has_same_hash(cache: str, images: list[tuple[str, str]], loaded: Loaded) -> bool:
+    """Tell whether YOLOv5 keeps its cache although a label is newer.
+
+    It compares only the paths and their total size.
+    """
+    paths = [*(label for _, label in images), *(image for image, _ in images)]
+    stats = [os.stat(path) for path in paths if os.path.isfile(path)]
+    if max((stat.st_mtime for stat in stats), default=0) <= os.path.getmtime(cache):
+        return False
+    text = str(sum(stat.st_size for stat in stats)) + "".join(paths)
+    digest = hashlib.sha256(text.encode("utf-8", "surrogateescape")).hexdigest()
+    return digest.encode() in loaded.project.files.read(cache, limits.LIST_BYTES, LabelError)
+
+
+def _check_cache(cache: str, split: Dataset, loaded: Loaded) -> Iterator[Problem]:
+    title, project = loaded.trainer.title, loaded.project
+    fix, hint = Fix("removed the cache", action="remove"), "Delete it. The trainer then makes a new one."
+    try:
+        cached = _read_cache(project.files.read(cache, limits.LIST_BYTES, LabelError), loaded)
+    except _MALFORMED:
+        what = f"This cache is damaged, or is another trainer's. {title} crashes on it."
+        yield STALE_CACHE.at(cache, None, what, hint, fix=fix)
+        return
+    boxes, starts = split.boxes_by_image()
+    rows = np.column_stack([boxes.class_id, boxes.xywh])
+    differing = []
+    for index in np.flatnonzero(~split.images.is_bad).tolist():
+        old = cached.pop(os.path.abspath(split.images.paths[index]), None)
+        if old is None or not _same_rows(old, rows[starts[index] : starts[index + 1]], project.classes):
+            differing.append(split.images.paths[index])
+    if differing := differing + list(cached):
+        what = f"This cache is out of date for {counted(len(differing), 'image')}, such as {quoted(differing[0])}."
+        yield STALE_CACHE.at(cache, None, f"{what} {title} loads it, and not the labels.", hint, fix=fix)
+
+
+def _same_rows(cached: Floats, loaded: Floats, classes: int | None) -> bool:
+    if cached.shape == loaded.shape and np.abs(cached - loaded).max(initial=0) < 1e-5:
+        return True
+    # A cache also has the boxes that are dropped later, and may have them in another order.
+    cached = cached[is_large_enough(cached[:, 1:].astype(float), (0, 0)) & (cached[:, 0] < (classes or np.inf))]
+    return len(cached) == len(loaded) and all((np.abs(loaded - row).max(axis=1) < 1e-5).any() for row in cached)
+
+
+def _read_cache(data: bytes, loaded: Loaded) -> dict[str, Floats]:
+    """Return the rows of each image by its absolute path. Nothing in the pickle is imported or called."""
+    from ..models.trained import inert_pickle
+
+    if isinstance(loaded.trainer, YoloV5) and loaded.trainer.trusts_cache:  # torch.save: a zip with one pickle
+        archive = zipfile.ZipFile(io.BytesIO(data))
+        (name,) = (name for name in archive.namelist() if name.endswith("data.pkl"))
+        with archive.open(name) as entry:
+            pickled = entry.read(len(data))  # torch stores it as it is
+        entries = inert_pickle.load(pickled, len(pickled))
+    else:  # numpy.save: a line of header, and then a pickled array of one dict
+        (entries,) = inert_pickle.load(data[data.index(b"\n", 10) + 1 :], len(data)).state[-1]
+    images = {path: value for path, value in entries.items() if path not in ("hash", "results", "msgs", "version")}
+    return {os.path.abspath(loaded.project.on_disk(path)): _rows_of(value[0]) for path, value in images.items()}
+
+
+def _rows_of(array: Any) -> Floats:
+    """Return the values of a pickled float32 array. Old pickles hold its bytes as a call that encodes a text."""
+    raw = array.state[-1]
+    if not isinstance(raw, bytes):
+        raw = raw.args[0].encode("latin-1") if raw.args else b""
+    return np.frombuffer(raw, "<f4").reshape(-1, 5)
+
+
+def _stale_arrays(dataset: Dataset, title: str) -> Iterator[Problem]:
+    """Find a .npy file that `--cache disk` left beside an image which has changed since."""
+    folders = Folders()
+    names = {path[: path.rfind(os.sep) + 1] for path in dataset.images.paths}
+    arrays = {folder + name for folder in names for name in folders.listing(folder).files if name.endswith(".npy")}
+    for row, image in enumerate(dataset.images.paths) if arrays else ():
+        path = stem_of(image) + ".npy"
+        if path not in arrays or dataset.images.is_bad[row]:
+            continue
+        width, height = dataset.images.sizes[row].tolist()
+        try:
+            fits = np.load(path, mmap_mode="r").shape in ((height, width, 3), (width, height, 3))
+        except (OSError, ValueError, EOFError):
+            fits = False
+        if not fits or os.path.getmtime(path) < os.path.getmtime(image):
+            why = "is older than" if fits else "does not match"
+            what = f"This array {why} {quoted(os.path.basename(image))}, and {title} loads it in place of the image."
+            yield STALE_CACHE.at(path, None, what, "Delete it, if `--cache disk` made it.").softened(unless=not fits)
