@@ -9,12 +9,13 @@ from ..models.model import Config, TrainableConfig, require_trainable
 from ..models.source import Source
 from ..trainers import YOLOV5, Trainer
 from ..trainers.loading import Loaded
-from . import caches, cfg_training, max_boxes, splits, yaml_model
+from . import caches, cfg_numbers, cfg_training, max_boxes, splits, yaml_model
 from .config import read_and_lint
 
 # What is wrong with a config only when it is used to train.
 TRAINING_CHECKS: tuple[Callable[[Config], Iterable[Problem]], ...] = (
     cfg_training.check,
+    cfg_numbers.check,
     max_boxes.check_heads,
     yaml_model.check,
 )
