@@ -9,7 +9,7 @@ from ..models.model import Config, TrainableConfig, require_trainable
 from ..models.source import Source
 from ..trainers import YOLOV5, Trainer
 from ..trainers.loading import Loaded
-from . import caches, cfg_numbers, cfg_training, max_boxes, splits, yaml_model
+from . import box_layout, caches, cfg_numbers, cfg_training, flip, max_boxes, other_copy, splits, yaml_model
 from .config import read_and_lint
 
 # What is wrong with a config only when it is used to train.
@@ -25,6 +25,9 @@ DATA_CHECKS: tuple[Callable[[Loaded, Config | None], Iterable[Problem]], ...] = 
     yaml_model.check_classes,
     splits.check,
     caches.check,
+    box_layout.check,
+    flip.check,
+    other_copy.check,
 )
 
 
