@@ -1,6 +1,7 @@
 """The examples in the README and the manual run as they are written."""
 
 import re
+import runpy
 import shlex
 import shutil
 import subprocess
@@ -11,7 +12,8 @@ from support import FIXTURES, LABELS, ROOT, record, run, write
 
 import yolo_cfgtool as yc
 from yolo_cfgtool.cli.dispatch import COMMANDS
-from yolo_cfgtool.core.problems import Rule
+from yolo_cfgtool.rules.catalog import rules_of
+from yolo_cfgtool.trainers import TRAINERS
 
 README, DOCS = ROOT / "README.md", ROOT / "docs"
 PAGES = [README, ROOT / "CHANGELOG.md", *sorted(DOCS.glob("*.md"))]
@@ -87,10 +89,23 @@ def test_python_example_runs(capsys):
     assert "+anchors = " in capsys.readouterr().out
 
 
-def test_manual_lists_every_rule_as_it_is_declared():
-    manual = "".join(map(text_of, PAGES))
-    listed = set(re.findall(r"^\| `([a-z-]+)` \| (error|warning) \| (.*) \|$", manual, re.MULTILINE))
-    assert listed == {(rule.code, rule.severity, rule.meaning) for group in Rule.__subclasses__() for rule in group}
+def test_the_page_of_codes_is_up_to_date():
+    page = runpy.run_path(DOCS / "make_codes.py")["page"]()
+    assert page == text_of(DOCS / "codes.md"), "run python docs/make_codes.py"
+
+
+def test_the_catalog_finds_every_rule_in_a_new_process():
+    source = "".join(map(text_of, (ROOT / "yolo_cfgtool").rglob("*.py")))
+    declared = re.findall(r'= Rule\(\s*"([a-z-]+)",\s*"([a-z]+)"', source)
+    for sections in (("lint", "audit"), tuple({section for _, section in declared})):
+        script = f"from yolo_cfgtool.rules.catalog import rules_of; print(*(r.code for r in rules_of(*{sections})))"
+        found = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+        assert found == sorted(code for code, section in declared if section in sections)
+
+
+def test_trainers_speak_only_of_known_codes():
+    known = {rule.code for rule in rules_of("lint", "audit")}
+    assert {code for trainer in TRAINERS.values() for code in trainer.outcomes} <= known
 
 
 def test_manual_names_every_public_name_and_flag():
