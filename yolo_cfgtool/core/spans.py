@@ -72,3 +72,8 @@ def line_spans(text: str) -> list[tuple[int, int, int]]:
 def to_line_feeds(text: str) -> Fix:
     """Make the fix that ends every line with LF alone."""
     return Fix("LF line endings", tuple(Edit(*ending.span(), "\n") for ending in re.finditer(r"\r+\n?", text)))
+
+
+def line_around(text: str, position: int) -> Span:
+    """Return the line that holds a position, with its ending."""
+    return Span(text.rfind("\n", 0, position) + 1, text.find("\n", position) + 1 or len(text))

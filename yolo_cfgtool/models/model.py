@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,6 +14,9 @@ from ..core.options import choice, number, refused
 from ..core.problems import Problem
 from ..core.types import Floats, Resize, Size
 from ..trainers import TRAINERS, Trainer, TrainerName
+
+if TYPE_CHECKING:
+    from .graph import Branch, Graph, Removal
 
 
 @dataclass(frozen=True)
@@ -96,6 +100,18 @@ class EditableConfig(Config, ABC):
 
 class TrainableConfig(EditableConfig):
     """A darknet cfg or a model yaml, which training starts from."""
+
+    @abstractmethod
+    def graph(self) -> "Graph":
+        """Return the layers, traced at the config's size."""
+
+    @abstractmethod
+    def require_changeable_heads(self) -> None:
+        """Raise NoSoundWayError if the heads are of a kind that cannot be added or removed."""
+
+    @abstractmethod
+    def with_layers(self, change: "Branch | Removal") -> str:
+        """Return the text with layers added or removed."""
 
     def most_boxes(self) -> int | None:
         """Return how many boxes of one image the trainer loads with this config, if there is a limit."""

@@ -10,6 +10,7 @@ from ...core.problems import Problem, Rule
 from ...core.types import Floats, Resize, Size
 from ...core.wording import counted, format_size, option
 from ...trainers.darknet import ALEXEYAB, Darknet
+from ..graph import Branch, Graph, Removal
 from ..model import TrainableConfig
 from ..sizes import SIZE
 from ..source import Source
@@ -40,6 +41,23 @@ class DarknetConfig(TrainableConfig):
         from .edit import rewrite
 
         return rewrite(self, self.cfg, anchors, classes)
+
+    def graph(self) -> Graph:
+        from .graph import graph_of
+
+        return graph_of(self, self.cfg)
+
+    def require_changeable_heads(self) -> None:
+        from .layer_edits import require_changeable
+
+        require_changeable(self, self.cfg)
+
+    def with_layers(self, change: Branch | Removal) -> str:
+        from .layer_edits import with_branch, without_layers
+
+        if isinstance(change, Branch):
+            return with_branch(self.text, self.cfg, change)
+        return without_layers(self.text, self.cfg, change)
 
     def max_of_heads(self) -> list[int]:
         """Return each head's `max`, which has a default."""

@@ -12,12 +12,13 @@ from ...core.safe_yaml import line_of
 from ...core.types import Floats
 from ...core.wording import excerpt, option
 from ...trainers.yolov5 import YoloV5, likely_trainer, module_owner
+from ..graph import Branch, Graph, Removal
 from ..model import TrainableConfig
 from ..sizes import DEFAULT_SIZE, grid_at, rounded_size
 from ..source import DUPLICATE_KEY, SYNTAX, UNKNOWN_LAYER, AnchorFreeError, Source
 from .model_file import Entry, Layer, ModelFile
 from .rows import builder_reverses, read_rows
-from .strides import head_strides
+from .strides import layer_strides
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,6 +34,23 @@ class YamlConfig(TrainableConfig):
         from .edit import rewrite
 
         return rewrite(self, self.program, anchors, classes)
+
+    def graph(self) -> Graph:
+        from .graph import graph_of
+
+        return graph_of(self, self.model, self.program)
+
+    def require_changeable_heads(self) -> None:
+        from .layer_edits import require_changeable
+
+        require_changeable(self.model)
+
+    def with_layers(self, change: Branch | Removal) -> str:
+        from .layer_edits import with_branch, without_layers
+
+        if isinstance(change, Branch):
+            return with_branch(self.text, self.model, self.graph(), change)
+        return without_layers(self.text, self.model, self.graph(), change)
 
     def why_unfittable(self) -> str | None:
         module, anchors = self.model.head.module, self.model.anchors
@@ -119,7 +137,8 @@ def _row_count(anchors: Entry) -> int:
 
 def _strides(model: ModelFile, anchors: Entry, trainer: YoloV5, source: Source) -> list[float | None]:
     """One per head. A fork's head need not have one per input."""
-    strides, module = head_strides(model.layers, model.data.get("depth_multiple"), trainer, source), model.head.module
+    module = model.head.module
+    strides = layer_strides(model.layers, model.data.get("depth_multiple"), trainer, source)[len(model.layers) - 1 :]
     strides = strides[: max(len(strides) // module_kind(module).inputs_per_head, 1)]
     count = _row_count(anchors) or len(source.options.strides or strides)
     if module not in YAML_HEADS and (count != len(strides) or source.options.strides):

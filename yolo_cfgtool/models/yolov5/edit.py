@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import cast
 
-import yaml
 from lark import Token, Tree
 from lark.exceptions import LarkError
 
@@ -18,6 +17,7 @@ from ...core.wording import format_number
 from ...trainers.yolov5 import YoloV5
 from ..grammars import parser_for
 from ..model import Config
+from .lists import end_of
 from .model_file import Entry, ModelFile
 from .rows import builder_reverses
 
@@ -60,7 +60,7 @@ def _number_spans(config: Config, entry: Entry) -> list[list[Span]]:
     start, nested = entry.node.start_mark.index, isinstance(entry.value, list)
     nodes = [row.value for row in entry.node.value] if nested else [[entry.node]]
     try:
-        tree = parser_for("yolov5", "value.lark").parse(config.text[start : _end_of(entry.node)])
+        tree = parser_for("yolov5", "value.lark").parse(config.text[start : end_of(entry.node)])
         rows = [child.children if isinstance(child, Tree) else [child] for child in tree.children]
     except LarkError:
         rows = []
@@ -71,13 +71,6 @@ def _number_spans(config: Config, entry: Entry) -> list[list[Span]]:
     if [[span.end for span in row] for row in spans] != [[node.end_mark.index for node in row] for row in nodes]:
         raise ConfigError("this value cannot be edited in place; write it as plain numbers", config.path, entry.line)
     return spans
-
-
-def _end_of(node: yaml.Node) -> int:
-    """A block list's own end mark lies past the comments that follow it."""
-    while isinstance(node, yaml.SequenceNode) and not node.flow_style:
-        node = node.value[-1]
-    return int(node.end_mark.index)
 
 
 def _anchor_edits(config: Config, model: ModelFile, entry: Entry, rows: list[list[float]]) -> list[Edit]:
@@ -115,7 +108,7 @@ def _end_of_line(text: str, position: int) -> int:
 def _fresh_rows(text: str, model: ModelFile, entry: Entry, rows: list[list[float]]) -> Edit:
     """Rows in place of a count or a broken list. Its comments stay."""
     written = [f"[{join_numbers(row, ',', ', ')}]" for row in rows]
-    start, end = entry.node.start_mark.index, _end_of(entry.node)
+    start, end = entry.node.start_mark.index, end_of(entry.node)
     if entry.key is None or getattr(model.root, "flow_style", False):
         comments = "".join(comment + line_ending(text, end) for comment in _COMMENT.findall(text, start, end))
         return Edit(start, end, f"[{comments}{', '.join(written)}]")

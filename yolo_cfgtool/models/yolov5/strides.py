@@ -39,10 +39,13 @@ class _Stride(NamedTuple):
     unknown: frozenset[int] = frozenset()  # the layers on the way whose own factors it lacks
 
 
-def head_strides(
+def layer_strides(
     layers: Sequence[Layer], depth_multiple: object, trainer: YoloV5, source: Source
 ) -> list[float | None]:
-    """The stride of each input of the last layer; None where a fork's own module hides it."""
+    """Return the stride of each layer before the last, and then of each input of the last.
+
+    A stride is None where a fork's own module hides it.
+    """
     factors = [_factor(layer, trainer) for layer in layers[:-1]]
     # A fork that has its own modules may also have its own way to number them.
     severity: Severity | None = "warning" if None in factors or layers[-1].module not in YAML_HEADS else None
@@ -74,7 +77,8 @@ def head_strides(
         strides.append(
             _Stride(own, inputs[0].unknown) if 1 / _LARGEST <= own <= _LARGEST else _Stride(1, frozenset([index]))
         )
-    return [None if stride.unknown else stride.factor for stride in _inputs(layers[-1], strides, report)]
+    strides += _inputs(layers[-1], strides, report)
+    return [None if stride.unknown else stride.factor for stride in strides]
 
 
 def _inputs(layer: Layer, earlier: Sequence[_Stride], report: Callable[[int, str], object]) -> list[_Stride]:
