@@ -74,8 +74,10 @@ class UpdateOptions:
     force: bool = False
     num: int | None = None
     classes: int | None = None
+    heads: Sequence[int] | None = None  # their strides
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "heads", head_strides(self.heads))
         if self.num is not None:
             anchor_count(self.num)
         if self.classes is not None:
@@ -139,6 +141,17 @@ def path_of(name: str, value: object) -> str:
 def require_loaded(name: str, value: object, kind: type) -> None:
     if not isinstance(value, kind):
         raise refused(name, value, f"the {kind.__name__} that load_{name}() returns")
+
+
+def head_strides(value: object) -> tuple[int, ...] | None:
+    """Check the option `heads`, and return its strides, finest first."""
+    if value is None:
+        return None
+    strides = np.ravel(np.array(value, object)).tolist()
+    are_whole = all(isinstance(stride, numbers.Real) and stride % 1 == 0 and not stride < 1 for stride in strides)
+    if not (strides and are_whole and len(set(strides)) == len(strides)):
+        raise refused("heads", value, "the stride of each head once, such as 8,16,32")
+    return tuple(sorted(map(int, strides)))
 
 
 def anchor_count(num: int) -> int:

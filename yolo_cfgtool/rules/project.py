@@ -9,7 +9,18 @@ from ..models.model import Config, TrainableConfig, require_trainable
 from ..models.source import Source
 from ..trainers import YOLOV5, Trainer
 from ..trainers.loading import Loaded
-from . import box_layout, caches, cfg_numbers, cfg_training, flip, max_boxes, other_copy, splits, yaml_model
+from . import (
+    box_layout,
+    caches,
+    cfg_numbers,
+    cfg_training,
+    deep_layers,
+    flip,
+    max_boxes,
+    other_copy,
+    splits,
+    yaml_model,
+)
 from .config import read_and_lint
 
 # What is wrong with a config only when it is used to train.
@@ -18,6 +29,7 @@ TRAINING_CHECKS: tuple[Callable[[Config], Iterable[Problem]], ...] = (
     cfg_numbers.check,
     max_boxes.check_heads,
     yaml_model.check,
+    deep_layers.deep_layers,
 )
 # What is wrong with the loaded data. The config is None if it cannot be read.
 DATA_CHECKS: tuple[Callable[[Loaded, Config | None], Iterable[Problem]], ...] = (

@@ -42,6 +42,8 @@ class YoloV5(Trainer):
     config_flag = "--cfg"
     image_formats = ("JPEG", "PNG", "BMP", "TIFF", "WebP")
     turned_orientations = (6, 8)
+    most_heads = 5
+    cuts_weights = False
     smallest_image = 10
     loads_cut_jpegs = False
     resaves_jpegs = True

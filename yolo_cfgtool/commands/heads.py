@@ -1,0 +1,131 @@
+"""`--heads`: gives a config the heads that the caller lists, one checked step at a time."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ..anchors.assign import present_anchors
+from ..anchors.bands import bands_of
+from ..core.errors import ConfigError
+from ..core.head_order import scales_of
+from ..core.types import Floats
+from ..core.wording import option
+from ..models import read_config
+from ..models.branches import NoSoundWayError, branch_from, removal_of
+from ..models.graph import Branch, Graph, Removal
+from ..models.model import Config, TrainableConfig, require_trainable
+
+# After one of these, the layers that we see may not be those that the trainer builds.
+_HIDING_CODES = ("header-comment", "shape")
+
+
+def strides_of(config: Config) -> list[int]:
+    """Return the strides of the heads as whole numbers, finest first. The list is empty if they are unknown."""
+    return sorted(round(scale) for scale in scales_of(config.heads) or ())
+
+
+def with_heads(config: TrainableConfig, strides: Sequence[int]) -> TrainableConfig:
+    """Return the config with heads at exactly these strides. A new head's anchors are only a first guess.
+
+    Raises:
+        ConfigError: The structure gives no sound way to do it.
+    """
+    if strides_of(config) == sorted(strides):
+        return config
+    try:
+        _require_reachable(config, strides)
+        for stride in sorted(strides, reverse=True):
+            while stride not in (present := _head_strides(config.graph())):
+                base = present.index(min(other for other in present if other > stride))
+                config = _changed(config, branch_from(config.graph(), base))
+        unwanted = {head for head, stride in enumerate(_head_strides(config.graph())) if stride not in strides}
+        return _changed(config, removal_of(config.graph(), unwanted)) if unwanted else config
+    except NoSoundWayError as error:
+        raise ConfigError(f"The heads cannot be changed as {option('heads')} asks. {error}", config.path) from None
+
+
+def _head_strides(graph: Graph) -> list[int]:
+    return [round(stride or 0) for stride in graph.head_strides]
+
+
+def _require_reachable(config: TrainableConfig, strides: Sequence[int]) -> None:
+    config.require_changeable_heads()
+    for problem in config.problems:
+        if problem.code in _HIDING_CODES:
+            raise NoSoundWayError(f"Line {problem.line} must be corrected first. {problem.message}")
+    present = _head_strides(config.graph())
+    if not all(present):
+        raise NoSoundWayError("The strides cannot be traced through the layers. `yolo-cfgtool lint` says where.")
+    if len(set(present)) < len(present):
+        raise NoSoundWayError("Two of the heads have the same stride.")
+    if len(strides) > config.program.most_heads:
+        raise NoSoundWayError(f"The loss of {config.program.title} takes at most {config.program.most_heads} heads.")
+    for stride in strides:
+        if stride > max(present):
+            raise NoSoundWayError(f"Stride {stride} is coarser than the coarsest head, which has {max(present)}.")
+        if not math.log2(min(other for other in present if other >= stride) / stride).is_integer():
+            raise NoSoundWayError(f"Halving the stride of a present head never gives {stride}.")
+
+
+def _changed(config: TrainableConfig, change: Branch | Removal) -> TrainableConfig:
+    """Apply a change to the text, and confirm by reading it again that it gives the planned graph."""
+    graph, options = config.graph(), replace(config.options, strides=None)
+    try:
+        after = require_trainable(read_config(config.path, options, config.with_layers(change)))
+    except ConfigError:
+        raise NoSoundWayError("Its layers cannot be edited in place. Write each as a plain list.") from None
+    if [node.inputs for node in after.graph().nodes] != _planned_inputs(graph, change):
+        raise NoSoundWayError("Its layers cannot be edited in place, because they name each other in an unusual way.")
+    anchors = dict(zip(_head_strides(graph), present_anchors(config.heads), strict=True))
+    if isinstance(change, Branch):
+        base = anchors[2 * change.stride]
+        anchors[change.stride] = None if base is None else np.ceil(base / 2)
+    else:
+        anchors = {stride: own for head, (stride, own) in enumerate(anchors.items()) if head not in change.heads}
+    for problem in after.problems:
+        if problem.code in _HIDING_CODES:
+            raise NoSoundWayError(f"The new layers would not fit. {problem.what}")
+    if sorted(_head_strides(after.graph())) != sorted(anchors):
+        raise NoSoundWayError("The new layers would not give that stride at this input size.")
+    rows = [own for stride in _head_strides(after.graph()) if (own := anchors[stride]) is not None]
+    if len(rows) < len(anchors):
+        return after
+    return require_trainable(read_config(config.path, options, after.rewrite(rows, None)))
+
+
+def _planned_inputs(graph: Graph, change: Branch | Removal) -> list[tuple[int, ...]]:
+    if isinstance(change, Branch):
+        return [*(node.inputs for node in graph.nodes), *(layer.inputs for layer in change.layers)]
+    kept = (node for index, node in enumerate(graph.nodes) if index not in change.layers)
+    return [tuple(map(change.new_index, node.inputs)) for node in kept]
+
+
+def unchanged_layers(before: TrainableConfig, after: TrainableConfig) -> int:
+    """Count the first layers that are the same in both configs. Pretrained weights fit those."""
+    pairs = list(zip(before.graph().nodes, after.graph().nodes, strict=False))
+    differing = (
+        index
+        for index, (old, new) in enumerate(pairs)
+        if (old.kind, old.inputs, old.width) != (new.kind, new.inputs, new.width)
+    )
+    return next(differing, len(pairs))
+
+
+def needed_strides(config: Config, sizes: Floats) -> list[int] | None:
+    """Return the strides of the heads that have boxes of their size, if there are others and those can be removed."""
+    strides = [round(scale) for scale in scales_of(config.heads) or ()]
+    if not strides or not isinstance(config, TrainableConfig):
+        return None
+    bands = [band for band in bands_of(config.heads, "stride") if band.holds(sizes).any()]
+    needed = sorted(strides[head] for band in bands for head in band.heads)
+    return needed if 0 < len(needed) < len(strides) and attempt(config, needed) else None
+
+
+def attempt(config: TrainableConfig, strides: Sequence[int]) -> TrainableConfig | None:
+    """Return the config with heads at these strides, if that can be done."""
+    try:
+        return with_heads(config, strides)
+    except ConfigError:
+        return None

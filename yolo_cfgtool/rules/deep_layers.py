@@ -1,0 +1,34 @@
+"""A yaml whose layers go deeper than its coarsest head, which the trainer does not expect."""
+
+from collections.abc import Iterator
+
+from ..core.head_order import scales_of
+from ..core.problems import Problem, Rule
+from ..models.model import Config, TrainableConfig
+
+DEEP_LAYERS = Rule(
+    "deep-layers",
+    "audit",
+    "error",
+    "A yaml joins layers of stride 64 or more, but has no head that coarse. Validation then crashes.",
+    bad="yolov5s6.yaml with heads at strides 8, 16 and 32",
+    good="yolov5s.yaml",
+)
+
+
+def deep_layers(config: Config) -> Iterator[Problem]:
+    """Find an upsampled layer whose stride does not divide the size that the trainer pads images to."""
+    scales = scales_of(config.heads)
+    if not (scales and config.program.size_flag and isinstance(config, TrainableConfig)):
+        return
+    nodes, step = config.graph().nodes, max(32, *scales)
+    upsampled = [nodes[node.inputs[0]].stride or 0 for node in nodes if node.role == "upsample" and node.inputs]
+    if max(upsampled, default=0) > step:
+        what = (
+            f"The layers go down to stride {max(upsampled):g}, "
+            f"but {config.program.title} pads validation images only to"
+            f" a multiple of {step:g}, and then crashes where layers join."
+        )
+        yield DEEP_LAYERS.on_line(
+            None, what, f"Keep a head at stride {max(upsampled):g}, or start from a model that is less deep."
+        )
