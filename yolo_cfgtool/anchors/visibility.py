@@ -14,7 +14,7 @@ from .metrics import in_chunks
 from .recall import unmatched
 from .scoring import trained_ious
 
-_TOLERABLE = 0.1  # of the boxes, under the finest stride
+TOLERABLE_SHARE = 0.1  # of the boxes, under the finest stride
 
 
 class Visibility(NamedTuple):
@@ -32,9 +32,10 @@ def visibility(config: Config, sizes: Floats, centres: Floats, owners: Ints, anc
     heads, scales = config.heads, scales_of(config.heads)
     under = enough = lost = overwritten = None
     if scales:
-        sides = np.sqrt(sizes[:, 0] * sizes[:, 1])
-        if (under := float((sides < min(scales) - 1e-3).mean())) > _TOLERABLE:
-            last = math.ceil(_TOLERABLE * len(sides)) - 1
+        under = share_under(sizes, min(scales))
+        if under > TOLERABLE_SHARE:
+            sides = np.sqrt(sizes[:, 0] * sizes[:, 1])
+            last = math.ceil(TOLERABLE_SHARE * len(sides)) - 1
             factor, step = min(scales) / np.partition(sides, last)[last], max(math.ceil(max(scales)), 32)
             width, height = (math.ceil(side * factor / step - 1e-4) * step for side in config.size)
             enough = width, height
@@ -46,6 +47,11 @@ def visibility(config: Config, sizes: Floats, centres: Floats, owners: Ints, anc
         elif scales:
             lost, overwritten = _slot_losses(heads, sizes, centres, owners)
     return Visibility(min(scales) if scales else None, under, lost, overwritten, enough)
+
+
+def share_under(sizes: Floats, stride: float) -> float:
+    """Return the share of the boxes whose mean side is smaller than a stride."""
+    return float((sizes[:, 0] * sizes[:, 1] < (stride - 1e-3) ** 2).mean())
 
 
 def _slot_losses(heads: Sequence[Head], sizes: Floats, centres: Floats, owners: Ints) -> tuple[float, float]:

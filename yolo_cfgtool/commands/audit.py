@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..anchors.visibility import Visibility, visibility
+from ..anchors.visibility import TOLERABLE_SHARE, Visibility, visibility
 from ..core.errors import ConfigError, LabelError, MissingDataError
 from ..core.options import FitOptions, path_of, size_or_none
 from ..core.pending import PendingFiles
 from ..core.problems import Problem, Rule
-from ..core.types import PathArgument, SizeArgument
+from ..core.types import Floats, PathArgument, Size, SizeArgument
 from ..dataset.labels import Labels, labels_of
 from ..dataset.model import SPLITS, TRAIN, Dataset, clipped_sizes
 from ..models import path_and_options
@@ -27,8 +27,10 @@ from .autoanchor import autoanchor_warnings
 from .check import judge
 from .fitting import Fitter
 from .fixing import plan_fixes, within_reach, write_fixes
+from .heads import needed_strides
 from .lint import ignored_codes
 from .scaling import placed_sizes
+from .small_objects import Alternative, alternatives, small_objects
 from .warnings import MISSING_DATA
 
 STALE_ANCHORS = Rule(
@@ -80,6 +82,9 @@ class Audit:
     warnings: tuple[Problem, ...] = ()
     fixed: list[Problem] = field(default_factory=list)
     backup: str | None = None
+    alternatives: list[Alternative] = field(default_factory=list, repr=False)  # if many boxes are too small
+    needed_strides: list[int] | None = field(default=None, repr=False)  # if no box needs the other heads
+    data: str = field(default="", repr=False)  # the .data file or data yaml
 
     @property
     def passed(self) -> bool:
@@ -164,14 +169,18 @@ class Auditor:
             from ..rules import decoding
 
             problems += decoding.check(loaded)
-        names, splits, seen = loaded.project.names, summarise(loaded), None
+        result = Audit(
+            trainer.name, summarise(loaded), [], config, loaded.project.names, None, self.path, data=self.data
+        )
         train = loaded.dataset.select(loaded.dataset.images.splits == TRAIN)
         del loaded
         if len(train.boxes.class_id) and config and not config.why_unfittable():
-            seen, labels = _visibility(config, train, self.fit), labels_of(train)
+            result, labels = _with_visibility(result, config, train, self.fit), labels_of(train)
             del train  # the search needs the memory
             problems += _stale_anchors(config, labels, self.fit)
-        return Audit(trainer.name, splits, self._reported(problems), config, names, seen, self.path)
+            if result.alternatives:
+                problems.append(small_objects(result.alternatives[0]))
+        return replace(result, problems=self._reported(problems))
 
     def _check(self, files: PendingFiles) -> _Checked:
         config, trainer, problems = audit_config(Source(self.path, self.options, files.changed(self.path)))
@@ -235,13 +244,25 @@ def _stale_anchors(config: Config, labels: Labels, fit: FitOptions) -> Iterator[
             yield STALE_ANCHORS.on_line(line, warning.what, warning.hint)
 
 
-def _visibility(config: Config, train: Dataset, fit: FitOptions) -> Visibility:
-    boxes, extents = train.boxes, np.array(config.size, float)
-    if (fit.resize or config.resize) == "letterbox":
-        extents = placed_sizes(train.images.sizes, config.size, config.program)[boxes.image_index]
-    sizes, centres = clipped_sizes(boxes.xywh), boxes.xywh[:, :2] - 0.5
+def _with_visibility(result: Audit, config: TrainableConfig, train: Dataset, fit: FitOptions) -> Audit:
+    """Add how well the network can see the boxes, and what other heads or input sizes would do."""
+    boxes = train.boxes
+
+    def extents_at(size: Size) -> Floats:
+        if (fit.resize or config.resize) == "letterbox":
+            return placed_sizes(train.images.sizes, size, config.program)[boxes.image_index]
+        return np.array(size, float)
+
+    extents, sizes, centres = extents_at(config.size), clipped_sizes(boxes.xywh), boxes.xywh[:, :2] - 0.5
     sizes *= extents
     centres *= extents
     centres += np.array(config.size) / 2
     del extents
-    return visibility(config, sizes, centres, boxes.image_index, fit.anchor_t)
+    seen = visibility(config, sizes, centres, boxes.image_index, fit.anchor_t)
+    result = replace(result, visibility=seen, needed_strides=needed_strides(config, sizes))
+    del sizes, centres
+    if (seen.under_stride or 0) <= TOLERABLE_SHARE:
+        return result
+    width, height = np.nan_to_num(np.nanmedian(train.images.sizes, axis=0)).astype(int).tolist()
+    found = alternatives(config, (width, height), lambda size: clipped_sizes(boxes.xywh) * extents_at(size))
+    return replace(result, alternatives=list(found))

@@ -17,6 +17,7 @@ from ..core.options import (
     LabelOptions,
     SearchOptions,
     UpdateOptions,
+    head_strides,
     number,
     path_of,
     refused,
@@ -42,6 +43,7 @@ from ..trainers.loading import load_project
 from .audit import SplitSummary, limits_of, summarise
 from .autoanchor import AUTOANCHOR
 from .fitting import Fitter
+from .heads import strides_of, with_heads
 from .lint import ignored_codes
 from .set_up import Needs, set_up
 from .update import Change, update_config
@@ -59,6 +61,7 @@ class PrepareOptions:
     rename: Mapping[str, str] = field(default_factory=dict)
     drop: Sequence[str] = ()
     ignore: Iterable[str] = ()
+    heads: Sequence[int] | None = None
 
     def __post_init__(self) -> None:
         if number("val_share", self.val_share, 0, above=True) >= 1:
@@ -90,6 +93,7 @@ class Prepared:
     warnings: tuple[Problem, ...]
     left_out: dict[Reason, Count]
     names_files: tuple[str, ...] = field(repr=False)
+    stock: Config = field(repr=False)  # the config before
 
 
 def prepare(
@@ -108,6 +112,7 @@ def prepare(
     rename: Mapping[Any, str] | None = None,
     drop: str | int | Iterable[str | int] = (),
     ignore: Iterable[str] = (),
+    heads: Sequence[int] | None = None,
 ) -> Prepared:
     """Make a folder that is ready to train, and passes `audit` and `check`. The sources never change.
 
@@ -126,6 +131,7 @@ def prepare(
         rename: New class names by old name, or by id where there are no names. Equal names merge classes.
         drop: The classes whose boxes are left out.
         ignore: The codes of problems to accept in the config.
+        heads: The strides that the heads should have. Heads are added and removed to match.
 
     Returns:
         What was written, what was left out, and the command that trains.
@@ -144,6 +150,7 @@ def prepare(
         {str(old).strip(): str(new).strip() for old, new in (rename or {}).items()},
         [str(name).strip() for name in dropped],
         ignore,
+        heads,
     )
     return prepare_folder(
         path_of("config", config),
@@ -171,6 +178,9 @@ def prepare_folder(
     if name.casefold() in (*writer.names, PROJECT_FILE):
         raise ConfigError("The prepared folder has another file of this name. Rename the config.", path)
 
+    heads = head_strides(options.heads)
+    if heads:
+        with_heads(stock, heads)  # so that a refusal comes before the labels are read
     dataset = without_bad_images(_marking_unusable(read_dataset(sources, options.val, reading), trainer), reading)
     dataset = edit_classes(with_some_names(dataset), options.rename, options.drop)
     dataset = with_val_split(dataset, options.val_share)
@@ -178,7 +188,7 @@ def prepare_folder(
     dataset = clean_boxes(dataset, trainer.smallest_box(stock.size))
     splits = _summaries(dataset, boxes_read)
 
-    config, changes, change = _fitted_config(stock, dataset)
+    config, changes, change = _fitted_config(stock, dataset, heads)
     _require_sound(stock, config, ignored)
     names, left_out, names_files = list(dataset.names or ()), dict(dataset.left_out), dataset.names_files
     warnings = [*dataset.warnings, *class_warnings(dataset)]
@@ -201,7 +211,7 @@ def prepare_folder(
     config = replace(config, path=os.path.join(folder, name))
     unique = tuple(dict.fromkeys(warnings))
     return Prepared(
-        folder, config, names, splits, changes, command, writer.starts_inside, unique, left_out, names_files
+        folder, config, names, splits, changes, command, writer.starts_inside, unique, left_out, names_files, stock
     )
 
 
@@ -233,12 +243,18 @@ def _summaries(dataset: Dataset, boxes_read: Sequence[int]) -> dict[str, SplitSu
     return splits
 
 
-def _fitted_config(stock: TrainableConfig, dataset: Dataset) -> tuple[TrainableConfig, list[str], Change]:
+def _fitted_config(
+    stock: TrainableConfig, dataset: Dataset, heads: Sequence[int] | None
+) -> tuple[TrainableConfig, list[str], Change]:
     """Return the config as it is to be written, a list of what changed, and the fit of its anchors."""
     labels, classes = labels_of(replace(dataset, warnings=(), left_out={})), dataset.class_count
     most_boxes = int(np.bincount(labels.image_of_box).max())
     config, changes = set_up(stock, Needs(classes, int((dataset.images.splits == TRAIN).sum()), most_boxes))
-    change = update_config(Fitter(config, labels, FitOptions()), SearchOptions(), UpdateOptions(classes=classes))
+    change = update_config(
+        Fitter(config, labels, FitOptions()), SearchOptions(), UpdateOptions(classes=classes, heads=heads)
+    )
+    if heads and strides_of(config) != list(heads):
+        changes.append(f"heads at strides {','.join(map(str, heads))}")
     if config.heads[0].classes != classes:
         changes.append(counted(classes, "class"))
     if change.action != "kept":

@@ -1,5 +1,6 @@
 """`update`: decide on the anchors, put them into the config's text, and verify the result."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -17,9 +18,11 @@ from ..core.wording import counted, option
 from ..dataset.labels import LabelsArgument, as_labels
 from ..models import as_config
 from ..models.model import Config, require_trainable
+from ..rules.deep_layers import deep_layers
 from .autoanchor import AutoAnchor, autoanchor_of, autoanchor_warnings
 from .check import Verdict, judge, would_pass
 from .fitting import Candidate, Fitter
+from .heads import with_heads
 from .rewrite import Rewrite, rewritten
 from .warnings import fit_warnings
 
@@ -75,19 +78,62 @@ def update(
     force: bool = False,
     num: int | None = None,
     classes: int | None = None,
+    heads: Sequence[int] | None = None,
 ) -> Change:
-    """Fit anchors if the present ones are stale, or if `force`, `num` or another `method` asks. Writes nothing."""
+    """Fit new anchors into a config's text, if the present ones are stale. Nothing is written until `Change.write`.
+
+    Args:
+        config: A darknet cfg or a model yaml, as a path or loaded.
+        labels: One label source or several, as paths or loaded.
+        resize: How training brings an image to the input size. By default as the trainer does.
+        image_size: The size of images that are not on disk.
+        metric: The score to maximise. By default fitness for a yaml, and IoU for a cfg.
+        anchor_t: YOLOv5's hyperparameter of that name.
+        assign: How anchors reach the heads: by each head's stride, or in the order of their area.
+        min_size: Leave out boxes with both sides under this many pixels at the input.
+        decimals: The decimals of anchors in pixels.
+        tolerance: How much better the search must be before anchors are stale.
+        method: The search. Any but "best" refits anchors that are not stale.
+        seed: The seed of a method that draws random numbers.
+        generations: The generations of the genetic method.
+        tol: The change below which a clustering method stops.
+        force: Refit anchors that are not stale.
+        num: Refit with this many anchors in all.
+        classes: Set the number of classes, and the filters with it.
+        heads: The strides that the heads should have. Heads are added and removed to match, and anchors are refitted.
+
+    Returns:
+        The verdict on the config as it was, and its new text.
+
+    Raises:
+        ConfigError: The config cannot be read, or cannot be changed as asked.
+        LabelError: The labels are malformed, missing or too few.
+    """
     image = size_or_none("image_size", image_size)
     fitter = Fitter(
         as_config(config),
         as_labels(labels),
         FitOptions(resize, image, metric, anchor_t, assign, min_size, decimals, tolerance),
     )
-    return update_config(fitter, SearchOptions(method, seed, generations, tol), UpdateOptions(force, num, classes))
+    return update_config(
+        fitter, SearchOptions(method, seed, generations, tol), UpdateOptions(force, num, classes, heads)
+    )
 
 
 def update_config(fitter: Fitter, search: SearchOptions, options: UpdateOptions) -> Change:
-    require_trainable(fitter.config)
+    """Change the heads if the options ask for that, and then decide on the anchors."""
+    before = require_trainable(fitter.config)
+    if options.heads and (reshaped := with_heads(before, options.heads)) is not before:
+        change = _update_anchors(Fitter(reshaped, fitter.labels, fitter.options), search, replace(options, force=True))
+        verdict, _ = judge(fitter)
+        warnings = (*change.warnings, *(problem.as_notice() for problem in deep_layers(change.after)))
+        return replace(
+            change, config=before, current=verdict.current, gaps=verdict.gaps, best=verdict.best, warnings=warnings
+        )
+    return _update_anchors(fitter, search, options)
+
+
+def _update_anchors(fitter: Fitter, search: SearchOptions, options: UpdateOptions) -> Change:
     config, present = fitter.config, present_anchors(fitter.config.heads)
     asked = fitter.search(present, _counts(config, options.num) if options.num else (), search)
     verdict, untrained = judge(fitter)

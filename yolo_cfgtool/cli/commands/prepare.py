@@ -32,6 +32,7 @@ def add_flags(parser: ArgumentParser) -> None:
     parser.add_argument("configs", nargs=1, metavar="CONFIG", help="A stock darknet cfg or model yaml.")
     parser.add_argument("-o", dest="output", required=True, metavar="FOLDER", help="A new or empty folder.")
     model = add_model(parser, SIZE_HELP)
+    model.add("heads", "The strides that the heads should have. Heads are added and removed to match.")
     model.add("ignore", "Accept a config that has problems with this code. May be repeated.")
     add_labels(parser)
     group = Group(parser, "splits and classes")
@@ -57,7 +58,9 @@ def _renames(pairs: Sequence[str]) -> dict[str, str]:
 def run(job: Job) -> int:
     flags = job.flags
     drop = [name.strip() for name in flags.drop or ()]
-    options = PrepareOptions(rename=_renames(flags.rename or ()), drop=drop, **job.given("val", "val_share", "ignore"))
+    options = PrepareOptions(
+        rename=_renames(flags.rename or ()), drop=drop, **job.given("val", "val_share", "ignore", "heads")
+    )
     with _interrupted_by_kill():
         prepared = prepare_folder(
             job.path, job.sources(), flags.output, job.options(ConfigOptions), job.options(LabelOptions), options

@@ -26,12 +26,13 @@ from ..flags import (
 from ..job import Job, each_config, names_of
 from ..output.compare_report import copy_report
 from ..output.fit_report import autoanchor_lines, update_report
-from ..output.records import Record, change_record, copy_record
+from ..output.records import Record, change_record, copy_record, cost_record
 from ..project_file import Model
 
 EXAMPLES = (
     "yolov4-tiny.cfg --labels train.txt",
     "yolov5s.yaml --labels data.yaml --diff",
+    "yolov4-tiny.cfg --labels train.txt --heads 8,16,32",
     "hailo.json --from best.pt",
 )
 
@@ -42,6 +43,7 @@ def add_flags(parser: ArgumentParser) -> None:
     group.add("force", "Refit even if the anchors are not stale.")
     group.add("num", "Change the total number of anchors.")
     group.add("classes", "Set the number of classes, and the filters with it.")
+    group.add("heads", "The strides that the heads should have. Heads are added and removed to match.")
     group.add("from", "Copy this file's anchors instead of fitting any.")
     where = group.arguments.add_mutually_exclusive_group()
     where.add_argument("--diff", action="store_true", default=None, help="Print a unified diff, and write nothing.")
@@ -78,7 +80,7 @@ def _fit(job: Job) -> int:
     return _tell(
         job,
         change,
-        change_record(change, bool(written_to), unevolved),
+        change_record(change, bool(written_to), unevolved) | cost_record(change.after),
         lambda: update_report(change, written_to, unevolved),
     )
 

@@ -1,16 +1,18 @@
 """What `audit` prints."""
 
 import itertools
-import math
 from collections import Counter
 
 from ...anchors.visibility import Visibility
 from ...commands.audit import Audit
+from ...core.shell import command_line
 from ...core.types import Size
 from ...core.wording import counted, format_number, format_size
 from ...trainers import TRAINERS
+from .head_phrases import cost_text, listed, unneeded_heads
 from .phrases import table
 from .records import Record
+from .shell import as_operand, flag_words
 
 _CLASSES_SHOWN = 20
 
@@ -35,6 +37,8 @@ def audit_report(audit: Audit, fixable: list[str]) -> list[str]:
         table([["split", "images", "boxes", "loaded"], *rows]) if rows else [],
         _classes(audit),
         visibility_lines(audit.visibility, audit.config.size) if audit.visibility and audit.config else [],
+        _alternatives(audit),
+        unneeded_heads(audit.config, audit.needed_strides) if audit.config else [],
     ]
     return [line for part in parts if part for line in ("", *part)][1:]
 
@@ -64,12 +68,26 @@ def visibility_lines(seen: Visibility, size: Size) -> list[str]:
         "lose their cell and slot to another box": seen.overwritten,
     }
     lines = [f"  {share:6.1%} {what}" for what, share in shares.items() if share is not None]
-    if seen.enough_size:
-        cost = math.prod(seen.enough_size) / math.prod(size)
-        lines.append(
-            f"At {format_size(seen.enough_size)}, under a tenth would be that small, for {cost:.1f} times the pixels."
-        )
     return [f"Of the boxes loaded for training at {format_size(size)}:", *lines] if lines else []
+
+
+def _alternatives(audit: Audit) -> list[str]:
+    if not (audit.alternatives and audit.config):
+        return []
+    present, config = audit.alternatives[0], audit.config
+    rows = [["input", "heads", "too small", "cost", "command"]]
+    for each in audit.alternatives:
+        flags: dict[str, object] = {"labels": [audit.data], "trainer": config.options.trainer}
+        flags["heads"] = None if each.heads == present.heads else tuple(each.heads)
+        if each.size == present.size:
+            words = ["update", as_operand(audit.path), *flag_words(flags | {"size": config.options.size})]
+        else:  # `update` never changes the size that training uses
+            words = ["prepare", as_operand(audit.path), *flag_words(flags | {"size": each.size}), "-o", "larger"]
+        command = "(as it is)" if each is present else command_line(["yolo-cfgtool", *words])
+        rows.append(
+            [format_size(each.size), listed(each.heads), f"{each.too_small:.1%}", cost_text(each.cost), command]
+        )
+    return [*table(rows), "Neither a finer head nor a larger input is sure to raise mAP."] if len(rows) > 2 else []
 
 
 def audit_record(audit: Audit) -> Record:
@@ -79,5 +97,7 @@ def audit_record(audit: Audit) -> Record:
         "trainer": audit.trainer,
         "splits": {name: split._asdict() for name, split in audit.splits.items()},
         "visibility": audit.visibility and audit.visibility._asdict(),
+        "alternatives": [each._asdict() | {"cost": each.cost._asdict()} for each in audit.alternatives],
+        "needed_strides": audit.needed_strides,
         "problems": [problem.to_dict() for problem in audit.problems],
     }

@@ -18,7 +18,7 @@ from ...core.model import Fit
 from ...core.shell import command_line
 from ...core.wording import counted, format_size, place
 from ...models.model import Config, TrainableConfig
-from .phrases import METRIC_NAMES, anchors_of, assumptions, boxes_used, changed_parts, stride_of, table
+from .phrases import METRIC_NAMES, anchors_of, assumptions, boxes_used, changed_parts, has_other_heads, stride_of, table
 from .shell import as_operand, flag_words
 
 if TYPE_CHECKING:
@@ -26,6 +26,8 @@ if TYPE_CHECKING:
 
 
 def update_report(change: Change, written_to: str | None, unevolved: Fit | None) -> list[str]:
+    from .head_phrases import head_lines
+
     return [
         f"{change.config.path}: {boxes_used(change.boxes)}",
         assumptions(change.config, change.resize),
@@ -35,6 +37,7 @@ def update_report(change: Change, written_to: str | None, unevolved: Fit | None)
         *_head_table(change),
         "",
         *_why_stale(change),
+        *head_lines(change),
         *_what_was_done(change, written_to),
     ]
 
@@ -123,7 +126,7 @@ def _what_was_done(change: Change, written_to: str | None) -> list[str]:
     if change.action == "kept":
         forced = f"{METRIC_NAMES[change.metric]} {change.fitted.score(change.metric):.4f}"
         lines.insert(0, f"The anchors already fit and stay as they are; --force would give {forced}.")
-    elif change.changed and _optional(change):
+    elif change.changed and _optional(change) and not has_other_heads(change):
         lines.append("It would have kept the old ones too, so this refit is optional.")
     if written_to is None or not parts:
         return [*lines, f"Wrote {written_to}." if written_to else "Nothing to write."]

@@ -54,8 +54,14 @@ def boxes_used(boxes: Boxes) -> str:
     )
 
 
+def has_other_heads(rewrite: Rewrite) -> bool:
+    return [head.stride for head in rewrite.config.heads] != [head.stride for head in rewrite.after.heads]
+
+
 def changed_parts(rewrite: Rewrite, anchors: str) -> str:
-    """`anchors` is what to call those, if they changed."""
+    """Say what a rewrite changed. `anchors` is what to call those."""
+    if has_other_heads(rewrite):
+        return "new heads and anchors"
     pairs = list(zip(rewrite.config.heads, rewrite.after.heads, strict=True))
     parts = [anchors] * any(old.anchors != new.anchors for old, new in pairs)
     parts += [counted(pairs[0][1].class_count, "class")] * any(old.classes != new.classes for old, new in pairs)

@@ -7,6 +7,7 @@ from ...commands.prepare import Prepared
 from ...core.shell import command_line
 from ...core.wording import counted, shortened
 from ...dataset.model import Reason
+from .head_phrases import changed_heads
 from .phrases import assumptions, table
 from .records import Record
 from .shell import as_operand
@@ -44,7 +45,7 @@ def prepare_report(prepared: Prepared) -> list[str]:
     lines += textwrap.wrap(
         f"Changed in {os.path.basename(config.path)}: {', '.join(prepared.changes) or 'nothing'}.", 100
     )
-    lines.append(config.program.weights_advice)
+    lines += [*changed_heads(prepared.stock, config), config.program.weights_advice]
     if prepared.starts_inside:
         lines += ["To train from scratch:", f"    {command_line(['cd', as_operand(prepared.folder)])}"]
     else:

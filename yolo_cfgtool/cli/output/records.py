@@ -9,6 +9,7 @@ from ...core.errors import CfgToolError
 from ...core.model import Fit, Head
 from ...core.problems import Problem
 from ...core.types import Anchors
+from ...models.cost import cost_of
 from ...models.model import Config
 
 if TYPE_CHECKING:
@@ -26,7 +27,12 @@ def show_record(config: Config) -> Record:
         "size": config.stated_size,
         "trainer": config.stated_trainer,
         "heads": [_head(head) for head in config.heads],
+        **cost_record(config),
     }
+
+
+def cost_record(config: Config) -> Record:
+    return {"cost": cost_of(config)._asdict()}
 
 
 def comparison_record(comparison: Comparison) -> Record:

@@ -10,11 +10,11 @@ def flag_words(flags: Mapping[str, object]) -> Iterator[str]:
     """Options, by their Python names, as they are typed. A list is a repeated flag that takes a path."""
     for name, value in flags.items():
         for each in map(as_operand, value) if isinstance(value, list) else [value]:
-            if each is not False:
+            if each is not False and each is not None:
                 yield "--" + name.replace("_", "-")
             if isinstance(each, tuple):
                 yield ("x" if name.endswith("size") else ",").join(map(format_number, each))
-            elif not isinstance(each, bool):
+            elif not isinstance(each, bool | None):
                 yield str(each)
 
 

@@ -1,7 +1,9 @@
 """What `show` prints."""
 
 from ...core.wording import format_size
+from ...models.cost import cost_of
 from ...models.model import Config
+from .head_phrases import cost_text
 from .phrases import anchors_of, stride_of, table
 
 
@@ -13,4 +15,6 @@ def show_report(config: Config) -> list[str]:
         rows.append([str(head.layer), head.kind, grid, stride_of(head), classes, mask, anchors_of(head)])
     size = format_size(config.size) if config.stated_size else "unknown"
     trainer = f", for {config.trainer}" if config.stated_trainer else ""
-    return [f"{config.path}: input {size}{trainer}", *table([row[config.heads[0].layer is None :] for row in rows])]
+    lines = [f"{config.path}: input {size}{trainer}", *table([row[config.heads[0].layer is None :] for row in rows])]
+    cost = cost_of(config)
+    return lines if cost.predictions is None else [*lines, f"Cost per image: {cost_text(cost)}."]
