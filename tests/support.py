@@ -37,7 +37,11 @@ needs_links = pytest.mark.skipif(os.name == "nt", reason="Windows lets few users
 def examples(count):
     """Seeded, so that a run always tries the same ones."""
     return settings(
-        max_examples=count, derandomize=True, database=None, deadline=None, suppress_health_check=HealthCheck
+        max_examples=count,
+        derandomize=True,
+        database=None,
+        deadline=None,
+        suppress_health_check=HealthCheck,
     )
 
 

@@ -21,7 +21,7 @@ def test_the_verdict_is_the_trainers(case, trainer):
     result = outcome.get("with_opencv", outcome["result"])
     found = yc.audit(*lay_out(case["family"], case["write"], case["replace"], case["delete"]), trainer=trainer)
     # The trainer runs, and what it passes over may well be meant, so these are warnings.
-    only_warns = case["name"].endswith(("missing-label", "cutmix", "list-repeats-image")) and result == "loses"
+    only_warns = case["name"].endswith(("missing-label", "cutmix", "list-repeats-image")) and result != "fatal"
     assert found.passed == (result == "fine" or only_warns), found.problems
     if case.get("advice") or only_warns:
         assert set(codes(found.problems)) - {"stale-anchors"}
