@@ -94,7 +94,7 @@ def test_visibility_names_the_size_that_would_do():
     seen = yc.audit(config, data).visibility
     assert (seen.under_stride, seen.unmatched, seen.enough_size) == (0.3, 0, (352, 352)) and seen.overwritten >= 0.1
     assert yc.audit(config, data, size=352).visibility.under_stride == 0
-    assert "At 352x352, under a tenth would be that small, for 7.6 times" in run("audit", config, "--labels", data).out
+    assert "30.0% are smaller than the finest stride" in run("audit", config, "--labels", data).out
 
 
 def test_a_source_that_no_trainer_reads_points_to_prepare():

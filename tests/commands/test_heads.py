@@ -81,13 +81,14 @@ def yaml_of(rows, heads, style):
 def test_any_reachable_strides_are_reached(levels, block, join, style, ending, steps):
     rows, heads = pyramid(levels, block, join)
     text = cfg_of(rows, heads) if style == "cfg" else yaml_of(rows, heads, style)
-    config = yc.load_config(write("model", text.replace("\n", ending)))
+    name = "a.cfg" if style == "cfg" else "a.yaml"
+    config = yc.load_config(write(name, text.replace("\n", ending)))
     for strides in steps:
         if max(strides) <= max(strides_of(config)):
-            write("model", with_heads(config, sorted(strides)).text)
-            config = yc.load_config("model")
+            write(name, with_heads(config, sorted(strides)).text)
+            config = yc.load_config(name)
             assert sorted(head.stride for head in config.heads) == [(stride, stride) for stride in sorted(strides)]
-            assert not [problem for problem in yc.lint("model") if problem.severity == "error"]
+            assert not [problem for problem in yc.lint(name) if problem.severity == "error"]
     assert config.text.count("\n") == config.text.count(ending)
     for comment in re.finditer(r"(?m)^# (\d+)", config.text):
         assert int(comment[1]) == config.text.count("[", 0, comment.start()) - 1

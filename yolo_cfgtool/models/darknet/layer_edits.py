@@ -27,7 +27,7 @@ def require_changeable(config: Config, cfg: Cfg) -> None:
         if head.in_cells:
             raise NoSoundWayError("A [region] network has only one head. Start from a cfg with [yolo] heads.")
         if cfg.feeding_convolution(head) is None or cfg.section_of(head).get("embedding_layer"):
-            raise NoSoundWayError(f"The head at line {head.line} is fed by more than one convolution.")
+            raise NoSoundWayError(f"The head at line {head.line} reads more than the one convolution before it.")
     if config.heads[-1].layer != len(cfg.layers) - 1:
         raise NoSoundWayError("Other layers follow the last head, and darknet takes its settings from the last layer.")
 
@@ -58,9 +58,9 @@ def _new_section(text: str, cfg: Cfg, layer: NewLayer, index: int) -> list[str]:
     if layer.like is not None:
         return _copy(text, cfg.layers[layer.like], values)
     header, settings = _PLAIN[layer.role]
-    pattern = next((section for section in cfg.layers if f"[{section.name}]" == header), None)
-    if pattern and [entry.key for entry in pattern.options] == list(settings | values):
-        return _copy(text, pattern, settings | values)
+    for pattern in cfg.layers:  # to write it as the file does
+        if f"[{pattern.name}]" == header and [entry.key for entry in pattern.options] == list(settings | values):
+            return _copy(text, pattern, settings | values)
     return [header, *(f"{key}={value}" for key, value in (settings | values).items())]
 
 
