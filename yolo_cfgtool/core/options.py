@@ -15,6 +15,7 @@ from .types import MetricName, Resize, Size, SizeArgument
 from .wording import excerpt, option
 
 Assign = Literal["stride", "area"]
+Units = Literal["pixels", "cells"]
 Layout = Literal["nchw", "nhwc", "ahwe"]
 Method = Literal["best", "kmedians", "kmeans", "euclidean", "genetic", "sklearn", "sklearn-mini"]
 DTYPES = ("float32", "float16", "float64", "int8", "uint8", "int16", "uint16", "int32")

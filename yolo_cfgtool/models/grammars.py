@@ -10,5 +10,14 @@ from lark import Lark, Token, Transformer
 @functools.cache
 def parser_for(*path: str, transformer: Transformer[Token, Any] | None = None) -> Lark:
     # No lark cache: it is a pickle in the shared temp folder, and building takes only milliseconds.
+    return Lark(_grammar(path), parser="lalr", maybe_placeholders=False, transformer=transformer)
+
+
+@functools.cache
+def lexer_for(*path: str) -> Lark:
+    return Lark(_grammar(path), parser=None, lexer="basic")
+
+
+def _grammar(path: tuple[str, ...]) -> str:
     with open(os.path.join(os.path.dirname(__file__), *path), encoding="utf-8") as grammar:
-        return Lark(grammar.read(), parser="lalr", maybe_placeholders=False, transformer=transformer)
+        return grammar.read()

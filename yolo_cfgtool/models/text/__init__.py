@@ -1,0 +1,1 @@
+"""Anchors, masks and class counts in source code and settings of any language."""

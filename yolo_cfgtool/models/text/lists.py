@@ -1,0 +1,196 @@
+"""Finds every flat list of numbers or strings in a text, and the name that it is given to.
+
+No language is parsed. The scanner follows only brackets, indentation and assignments, which all have in common.
+"""
+
+from dataclasses import dataclass, field
+
+from .labels import Meaning, meaning_of
+from .tokens import Token, tokens_of
+
+_ADDERS = ("add", "append", "emplace_back", "push", "push_back")
+_TELLING = ("anchors", "masks", "classes")
+
+
+@dataclass(eq=False)
+class Owner:
+    """The name that values are given to in one statement."""
+
+    name: str = ""
+    line: int = 0
+    outer: str = ""  # the nearest name around it that is for anchors, masks or classes
+    is_assigned: bool = False
+    takes_items: bool = False  # it gets one number at a time, as in anchors[0] = 10
+    index: int | None = None  # the 0 in that
+
+    @property
+    def meaning(self) -> Meaning:
+        return meaning_of(self.name)
+
+    @property
+    def telling_name(self) -> str:
+        """Its own name, unless that says nothing."""
+        return self.outer if self.meaning == "neutral" else self.name
+
+
+@dataclass(eq=False)
+class FlatList:
+    """Values with nothing but separators between them."""
+
+    owner: Owner
+    items: list[Token]
+    is_bracketed: bool
+    follows_name: bool = False  # it is the whole value, and no argument or item inside that
+
+
+@dataclass
+class _Level:
+    """The state inside one pair of brackets."""
+
+    inherited: Owner
+    owner: Owner
+    names: list[Token] = field(default_factory=list)  # of the present statement
+    is_fresh: bool = True  # the next name starts another statement
+    hint: str = ""  # an earlier argument that tells, as in add_argument("--anchors", default=...)
+
+    @property
+    def has_owner(self) -> bool:
+        return self.owner is not self.inherited
+
+    def end_item(self, is_argument: bool) -> None:
+        """Take a comma or semicolon. An assignment goes on past it, as in `anchors = 10, 13`."""
+        if self.has_owner and not self.owner.is_assigned:
+            if is_argument and self.owner.meaning in _TELLING:
+                self.hint = self.owner.name
+            self.owner = self.inherited
+        self.is_fresh = True
+
+
+class Scan:
+    """The lists of a text.
+
+    Attributes:
+        numbers: Its lists of numbers, in order. A list that is part of a calculation is left out.
+        strings: Its lists of strings.
+        is_plain: Whether it holds nothing but numbers, and perhaps the word `anchors`.
+    """
+
+    def __init__(self, text: str) -> None:
+        self.numbers: list[FlatList] = []
+        self.strings: list[FlatList] = []
+        self._text, self._tokens = text, list(tokens_of(text))
+        self._levels = [_Level(Owner(), Owner())]
+        self._keys: list[tuple[int, str]] = []  # the yaml keys above this line, with their indentation
+        position = 0
+        while position < len(self._tokens):
+            position = self._read(position)
+        names = {token.text.lower() for token in self._tokens if token.kind == "NAME"}
+        self.is_plain = names <= {"anchors"} and bool(self.numbers)
+
+    def _kind(self, position: int) -> str:
+        return self._tokens[position].kind if 0 <= position < len(self._tokens) else "NEWLINE"
+
+    def _read(self, position: int) -> int:
+        """Take the token at a position, and return the next position."""
+        token, level = self._tokens[position], self._levels[-1]
+        if token.kind == "NUMBER":
+            return self._read_numbers(position)
+        if token.kind == "STRING":
+            self._note_string(position)
+        elif token.kind == "NAME":
+            is_method = position > 1 and self._tokens[position - 1].text == "." and self._kind(position - 2) == "CLOSE"
+            level.is_fresh = level.is_fresh or (
+                is_method and token.text.lower() not in _ADDERS
+            )  # as in (...).reshape(3, 2)
+            self._read_name(token, level)
+        elif token.kind == "ASSIGN" and not level.is_fresh:
+            self._read_assignment(position, level)
+        elif token.kind == "OPEN":
+            self._levels.append(_Level(level.owner, level.owner))
+        elif token.kind == "CLOSE" and len(self._levels) > 1:
+            self._levels.pop()
+        elif token.kind in ("COMMA", "SEMICOLON"):
+            level.end_item(is_argument=token.kind == "COMMA")
+        elif token.kind == "NEWLINE" and self._tokens[position - 1].text != "=":
+            level.is_fresh = True
+        return position + 1
+
+    def _read_name(self, token: Token, level: _Level) -> None:
+        if level.is_fresh:
+            level.owner, level.names, level.is_fresh = level.inherited, [], False
+        level.names.append(token)
+        if level.has_owner and token.text.lower() in _ADDERS:
+            level.owner.takes_items = True
+            return
+        # A type's name, as in `new Anchor(10, 13)`, does not take the values from the variable around it.
+        is_type = level.inherited.is_assigned and level.inherited.meaning == meaning_of(token.text)
+        if meaning_of(token.text) != "neutral" and not (level.has_owner and level.owner.is_assigned) and not is_type:
+            level.owner = Owner(token.text, token.line)
+
+    def _read_assignment(self, position: int, level: _Level) -> None:
+        if level.has_owner and level.owner.is_assigned:
+            return  # the second sign of `anchors: list[int] = ...`
+        telling = [name for name in level.names if meaning_of(name.text) != "neutral"]
+        name = (telling or level.names)[-1]
+        outer = level.hint or level.inherited.telling_name or self._key_above(name)
+        level.owner = Owner(name.text, name.line, outer if meaning_of(outer) in _TELLING else "", is_assigned=True)
+        if self._tokens[position - 1].text == "]":
+            level.owner.takes_items = True
+            subscript = self._tokens[position - 2]
+            level.owner.index = (
+                int(subscript.text) if subscript.text.isdecimal() and subscript.kind == "NUMBER" else None
+            )
+        if self._tokens[position].text == ":" and len(level.names) == 1 and len(self._levels) == 1:
+            self._keys.append((self._column(name), level.owner.telling_name))
+
+    def _column(self, token: Token) -> int:
+        return token.start - self._text.rfind("\n", max(token.start - 200, 0), token.start)
+
+    def _key_above(self, name: Token) -> str:
+        column = self._column(name)
+        while self._keys and self._keys[-1][0] >= column:
+            self._keys.pop()
+        return self._keys[-1][1] if self._keys else ""
+
+    def _read_numbers(self, first: int) -> int:
+        level, items, last, position = self._levels[-1], [], first, first
+        while position < len(self._tokens):
+            kind = self._kind(position)
+            is_key = kind == "NUMBER" and self._kind(position + 1) == "ASSIGN" and position > first
+            is_bullet = kind == "DASH" and self._kind(position - 1) in ("NEWLINE", "DASH")
+            if kind == "NUMBER" and not is_key:
+                items.append(self._tokens[position])
+                last = position
+            elif not (is_bullet or kind in ("COMMA", "SEMICOLON", "NEWLINE") or self._tokens[position].text[0] == "\\"):
+                break
+            position += 1
+        is_minus = self._kind(first - 1) == "DASH" and self._kind(first - 2) not in ("NEWLINE", "DASH")
+        is_calculated = (
+            is_minus or "OPERATOR" in (self._kind(first - 1), self._kind(last + 1)) or self._kind(last + 1) == "DASH"
+        )
+        is_subscript = (
+            len(items) == 1
+            and self._tokens[first - 1].text == "["
+            and (self._kind(first - 2) == "NAME" or self._tokens[first - 2].text == "]")
+        )
+        if not (is_calculated or is_subscript or self._kind(last + 1) == "ASSIGN"):
+            owner = level.owner if level.owner.name or not level.hint else Owner("", items[0].line, level.hint)
+            self.numbers.append(FlatList(owner, items, self._kind(last + 1) == "CLOSE", self._follows_name(first)))
+        level.is_fresh = level.is_fresh or not is_subscript
+        return last + 1
+
+    def _follows_name(self, position: int) -> bool:
+        before = position - 1 - (self._kind(position - 1) == "STRING")
+        if self._tokens[before].text in "({":  # as in setNumClasses(80)
+            return self._kind(before - 1) == "NAME" and meaning_of(self._tokens[before - 1].text) == "classes"
+        is_named = self._kind(before) == "NAME" and meaning_of(self._tokens[before].text) == "classes"
+        return is_named or self._kind(before) == "ASSIGN"
+
+    def _note_string(self, position: int) -> None:
+        """Add a string to the list before it, if that has the same owner."""
+        level = self._levels[-1]
+        owner = level.inherited
+        if len(self._levels) > 1 and owner.is_assigned and owner.meaning in ("names", "classes"):
+            if not (self.strings and self.strings[-1].owner is owner):
+                self.strings.append(FlatList(owner, [], is_bracketed=True))
+            self.strings[-1].items.append(self._tokens[position])
