@@ -1,15 +1,16 @@
 """Files that hold anchors to heads, and new anchors back into their text."""
 
-import os
+import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from ..core.errors import ConfigError
 from ..core.options import path_of, size_or_none
 from ..core.types import PathArgument, SizeArgument
 from ..trainers import TrainerName
-from .kinds import kind_of
+from .kinds import FileKind, kind_by_name, kind_of
 from .model import Config, ConfigOptions
-from .source import Source
+from .source import Source, split_selector
 
 
 def load_config(
@@ -19,8 +20,21 @@ def load_config(
     trainer: TrainerName | None = None,
     strides: Sequence[float] | None = None,
 ) -> Config:
-    """Read a file that holds anchors. The other arguments replace what the file implies."""
-    return read_config(os.fspath(path), ConfigOptions(size_or_none("size", size), trainer, strides))
+    """Read a file that holds anchors.
+
+    Args:
+        path: A cfg, model yaml, trained model, deployment setting or source file.
+        size: The network's input, as one number or (width, height). By default the file tells.
+        trainer: The program that reads it. By default the file tells.
+        strides: The stride of each head in file order, where they cannot be detected.
+
+    Returns:
+        The file's heads and settings.
+
+    Raises:
+        ConfigError: The file cannot be read, or holds no anchors.
+    """
+    return read_config(path_of("path", path), ConfigOptions(size_or_none("size", size), trainer, strides))
 
 
 def as_config(config: Config | PathArgument) -> Config:
@@ -33,17 +47,46 @@ def path_and_options(name: str, config: Config | PathArgument, asked: ConfigOpti
     if not isinstance(config, Config):
         return path_of(name, config), asked
     own = config.options
-    return config.path, ConfigOptions(
-        asked.size or own.size, asked.trainer or own.trainer, asked.strides or own.strides
+    return config.path, replace(
+        asked, size=asked.size or own.size, trainer=asked.trainer or own.trainer, strides=asked.strides or own.strides
     )
 
 
 def read_config(path: str, options: ConfigOptions, text: str | None = None) -> Config:
-    """`text` stands in for what is on disk."""
-    source = Source(path, options, text)
+    """Read a file that must hold anchors. `text` stands in for what is on disk."""
+    config = read_partly(path, options, text)
+    if config.refusal:
+        raise config.refusal
+    return config
+
+
+def read_partly(path: str, options: ConfigOptions, text: str | None = None) -> Config:
+    """Read a file that may tell only a part, such as class names. It then has a `refusal`."""
+    path, selector = split_selector(path)
+    source = Source(path, replace(options, selector=selector) if selector else options, text)
     if not source.opening:
-        raise ConfigError("is empty; fetch or save it again", path)
-    config = kind_of(source).read(source)
+        raise ConfigError("This file is empty. Fetch or save it again.", path)
+    kind = kind_of(source)
+    is_own = kind.is_binary or (re.search(kind.marker, source.text) and not source.options.selector)
+    config = kind.read(source) if is_own else _read_any_text(source, kind)
     if source.refusals:
         raise ConfigError(source.refusals[0].message, path, source.refusals[0].line)
     return config
+
+
+def _read_any_text(source: Source, kind: FileKind) -> Config:
+    """Read a text that lacks the marks of our formats. If it is named as a config, it may still be one."""
+    from .class_names import read_names
+    from .text.config import read
+
+    failure = None
+    if kind.trainer and kind_by_name(source.path) and not source.options.selector:
+        try:
+            return kind.read(source)
+        except ConfigError as error:
+            failure = error
+            source.refusals.clear()
+    config = read(source)
+    if config.heads:
+        return config
+    return read_names(source) or replace(config, refusal=failure or config.refusal)

@@ -14,7 +14,7 @@ class FileKind(NamedTuple):
     """What can be told of a file before it is read."""
 
     suffixes: tuple[str, ...]
-    marker: str  # a pattern in the text, for files under other names
+    marker: str  # a pattern in the text. A text file without it goes to the general reader
     read: Callable[[Source], Config]
     trainer: Trainer | None = None  # the usual one, where only one family has such files
     is_binary: bool = False
@@ -45,10 +45,15 @@ def _read_onnx(source: Source) -> Config:
     return read_onnx(source)
 
 
-def _read_engine(source: Source) -> Config:
-    from .trained import refuse_engine
+def _unreadable(name: str, suffixes: tuple[str, ...], marker: str = "(?!)") -> FileKind:
+    """Make a kind of model that is recognised only in order to say so."""
 
-    return refuse_engine(source)
+    def refuse(source: Source) -> Config:
+        from .trained import unreadable_model
+
+        raise unreadable_model(name, source.path)
+
+    return FileKind(suffixes, marker, refuse, is_binary=True)
 
 
 def _read_weights(source: Source) -> Config:
@@ -66,24 +71,13 @@ def _read_archive(source: Source) -> Config:
 def _read_json(source: Source) -> Config:
     from .deployment import depthai, hailo, nn_archive
 
-    for marker, read in (
-        ('"nn_config"', depthai.read),
-        (r'"heads"\s*:', nn_archive.read),
-        ('"bbox_decoders"', hailo.read),
-    ):
-        if re.search(marker, source.text):
-            return read(source)
-    return source.not_one_of("DepthAI's JSON, an NN archive's config.json or Hailo's NMS JSON")
+    if '"nn_config"' in source.text:
+        return depthai.read(source)
+    return hailo.read(source) if '"bbox_decoders"' in source.text else nn_archive.read(source)
 
 
 def _read_ncnn(source: Source) -> Config:
     from .deployment.ncnn import read
-
-    return read(source)
-
-
-def _read_anchor_list(source: Source) -> Config:
-    from .deployment.anchor_list import read
 
     return read(source)
 
@@ -103,18 +97,33 @@ def _yaml_has_head(lines: list[str]) -> bool:
 
 WEIGHTS = FileKind((".weights", ".backup"), r"\A\0{4}[\x01\x02]\0{3}", _read_weights, is_binary=True)
 
+_CFG = FileKind(
+    (".cfg",),
+    r"(?mi)(?:^\ufeff?|\r)[ \t]*\[ *(net|network|yolo|region|gaussian_yolo) *\]",
+    _read_cfg,
+    ALEXEYAB,
+    has_head=_cfg_has_head,
+)
 # A file under another name is of the first kind whose marker it holds.
 KINDS = (
-    FileKind((".pt", ".pth", ".torchscript"), r"\A(PK\x03\x04|\udc80\x02\udc8a)", _read_checkpoint, YOLOV5, True),
+    FileKind((".pt", ".pth"), r"\A(PK\x03\x04|\udc80\x02\udc8a)", _read_checkpoint, YOLOV5, True),
     FileKind((".onnx",), r"(?s)\A\x08.\x12", _read_onnx, YOLOV5, is_binary=True),
-    FileKind((".engine", ".plan", ".trt"), r"\A[fp]trt", _read_engine, is_binary=True),
+    _unreadable("a TensorRT engine", (".engine", ".plan", ".trt"), r"\A[fp]trt"),
+    _unreadable("a TFLite model", (".tflite",), r"(?s)\A.{4}TFL3"),
+    _unreadable("a TorchScript model", (".torchscript", ".ptl")),
+    _unreadable("an MNN model", (".mnn",)),
+    _unreadable("an OpenVINO model", (".blob",), r"\A(<\?xml[^>]*>)?\s*<net\s[^>]*>\s*<layers>"),
+    _unreadable("a model that is compiled for a device", (".rknn", ".hef", ".mlmodel")),
     WEIGHTS,
     FileKind((".tar.xz",), r"\A\udcfd7zXZ", _read_archive, is_binary=True),
-    FileKind((".json",), r'"nn_config"|"heads"\s*:|"bbox_decoders"', _read_json),
+    FileKind(
+        (".json",), r'(?s)\A\ufeff?\s*\{(?=.*("nn_config"|"bbox_decoders")|(?=.*"model"\s*:).*"heads"\s*:)', _read_json
+    ),
     FileKind((".param",), r"\A\ufeff?7767517\s", _read_ncnn),
-    FileKind((), r"\A\ufeff?(\s*anchors\s*[=:])?[\s\[(]*[0-9][^A-DF-Za-df-z]*\Z", _read_anchor_list),
-    FileKind((".yaml", ".yml"), r"(?m)^backbone *:", _read_yaml, YOLOV5, has_head=_yaml_has_head),
-    FileKind((".cfg",), "", _read_cfg, ALEXEYAB, has_head=_cfg_has_head),
+    FileKind(
+        (".yaml", ".yml"), r"(?ms)\A(?=.*^backbone *:)(?=.*^head *:)", _read_yaml, YOLOV5, has_head=_yaml_has_head
+    ),
+    _CFG,
 )
 
 
@@ -124,5 +133,5 @@ def kind_by_name(path: str) -> FileKind | None:
 
 
 def kind_of(source: Source) -> FileKind:
-    """Return a file's kind, by its suffix or else by its content."""
-    return kind_by_name(source.path) or next(kind for kind in KINDS if re.search(kind.marker, source.text))
+    """Return a file's kind, by its suffix or else by its content. Any other text counts as a cfg."""
+    return kind_by_name(source.path) or next((kind for kind in KINDS if re.search(kind.marker, source.text)), _CFG)

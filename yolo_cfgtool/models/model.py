@@ -3,14 +3,14 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, get_args
 
 import numpy as np
 
 from ..core import limits
 from ..core.errors import ConfigError
 from ..core.model import Head
-from ..core.options import choice, number, refused
+from ..core.options import Units, choice, number, refused
 from ..core.problems import Problem
 from ..core.types import Floats, Resize, Size
 from ..trainers import TRAINERS, Trainer, TrainerName
@@ -26,8 +26,11 @@ class ConfigOptions:
     size: Size | None = None
     trainer: TrainerName | None = None
     strides: Sequence[float] | None = None  # in file order
+    units: Units | None = None  # of the anchors in a text file
+    selector: str = ""  # the line or name of one set of anchors in a text file
 
     def __post_init__(self) -> None:
+        choice("units", self.units or "pixels", get_args(Units))
         if self.trainer is not None:
             choice("trainer", self.trainer, list(TRAINERS))
         if self.strides is not None:
@@ -63,8 +66,38 @@ class Config:
     options: ConfigOptions = field(default=ConfigOptions(), repr=False)  # that it was read with
     names: tuple[str, ...] | None = field(default=None, repr=False)  # of the classes, where the file lists them
     has_size: bool = field(default=True, repr=False)  # else `size` is only a usual one
+    is_size_assumed: bool = field(default=False, repr=False)  # the file runs at any size, and records none
+    is_size_fixed: bool = field(default=False, repr=False)  # it runs at no other size
+    refusal: ConfigError | None = field(default=None, repr=False, compare=False)  # why only `compare` can use it
 
     provisional = False  # training may replace its anchors and classes
+    needs_all_names = False  # it does not work unless it has one name for each class
+    whole_anchors = False  # its runtime stores anchors as integers
+    fixed_classes = False  # its layers would have to change with the class count
+
+    @property
+    def fixed_slots(self) -> bool:
+        """Whether the number of anchors on a head cannot be changed in this file."""
+        return False
+
+    @property
+    def class_count(self) -> int | None:
+        """The number of classes, if the file tells it."""
+        return self.heads[0].classes if self.heads else None
+
+    @property
+    def class_line(self) -> int | None:
+        """The line that a difference in the class count is reported at."""
+        return self.heads[0].line if self.heads else None
+
+    @property
+    def tells_masks(self) -> bool:
+        """Whether the file itself says which anchors belong to which head."""
+        return True
+
+    def places(self) -> list[dict[str, object]]:
+        """Say where a text file's anchors were found, and in which order and unit."""
+        return []
 
     @property
     def trainer(self) -> str:
@@ -97,6 +130,14 @@ class EditableConfig(Config, ABC):
     def rewrite(self, anchors: Sequence[Floats] | None, classes: int | None) -> str:
         """Return the text with these anchors (each head's own, in pixels) and classes. None leaves a value as it is."""
 
+    def storable(self, anchors: Sequence[Floats]) -> list[Floats]:
+        """Return the anchors that the file will hold if it is given these."""
+        return list(anchors)
+
+    def with_names(self, names: Sequence[str]) -> str | None:
+        """Return the text with these class names, if they can be written into it."""
+        return None
+
 
 class TrainableConfig(EditableConfig):
     """A darknet cfg or a model yaml, which training starts from."""
@@ -121,7 +162,7 @@ class TrainableConfig(EditableConfig):
 def require_editable(config: Config) -> EditableConfig:
     """Return the config, or raise ConfigError if its file is never written."""
     if not isinstance(config, EditableConfig):
-        message = "This is a trained model or an archive, which is never written. Update its config or settings."
+        message = "A trained model, an archive or a data yaml is never written. Update a config or a setting."
         raise ConfigError(message, config.path)
     return config
 

@@ -1,5 +1,6 @@
 """One file while it is being read: its text, the caller's options, and what was found wrong so far."""
 
+import os
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, TypeVar, cast
@@ -14,7 +15,7 @@ from ..core.types import Pair
 from ..core.wording import counted, option
 from ..trainers import TRAINERS
 from ..trainers.trainer import Trainer
-from .model import Config, ConfigOptions
+from .model import ConfigOptions
 
 SYNTAX = Rule(
     "syntax",
@@ -103,10 +104,6 @@ class Source:
             raise self.unparsable(1, "This holds NUL bytes, as UTF-16 and binary files do. Save it as UTF-8.")
         return self.text
 
-    def not_one_of(self, kinds: str) -> Config:
-        self.plain_text()
-        raise ConfigError(f"holds no anchors that this tool knows; give {kinds}", self.path)
-
     def trainer(self, default: Family) -> Family:
         """Return the trainer that the caller named, which must be of the same family as `default`."""
         asked = TRAINERS[self.options.trainer or default.name]
@@ -148,6 +145,12 @@ class Source:
     def limit_anchors(self, count: int, line: int | None) -> None:
         if count > limits.ANCHORS:
             raise ConfigError(f"{count:,} anchors are over the limit of {limits.ANCHORS}. Use fewer.", self.path, line)
+
+
+def split_selector(path: str) -> tuple[str, str]:
+    """Split FILE:LINE or FILE:NAME. A path that exists is never split."""
+    file, _, selector = path.rpartition(":")
+    return (file, selector) if selector and not os.path.exists(path) and os.path.isfile(file) else (path, "")
 
 
 def to_bytes(text: str) -> bytes:

@@ -12,7 +12,7 @@ _OTHERS = (
     "commands.prepare",
     "dataset.sources.folder",
     "models.darknet.weights",
-    "models.deployment.anchor_list",
+    "models.text.config",
     "models.deployment.ncnn",
     "models.trained.checkpoint",
 )

@@ -15,7 +15,7 @@ from ..model import EditableConfig
 from ..sizes import DEFAULT_SIZE, grid_at
 from ..source import AnchorFreeError, Source
 
-_DECODING = Decoding(refusal="a deployment setting leaves the formula to its runtime")
+NO_DECODING = Decoding(refusal="a deployment setting leaves the formula to its runtime")
 
 
 class SettingHead(NamedTuple):
@@ -30,6 +30,14 @@ class Setting(EditableConfig):
     @property
     def stated_trainer(self) -> None:
         return None
+
+    def storable(self, anchors: Sequence[Floats]) -> list[Floats]:
+        return whole_pixels(anchors) if self.whole_anchors else list(anchors)
+
+
+def whole_pixels(anchors: Sequence[Floats]) -> list[Floats]:
+    """Round each head's anchors for a file that holds integers."""
+    return [row.round().clip(1) for row in anchors]
 
 
 Kind = TypeVar("Kind", bound=Setting)
@@ -74,7 +82,7 @@ def setting_config(
             count,
             tuple(map(int, head.mask)),
             listed,
-            _DECODING,
+            NO_DECODING,
             fault,
         )
         for head, stride in zip(heads, strides, strict=True)

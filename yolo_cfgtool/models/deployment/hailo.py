@@ -12,6 +12,8 @@ from .json_tree import ShapeError, parse_json, reading_json
 
 
 class Hailo(Setting):
+    whole_anchors = True
+
     def rewrite(self, anchors: Sequence[Floats] | None, classes: int | None) -> str:
         text = self.text
         root = parse_json(text, self.path)

@@ -18,6 +18,7 @@ from ...core.types import Floats
 from ...core.wording import format_number, place
 from ..grammars import parser_for
 from ..model import Config
+from ..sizes import grid_at
 from ..source import Source
 from . import Setting, SettingHead, setting_config, shared_list
 
@@ -31,6 +32,7 @@ ANCHOR_SCALE = Rule(
 )
 
 _LAYER = "Yolov3DetectionOutput"
+_REGION_LAYER = "YoloDetectionOutput"
 _CLASSES, _SLOTS, _ANCHORS, _MASKS, _SCALES = 0, 1, 4, 5, 6
 _COUNTED = -23300  # a key this far below 0 is for an array that starts with its length
 
@@ -77,9 +79,15 @@ def _layers(text: str, kind: str) -> Iterator[_Layer]:
 
 
 class Ncnn(Setting):
+    fixed_classes = True
+
+    @property
+    def fixed_slots(self) -> bool:
+        return bool(re.search(r"(?m)^Convolution", self.text))
+
     def rewrite(self, anchors: Sequence[Floats] | None, classes: int | None) -> str:
         text, (layer,) = self.text, _layers(self.text, _LAYER)
-        edits = _set_integer(layer, _CLASSES, 20, classes) if classes else []
+        edits: list[Edit] = []
         if anchors is not None:
             if len({len(own) for own in anchors}) > 1:
                 raise ConfigError(
@@ -94,9 +102,41 @@ class Ncnn(Setting):
         return apply_edits(text, edits)
 
 
+class NcnnRegion(Ncnn):
+    """The layer for YOLOv2, which has one head and counts its anchors in grid cells."""
+
+    def like(self, other: Config) -> Config:
+        stride = self.heads[0].stride or (other.heads[0].stride if len(other.heads) == 1 else None)
+        return replace(self, heads=(replace(self.heads[0], stride=stride, grid=grid_at(self.size, stride)),))
+
+    @property
+    def fixed_slots(self) -> bool:
+        return True
+
+    def rewrite(self, anchors: Sequence[Floats] | None, classes: int | None) -> str:
+        (layer,) = _layers(self.text, _REGION_LAYER)
+        old = layer.parameters[_ANCHORS]
+        cells = old.floats if anchors is None else (anchors[0] / np.array(self.heads[0].unit)).ravel().tolist()
+        return apply_edits(self.text, renumber(old.spans, old.floats, cells, _real))
+
+
+def _read_region(source: Source, layer: _Layer) -> Config:
+    values = layer.parameters[_ANCHORS].floats
+    heads = [SettingHead(range(layer.integer(_SLOTS, 5)), None, layer.line)]
+    config = setting_config(NcnnRegion, source, "ncnn", values, heads, layer.integer(_CLASSES, 20), _size(source.text))
+    return replace(config, heads=(replace(config.heads[0], in_cells=True),))
+
+
+def _size(text: str) -> list[int] | None:
+    size = next(([layer.integer(0, 0), layer.integer(1, 0)] for layer in _layers(text, "Input")), [0])
+    return size if all(size) else None
+
+
 def read(source: Source) -> Config:
     text, line = source.plain_text(), None
     try:
+        if len(regions := list(_layers(text, _REGION_LAYER))) == 1:
+            return _read_region(source, regions[0])
         if len(layers := list(_layers(text, _LAYER))) != 1:
             raise ConfigError(
                 f"has {len(layers)} {_LAYER} layers, not one; without it the anchors are in your own code", source.path
@@ -104,7 +144,7 @@ def read(source: Source) -> Config:
         (layer,), line = layers, layers[0].line
         values, masks, scales = (layer.parameters[key].floats for key in (_ANCHORS, _MASKS, _SCALES))
         slots, classes = layer.integer(_SLOTS, 5), layer.integer(_CLASSES, 20)
-        size = next(([each.integer(0, 0), each.integer(1, 0)] for each in _layers(text, "Input")), [0])
+        size = _size(text)
         strides = [2 ** math.floor(math.log2(scale)) for scale in scales]
     except (LarkError, ValueError, LookupError, OverflowError, struct.error):
         raise ConfigError(
@@ -121,7 +161,7 @@ def read(source: Source) -> Config:
             f"has not {slots} masks for each of its {len(scales)} scales; correct them", source.path, line
         )
     heads = [SettingHead(masks[at * slots : (at + 1) * slots], stride, layer.line) for at, stride in enumerate(strides)]
-    config = setting_config(Ncnn, source, "ncnn", values, heads, classes, size if all(size) else None)
+    config = setting_config(Ncnn, source, "ncnn", values, heads, classes, size)
     if scales == strides:
         return config
     what = (

@@ -1,6 +1,7 @@
 """DepthAI's NN archive, and the config.json in it. Anchors follow the outputs' sorted names."""
 
 import itertools
+import json
 import posixpath
 from collections.abc import Sequence
 from dataclasses import replace
@@ -20,6 +21,16 @@ from .json_tree import Node, ShapeError, parse_json, reading_json
 
 
 class NnArchiveConfig(Setting):
+    needs_all_names = True
+
+    def with_names(self, names: Sequence[str]) -> str | None:
+        listed = _head(parse_json(self.text, self.path))["metadata"].get("classes")
+        if listed is None or not listed.items:
+            return None
+        first, last = listed.items[0].span, listed.items[-1].span
+        gap = self.text[first.end : listed.items[1].span.start] if len(listed.items) > 1 else ", "
+        return apply_edits(self.text, [Edit(first.start, last.end, gap.join(map(json.dumps, names)))])
+
     def rewrite(self, anchors: Sequence[Floats] | None, classes: int | None) -> str:
         text = self.text
         metadata = _head(parse_json(text, self.path))["metadata"]
@@ -60,6 +71,8 @@ def read(source: Source) -> Config:
 
 class PackedArchive(Config):
     """The archive itself, which is never written."""
+
+    needs_all_names = True
 
     @property
     def stated_trainer(self) -> None:

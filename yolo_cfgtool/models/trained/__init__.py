@@ -26,8 +26,15 @@ class TrainedHead(NamedTuple):
 
 
 def model_config(
-    source: Source, name: str, kind: str, heads: Sequence[TrainedHead], size: Size | None, trainer: Trainer
+    source: Source,
+    name: str,
+    kind: str,
+    heads: Sequence[TrainedHead],
+    size: Size | None,
+    trainer: Trainer,
+    names: object = None,
 ) -> Config:
+    """Make a Config of a model's heads. `names` is what the model stores as its class names, if anything."""
     source.limit_anchors(sum(len(head.anchors) for head in heads), None)
     values = np.concatenate([head.anchors for head in heads])
     strides = source.strides([(head.stride, head.stride) if head.stride else None for head in heads])
@@ -37,6 +44,7 @@ def model_config(
         0 < side <= limits.PIXELS for side in size or ()
     ):
         raise ConfigError("its class count or input size is out of range; export the model again", source.path)
+    is_size_assumed = not (source.options.size or size)
     size, warnings = rounded_size(source.options.size or size or DEFAULT_SIZE, [each and each[0] for each in strides])
     fault = None
     if np.allclose(heads[0].anchors.ravel(), np.arange(heads[0].anchors.size)):
@@ -70,12 +78,25 @@ def model_config(
         warnings=warnings,
         program=trainer,
         options=source.options,
+        names=class_names(names),
+        is_size_assumed=is_size_assumed,
     )
 
 
-def refuse_engine(source: Source) -> Config:
-    raise ConfigError(
-        "is a TensorRT engine, whose anchors cannot be read; give the .onnx or .pt that it was built from", source.path
+def class_names(stored: object) -> tuple[str, ...] | None:
+    """Return a model's class names from a list, or a dict by id. Names that are only the ids count as none."""
+    if isinstance(stored, dict):
+        stored = [stored.get(index) for index in range(len(stored))]
+    if not isinstance(stored, list | tuple) or not all(isinstance(name, str) for name in stored):
+        return None
+    are_ids = all(name in (str(index), f"class{index}") for index, name in enumerate(stored))
+    return None if are_ids else tuple(stored)
+
+
+def unreadable_model(kind: str, path: str) -> ConfigError:
+    """Make the error for a kind of model whose anchors cannot be read."""
+    return ConfigError(
+        f"This is {kind}, whose anchors cannot be read. Give the checkpoint that it was made from.", path
     )
 
 

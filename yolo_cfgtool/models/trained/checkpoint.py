@@ -20,7 +20,7 @@ from ...core.types import Floats
 from ...trainers.yolov5 import likely_trainer
 from ..model import Config
 from ..source import AnchorFreeError, Source
-from . import TrainedHead, inert_pickle, model_config
+from . import TrainedHead, inert_pickle, model_config, unreadable_model
 from .inert_pickle import Stub
 
 ANCHOR_ORDER = Rule(
@@ -59,6 +59,8 @@ def read(source: Source) -> Config:
     try:
         with open(path, "rb") as file, np.errstate(all="ignore"):
             archive = zipfile.ZipFile(cast("IO[bytes]", Bounded(file, path, sys.maxsize)))
+            if any(name.endswith("/constants.pkl") for name in archive.namelist()):
+                raise unreadable_model("a TorchScript model", path)
             return _read_model(_Archive(archive, path), source)
     except OverflowError:
         raise ConfigError(
@@ -177,7 +179,8 @@ def _read_model(archive: _Archive, source: Source) -> Config:
     ]
     side = _members(top.get("opt")).get("imgsz")
     trainer = likely_trainer([*(other for other, _ in modules), name])
-    config = model_config(source, "checkpoint", name, heads, (side, side) if type(side) is int else None, trainer)
+    size, names = (side, side) if type(side) is int else None, _members(model).get("names")
+    config = model_config(source, "checkpoint", name, heads, size, trainer, names)
     if strides is not None and not np.allclose(rows, expected, rtol=0.01):
         what = "its loss used other anchors on these heads than its inference does, so its boxes are off"
         warning = ANCHOR_ORDER.notice(what, "retrain with the finest head first, or with --noautoanchor")

@@ -16,7 +16,9 @@ _MOST_VALUES = 2**24
 
 
 class Graph:
-    def __init__(self, model: onnx.ModelProto) -> None:
+    def __init__(self, model: onnx.ModelProto, folder: str) -> None:
+        self._folder = folder  # that external data lies in
+        self.output_names = [output.name for output in model.graph.output]
         self.nodes = list(model.graph.node)
         self.makers = {name: node for node in self.nodes for name in node.output}
         self._stored = {tensor.name: tensor for tensor in model.graph.initializer}
@@ -35,8 +37,8 @@ class Graph:
         if node is None or node.op_type == "Constant":
             value = self._stored.get(name) if node is None else onnx.helper.get_attribute_value(node.attribute[0])
             if isinstance(value, onnx.TensorProto):
-                is_here = value.data_location != onnx.TensorProto.EXTERNAL and math.prod(value.dims) <= _MOST_VALUES
-                value = onnx.numpy_helper.to_array(value) if is_here else None
+                is_small = math.prod(value.dims) <= _MOST_VALUES
+                value = onnx.numpy_helper.to_array(value, self._folder) if is_small else None
             return None if value is None else np.array(value, float)
         if (
             node.op_type not in (*_SAME_VALUES, "Gather", "Mul", "Reshape")

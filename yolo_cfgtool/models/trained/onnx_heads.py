@@ -1,7 +1,10 @@
 """The heads of an exported model. Each squares a logistic, and multiplies that by its anchors."""
 
+import ast
 import itertools
+import os
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import permutations
 
 import numpy as np
@@ -12,36 +15,84 @@ from ...core import limits
 from ...core.errors import ConfigError
 from ...core.files import read_bytes
 from ...core.head_kinds import Decoding
-from ...core.types import Floats
+from ...core.model import Head
+from ...core.types import Floats, Size
 from ...trainers.yolov5 import YOLOV5, YOLOV7
 from ..model import Config
+from ..sizes import DEFAULT_SIZE
 from ..source import AnchorFreeError, Source
-from . import TrainedHead, model_config
+from . import TrainedHead, class_names, model_config, unreadable_model
 from .onnx_graph import Graph, dimensions
+
+_QUANTISED = {"QuantizeLinear", "DequantizeLinear", "QLinearConv"}
 
 
 def read_heads(source: Source) -> Config:
     data = read_bytes(source.path, limits.ONNX_BYTES, ConfigError)
     try:
-        graph = Graph(onnx.load_model_from_string(data))
+        model = onnx.load_model_from_string(data)
+        graph = Graph(model, os.path.dirname(os.path.realpath(source.path)))
+        operators = {node.op_type for node in graph.nodes}
+        if operators & _QUANTISED:
+            raise unreadable_model("a quantised ONNX model", source.path)
         with np.errstate(all="ignore"):
             found = list(
                 itertools.islice(filter(None, (_head(node, graph) for node in graph.nodes)), limits.ANCHORS + 1)
             )
+    except (onnx.checker.ValidationError, OSError):
+        message = "Its external data is missing or cannot be read. Put that file beside it, under its original name."
+        raise ConfigError(message, source.path) from None
     except (DecodeError, StopIteration, ValueError, TypeError, LookupError, ArithmeticError):
         raise ConfigError("is cut off, damaged or no ONNX model; fetch or export it again", source.path) from None
+    height, width = [*dimensions(graph.image)[2:], 0, 0][:2]
+    size = (width, height) if width and height else None
+    names = _names(model)
     if not found and graph.outputs and all(len(shape) >= 4 for shape in graph.outputs):
-        raise ConfigError(
-            "has raw heads, and so no anchors inside; give the checkpoint that it was exported from", source.path
-        )
+        return _raw_heads(source, graph, size, names)
+    if not found and "ConvInteger" in operators:
+        raise unreadable_model("a quantised ONNX model", source.path)
     if not found:
         raise AnchorFreeError(
             "is anchor-free, or does not decode as YOLOv5 and YOLOv7 do; there are no anchors to read", source.path
         )
-    height, width = [*dimensions(graph.image)[2:], 0, 0][:2]
     trainer = YOLOV5 if found[0][1] else YOLOV7
-    return model_config(
-        source, "onnx", "Detect", [head for head, _ in found], (width, height) if width and height else None, trainer
+    config = model_config(source, "onnx", "Detect", [head for head, _ in found], size, trainer, names)
+    return replace(config, is_size_fixed=bool(size))
+
+
+def _names(model: onnx.ModelProto) -> object:
+    """YOLOv5's export stores its class names as the text of a Python literal."""
+    text = next((entry.value for entry in model.metadata_props if entry.key == "names"), "None")
+    try:
+        return ast.literal_eval(text[: limits.CONFIG_BYTES])
+    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        return None
+
+
+def _raw_heads(source: Source, graph: Graph, size: Size | None, names: object) -> Config:
+    """Read what the outputs tell without anchors. Only with five axes do they tell slots from classes."""
+    source.limit_anchors(len(graph.outputs), None)
+    heads = []
+    for name, shape in zip(graph.output_names, graph.outputs, strict=True):
+        has_slots = len(shape) == 5 and 0 < shape[1] <= limits.ANCHORS and shape[4] > 5
+        stride = size[0] / shape[3] if size and has_slots and shape[3] else graph.strides.get(name)
+        mask, classes = (tuple(range(shape[1])), shape[4] - 5) if has_slots else ((), None)
+        heads.append(
+            Head(None, "Detect", None, None, (stride, stride) if stride else None, classes, mask, (), Decoding())
+        )
+    message = "This has raw heads, and so no anchors inside. Give the checkpoint that it was exported from."
+    return Config(
+        source.path,
+        "onnx",
+        size or DEFAULT_SIZE,
+        YOLOV5.resize,
+        tuple(heads),
+        program=YOLOV5,
+        options=source.options,
+        names=class_names(names),
+        is_size_assumed=not size,
+        is_size_fixed=bool(size),
+        refusal=ConfigError(message, source.path),
     )
 
 

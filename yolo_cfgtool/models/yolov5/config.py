@@ -109,6 +109,7 @@ def read(source: Source) -> YamlConfig:
         warnings,
         program=trainer,
         options=source.options,
+        is_size_assumed=source.options.size is None,
         model=model,
     )
 

@@ -1,0 +1,86 @@
+"""Files that hold only class names: one name on each line, or a data yaml."""
+
+import os
+import re
+from collections.abc import Sequence
+from typing import TypeVar
+
+from ..core import safe_yaml
+from ..core.errors import ConfigError
+from ..core.spans import line_ending
+from ..core.types import Floats
+from .model import Config, EditableConfig
+from .sizes import DEFAULT_SIZE
+from .source import Source
+
+_NAME = re.compile(r"[^=(){}\[\];#]{1,100}")
+_SAYS_SO = re.compile("name|label|class", re.IGNORECASE)
+
+
+class ClassNames(Config):
+    """A list of class names. A data yaml is never written, because it says what the labels mean."""
+
+    needs_all_names = True
+
+    @property
+    def class_count(self) -> int:
+        return len(self.names or ())
+
+
+class NamesFile(ClassNames, EditableConfig):
+    """One class name on each line. The lines may start with their number."""
+
+    def rewrite(self, anchors: Sequence[Floats] | None, classes: int | None) -> str:
+        return self.text
+
+    def with_names(self, names: Sequence[str]) -> str | None:
+        is_meant = _SAYS_SO.search(os.path.basename(self.path)) or set(names) & set(self.names or ())
+        if not is_meant or not all(name.isprintable() and name == name.strip() for name in names):
+            return None
+        lines, ending = self.text.removeprefix("\ufeff").splitlines(), line_ending(self.text, 0)
+        numbered = [f"{index} {name}" for index, name in enumerate(names)] if _are_numbered(lines) else names
+        opening = "\ufeff" if self.text.startswith("\ufeff") else ""
+        return opening + ending.join(numbered) + self.text[len(self.text.rstrip()) :]
+
+
+def read_names(source: Source) -> Config | None:
+    """Read a file as class names, if it is such a file."""
+    text, suffix = source.plain_text().removeprefix("\ufeff"), os.path.splitext(source.path)[1].lower()
+    if suffix in (".yaml", ".yml") and re.search(r"(?m)^names *:", text):
+        names = safe_yaml.load(text, source.path, ConfigError).data.get("names")
+        if isinstance(names, dict) and set(names) == set(range(len(names))):
+            names = [names[index] for index in range(len(names))]
+        return _config(ClassNames, source, names) if isinstance(names, list) else None
+    lines = [line.strip() for line in text.rstrip().splitlines()]
+    is_plain = all(map(_NAME.fullmatch, lines)) and re.search(r"[^\W\d]", text)
+    if lines and (suffix == ".names" or (suffix in (".txt", ".labels") and is_plain)):
+        return _config(NamesFile, source, [line.split(None, 1)[1] for line in lines] if _are_numbered(lines) else lines)
+    return None
+
+
+def _are_numbered(lines: Sequence[str]) -> bool:
+    return all(re.match(rf"{index}\s+\S", line) for index, line in enumerate(filter(None, lines)))
+
+
+Kind = TypeVar("Kind", bound=ClassNames)
+
+
+def _config(kind: type[Kind], source: Source, names: Sequence[object]) -> Kind:
+    what = "This holds class names, and no anchors."
+    hint = (
+        "`compare` takes it beside a model."
+        if kind is NamesFile
+        else "It looks like a data yaml, which goes after --labels."
+    )
+    return kind(
+        source.path,
+        "names",
+        DEFAULT_SIZE,
+        "stretch",
+        (),
+        source.text,
+        options=source.options,
+        names=tuple(map(str, names)),
+        has_size=False,
+        refusal=ConfigError(f"{what} {hint}", source.path),
+    )

@@ -1,0 +1,351 @@
+"""A source file or a setting of any kind, as a Config. It says little alone, and more beside a reference."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ...core.errors import ConfigError
+from ...core.model import Head
+from ...core.problems import Edit, Problem, Rule
+from ...core.spans import apply_edits
+from ...core.types import Floats
+from ...core.wording import counted, excerpt, format_number, format_pairs, option
+from ...trainers import TRAINERS, YOLOV5
+from ..deployment import NO_DECODING, Setting, whole_pixels
+from ..model import Config
+from ..sizes import DEFAULT_SIZE, grid_at
+from ..source import Source
+from .layout import Layout, Target, is_plausible, layout_of, same_rows, stock_marks
+from .lists import Scan
+from .sets import AnchorSet, class_counts, known_sets, mask_sets, named_sets, plain_set, shaped_sets
+from .tokens import Token
+
+MASKS = Rule(
+    "masks",
+    "compare",
+    "error",
+    "The masks in a source file give its heads other anchors than the model has. Correct them by hand.",
+    bad="masks = [[1, 2, 3], [3, 4, 5]]",
+    good="masks = [[0, 1, 2], [3, 4, 5]]",
+)
+FIXED_MASKS = Rule(
+    "fixed-masks",
+    "warning",
+    "warning",
+    "A plain list has six anchors, which keras-yolo3 assigns to its heads in its own way.",
+    bad="anchor_mask = [[3,4,5], [1,2,3]]",
+    good="anchor_mask = [[3,4,5], [0,1,2]]",
+)
+UNSURE_CLASSES = Rule(
+    "unsure-classes",
+    "warning",
+    "warning",
+    "A source file has several different class counts, so none is compared or written.",
+    bad="NUM_CLASSES = 80\nNUM_CLASSES = 20",
+    good="NUM_CLASSES = 80",
+)
+
+_USUAL_SLOTS = 3
+_DECIMALS = {"pixels": 3, "cells": 5}
+_MOST_LISTED = 10
+_LEAST_RANGE = 8  # in area
+
+
+class Held(NamedTuple):
+    """A set of anchors, and how the file holds it."""
+
+    found: AnchorSet
+    layout: Layout
+
+    @property
+    def rows(self) -> list[Floats]:
+        return self.layout.rows(self.found.values)
+
+    def storable(self, rows: Sequence[Floats]) -> list[Floats]:
+        """Return anchors in pixels as this set can hold them."""
+        if all(number.is_integer for number in self.found.numbers) and self.layout.units == "pixels":
+            return whole_pixels(rows)
+        decimals = _DECIMALS[self.layout.units]
+        return [np.round(row / scale, decimals) * scale for row, scale in zip(rows, self.layout.scales, strict=True)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class TextFile(Setting):
+    """The sets of anchors and the class counts that were found in a text."""
+
+    scan: Scan = field(repr=False, compare=False)
+    held: tuple[Held, ...] = field(default=(), repr=False, compare=False)
+    counts: tuple[Token, ...] = field(default=(), repr=False, compare=False)
+    other: Config | None = field(default=None, repr=False, compare=False)  # that it was read beside
+    states_masks: bool = field(default=False, repr=False)
+
+    @property
+    def class_count(self) -> int | None:
+        return int(self.counts[0].value) if self.counts else None
+
+    @property
+    def class_line(self) -> int | None:
+        return self.counts[0].line if self.counts else None
+
+    @property
+    def fixed_slots(self) -> bool:
+        return True
+
+    @property
+    def tells_masks(self) -> bool:
+        return self.states_masks
+
+    def places(self) -> list[dict[str, object]]:
+        return [
+            {
+                "line": found.line,
+                "name": found.name,
+                "order": "finest-first" if layout.is_finest_first else "coarsest-first",
+                "units": layout.units,
+            }
+            for found, layout in self.held
+        ]
+
+    def storable(self, anchors: Sequence[Floats]) -> list[Floats]:
+        # Sets that were equal stay equal, so one that holds integers decides for all.
+        stored = [held.storable(anchors) for held in self.held]
+        return next((rows for rows in stored if all((row % 1 == 0).all() for row in rows)), stored[0])
+
+    def rewrite(self, anchors: Sequence[Floats] | None, classes: int | None) -> str:
+        new = dict.fromkeys(self.counts, float(classes)) if classes else {}
+        for held in self.held if anchors is not None else ():
+            layout = held.layout
+            for mask, scale, row in zip(layout.masks, layout.scales, held.storable(anchors or ()), strict=True):
+                numbers = [held.found.numbers[2 * index + side] for index in mask for side in (0, 1)]
+                new |= dict(zip(numbers, (row / scale).ravel().tolist(), strict=True))
+        edits = [
+            Edit(number.start, number.start + len(number.digits), _spelled(value, number))
+            for number, value in new.items()
+            if abs(value - number.value) > 1e-9
+        ]
+        return apply_edits(self.text, edits)
+
+    def like(self, other: Config) -> Config:
+        """Read the file again, now that the other file tells how many anchors to look for."""
+        other = other.other or other if isinstance(other, TextFile) else other
+        if not other.heads:
+            return self
+        target = Target(other.heads)
+        held = _chosen(self, target)
+        if not held:
+            return self  # with the heads of another network, if any
+        masks = mask_sets(self.scan, target.slots)
+        bare = replace(
+            self, held=tuple(held), other=other, refusal=None, states_masks=bool(masks or held[0].found.row_length)
+        )
+        heads = _heads(bare, held[0].found, held[0].layout)
+        warnings = (*self.warnings, *_keras_warnings(self, held[0]))
+        return replace(bare, heads=heads, warnings=warnings, problems=tuple(_mask_problems(masks, held[0], other)))
+
+
+def read(source: Source) -> TextFile:
+    """Read a text alone. If it does not hold exactly one set of anchors, the result has a `refusal`."""
+    scan, options = Scan(source.plain_text()), source.options
+    trainer = TRAINERS[options.trainer or YOLOV5.name]
+    counts, warnings = _class_counts(scan, source)
+    lists = [[item.text.strip() for item in found.items] for found in scan.strings if len(found.items) > 1]
+    config = TextFile(
+        source.path,
+        "anchor-list" if scan.is_plain else "text",
+        options.size or DEFAULT_SIZE,
+        trainer.resize,
+        (),
+        source.text,
+        warnings=warnings,
+        program=trainer,
+        options=options,
+        names=tuple(lists[0]) if len(lists) == 1 else None,
+        has_size=bool(options.size),
+        scan=scan,
+        counts=counts,
+    )
+    sets = _sets_alone(config, source)
+    if not sets:
+        message = (
+            "No anchors were found here. They need a name with `anchor` or `bias`, or else FILE:LINE to pick them."
+        )
+        return replace(config, refusal=ConfigError(message, source.path))
+    found = sets[0]
+    total, per_head = len(found.values), (found.row_length or 0) // 2 or _USUAL_SLOTS
+    slots = [per_head] * (total // per_head) if total % per_head == 0 else [total]
+    source.limit_anchors(total, found.line)
+    strides = source.strides([None] * len(slots))
+    blank = [
+        Head(None, "", None, None, stride, None, tuple(range(size)), (), NO_DECODING)
+        for size, stride in zip(slots, strides, strict=True)
+    ]
+    target = Target(blank)
+    layout = layout_of(found, target, options.units) or layout_of(found, target, "pixels")
+    assert layout is not None
+    heads = tuple(
+        replace(head, stride=stride, grid=options.size and grid_at(options.size, stride))
+        for head, stride in zip(_heads(config, found, layout), strides, strict=True)
+    )
+    differ = any(not np.array_equal(each.values, found.values) for each in sets)
+    refusal = _ambiguity(source.path, sets) if differ else None
+    if options.units == "cells" and layout.units != "cells":
+        refusal = ConfigError(f"Anchors in grid cells need strides. Pass {option('strides')}.", source.path, found.line)
+    return replace(config, heads=heads, held=(Held(found, layout),), refusal=refusal)
+
+
+def _sets_alone(config: TextFile, source: Source) -> list[AnchorSet]:
+    scan, selector = config.scan, config.options.selector
+    if scan.is_plain and not selector:
+        found = plain_set(scan)
+        if len(found.numbers) % 2:
+            message = "The anchors are not pairs of sizes. Give a width and a height for each."
+            raise ConfigError(message, source.path, found.line)
+        return [found]
+    named = [found for found in named_sets(scan, None) if selector or not found.is_doubtful or _has_range(found)]
+    sets = _joined(named, known_sets(scan, list(stock_marks())))
+    return sorted(
+        (found for found in sets if not selector or found.is_called(selector)), key=lambda found: -len(found.numbers)
+    )
+
+
+def _has_range(found: AnchorSet) -> bool:
+    """Tell whether the first and the last pair differ in size as much as anchors do."""
+    first, last = found.values[[0, -1]].prod(axis=1)
+    return bool(max(first / last, last / first) > _LEAST_RANGE)
+
+
+def _joined(named: Sequence[AnchorSet], known: Sequence[AnchorSet]) -> list[AnchorSet]:
+    """Return the sets in the order of the file. One that is known by its values counts only if no name covers it."""
+    sets, taken = list(named), {number for found in named for number in found.numbers}
+    for found in known:
+        if taken.isdisjoint(found.numbers):
+            sets.append(found)
+            taken.update(found.numbers)
+    return sorted(sets, key=lambda found: found.numbers[0].start)
+
+
+def _candidates(config: TextFile, target: Target) -> list[AnchorSet]:
+    """Find the sets that have as many anchors as the target."""
+    scan, selector, row_length = config.scan, config.options.selector, 2 * max(target.slots)
+
+    def suits(found: AnchorSet) -> bool:
+        has_rows = found.row_length is None or len(target.slots) == 1 or {found.row_length // 2} == set(target.slots)
+        return len(found.numbers) in target.counts and has_rows and (not selector or found.is_called(selector))
+
+    def is_likely(found: AnchorSet) -> bool:
+        return bool(selector) or is_plausible(found, layout_of(found, target, config.options.units))
+
+    if scan.is_plain and not selector:
+        return list(filter(suits, [plain_set(scan)]))
+    named = [
+        found
+        for count in target.counts
+        for found in named_sets(scan, count, row_length)
+        if not found.is_doubtful or not suits(found) or is_likely(found)
+    ]
+    sets = list(filter(suits, dict.fromkeys(_joined(named, known_sets(scan, list(target.marks()))))))
+    if sets or config.heads:
+        return sets
+    shaped = (found for count in target.counts for found in shaped_sets(scan, count, row_length) if suits(found))
+    sets = list(itertools.islice(filter(is_likely, shaped), _MOST_LISTED))
+    if sets and not selector:
+        places = ", ".join(f"{config.path}:{found.line}" for found in sets)
+        what = "Some numbers here have the shape of anchors, but no name says so."
+        raise ConfigError(f"{what} If they are, pick them as {places}, or put `anchor` into their name.", config.path)
+    return sets[-1:]
+
+
+def _chosen(config: TextFile, target: Target) -> list[Held]:
+    """Find the sets for these heads. They must be equal, and their unit must be clear."""
+    sets, selector, units = _candidates(config, target), config.options.selector, config.options.units
+    picks_count = any(selector in (name, str(number.line)) for number, name in class_counts(config.scan))
+    if selector and not (sets or picks_count or config.heads):
+        what = f"No set of {counted(sum(target.slots), 'anchor')} is at {excerpt(selector)}."
+        raise ConfigError(f"{what} Give the line or the name of one.", config.path)
+    held = []
+    for found in sets:
+        layout = layout_of(found, target, units)
+        if layout is None:
+            what = "It is not clear whether these anchors are in pixels or in grid cells."
+            hint = f"Pass {option('units')}. Cells need strides, and shares of the input size cannot be read."
+            raise ConfigError(f"{what} {hint}", config.path, found.line)
+        held.append(Held(found, layout))
+    if not all(same_rows(each.rows, held[0].rows) for each in held):
+        raise _ambiguity(config.path, sets)
+    if not held and any(len(each.found.numbers) in target.counts and not each.found.row_length for each in config.held):
+        what = "These numbers may be anchors, but they do not grow from head to head."
+        raise ConfigError(f"{what} If they are, give {config.path}:{config.held[0].found.line}.", config.path)
+    return held
+
+
+def _ambiguity(path: str, sets: Sequence[AnchorSet]) -> ConfigError:
+    listed = "; ".join(
+        f"{path}:{found.line} ({found.name or 'no name'}, starting {format_pairs(found.values[:2])})"
+        for found in sets[:_MOST_LISTED]
+    )
+    return ConfigError(
+        f"This has {len(sets)} sets of anchors that differ: {listed}. Pick one, as FILE:LINE or FILE:NAME.", path
+    )
+
+
+def _heads(config: TextFile, found: AnchorSet, layout: Layout) -> tuple[Head, ...]:
+    pixels = found.values
+    for mask, row in zip(layout.masks, layout.rows(found.values), strict=True):
+        pixels[list(mask)] = row
+    listed = tuple((width, height) for width, height in pixels.tolist())
+    fault = None if pixels.min() > 0 else "An anchor has a side of 0."
+    return tuple(
+        Head(
+            None,
+            config.format,
+            found.numbers[2 * mask[0]].line,
+            None,
+            None,
+            config.class_count,
+            mask,
+            listed,
+            NO_DECODING,
+            fault,
+        )
+        for mask in layout.masks
+    )
+
+
+def _class_counts(scan: Scan, source: Source) -> tuple[tuple[Token, ...], tuple[Problem, ...]]:
+    counts, selector = class_counts(scan), source.options.selector
+    picked = [number for number, name in counts if selector in (name, str(number.line))]
+    numbers = picked or [number for number, _ in counts]
+    if len({number.value for number in numbers}) <= 1:
+        return tuple(numbers), ()
+    listed = ", ".join(f"{number.digits} at {source.path}:{number.line}" for number in numbers[:_MOST_LISTED])
+    what = f"The class counts differ ({listed}), so none is compared or written."
+    return (), (UNSURE_CLASSES.notice(what, "Pick one as FILE:LINE."),)
+
+
+def _spelled(value: float, old: Token) -> str:
+    """Write a number with a point if the old one had one, as `10f` is no number in C."""
+    text = format_number(value, 6)
+    return text if old.digits.isdigit() or "." in text else f"{text}.0"
+
+
+def _mask_problems(masks: Sequence[tuple[int, frozenset[tuple[int, ...]]]], held: Held, other: Config) -> list[Problem]:
+    right = frozenset(held.layout.masks)
+    wanted = " and ".join(",".join(map(str, mask)) for mask in held.layout.masks)
+    problems = []
+    for line, rows in masks:
+        if rows != right:
+            written = " and ".join(",".join(map(str, row)) for row in sorted(rows))
+            what = f"The masks are {written}, but {other.path} needs {wanted}, finest head first."
+            problems.append(MASKS.on_line(line, what, "Correct them by hand."))
+    return problems
+
+
+def _keras_warnings(config: TextFile, held: Held) -> list[Problem]:
+    is_one_line = config.scan.is_plain and held.found.numbers[-1].line == 1
+    if not is_one_line or list(held.layout.masks) != [(0, 1, 2), (3, 4, 5)]:
+        return []
+    what = f"If {config.path} is for keras-yolo3, that gives its finer head the anchors 1,2,3, and not 0,1,2."
+    return [FIXED_MASKS.notice(what, "Change `anchor_mask` in its code.")]
