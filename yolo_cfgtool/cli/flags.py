@@ -40,6 +40,7 @@ def add_model(parser: ArgumentParser, size_help: str | None = None) -> Group:
     return group
 
 
+UNITS_HELP = "The unit of the anchors in a source file or plain list. Default: what its numbers suggest."
 SIZE_HELP = "The network's input. Default: the file's own, or 640 for a yaml."
 
 

@@ -5,7 +5,7 @@ from argparse import ArgumentTypeError
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, get_args
 
-from ..core.options import DTYPES, Assign, Layout, Method
+from ..core.options import DTYPES, Assign, Layout, Method, Units
 from ..core.types import MetricName, Resize, Size
 from ..trainers import TRAINERS
 
@@ -90,6 +90,7 @@ SETTINGS = {
     "tol": Setting(float, "PX"),
     "tolerance": Setting(float, "X"),
     "trainer": _one_of(list(TRAINERS), "NAME"),
+    "units": _one_of(get_args(Units)),
     "val": _SOURCES,
     "val-share": Setting(float, "X"),
     "zero-point": Setting(parse_numbers, "N"),

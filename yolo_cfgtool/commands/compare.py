@@ -1,159 +1,282 @@
-"""`compare` and `update --from`: do two files decode alike, and if not, making them."""
+"""`compare` and `update --from`: find whether two files decode alike, and make them do so."""
 
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ..anchors.assign import writable
-from ..core.errors import ConfigError
-from ..core.head_order import finest_first, name_of, scales_of
+from ..anchors.assign import CELL_DECIMALS
+from ..core.errors import ConfigError, WriteError
+from ..core.head_order import scales_of
 from ..core.model import Head
-from ..core.options import path_of
+from ..core.options import Units
 from ..core.problems import Problem, Rule
 from ..core.types import Floats, PathArgument
-from ..core.wording import counted, format_number, format_pairs, option
-from ..dataset.reading import NO_NAMES
-from ..models import read_config
+from ..core.wording import option
+from ..models import path_and_options, read_partly
 from ..models.kinds import WEIGHTS, kind_of
 from ..models.model import Config, ConfigOptions, EditableConfig, TrainableConfig, require_editable
-from ..models.source import Source
+from ..models.source import Source, split_selector
 from ..trainers import TRAINERS, TrainerName
+from . import differences
+from .differences import ANCHORS, CLASSES, HEADS, NAMES, counterparts, has_anchors
 from .rewrite import Rewrite, rewritten
 
-HEADS = Rule(
-    "heads",
-    "compare",
-    "error",
-    "The files have different numbers of heads, or different strides.",
-    bad="A setting with 3 heads for a model with 4",
-    good="A setting with 4 heads",
-)
-ANCHORS = Rule(
-    "anchors",
-    "compare",
-    "error",
-    "A head has other anchors, or has them in other slots.",
-    bad="The stock anchors, after AutoAnchor replaced them",
-    good="update FILE --from best.pt",
-)
-CLASSES = Rule(
-    "classes",
-    "compare",
-    "error",
-    "The class counts differ.",
-    bad="OBJ_CLASS_NUM 80",
-    good="OBJ_CLASS_NUM 2",
+ROUNDED = Rule(
+    "rounded",
+    "warning",
+    "warning",
+    "A file holds whole numbers, and rounding moved an anchor by over 2%.",
+    bad="int anchors[] = {3, 4}",
+    good="float anchors[] = {2.6f, 4.4f}",
 )
 
-_PIXEL_SLACK = 0.5  # AutoAnchor prints whole pixels
-_SHARE_SLACK = 2**-10  # half precision, on either side
+ASPECTS = ("anchors", "masks", "strides", "classes", "names", "size", "weights")
 _DECIMALS = 3
-_SHIFTED = "outputs are read at the wrong offsets"
+_HARMLESS_ROUNDING = 0.02
 
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
+    """What `compare` found.
+
+    Attributes:
+        reference: The file that is taken to be right.
+        path: The file that was compared with it.
+        problems: The differences.
+        warnings: What the user should know besides.
+        checked: What both files tell, of anchors, masks, strides, classes, names, size and weights.
+    """
+
     reference: str
     path: str
     problems: list[Problem]
     warnings: tuple[Problem, ...]
     mendable: bool = field(repr=False)  # by `update --from`
+    checked: tuple[str, ...] = ()
+    places: list[dict[str, object]] = field(default_factory=list, repr=False)  # of the anchors in a text file
 
     @property
     def agrees(self) -> bool:
+        """Whether the files agree on all that was checked."""
         return not self.problems
+
+    @property
+    def unchecked(self) -> tuple[str, ...]:
+        """What one of the files does not tell."""
+        return tuple(aspect for aspect in ASPECTS if aspect not in self.checked)
 
 
 def compare(
-    reference: PathArgument,
-    path: PathArgument,
+    reference: Config | PathArgument,
+    path: Config | PathArgument,
     *,
     trainer: TrainerName | None = None,
     strides: Sequence[float] | None = None,
+    units: Units | None = None,
 ) -> Comparison:
-    """Has the file at `path` the reference's heads, anchors and classes?"""
-    return compare_files(path_of("reference", reference), path_of("path", path), ConfigOptions(None, trainer, strides))
+    """Compare the heads, anchors, classes, names and input size of a file with those of a reference.
+
+    Args:
+        reference: The file that is right, usually a trained model.
+        path: A config, model, weights file, deployment setting, source file or list of names.
+            `FILE:LINE` or `FILE:NAME` picks one of several sets of anchors in it.
+        trainer: The program that reads the configs. By default each tells.
+        strides: The stride of each head in file order, where neither file tells them.
+        units: Whether a text file's anchors are "pixels" or "cells". By default its numbers tell.
+
+    Returns:
+        The differences, and what could and could not be checked.
+
+    Raises:
+        ConfigError: A file cannot be read, is ambiguous, or has nothing to compare.
+    """
+    return compare_files(*_arguments(reference, path, ConfigOptions(None, trainer, strides, units)))
 
 
 def update_from(
-    path: PathArgument,
-    reference: PathArgument,
+    path: Config | PathArgument,
+    reference: Config | PathArgument,
     *,
     trainer: TrainerName | None = None,
     strides: Sequence[float] | None = None,
+    units: Units | None = None,
 ) -> Rewrite:
-    """The file at `path` with the reference's anchors and classes, where those differ. Writes nothing."""
-    return copy_anchors(path_of("reference", reference), path_of("path", path), ConfigOptions(None, trainer, strides))
+    """Give a file the anchors and classes of a reference, where they differ. Nothing is written until `Rewrite.write`.
+
+    Args:
+        path: A config, deployment setting, source file or list of names, as for `compare`.
+        reference: The file that is right, usually a trained model.
+        trainer: The program that reads the configs. By default each tells.
+        strides: The stride of each head in file order, where neither file tells them.
+        units: Whether a text file's anchors are "pixels" or "cells". By default its numbers tell.
+
+    Returns:
+        The file's new text.
+
+    Raises:
+        ConfigError: The files are for different networks, or the result would not work in its runtime.
+    """
+    return copy_anchors(*_arguments(reference, path, ConfigOptions(None, trainer, strides, units)))
+
+
+def _arguments(
+    reference: Config | PathArgument, path: Config | PathArgument, options: ConfigOptions
+) -> tuple[str, str, ConfigOptions]:
+    first, options = path_and_options("reference", reference, options)
+    return first, *path_and_options("path", path, options)
 
 
 def compare_files(reference: str, path: str, options: ConfigOptions) -> Comparison:
+    """Compare two files by their paths."""
     for config_path, other in ((reference, path), (path, reference)):
-        if kind_of(Source(other, options)) is WEIGHTS:
+        if kind_of(Source(split_selector(other)[0], options)) is WEIGHTS:
             from ..models.darknet.weights import measure
 
             problems = [problem.located(other) for problem in measure(_read(config_path, options), other)]
-            return Comparison(reference, path, problems, (), mendable=False)
-    truth, config = _read_both(reference, path, options)
-    heads = _counterparts(truth, config)
-    mendable = bool(heads and isinstance(config, EditableConfig))
-    fix = "`update --from` mends that" if mendable else "export it again from the reference, or name the right one"
-    problems = list(_differences(truth, config, heads, fix)) if heads else [_other_heads(truth, config)]
-    return Comparison(
-        reference, path, [each.located(path) for each in problems], truth.warnings + config.warnings, mendable
+            return Comparison(reference, path, problems, (), mendable=False, checked=("weights",))
+    truth, config, have_strides = _read_both(reference, path, options)
+    found, checked = _differences(truth, config, have_strides)
+    problems = [problem.located(config.path) for problem in found if problem.severity == "error"]
+    warnings = [problem.located(config.path).as_notice() for problem in found if problem.severity != "error"]
+    mendable = any(problem.hint == _BY_UPDATE for problem in problems)
+    everything = (*truth.warnings, *config.warnings, *warnings)
+    return Comparison(reference, path, problems, everything, mendable, checked, config.places())
+
+
+_BY_UPDATE = "`update --from` fixes that."
+
+
+def _differences(truth: Config, config: Config, have_strides: bool) -> tuple[list[Problem], tuple[str, ...]]:
+    """Return the differences, and what was checked."""
+    if truth.heads and config.heads and not counterparts(truth, config):
+        return [differences.other_heads(truth, config)], ("strides",) if have_strides else ("anchors",)
+    have_anchors = has_anchors(truth) and has_anchors(config)
+    is_told = {
+        "anchors": have_anchors,
+        "masks": have_anchors and truth.tells_masks and config.tells_masks,
+        "strides": have_strides,
+        "classes": differences.tell_classes(truth, config),
+        "names": bool(
+            truth.names and config.names and (len(truth.names) == len(config.names) or config.needs_all_names)
+        ),
+        "size": differences.tell_sizes(truth, config),
+    }
+    if not any(is_told.values()):
+        raise config.refusal or truth.refusal or ConfigError("The files have nothing to compare.", config.path)
+    again = "Export or convert it again from the reference, or name the right reference."
+    editable = config if isinstance(config, EditableConfig) else None
+    hint = _BY_UPDATE if editable else again
+    if editable and editable.fixed_classes and is_told["classes"] and truth.class_count != config.class_count:
+        hint = f"Its layers fix the class count. {again}"
+    renames = editable and truth.names and editable.with_names(truth.names)
+    problems = [problem for each in (truth, config) if each.stated_trainer is None for problem in _own_problems(each)]
+    if have_anchors:
+        problems += differences.anchor_differences(truth, config, hint)
+    if is_told["classes"] and not (config.format == "names" and truth.names):
+        by_hand = "Put in the names that the model was trained with."
+        problems += differences.class_differences(truth, config, by_hand if config.format == "names" else hint)
+    problems += differences.name_differences(
+        truth, config, _BY_UPDATE if renames else "Put in the names that the model was trained with."
     )
+    if is_told["size"]:
+        problems += differences.size_differences(truth, config)
+    return problems, tuple(aspect for aspect, told in is_told.items() if told)
+
+
+def _own_problems(config: Config) -> list[Problem]:
+    return [problem.located(config.path) for problem in config.problems]
 
 
 def copy_anchors(reference: str, path: str, options: ConfigOptions) -> Rewrite:
-    truth, config = _read_both(reference, path, options)
-    require_editable(config)
-    if not (heads := _counterparts(truth, config)):
-        raise ConfigError(_other_heads(truth, config).message, path)
-    rules = {problem.code for problem in _differences(truth, config, heads, "")}
-    anchors = [
-        writable(own, np.round(np.array(head.anchors), _DECIMALS))
-        for head, own in zip(heads, config.heads, strict=True)
+    """Return the file at `path` with the reference's values. What must be corrected by hand becomes a warning."""
+    truth, config, have_strides = _read_both(reference, path, options)
+    editable = require_editable(config)
+    problems, _ = _differences(truth, config, have_strides)
+    if config.heads and not has_anchors(truth):
+        raise truth.refusal or ConfigError("This has no anchors to copy.", truth.path)
+    codes = {problem.code for problem in problems}
+    for problem in problems:
+        if problem.is_of(HEADS) or (problem.is_of(CLASSES) and problem.hint != _BY_UPDATE):
+            raise ConfigError(f"{problem.message} Nothing was written.", config.path, problem.line)
+    wanted = [
+        np.round(np.array(head.anchors), _DECIMALS) for head in counterparts(truth, config) if ANCHORS.code in codes
     ]
-    classes = heads[0].classes if CLASSES.code in rules else None
-    after = rewritten(config, anchors if ANCHORS.code in rules else None, classes) if rules else config
-    warnings = [*truth.warnings, *after.warnings]
-    if after.names is not None and after.heads[0].classes not in (None, len(after.names)):
-        what = (
-            f"{path} lists {counted(len(after.names), 'class name')} for {counted(after.heads[0].class_count, 'class')}"
-        )
-        warnings.append(NO_NAMES.notice(what, "put in those that the model was trained with"))
-    return Rewrite(config, after, tuple(warnings))
-
-
-def _read(path: str, options: ConfigOptions) -> Config:
-    """Each option serves the files that it suits."""
-    usual, asked = kind_of(Source(path, options)).trainer, TRAINERS.get(options.trainer or "")
-    own = ConfigOptions(trainer=options.trainer if usual and asked and usual.family == asked.family else None)
-    config = read_config(path, own)
-    return (
-        read_config(path, replace(own, strides=options.strides))
-        if usual and options.strides and not scales_of(config.heads)
-        else config
+    stored = (
+        [_in_whole_steps(head, row) for head, row in zip(config.heads, editable.storable(wanted), strict=True)]
+        if wanted
+        else None
+    )
+    classes = truth.class_count if CLASSES.code in codes else None
+    after = rewritten(config, stored, classes) if stored or classes else config
+    if truth.names and after.names != truth.names and (text := require_editable(after).with_names(truth.names)):
+        after = read_partly(config.path, config.options, text)
+    remaining, _ = _differences(truth, after, have_strides)
+    for problem in remaining:
+        if problem.is_of(ANCHORS, CLASSES, HEADS):
+            raise WriteError(f"The new text would still differ, so nothing was written. {problem.what}", config.path)
+        if (
+            problem.is_of(NAMES)
+            and after.needs_all_names
+            and (after.format == "names" or len(after.names or ()) != after.class_count)
+        ):
+            raise ConfigError(f"{problem.message} Nothing was written.", config.path)
+    notices = [problem.located(config.path).as_notice() for problem in remaining]
+    return Rewrite(
+        config, after, (*truth.warnings, *after.warnings, *notices, *_rounding(config, wanted, stored or []))
     )
 
 
-def _read_both(reference: str, path: str, options: ConfigOptions) -> tuple[Config, Config]:
+def _in_whole_steps(head: Head, anchors: Floats) -> Floats:
+    """Round anchors as a head that counts in grid cells writes them."""
+    unit = np.array(head.unit)
+    return np.round(anchors / unit, CELL_DECIMALS) * unit if head.in_cells else anchors
+
+
+def _rounding(config: Config, wanted: Sequence[Floats], stored: Sequence[Floats]) -> list[Problem]:
+    moved = [np.abs(np.sort(new, None) / np.sort(old, None) - 1).max() for old, new in zip(wanted, stored, strict=True)]
+    if max(moved, default=0) <= _HARMLESS_ROUNDING:
+        return []
+    what = f"{config.path} holds whole numbers, so some boxes come out up to {max(moved):.0%} off in width or height."
+    hint = (
+        "Its runtime takes no others."
+        if config.whole_anchors
+        else "If it can hold fractions, write one number with a point."
+    )
+    return [ROUNDED.notice(what, hint)]
+
+
+def _read(path: str, options: ConfigOptions) -> Config:
+    """Read a file with those of the options that suit it."""
+    usual, asked = kind_of(Source(split_selector(path)[0], options)).trainer, TRAINERS.get(options.trainer or "")
+    trainer = options.trainer if usual and asked and usual.family == asked.family else None
+    own = ConfigOptions(trainer=trainer, units=options.units)
+    config = read_partly(path, own)
+    if options.strides and config.stated_trainer and config.heads and not scales_of(config.heads):
+        return read_partly(path, replace(own, strides=options.strides))
+    return config
+
+
+def _read_both(reference: str, path: str, options: ConfigOptions) -> tuple[Config, Config, bool]:
+    """Read both files, each completed by the other. Also tell whether each had strides of its own."""
     truth, config = _read(reference, options), _read(path, options)
-    truth, config = _completed(truth, config), _completed(config, truth)
+    have_strides = all(each.heads and scales_of(each.heads) for each in (truth, config))
+    truth = _completed(truth, config)
+    config = _completed(config, truth)
     for head in truth.heads:
         if head.fault:
-            raise ConfigError(f"{head.fault} Give a reference with the anchors that were trained", reference, head.line)
+            raise ConfigError(
+                f"{head.fault} Give a reference with the anchors that were trained.", reference, head.line
+            )
     for each in (truth, config):
         if any(head.unit is None for head in each.heads):
-            raise ConfigError(
-                f"its anchors are in grid cells, and no file tells the strides; pass {option('strides')}", each.path
-            )
-    return truth, config
+            message = f"Its anchors are in grid cells, and neither file tells the strides. Pass {option('strides')}."
+            raise ConfigError(message, each.path)
+    return truth, config, have_strides
 
 
 def _completed(config: Config, other: Config) -> Config:
-    """A plain list takes its heads from the other file, and a state dict its strides."""
+    """A text file takes its heads from the other file, and a state dict its strides."""
     config = config.like(other)
     if (
         len(config.heads) != len(other.heads)
@@ -161,64 +284,5 @@ def _completed(config: Config, other: Config) -> Config:
         or all(head.unit for head in config.heads)
     ):
         return config
-    return replace(
-        config,
-        heads=tuple(replace(head, stride=like.stride) for head, like in zip(config.heads, other.heads, strict=True)),
-    )
-
-
-def _counterparts(truth: Config, config: Config) -> list[Head]:
-    """For each of the config's heads, the reference's at the same stride. None, unless they all correspond."""
-    scales = scales_of(truth.heads), scales_of(config.heads)
-    if len(truth.heads) != len(config.heads) or (
-        scales[0] and scales[1] and not np.allclose(sorted(scales[0]), sorted(scales[1]), 0.1)
-    ):
-        return []
-    by_index = dict(zip(finest_first(config.heads), finest_first(truth.heads), strict=True))
-    return [truth.heads[by_index[index]] for index in range(len(config.heads))]
-
-
-def _other_heads(truth: Config, config: Config) -> Problem:
-    def described(heads: Sequence[Head]) -> str:
-        scales = ", ".join(format_number(scale, 2) for scale in sorted(scales_of(heads) or ()))
-        return f"{counted(sum(len(head.mask) for head in heads), 'anchor')} on {counted(len(heads), 'head')}" + (
-            scales and f" at strides {scales}"
-        )
-
-    what = f"has {described(config.heads)}, but {truth.path} has {described(truth.heads)}"
-    return HEADS.on_line(None, what, "these are different networks, so start from a file for the right one")
-
-
-def _differences(truth: Config, config: Config, heads: Sequence[Head], fix: str) -> Iterator[Problem]:
-    for rank, index in enumerate(finest_first(config.heads)):
-        head, right = config.heads[index], heads[index]
-        name = (
-            name_of(head if head.stride else right)
-            if head.stride or right.stride
-            else f"head {rank + 1} from the finest"
-        )
-        theirs, line = f"{truth.path} has {format_pairs(right.anchors or (), 2)}", head.line_of("anchors")
-        if head.fault or not head.anchors:
-            yield ANCHORS.on_line(line, f"{name} has no usable anchors ({head.fault}), but {theirs}", fix)
-        elif effect := _effect(np.array(head.anchors), np.array(right.anchors)):
-            yield ANCHORS.on_line(line, f"{name} has {format_pairs(head.anchors, 2)}, but {theirs}, so {effect}", fix)
-    # A yaml's count is only a default.
-    for head, right in zip(config.heads, heads, strict=True) if not (truth.provisional or config.provisional) else ():
-        if head.classes is not None and right.classes not in (None, head.classes):
-            what = f"has {counted(head.classes, 'class')}, but {truth.path} has {right.classes}, so {_SHIFTED}"
-            yield CLASSES.on_line(head.line_of("classes"), what, fix)
-            break
-
-
-def _effect(used: Floats, trained: Floats) -> str | None:
-    """What decoding with `used` does to boxes, at worst."""
-    if used.shape != trained.shape:
-        return _SHIFTED
-    off = np.abs(used - trained) > _PIXEL_SLACK + _SHARE_SLACK * np.maximum(used, trained)
-    logs, effects = np.log(used / trained) * off, []
-    for side, (more, less) in zip(logs.T, (("wide", "narrow"), ("tall", "short")), strict=True):
-        if worst := side[np.abs(side).argmax()]:
-            factor = math.exp(abs(worst))
-            amount = f"{factor:.1f} times" if factor >= 1.25 else f"{abs(math.exp(worst) - 1):.1%}"
-            effects.append(f"{amount} too {more if worst > 0 else less}")
-    return f"boxes come out up to {' and '.join(effects)}" if effects else None
+    pairs = zip(config.heads, other.heads, strict=True)
+    return replace(config, heads=tuple(replace(head, stride=like.stride) for head, like in pairs))

@@ -5,7 +5,7 @@ import re
 
 from ..core.errors import CfgToolError, WriteError
 from ..core.files import read_opening
-from ..models import read_config
+from ..models import read_partly
 from ..models.model import Config, ConfigOptions
 
 _PICTURE_MARKS = {".png": b"Matplotlib", ".svg": b"matplotlib", ".pdf": b"Matplotlib"}
@@ -17,7 +17,10 @@ def require_config_like(target: str, config: Config) -> None:
     if not _is_replaced(target) or os.path.realpath(target) == os.path.realpath(config.path):
         return
     try:
-        same_kind = read_config(target, ConfigOptions()).format == config.format
+        other = read_partly(target, ConfigOptions())
+        same_kind = other.format == config.format and other.refusal is None
+        if config.format in ("text", "names"):  # any program is a text, so it must be the same but for its numbers
+            same_kind = re.sub(r"[\d.]+", "", other.text) == re.sub(r"[\d.]+", "", config.text)
     except CfgToolError:
         same_kind = not os.path.getsize(target) and _same_suffix(target, config.path) and not _may_be_label(target)
     if not same_kind or (config.format == "anchor-list" and _looks_like_labels(target)):

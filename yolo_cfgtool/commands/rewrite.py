@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from ..core.files import write_atomically
 from ..core.problems import Problem
 from ..core.types import Floats, PathArgument
-from ..models import read_config
+from ..models import read_partly
 from ..models.model import Config, require_editable
 from ..models.source import to_bytes
 from .diff import unified_diff
@@ -45,7 +45,6 @@ class Rewrite:
 
 def rewritten(config: Config, anchors: Sequence[Floats] | None, classes: int | None) -> Config:
     text = require_editable(config).rewrite(anchors, classes)
-    after = config if text == config.text else read_config(config.path, config.options, text)
-    after = after.like(config)
+    after = config if text == config.text else read_partly(config.path, config.options, text).like(config)
     verify(config, after, anchors, classes)
     return after

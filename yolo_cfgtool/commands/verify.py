@@ -18,10 +18,14 @@ def verify(before: Config, after: Config, anchors: Sequence[Floats] | None, clas
     """`anchors` and `classes` are what was asked of the rewriter."""
     if len(after.heads) != len(before.heads):
         raise _failure(before, None, "the number of heads changed")
+    if [place["line"] for place in after.places()] != [place["line"] for place in before.places()]:
+        raise _failure(before, None, "the anchors were found at other lines")
     for index, (old, new) in enumerate(zip(before.heads, after.heads, strict=True)):
         intended = np.array(old.anchors) if anchors is None else anchors[index]
         if fault := _fault(old, new, intended, old.classes if classes is None else classes, after.size):
             raise _failure(before, old.line, fault)
+    if classes is not None and after.class_count != classes:
+        raise _failure(before, None, "the class count is not the intended one")
     if _filter_faults(after) > _filter_faults(before):
         raise _failure(before, None, "filters no longer match a head")
 
@@ -54,5 +58,5 @@ def _filter_faults(config: Config) -> int:
 
 
 def _failure(config: Config, line: int | None, fault: str) -> WriteError:
-    message = f"the new text failed verification ({fault}), so nothing was written; please report this with the config"
+    message = f"The new text failed verification ({fault}), so nothing was written. Please report this, with the file."
     return WriteError(message, config.path, line)

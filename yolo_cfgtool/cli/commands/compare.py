@@ -10,8 +10,10 @@ from ...core.errors import OptionError
 from ...dataset.sources.locate import near_miss
 from ...models.kinds import WEIGHTS, kind_by_name
 from ...models.model import ConfigOptions
+from ...models.source import split_selector
 from .. import FINE, FOUND
 from ..flags import (
+    UNITS_HELP,
     add_missing_data,
     add_model,
 )
@@ -26,7 +28,9 @@ EXAMPLES = ("best.pt yolov5s.yaml hailo.json", "yolov4-tiny.cfg yolov4-tiny_best
 def add_flags(parser: ArgumentParser) -> None:
     help_text = "Configs, trained models, darknet weights or deployments. The first is the reference."
     parser.add_argument("configs", nargs="*", metavar="FILE", help=f"{help_text} Default: those in the project file.")
-    add_missing_data(add_model(parser))
+    model = add_model(parser)
+    model.add("units", UNITS_HELP)
+    add_missing_data(model)
 
 
 def jobs_of(flags: Namespace, models: Sequence[Model]) -> Iterator[tuple[str, Namespace]]:
@@ -57,7 +61,7 @@ def _groups(model: Model) -> list[tuple[str, list[str]]]:
 
 
 def run(job: Job) -> int:
-    absent = [path for path in (job.flags.reference, job.path) if not os.path.exists(path)]
+    absent = [path for path in (job.flags.reference, job.path) if not os.path.exists(split_selector(path)[0])]
     if absent and job.flags.allow_missing_data:
         what = f"{job.path} was not compared, as {absent[0]} does not exist"
         job.console.warn([MISSING_DATA.notice(what, near_miss(absent[0]) or "")])
@@ -68,5 +72,5 @@ def run(job: Job) -> int:
         job.console.record(comparison_record(comparison))
     else:
         job.console.problems(comparison.problems)
-        job.console.prose(compare_report(comparison, job.given("trainer", "strides")))
+        job.console.prose(compare_report(comparison, job.given("trainer", "strides", "units")))
     return FINE if comparison.agrees else FOUND

@@ -10,6 +10,7 @@ from ...models.model import Config, TrainableConfig
 from .. import FINE
 from ..flags import (
     SIZE_HELP,
+    UNITS_HELP,
     add_model,
 )
 from ..job import Job
@@ -29,7 +30,9 @@ EXAMPLES = ("best.pt", "yolov4-tiny.cfg --format c")
 
 def add_flags(parser: ArgumentParser) -> None:
     parser.add_argument("configs", nargs=1, metavar="CONFIG", help="A config, a trained model or a deployment.")
-    add_model(parser, SIZE_HELP).add("format", "c is a header for a post-processor. Default: table.")
+    model = add_model(parser, SIZE_HELP)
+    model.add("units", UNITS_HELP)
+    model.add("format", "c is a header for a post-processor. Default: table.")
 
 
 def run(job: Job) -> int:

@@ -7,14 +7,17 @@ from collections.abc import Callable, Iterator, Sequence
 from ...commands.fitting import Fitter
 from ...commands.rewrite import Rewrite
 from ...commands.update import fit_before_evolution, update_config
-from ...core.errors import OptionError, WriteError
+from ...core.errors import ConfigError, OptionError, WriteError
 from ...core.options import FitOptions, SearchOptions, UpdateOptions
 from ...core.wording import option
-from ...models.model import ConfigOptions, require_trainable
+from ...models import read_partly
+from ...models.kinds import kind_by_name
+from ...models.model import ConfigOptions, EditableConfig, require_trainable
 from ...models.source import to_bytes
 from .. import FINE
 from ..flags import (
     SIZE_HELP,
+    UNITS_HELP,
     Group,
     add_configs,
     add_fitting,
@@ -48,7 +51,7 @@ def add_flags(parser: ArgumentParser) -> None:
     where = group.arguments.add_mutually_exclusive_group()
     where.add_argument("--diff", action="store_true", default=None, help="Print a unified diff, and write nothing.")
     where.add_argument("-o", dest="output", metavar="FILE", help="Write to FILE, and leave the config as it is.")
-    add_model(parser, SIZE_HELP)
+    add_model(parser, SIZE_HELP).add("units", UNITS_HELP)
     add_labels(parser)
     add_staleness(add_fitting(parser))
     add_search(parser)
@@ -60,8 +63,33 @@ def jobs_of(flags: Namespace, models: Sequence[Model]) -> Iterator[tuple[str, Na
             if getattr(flags, name) is not None and getattr(flags, name) is not False:
                 raise OptionError(f"--from copies anchors and fits none; leave out {option(name)}")
         if not flags.configs:
-            raise OptionError("--from needs the files to write; name them")
+            return _deployments(flags, models)
     return each_config(flags, models)
+
+
+def _deployments(flags: Namespace, models: Sequence[Model]) -> Iterator[tuple[str, Namespace]]:
+    """Return a job for each file that the project file compares with the reference, and that can be written."""
+    reference, jobs = os.path.realpath(flags.reference), []
+    for model in models:
+        paths = [model.config, *model.compare]
+        if reference in map(os.path.realpath, paths):
+            own = Namespace(**vars(model.applied_to(flags)) | {"size": None})
+            jobs += [(path, own) for path in paths if os.path.realpath(path) != reference and _is_writable_kind(path)]
+    if not jobs:
+        raise OptionError(
+            "--from needs the files to write. Name them, or list them under `compare` in yolo-cfgtool.toml."
+        )
+    return iter(jobs)
+
+
+def _is_writable_kind(path: str) -> bool:
+    kind = kind_by_name(path)
+    if kind and kind.is_binary:
+        return False
+    try:
+        return isinstance(read_partly(path, ConfigOptions()), EditableConfig)
+    except ConfigError:  # its job will report that
+        return True
 
 
 def run(job: Job) -> int:
@@ -98,7 +126,9 @@ def _copy(job: Job) -> int:
 
 
 def _write(job: Job, rewrite: Rewrite) -> str | None:
-    return str(job.flags.output or job.path) if not job.flags.diff and rewrite.write(job.flags.output) else None
+    return (
+        str(job.flags.output or rewrite.config.path) if not job.flags.diff and rewrite.write(job.flags.output) else None
+    )
 
 
 def _tell(job: Job, rewrite: Rewrite, record: Record, report: Callable[[], list[str]]) -> int:

@@ -16,7 +16,7 @@ _TEMPLATE = """\
 #ifndef {NAME}_HEADS_H
 #define {NAME}_HEADS_H
 
-#define {NAME}_INPUT_WIDTH {width}
+#define {NAME}_INPUT_WIDTH {width}{assumed}
 #define {NAME}_INPUT_HEIGHT {height}
 #define {NAME}_NUM_HEADS {count}
 #define {NAME}_NUM_CLASSES {classes}
@@ -62,6 +62,7 @@ def c_header(config: Config) -> list[str]:
         caveat=caveat,
         name=name,
         NAME=prefix,
+        assumed=" /* The size is assumed. */" if config.is_size_assumed else "",
         width=config.size[0],
         height=config.size[1],
         count=len(config.heads),

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from ...core.shell import command_line
-from .phrases import changed_parts
 from .shell import as_operand, flag_words
-from .show_report import show_report
+from .show_report import place_lines, show_report
 
 if TYPE_CHECKING:
     from ...commands.compare import Comparison
@@ -16,26 +15,32 @@ if TYPE_CHECKING:
 
 
 def compare_report(comparison: Comparison, flags: Mapping[str, object]) -> list[str]:
+    """Say on what two files agree, or how to make them."""
+    lines = place_lines(comparison.places)
     if comparison.agrees:
-        return [f"{comparison.path}: agrees with {comparison.reference}"]
-    words = [
-        "yolo-cfgtool",
-        "update",
-        as_operand(comparison.path),
-        "--from",
-        as_operand(comparison.reference),
-        *flag_words(flags),
-    ]
-    return ["To fix it:", f"    {command_line(words)}"] if comparison.mendable else []
+        agreed = f"{comparison.path}: agrees with {comparison.reference} on {_in_words(comparison.checked)}."
+        return [f"{agreed} Not checked: {_in_words(comparison.unchecked)}.", *lines]
+    words = ["yolo-cfgtool", "update", as_operand(comparison.path), "--from", as_operand(comparison.reference)]
+    return [*lines, "To fix it:", f"    {command_line([*words, *flag_words(flags)])}"] if comparison.mendable else lines
+
+
+def _in_words(aspects: Sequence[str]) -> str:
+    *others, last = ("the weights' length" if aspect == "weights" else aspect for aspect in aspects)
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def copy_report(rewrite: Rewrite, reference: str, written_to: str | None) -> list[str]:
+    """Say what `update --from` wrote."""
+    before, after = rewrite.config, rewrite.after
     if not rewrite.changed:
         return [
-            f"{rewrite.config.path}: agrees with {reference} already. "
+            f"{before.path}: has the values of {reference} already. "
             + (f"Wrote {written_to}." if written_to else "Nothing to write.")
         ]
-    return [
-        *show_report(rewrite.after),
-        f"Wrote {changed_parts(rewrite, 'the anchors')} of {reference} to {written_to}.",
-    ]
+    changes = {
+        "anchors": [head.anchors for head in before.heads] != [head.anchors for head in after.heads],
+        f"class count ({after.class_count})": before.class_count != after.class_count,
+        "class names": before.names != after.names,
+    }
+    parts = _in_words([part for part, is_changed in changes.items() if is_changed] or ["values"])
+    return [*(show_report(after) if after.heads else []), f"Wrote the {parts} of {reference} to {written_to}."]

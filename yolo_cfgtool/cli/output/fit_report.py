@@ -16,9 +16,19 @@ from ...commands.staleness import ENOUGH_RECALL
 from ...core.head_order import finest_first, misordered, name_of
 from ...core.model import Fit
 from ...core.shell import command_line
-from ...core.wording import counted, format_size, place
+from ...core.wording import counted, place
 from ...models.model import Config, TrainableConfig
-from .phrases import METRIC_NAMES, anchors_of, assumptions, boxes_used, changed_parts, has_other_heads, stride_of, table
+from .phrases import (
+    METRIC_NAMES,
+    anchors_of,
+    assumptions,
+    boxes_used,
+    changed_parts,
+    has_other_heads,
+    size_of,
+    stride_of,
+    table,
+)
 from .shell import as_operand, flag_words
 
 if TYPE_CHECKING:
@@ -47,7 +57,7 @@ def check_report(verdict: Verdict, flags: Mapping[str, object]) -> list[str]:
     config, current, metric = verdict.config, verdict.current, verdict.metric
     if current and not verdict.stale:
         found = f"{METRIC_NAMES[metric]} {current.score(metric):.4f}, search {verdict.fitted.score(metric):.4f}"
-        basis = f"{counted(len(verdict.boxes.sizes), 'box')} at {format_size(config.size)}"
+        basis = f"{counted(len(verdict.boxes.sizes), 'box')} at {size_of(config)}"
         basis += f", {verdict.resize}, for {config.trainer}"
         return [" ".join([f"{config.path}: the anchors fit ({found}; {basis}).", *autoanchor_lines(verdict)])]
     lines = [f"{config.path}: {boxes_used(verdict.boxes)}", assumptions(config, verdict.resize), *_why_stale(verdict)]

@@ -39,6 +39,10 @@ def scores(fit: Fit) -> list[str]:
     return [f"{fit.iou:.4f}", f"{fit.fitness:.4f}", f"{fit.recall:.4f}"]
 
 
+def size_of(config: Config) -> str:
+    return format_size(config.size) + (" (assumed)" if config.is_size_assumed else "")
+
+
 def assumptions(config: Config, resize: str) -> str:
     """Say what a result holds for, and how to change what the user did not choose."""
     flag = config.program.size_flag

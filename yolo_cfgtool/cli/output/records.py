@@ -25,6 +25,8 @@ Record = dict[str, Any]
 def show_record(config: Config) -> Record:
     return {
         "size": config.stated_size,
+        "size_assumed": config.is_size_assumed,
+        "places": config.places(),
         "trainer": config.stated_trainer,
         "heads": [_head(head) for head in config.heads],
         **cost_record(config),
@@ -40,6 +42,9 @@ def comparison_record(comparison: Comparison) -> Record:
         "reference": comparison.reference,
         "config": comparison.path,
         "agrees": comparison.agrees,
+        "checked": comparison.checked,
+        "unchecked": comparison.unchecked,
+        "places": comparison.places,
         "problems": [problem.to_dict() for problem in comparison.problems],
         "warnings": _warnings(comparison.warnings),
     }
@@ -52,6 +57,7 @@ def copy_record(reference: str, after: Config, written: bool, warnings: Iterable
         "config": after.path,
         "written": written,
         "heads": heads,
+        "places": after.places(),
         "warnings": _warnings(warnings),
     }
 
@@ -71,6 +77,7 @@ def verdict_record(verdict: Verdict) -> Record:
         "written": False,
         "heads": [_head(head) for head in verdict.heads],
         "warnings": _warnings(verdict.warnings),
+        "size_assumed": verdict.config.is_size_assumed,
         **(
             {"autoanchor": {"recall": found.recall and round(found.recall, 6), "keeps": found.keeps}}
             if (found := verdict.autoanchor)
@@ -108,6 +115,7 @@ def unchecked_record(config: Config, resize: str | None, metric: str | None, not
         "written": False,
         "heads": [_head(head) for head in config.heads],
         "warnings": _warnings([notice]),
+        "size_assumed": config.is_size_assumed,
         **({"autoanchor": None} if config.program.autoanchor else {}),
     }
 
