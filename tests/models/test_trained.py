@@ -73,7 +73,7 @@ def test_a_model_is_checked_but_never_written():
         ("best.pt", (TRAINED / "v5-best.pt").read_bytes()[:-999], "cut off"),
         ("best.onnx", (TRAINED / "v5-fitted.onnx").read_bytes()[:-999], "cut off"),
         ("best.weights", bytes(20), "compare"),
-        ("coco.json", b'{"images": []}', "Hailo"),
+        ("coco.json", b'{"images": []}', "No anchors"),
     ],
     ids=range(7),
 )
