@@ -9,6 +9,7 @@ import numpy as np
 from ...core.head_order import finest_first
 from ...core.model import Head
 from ...core.options import Units
+from ...core.stock import STOCK
 from ...core.types import Floats
 from .sets import AnchorSet, KnownRows
 
@@ -17,28 +18,10 @@ _MOST_CELLS = 40  # no anchor is this many cells long
 _NEAR = np.log(3)  # the two units are some 16 times apart
 _LEAST_GROWTH = 1.25  # of a doubtful set's sides, from one head to the next
 
-# The anchors that the trainers come with, finest head first, and the strides of their heads.
-_TINY = "10,14 23,27 37,58 81,82 135,169 344,319"
-_STOCK = (
-    ("10,13 16,30 33,23 30,61 62,45 59,119 116,90 156,198 373,326", (8, 16, 32)),
-    ("12,16 19,36 40,28 36,75 76,55 72,146 142,110 192,243 459,401", (8, 16, 32)),
-    (_TINY, (16, 32)),
-    ("23,27 37,58 81,82 81,82 135,169 344,319", (16, 32)),
-    ("19,27 44,40 38,94 96,68 86,152 180,137 140,301 303,264 238,542 436,615 739,380 925,792", (8, 16, 32, 64)),
-    ("18.33,21.68 59.98,66 106.83,175.18 252.25,112.89 312.66,293.38", (32,)),
-    ("42.31,55.41 102.17,128.3 161.79,259.17 303.08,154.9 359.56,320.23", (32,)),
-    ("34.56,38.08 109.44,141.12 212.16,364.16 301.44,163.52 531.84,336.64", (32,)),
-)
-
-
-def _stock() -> Iterator[tuple[Floats, tuple[int, ...]]]:
-    for text, strides in _STOCK:
-        yield np.array(text.replace(",", " ").split(), float).reshape(len(strides), -1, 2), strides
-
 
 def stock_marks() -> Iterator[KnownRows]:
     """Yield the stock anchors in both orders of heads, for a file that is read alone. A single head is in cells."""
-    for rows, strides in _stock():
+    for rows, strides in ((stock.rows, stock.strides) for stock in STOCK):
         scale = strides[0] if len(strides) == 1 else 1
         for step in (1, -1)[: len(rows)]:
             yield KnownRows(list(rows[::step] / scale), [SLACK / scale] * len(rows))
@@ -75,7 +58,7 @@ class Target:
     def known_rows(self) -> list[list[Floats]]:
         """Return the target's own anchors and the stock ones for such heads, each as rows in pixels."""
         known = [self.rows] if len(self.rows) == len(self.heads) else []
-        for values, _ in _stock():
+        for values in (stock.rows for stock in STOCK):
             if [len(row) for row in values] == self.slots:
                 known.append(list(values))
         return known
