@@ -11,9 +11,9 @@ from numpy.typing import ArrayLike
 
 from ..core.errors import TensorError
 from ..core.model import Head
-from ..core.options import require_loaded
-from ..core.types import Floats, Size
+from ..core.types import Floats, PathArgument, Size
 from ..core.wording import format_size, option
+from ..models import as_config
 from ..models.model import Config
 from .formulas import (
     LARGEST_RATIO,
@@ -37,15 +37,27 @@ class _Slot(NamedTuple):
     col: int
 
 
-def encode(xywh: ArrayLike, class_ids: ArrayLike, config: Config, *, activated: bool | None = None) -> list[Floats]:
-    """One (C, H, W) float32 array per head. `xywh` holds centres and sizes in input pixels.
+def encode(
+    xywh: ArrayLike, class_ids: ArrayLike, config: Config | PathArgument, *, activated: bool | None = None
+) -> list[Floats]:
+    """Make head tensors that decode to given boxes. Each box scores 1, and everything else scores 0.
 
-    Each box scores 1, in the free slot whose anchor is closest to it; everything else scores 0.
+    Args:
+        xywh: Centres and sizes in input pixels. Each box goes into the free slot with the closest anchor.
+        class_ids: The class of each box.
+        config: The config or trained model, as a path or loaded.
+        activated: Whether the values should have passed the logistic function. By default as the head gets them.
+
+    Returns:
+        One (C, H, W) float32 array per head, in file order.
+
+    Raises:
+        TensorError: No free slot can express one of the boxes.
     """
-    require_loaded("config", config, Config)
+    config = as_config(config)
     grids = [grid_of(head, config.path) for head in config.heads]
     boxes, classes = _checked(xywh, class_ids, min(head.class_count for head in config.heads))
-    choices = [_slots_for(box, number, config, grids) for number, box in enumerate(boxes)]
+    choices = [slots_for(box, number, config, grids) for number, box in enumerate(boxes)]
     tensors = [background(head, grid) for head, grid in zip(config.heads, grids, strict=True)]
     for slot, number in _assign_slots(choices).items():
         head = config.heads[slot.head]
@@ -96,7 +108,7 @@ def background(head: Head, grid: Size) -> Floats:
     return tensor
 
 
-def _slots_for(box: Floats, number: int, config: Config, grids: Sequence[Size]) -> dict[_Slot, Floats]:
+def slots_for(box: Floats, number: int, config: Config, grids: Sequence[Size]) -> dict[_Slot, Floats]:
     """Every slot that can express the box, with its raw entries: its own cell first, and there the closest anchor."""
     ranked, reached = [], False
     for index, (head, grid) in enumerate(zip(config.heads, grids, strict=True)):
