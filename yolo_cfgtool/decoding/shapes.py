@@ -3,52 +3,76 @@
 import math
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from ..core.errors import TensorError
 from ..core.model import Head
 from ..core.options import DecodeOptions, Layout
 from ..core.types import Floats
-from ..core.wording import counted, format_size, option
+from ..core.wording import counted, format_size, option, sentence
 from ..models.model import Config
 
-_DECODED = "these look like rows that are already decoded, so export the model without its decoding step"
+_DECODED = (
+    "These look like rows that are already decoded, but not by this model at this input size. Check the size, "
+    "or export without the decoding step."
+)
 
 Shape = tuple[int, ...]
 
 
-def per_head(outputs: Sequence[ArrayLike] | Floats, config: Config, options: DecodeOptions) -> list[Floats]:
-    """One (slots, entries, rows, cols) float32 array per head."""
+def as_arrays(outputs: Sequence[ArrayLike] | Floats) -> list[NDArray[Any]]:
+    """Return the outputs as a list of arrays of numbers."""
     try:
-        given = [np.asarray(output) for output in ([outputs] if isinstance(outputs, np.ndarray) else outputs)]
-        with np.errstate(over="ignore"):
-            arrays = [array.astype(np.float32, casting="same_kind", copy=False) for array in given]
+        arrays = [np.asarray(output) for output in ([outputs] if isinstance(outputs, np.ndarray) else outputs)]
     except (TypeError, ValueError):
-        raise TensorError("the outputs are not arrays of numbers; give a list with one array per head") from None
+        arrays = None
+    if arrays is None or any(array.dtype.kind not in "biuf" for array in arrays):
+        raise TensorError("The outputs are not arrays of numbers. Give a list with one array per head.")
+    return arrays
+
+
+def decoded_rows(arrays: Sequence[NDArray[Any]], config: Config, options: DecodeOptions) -> Floats | None:
+    """Return the rows of a YOLOv5 or YOLOv7 export that has decoded its heads, if that is what the arrays are."""
+    entries, values = _dimensions(config.heads[0])[1], sum(value_count(head) or 0 for head in config.heads)
+    shapes = [(values // entries, entries), (1, values // entries, entries), *([(values,)] * (len(config.heads) > 1))]
+    if len(arrays) != 1 or not config.program.exports_rows or arrays[0].shape not in shapes:
+        return None
+    rows = _real_numbers(arrays[0], 0, options.quantisation(1)[0], config).reshape(-1, entries)
+    scores = rows[:, 4 : 5 + config.heads[0].class_count]
+    if scores.min() < -0.02 or scores.max() > 1.02 or rows[:, :4].max() <= 2:
+        what = "This one array is not decoded rows, which hold boxes in pixels and scores in 0..1."
+        raise TensorError(f"{what} Give one array per head, in file order.", config.path)
+    return rows
+
+
+def _real_numbers(array: NDArray[Any], index: int, quantised: tuple[float, float] | None, config: Config) -> Floats:
+    if quantised is None and array.dtype.kind != "f":
+        hint = f"Pass its {option('scale')} and {option('zero_point')}."
+        raise TensorError(f"Output {index} holds integers, so it is quantised. {hint}", config.path)
+    with np.errstate(over="ignore"):
+        values: Floats = array.astype(np.float32, copy=False)
+        if np.isnan(values.min()):
+            hint = "Check the weights, the input's scale and the dump's type."
+            raise TensorError(f"Output {index} holds NaN. {hint}", config.path)
+        return (values - np.float32(quantised[1])) * np.float32(quantised[0]) if quantised else values
+
+
+def per_head(arrays: Sequence[NDArray[Any]], config: Config, options: DecodeOptions) -> list[Floats]:
+    """Return one (slots, entries, rows, cols) float32 array per head."""
     if len(arrays) != len(config.heads):
-        got, wanted = (
-            [array.shape for array in arrays],
-            ", ".join(_expected(head, options.layout) for head in config.heads),
-        )
-        decoded = any(_is_decoded(shape, config.heads[0]) for shape in got)
-        cause = _DECODED if decoded else "give one array per head, in file order"
-        what = f"got {counted(len(got), 'array')} ({', '.join(map(str, got))}), expected {wanted}"
-        raise TensorError(f"{what}; {cause}", config.path)
-    tensors = []
-    for index, (array, quantised) in enumerate(zip(arrays, options.quantisation(len(arrays)), strict=True)):
-        tensor = _in_layout(array, index, config, options.layout)
-        if quantised is None and given[index].dtype.kind != "f":
-            fix = f"pass its {option('scale')} and {option('zero_point')}"
-            raise TensorError(f"output {index} holds integers, so it is quantised; {fix}", config.path)
-        if np.isnan(tensor.min()):
-            raise TensorError(
-                f"output {index} holds NaN; check the weights, the input's scale and the dump's type", config.path
-            )
-        with np.errstate(over="ignore"):
-            tensors.append((tensor - np.float32(quantised[1])) * np.float32(quantised[0]) if quantised else tensor)
-    return tensors
+        shapes = [array.shape for array in arrays]
+        wanted = ", ".join(_expected(head, options.layout) for head in config.heads)
+        are_decoded = any(_is_decoded(shape, config.heads[0]) for shape in shapes)
+        hint = _DECODED if are_decoded else "Give one array per head, in file order."
+        what = f"Got {counted(len(shapes), 'array')} ({', '.join(map(str, shapes))}), but expected {wanted}."
+        raise TensorError(f"{what} {hint}", config.path)
+    return [
+        _real_numbers(_in_layout(array, index, config, options.layout), index, quantised, config)
+        for index, (array, quantised) in enumerate(zip(arrays, options.quantisation(len(arrays)), strict=True))
+    ]
 
 
 def _dimensions(head: Head) -> tuple[int, int]:
@@ -89,8 +113,8 @@ def _arranged(array: Floats, head: Head, layout: Layout | None) -> Floats | None
 def _in_layout(array: Floats, index: int, config: Config, layout: Layout | None) -> Floats:
     head = config.heads[index]
     if (tensor := _arranged(array, head, layout)) is None:
-        what = f"output {index} has shape {array.shape}, expected {_expected(head, layout)}"
-        raise TensorError(f"{what}; {_likely_cause(array, head, config, layout)}", config.path, head.line)
+        what = f"Output {index} has shape {array.shape}, but {_expected(head, layout)} is expected."
+        raise TensorError(f"{what} {sentence(_likely_cause(array, head, config, layout))}", config.path, head.line)
     return tensor
 
 

@@ -91,6 +91,7 @@ class Trainer(ABC):
     # Which images it loads
     image_formats: tuple[str, ...]
     turned_orientations: tuple[int, ...]  # the EXIF orientations for which it swaps width and height
+    exports_rows = False  # its export decodes all heads into one array
     most_heads = 128  # that its loss can take
     cuts_weights = True  # it loads weights in sequence, so those of other layers must be cut off first
     smallest_image = 1  # pixels on a side

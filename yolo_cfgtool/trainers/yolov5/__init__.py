@@ -42,6 +42,7 @@ class YoloV5(Trainer):
     config_flag = "--cfg"
     image_formats = ("JPEG", "PNG", "BMP", "TIFF", "WebP")
     turned_orientations = (6, 8)
+    exports_rows = True
     most_heads = 5
     cuts_weights = False
     smallest_image = 10
