@@ -5,7 +5,7 @@ from argparse import ArgumentTypeError
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, get_args
 
-from ..core.options import DTYPES, Assign, Layout, Method, Units
+from ..core.options import DTYPES, Assign, BoxFormat, Layout, Method, Units
 from ..core.types import MetricName, Resize, Size
 from ..trainers import TRAINERS
 
@@ -51,6 +51,7 @@ SETTINGS = {
     "allow-missing-data": _SWITCH,
     "anchor-t": Setting(float, "T"),
     "assign": _one_of(get_args(Assign)),
+    "box-format": _one_of(get_args(BoxFormat)),
     "classes": Setting(int, "N"),
     "decimals": Setting(int, "N"),
     "decode-images": _SWITCH,
@@ -77,6 +78,7 @@ SETTINGS = {
     "plot": _FILE,
     "quiet": _SWITCH,
     "rename": Setting(str, "OLD=NEW", repeats=True),
+    "require-nms": _SWITCH,
     "resize": _one_of(get_args(Resize)),
     "scale": Setting(parse_numbers, "X"),
     "seed": Setting(int, "N"),

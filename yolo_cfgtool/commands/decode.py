@@ -1,7 +1,6 @@
 """`decode`: from dumped files to boxes, and why the user's own differ."""
 
 import io
-import re
 import zipfile
 import zlib
 from collections.abc import Sequence
@@ -14,40 +13,61 @@ from numpy.typing import NDArray
 from ..core import limits
 from ..core.errors import TensorError
 from ..core.files import check_size, read_bytes
-from ..core.options import DTYPES, DecodeOptions, Thresholds
+from ..core.options import DTYPES, BoxFormat, DecodeOptions, Thresholds
 from ..core.problems import Problem
-from ..core.types import Floats
-from ..core.wording import excerpt, option
-from ..dataset.formats.yolo_rows import is_number
-from ..dataset.text import decode_text, split_lines
+from ..core.wording import option
 from ..decoding.decoding import detections_of, head_values
 from ..decoding.detections import Detections
-from ..decoding.explain import mistakes_in
-from ..decoding.explain.slips import UNEXPLAINED
+from ..decoding.explain import findings_in
+from ..decoding.explain.slips import CORNERS
+from ..decoding.explain.unexplained import UNEXPLAINED
 from ..decoding.shapes import value_count
 from ..models.model import Config
+from .box_files import other_layout, read_boxes
 
 
 class Decoded(NamedTuple):
     boxes: Detections
     problems: list[Problem]
+    warnings: list[Problem]
+
+
+class Against(NamedTuple):
+    """The user's own boxes."""
+
+    path: str
+    box_format: BoxFormat | None
+    require_nms: bool
 
 
 def decode_dumps(
     config: Config,
     dumps: Sequence[str],
     dtype: str | None,
-    against: str | None,
+    against: Against | None,
     options: DecodeOptions,
     cuts: Thresholds,
 ) -> Decoded:
+    """Decode dumped files, and compare the result with the user's own boxes if there are any."""
     arrays = [array for path in dumps for array in _read_dump(path, dtype, config)]
     values = head_values(arrays, config, options, wary=True)
     boxes = detections_of(values, config, options).filter(cuts.threshold).nms(cuts.nms)
-    problems = [] if against is None else mistakes_in(_read_boxes(against), values, config, options, cuts)
+    if against is None:
+        return Decoded(boxes, [], [])
+    own = read_boxes(against.path, against.box_format or "cxcywh", options.image_size or config.size)
+    problems, unsuppressed = findings_in(own, values, config, options, cuts)
+    for index, problem in enumerate(problems):
+        if problem.is_of(CORNERS) and "two" in problem.what:
+            if against.box_format == "cxcywh":
+                raise other_layout(against.path, "cxcywh", "xyxy")
+            problems[index] = CORNERS.on_line(
+                None, problem.what, f"If that is meant, pass {option('box_format', 'xyxy')}."
+            )
     if options.layout is None and any(array.size in array.shape for array in arrays):
         problems = list(map(_doubting_the_layout, problems))
-    return Decoded(boxes, [problem.located(against or "") for problem in problems])
+    warnings = [] if against.require_nms else [problem.located(against.path).as_notice() for problem in unsuppressed]
+    problems += unsuppressed if against.require_nms else []
+    return Decoded(boxes, [problem.located(against.path) for problem in problems], warnings)
 
 
 def _doubting_the_layout(problem: Problem) -> Problem:
@@ -91,17 +111,3 @@ def _heads_among(arrays: list[NDArray[Any]], config: Config) -> list[NDArray[Any
         left.remove(index)
         heads.append(arrays[index])
     return heads
-
-
-def _read_boxes(path: str) -> Floats:
-    rows: list[list[float]] = []
-    text = decode_text(read_bytes(path, limits.LABEL_BYTES, TensorError), path)
-    for number, line in enumerate(split_lines(text), 1):
-        fields = re.sub(r"#.*|[,;\[\]()\"]", " ", line).split()
-        if len(fields) == 6 and all(map(is_number, fields)):
-            rows.append(list(map(float, fields)))
-        elif fields and (rows or any(map(is_number, fields))):  # words before the first row are a header
-            raise TensorError(
-                f"{excerpt(line)} is no box; write `cx cy w h score class`, with points in decimals", path, number
-            )
-    return np.array(rows).reshape(-1, 6)

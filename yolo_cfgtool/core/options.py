@@ -16,6 +16,7 @@ from .wording import excerpt, option
 
 Assign = Literal["stride", "area"]
 Units = Literal["pixels", "cells"]
+BoxFormat = Literal["cxcywh", "xyxy", "yolo"]
 Layout = Literal["nchw", "nhwc", "ahwe"]
 Method = Literal["best", "kmedians", "kmeans", "euclidean", "genetic", "sklearn", "sklearn-mini"]
 DTYPES = ("float32", "float16", "float64", "int8", "uint8", "int16", "uint16", "int32")

@@ -4,7 +4,7 @@ import argparse
 import re
 from argparse import ArgumentParser
 
-from ...commands.decode import decode_dumps
+from ...commands.decode import Against, decode_dumps
 from ...core.options import DTYPES, DecodeOptions, Thresholds
 from .. import FINE, FOUND
 from ..flags import (
@@ -24,7 +24,11 @@ def add_flags(parser: ArgumentParser) -> None:
     parser.add_argument("dumps", nargs="+", metavar="DUMP", help=dumps)
     add_model(parser, SIZE_HELP)
     boxes = Group(parser, "the boxes")
-    boxes.add("against", "Your own boxes, as rows of `cx cy w h score class`. Tells why they differ.")
+    boxes.add("against", "A file of your own boxes. The command says why they differ.")
+    boxes.add(
+        "box-format", "Its columns: the box in pixels, score and class, or detect.py's rows for yolo. Default: cxcywh."
+    )
+    boxes.add("require-nms", "Fail if your boxes are not suppressed.")
     boxes.add("threshold", f"The lowest score. Default: {Thresholds.threshold:g}.")
     boxes.add("nms", f"The IoU above which a box is suppressed. Default: {Thresholds.nms:g}.")
     boxes.add("image-size", "Give boxes in pixels of an image of this size. Default: the network's input.")
@@ -45,10 +49,11 @@ def add_flags(parser: ArgumentParser) -> None:
 
 def run(job: Job) -> int:
     flags, config = job.flags, job.config()
+    against = None if flags.against is None else Against(flags.against, flags.box_format, bool(flags.require_nms))
     decoded = decode_dumps(
-        config, flags.dumps, flags.dtype, flags.against, job.options(DecodeOptions), job.options(Thresholds)
+        config, flags.dumps, flags.dtype, against, job.options(DecodeOptions), job.options(Thresholds)
     )
-    job.console.warn(config.warnings)
+    job.console.warn([*config.warnings, *decoded.warnings])
     if job.console.as_json:
         job.console.record(decode_record(decoded, config))
     else:

@@ -27,7 +27,13 @@ def decode_report(decoded: Decoded, against: str | None) -> list[str]:
 
 def decode_record(decoded: Decoded, config: Config) -> Record:
     problems = [problem.to_dict() for problem in decoded.problems]
-    return {"config": config.path, "trainer": config.trainer, "boxes": _boxes(decoded.boxes), "problems": problems}
+    return {
+        "config": config.path,
+        "trainer": config.trainer,
+        "boxes": _boxes(decoded.boxes),
+        "problems": problems,
+        "warnings": [warning.to_dict() for warning in (*config.warnings, *decoded.warnings)],
+    }
 
 
 def _boxes(found: Detections) -> list[Record]:

@@ -4,6 +4,7 @@ Each usual mistake is made on purpose, alone and with others. One is named only 
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import combinations
 from typing import NamedTuple
 
@@ -13,18 +14,37 @@ from numpy.typing import ArrayLike
 from ...core.errors import TensorError
 from ...core.options import DecodeOptions, Layout, Thresholds, size_or_none
 from ...core.problems import Problem
-from ...core.types import Floats, Resize, SizeArgument
+from ...core.types import Floats, PathArgument, Resize, SizeArgument
+from ...models import as_config
 from ...models.model import Config
 from ..decoding import HeadValues, head_values
 from .evidence import Evidence
-from .scene import Scene, Variant
-from .slips import SCALE_X_Y, UNEXPLAINED, Slip, anchor_finding, usual_slips
+from .scene import Scene, Sigmoids, Variant
+from .selection import NMS, Selection
+from .sizes import anchor_finding, implied_anchors
+from .slips import SCALE_X_Y, Slip, usual_slips
+from .unexplained import unexplained
+
+
+class Findings(NamedTuple):
+    """The mistakes, and apart from them whether the boxes are not suppressed."""
+
+    mistakes: list[Problem]
+    unsuppressed: list[Problem]
+
+
+class _Account(NamedTuple):
+    """Mistakes that together give the user's boxes."""
+
+    problems: list[Problem]
+    variant: Variant
+    selection: Selection
 
 
 def explain(
     boxes: ArrayLike,
     outputs: Sequence[ArrayLike] | Floats,
-    config: Config,
+    config: Config | PathArgument,
     *,
     image_size: SizeArgument | None = None,
     resize: Resize | None = None,
@@ -34,40 +54,76 @@ def explain(
     zero_point: float | Sequence[float] | None = None,
     threshold: float = Thresholds.threshold,
     nms: float = Thresholds.nms,
+    require_nms: bool = False,
 ) -> list[Problem]:
-    """`boxes` are rows of cx, cy, w, h, score and class that your code made of `outputs`. Empty if they are right."""
+    """Say why the boxes of your post-processor differ from those of the reference decoder.
+
+    Args:
+        boxes: What your code made of `outputs`: rows of centre x, centre y, width, height, score and class.
+        outputs: One array per head, in file order, as `probe` makes them or a device dumps them.
+        config: The config or trained model, as a path or loaded.
+        image_size: The size of the image that your boxes are in. By default the network's input.
+        resize: How that image was brought to the input size. By default as the trainer does.
+        activated: Whether the values have passed the logistic function. By default as the head gets them.
+        layout: The order of the axes, as for `decode`.
+        scale: The scale of quantised values: one number, or one per head.
+        zero_point: Their zero point, likewise.
+        threshold: The lowest score that your code keeps.
+        nms: The IoU above which your code suppresses a box.
+        require_nms: Report boxes that are not suppressed. Use it with `probe(config, overlaps=True)`.
+
+    Returns:
+        The mistakes. The list is empty if the boxes are right.
+
+    Raises:
+        TensorError: The boxes or the arrays do not have the right shape.
+    """
     options = DecodeOptions(size_or_none("image_size", image_size), resize, activated, layout, scale, zero_point)
-    values = head_values(outputs, config, options, wary=True)
-    return [each.as_notice() for each in mistakes_in(boxes, values, config, options, Thresholds(threshold, nms))]
+    config, cuts = as_config(config), Thresholds(threshold, nms)
+    found = findings_in(boxes, head_values(outputs, config, options, wary=True), config, options, cuts)
+    return [
+        replace(problem.as_notice(), severity="error")
+        for problem in found.mistakes + (found.unsuppressed if require_nms else [])
+    ]
 
 
-def mistakes_in(
+def findings_in(
     boxes: ArrayLike, values: Sequence[HeadValues], config: Config, options: DecodeOptions, cuts: Thresholds
-) -> list[Problem]:
-    scene = Scene.of(values, config, options)
-    evidence, right = Evidence(_checked(boxes), scene, cuts), Variant(scene.placement)
-    slips, found = usual_slips(scene), None
-    # Fewest mistakes first. Other anchors can make up for much, so they come after any two fixed mistakes.
+) -> Findings:
+    """Find the mistakes behind some boxes."""
+    with np.errstate(all="ignore"):  # a wrong formula may overflow
+        evidence = Evidence(_checked(boxes), Scene.of(values, config, options), cuts)
+        slips = usual_slips(evidence)
+        account = _simplest_account(slips, evidence)
+        if account is None:
+            return Findings([unexplained(evidence)], [])
+        # Faults that move each edge by less than half precision may, and still show in the centres or the sizes.
+        account = _with_closest_centres(account, slips, evidence)
+        resized = _account((), True, account.variant, evidence) if account.variant.anchors is None else None
+        problems = list(
+            {problem.code: problem for problem in account.problems + (resized.problems if resized else [])}.values()
+        )
+        unsuppressed = account.selection.unsuppressed()
+    is_told = any(problem.is_of(NMS) for problem in problems)
+    return Findings(problems, [unsuppressed] if unsuppressed and not is_told else [])
+
+
+def _simplest_account(slips: Sequence[Slip], evidence: Evidence) -> _Account | None:
+    """Try the fewest mistakes first. Other anchors can make up for much, so they come after any two others."""
+    right = Variant(evidence.scene.placement)
     for count, refit in ((0, False), (1, False), (2, False), (0, True), (1, True), (2, True)):
-        groups = [group for group in combinations(slips, count) if len({slip.problem.code for slip in group}) == count]
+        groups = (group for group in combinations(slips, count) if _go_together(group))
         accounts = [account for group in groups if (account := _account(group, refit, right, evidence))]
         if accounts:
-            # With other anchors, a second mistake can hide behind the first of two different accounts.
-            found = (
-                accounts[0] if len({frozenset(each.code for each in own.problems) for own in accounts}) == 1 else None
-            )
-            break
-    if found is None:
-        return [UNEXPLAINED.on_line(None, *evidence.worst_difference(right))]
-    # Faults that move each edge by less than half precision may, and still show in the centres or the sizes.
-    found = _with_closest_centres(found, slips, evidence)
-    resized = _account((), True, found.variant, evidence) if found.variant.anchors is None else None
-    return found.problems + (resized.problems if resized else [])
+            # A second mistake can hide behind the first of two different accounts.
+            kinds = {frozenset(problem.code for problem in account.problems) for account in accounts}
+            return accounts[0] if len(kinds) == 1 else None
+    return None
 
 
-class _Account(NamedTuple):
-    problems: list[Problem]
-    variant: Variant
+def _go_together(slips: Sequence[Slip]) -> bool:
+    fields, codes = {field for slip in slips for field in slip.change}, {slip.problem.code for slip in slips}
+    return len(fields) == len(codes) == len(slips)
 
 
 def _account(slips: Sequence[Slip], refit: bool, variant: Variant, evidence: Evidence) -> _Account | None:
@@ -75,36 +131,47 @@ def _account(slips: Sequence[Slip], refit: bool, variant: Variant, evidence: Evi
     for slip in slips:
         variant = variant._replace(**slip.change)
     if refit:
-        if (implied := evidence.implied_anchors(variant)) is None:
+        implied = implied_anchors(evidence, variant)
+        problem = implied and anchor_finding(implied, evidence.scene)
+        if not (implied and problem):
             return None
-        variant, problem = variant._replace(anchors=implied.anchors), anchor_finding(implied, evidence.scene)
-        if problem is None:
-            return None
+        variant = variant._replace(anchors=implied.anchors)
         problems.append(problem)
-    return _Account(problems, variant) if evidence.agrees_with(variant) else None
+    matches = evidence.all_matches(variant)
+    if matches is None:
+        return None
+    selection = Selection(evidence, variant, matches)
+    if variant.sigmoids == Sigmoids() and len(missing := selection.missing_rows()):
+        loss = selection.loss(missing)
+        if loss is None:
+            return None
+        problems.append(loss)
+    return _Account(problems, variant, selection)
 
 
 def _with_closest_centres(account: _Account, slips: Sequence[Slip], evidence: Evidence) -> _Account:
-    others = [each for each in account.problems if not each.is_of(SCALE_X_Y)]
-    rivals = [
-        _Account([*others, slip.problem], account.variant._replace(**slip.change))
-        for slip in slips
-        if slip.problem.is_of(SCALE_X_Y)
-    ]
+    others = [problem for problem in account.problems if not problem.is_of(SCALE_X_Y)]
     spread, count = evidence.centre_spread(account.variant)
     share = 0.7 if count >= 24 else 0.05 if count >= 6 else 0  # the fewer boxes, the more chance may do
-    for rival in rivals if spread > 0.02 else ():
-        if (own := evidence.centre_spread(rival.variant)[0]) < spread * share and evidence.agrees_with(rival.variant):
-            account, spread, share = rival, own, 1
+    for slip in slips if spread > 0.02 else ():
+        if slip.problem.is_of(SCALE_X_Y):
+            variant = account.variant._replace(**slip.change)
+            rival_spread = evidence.centre_spread(variant)[0]
+            if rival_spread < spread * share and evidence.all_matches(variant):
+                account, spread, share = (
+                    account._replace(problems=[*others, slip.problem], variant=variant),
+                    rival_spread,
+                    1,
+                )
     return account
 
 
 def _checked(boxes: ArrayLike) -> Floats:
-    wanted = "give rows of centre x, centre y, width, height, score and class"
+    hint = "Give rows of centre x, centre y, width, height, score and class."
     try:
         rows = np.asarray(boxes, dtype=float)
     except (TypeError, ValueError):
-        raise TensorError(f"the boxes are not an array of numbers; {wanted}") from None
+        raise TensorError(f"The boxes are not an array of numbers. {hint}") from None
     if rows.size and (rows.ndim > 2 or rows.shape[-1:] != (6,)):
-        raise TensorError(f"the boxes have shape {rows.shape}; {wanted}")
+        raise TensorError(f"The boxes have shape {rows.shape}. {hint}")
     return rows.reshape(-1, 6)
