@@ -13,7 +13,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 from PIL import Image
 
 import yolo_cfgtool as yc
@@ -38,6 +38,7 @@ def examples(count):
     """Seeded, so that a run always tries the same ones."""
     return settings(
         max_examples=count,
+        phases=[Phase.explicit, Phase.generate],  # shrinking a failure would take minutes
         derandomize=True,
         database=None,
         deadline=None,

@@ -57,7 +57,7 @@ def test_quantised_values_need_their_scales(outputs):
         "bin",
     )
     assert_finds_the_boxes(*files, "--dtype", "int8", "--scale", "0.05,0.04,0.06", "--zero-point", "-3,9,-20", atol=2)
-    assert "pass its --scale" in run("decode", "m.yaml", *files, "--dtype", "int8", status=2).err
+    assert "Pass its --scale" in run("decode", "m.yaml", *files, "--dtype", "int8", status=2).err
     assert (
         "one for each of the 3 heads"
         in run("decode", "m.yaml", *files, "--dtype", "int8", "--scale", "1,2", status=2).err
@@ -68,7 +68,7 @@ def test_quantised_values_need_their_scales(outputs):
 def test_a_logistic_in_the_export_is_noticed_even_when_quantised(outputs):
     files = dump([(255 / (1 + np.exp(-each)) - 128).round().astype("i1") for each in outputs], "npy")
     flags = *files, "--scale", 0.003922, "--zero-point", -128
-    assert "pass --activated" in run("decode", "m.yaml", *flags, status=2).err
+    assert "Pass --activated" in run("decode", "m.yaml", *flags, status=2).err
     assert_finds_the_boxes(*flags, "--activated", atol=1)
     assert "--no-activated" in run("decode", "m.yaml", *dump(outputs, "npy"), "--activated", status=2).err
 
@@ -82,7 +82,7 @@ def test_against_reads_what_decode_prints_and_says_why_boxes_differ(outputs):
     args = "decode", "m.yaml", *dump(outputs, "npy"), "--image-size", "1280x720"
     assert "agrees" in run(*args, "--against", write("mine.txt", "\ufeff" + run(*args).out.replace("\n", "\r\n"))).out
     write("mine.txt", run(*args, "--resize", "stretch").out.replace("  ", ", "))
-    assert "error letterbox: your code undoes a stretch" in run(*args, "--against", "mine.txt", status=1).out
+    assert "error letterbox: Your code undoes a stretch" in run(*args, "--against", "mine.txt", status=1).out
     assert "mine.txt:2: " in run(*args, "--against", write("mine.txt", "\n1 2 3 4 5"), status=2).err
 
 

@@ -76,7 +76,7 @@ def test_grid_of_an_untraced_head_comes_from_its_tensor():
 @pytest.mark.parametrize(
     "shapes, cause",
     [
-        ([(21, 19, 19), (21, 38, 38)], r"\(21, 19, 19\), expected \(21, 13, 13\).*size=\(608, 608\)"),
+        ([(21, 19, 19), (21, 38, 38)], r"\(21, 19, 19\), but \(21, 13, 13\).*size=\(608, 608\)"),
         ([(1, 13, 13, 21), (1, 26, 26, 21)], "NHWC"),
         ([(21, 26, 26), (21, 13, 13)], "swapped"),
         ([(507, 7), (2028, 7)], "already decoded"),

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import assume, example, given
 from hypothesis import strategies as st
-from support import MODEL, REGION, TWO_HEADS, cfg_with_heads, codes, edited, examples, write
+from support import MODEL, REGION, TWO_HEADS, cfg_with_heads, codes, edited, examples, record, run, write
 
 import yolo_cfgtool as yc
 
@@ -22,7 +22,8 @@ FAMILIES = {
     "one class": edited(MODEL, "nc: 2", "nc: 1"),
 }
 MISTAKES = ["anchors", "head-order", "scale-x-y", "size-formula", "transposed", "corners", "objectness", "letterbox"]
-HABITS = ["half", "rounded", "truncated", "clipped", "suppressed", "shuffled"]
+MISTAKES += ["sigmoid", "input-size", "class-index", "missing-boxes"]
+HABITS = ["half", "rounded", "truncated", "clipped", "suppressed", "shuffled", "capped"]
 IMAGES = [(1280, 720), (500, 333), (600, 900)]
 
 
@@ -33,9 +34,14 @@ def postprocess(outputs, config, image, mistakes=(), habits=()):
         anchors = [own[::-1] for own in anchors] if len(anchors) == 1 else anchors[::-1]
     if "anchors" in mistakes:
         anchors = [own * [1.3, 0.8] + 1 for own in anchors]
+    if "input-size" in mistakes:
+        anchors = [own * 0.65 for own in anchors]
     rows = np.concatenate(
         [head_rows(*each, mistakes, real) for each in zip(outputs, config.heads, anchors, strict=True)]
     )
+    rows[:, 5] += "class-index" in mistakes
+    if "capped" in habits:
+        rows = rows[np.argsort(-rows[:, 4])[:27]]
     size = np.array(config.size)
     inner = size if "letterbox" in mistakes else np.round(np.multiply(image, (size / image).min()))
     rows[:, :2] -= ((size - inner) // 2).astype(real)
@@ -71,8 +77,12 @@ def head_rows(output, head, anchors, mistakes, real):
     if name == "gaussian":
         classes = classes * (1 - shares[..., 1:8:2].mean(-1, keepdims=True))
     scores = classes.max(-1) * shares[..., first - 1]
+    if "missing-boxes" in mistakes:
+        scores[-1] = 0
     slot, row, col = chosen = np.nonzero(scores >= 0.25)
     logits, shares = raw[chosen][:, box], shares[chosen][:, box]
+    if "sigmoid" in mistakes:
+        shares[:, :2] = 1 / (1 + np.exp(-shares[:, :2]))
     spread = (2 if spread == 1 else 1) if "scale-x-y" in mistakes else spread
     cells = np.c_[row, col] if "transposed" in mistakes else np.c_[col, row]
     squared = (name in ("new_coords", "yolov5")) != ("size-formula" in mistakes)
@@ -140,7 +150,9 @@ def test_a_mistake_is_named_whatever_the_habits(family, mistake, habits, image):
     assert codes(explained(family, [mistake], habits, image)) == [mistake]
 
 
-PAIRS = [pair for pair in itertools.combinations(MISTAKES, 2) if pair != ("anchors", "head-order")]
+# Other anchors cover any other fault of the anchors. A wrong sigmoid is judged by a sample, which shows no loss.
+ONE_MISTAKE = [*itertools.combinations(["anchors", "head-order", "input-size"], 2), ("sigmoid", "missing-boxes")]
+PAIRS = [pair for pair in itertools.combinations(MISTAKES, 2) if pair not in ONE_MISTAKE]
 
 
 @examples(250)
@@ -177,11 +189,12 @@ def test_the_users_anchors_are_recovered_and_a_stock_set_is_named():
     "spoil, said",
     [
         (lambda rows: rows[:, [0, 1, 3, 2, 4, 5]], "nearest of the reference"),
-        (lambda rows: rows + np.array([8, 8, 0, 0, 0, 0]), "nearest of the reference"),
-        (lambda rows: rows + np.array([0, 0, 0, 0, 0, 1]), "nearest of the reference"),
+        (lambda rows: rows + np.array([8, 8, 0, 0, 0, 0]), "the x is off by a constant offset of +8"),
+        (lambda rows: rows * np.array([1, 1, 1, 1, 0.9, 1]), "the score is off by a constant factor of 0.9"),
+        (lambda rows: np.r_[rows[:15] + np.array([3, 0, 0, 0, 0, 0]), rows[15:]], "Most are in output 0"),
         (lambda rows: np.c_[rows[:, :4], rows[:, 4] ** 0.5, rows[:, 5]], "nearest of the reference"),
         (lambda rows: rows * np.array([1, 1, np.nan, 1, 1, 1]), "not finite"),
-        (lambda rows: rows[:15], "but not the reference's"),
+        (lambda rows: rows[::2], "but not the reference's"),
         (lambda rows: [], "but not the reference's"),
     ],
 )
@@ -194,7 +207,7 @@ def test_other_faults_are_unexplained(spoil, said):
 def test_one_box_per_slot_is_too_little_to_blame_the_anchors():
     config = yc.load_config(write("model", TWO_HEADS))
     (finding,) = yc.explain([[200, 180, 190, 250, 1, 1]], yc.encode([[200, 180, 150, 220]], [1], config), config)
-    assert finding.code == "unexplained" and "only the sizes differ" in finding.message
+    assert finding.code == "unexplained" and "Only the sizes differ" in finding.message
 
 
 @pytest.mark.parametrize("old, new", [("12,12", "12,13"), ("24,24", "23,24"), ("320,320", "320,324")])
@@ -203,3 +216,102 @@ def test_a_typo_in_one_anchor_shows(old, new):
     outputs = yc.probe(config)
     (finding,) = yc.explain(postprocess(outputs, typed, (416, 416)), outputs, config)
     assert finding.code == "anchors" and new in finding.message
+
+
+def own_decoder(outputs, sigmoids=1, classes=80, heads=3):
+    """For the YOLOv5 family alone, with mistakes that let empty cells through."""
+    config, rows = yc.load_config(write("model", FAMILIES["yolov5"])), []
+    for output, head in list(zip(outputs, config.heads, strict=True))[:heads]:
+        values = output.reshape(3, 85, *head.grid).transpose(0, 2, 3, 1)[..., : 5 + classes].astype(float)
+        for _ in range(sigmoids):
+            values = 1 / (1 + np.exp(-values))
+        slot, row, col = chosen = np.nonzero(values[..., 4] * values[..., 5:].max(-1) >= 0.25)
+        found = values[chosen]
+        centres = (2 * found[:, :2] - 0.5 + np.c_[col, row]) * head.stride
+        sizes = (2 * found[:, 2:4]) ** 2 * np.array(head.anchors)[slot]
+        rows += np.c_[centres, sizes, found[:, 4] * found[:, 5:].max(1), found[:, 5:].argmax(1)].tolist()
+    return rows
+
+
+@pytest.mark.parametrize(
+    "mistake, said",
+    [
+        ({"sigmoids": 0}, "is not applied to every value"),
+        ({"sigmoids": 2}, "is applied twice to every value"),
+        ({"classes": 79}, "a class above"),
+        ({"heads": 2}, "no box of output 2"),
+    ],
+)
+def test_the_message_says_which_part_is_wrong(mistake, said):
+    outputs = yc.probe(write("model", FAMILIES["yolov5"]))
+    (finding,) = yc.explain(own_decoder(outputs, **mistake), outputs, "model")
+    assert said in finding.message
+
+
+def test_a_wrong_input_size_is_given():
+    assert "for 640x640" in explained("yolo", ["input-size"])[0].message
+
+
+def after_nms(rows, how):
+    """Suppression within each class, with one mistake or none."""
+    rows = sorted(rows, key=lambda row: row[4], reverse=how != "worst first")
+    kept = []
+    for row in rows:
+        rivals = np.array([row, *(other for other in kept if other[5] == row[5])])
+        low = rivals[:, :2] - rivals[:, 2:4] / 2 * (how != "centres as corners")
+        sizes = rivals[:, 2:4] + low * (how == "corners as sizes")
+        shared = (np.minimum(low[0] + sizes[0], low + sizes) - np.maximum(low[0], low)).clip(0).prod(1)
+        areas = sizes.prod(1)
+        whole = np.minimum(areas[0], areas) if how == "over the smaller" else areas[0] + areas - shared
+        if how == "none" or not (shared > 0.45 * whole)[1:].any():
+            kept.append(row)
+    return kept
+
+
+@pytest.mark.parametrize(
+    "how", ["right", "none", "worst first", "corners as sizes", "centres as corners", "over the smaller"]
+)
+@pytest.mark.parametrize("family", ["region", "yolo", "yolov5", "one class"])
+def test_suppression_is_demanded_only_on_request(family, how):
+    config = yc.load_config(write("model", FAMILIES[family]))
+    outputs = yc.probe(config, overlaps=True)
+    boxes = after_nms(postprocess(outputs, config, config.size), how)
+    assert codes(yc.explain(boxes, outputs, config, require_nms=True)) == ([] if how == "right" else ["nms"])
+    assert how not in ("right", "none") or yc.explain(boxes, outputs, config) == []
+
+
+@examples(100)
+@given(FAMILY, HABIT_SETS, st.sampled_from(IMAGES), SEED)
+def test_correct_suppression_draws_nothing_when_it_is_demanded(family, habits, image, seed):
+    config = yc.load_config(write("model", FAMILIES[family]))
+    outputs = yc.probe(config, overlaps=True) if seed is None else noise(config, seed)
+    boxes = postprocess(outputs, config, image, (), habits | {"suppressed"})
+    assert yc.explain(boxes, outputs, config, image_size=image, resize="letterbox", require_nms=True) == []
+
+
+def test_box_formats_and_the_warning_about_suppression():
+    outputs = yc.probe(write("m.yaml", FAMILIES["yolov5"]), overlaps=True)
+    np.savez("heads.npz", *outputs)
+    rows = np.array(own_decoder(outputs))
+    np.savetxt("xyxy.txt", np.c_[rows[:, :2] - rows[:, 2:4] / 2, rows[:, :2] + rows[:, 2:4] / 2, rows[:, 4:]], "%g")
+    np.savetxt("yolo.txt", np.c_[rows[:, 5], rows[:, :4] / 640, rows[:, 4]], "%g")
+    against = "decode", "m.yaml", "heads.npz", "--against"
+    for name, other in itertools.permutations(["xyxy", "yolo"]):
+        assert codes_of(record(*against, f"{name}.txt", "--box-format", name)["warnings"]) == ["nms"]
+        run(*against, f"{name}.txt", "--box-format", name, "--require-nms", status=1)
+        for wrong in (other, "cxcywh"):
+            assert f"Pass --box-format {name}" in run(*against, f"{name}.txt", "--box-format", wrong, status=2).err
+
+
+def codes_of(records):
+    return [each["code"] for each in records]
+
+
+def test_the_decoded_rows_of_an_export_give_the_same_boxes():
+    config = yc.load_config(write("model", FAMILIES["yolov5"]))
+    outputs = yc.probe(config)
+    raw = yc.decode(outputs, config)
+    rows = np.c_[raw.xywh, raw.objectness, raw.scores / raw.objectness[:, None]][None].astype("f4")
+    found = yc.decode(rows, config).filter(0.25)
+    np.testing.assert_allclose(found.xywh, raw.filter(0.25).xywh, atol=1e-3)
+    assert (found.index == raw.filter(0.25).index).all() and yc.explain(own_decoder(outputs), rows, config) == []
