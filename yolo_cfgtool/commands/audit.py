@@ -9,11 +9,12 @@ import numpy as np
 
 from ..anchors.visibility import TOLERABLE_SHARE, Visibility, visibility
 from ..core.errors import ConfigError, LabelError, MissingDataError
-from ..core.options import FitOptions, path_of, size_or_none
+from ..core.options import FitOptions, LabelOptions, path_of, size_or_none
 from ..core.pending import PendingFiles
 from ..core.problems import Problem, Rule
 from ..core.types import Floats, PathArgument, Size, SizeArgument
 from ..dataset.labels import Labels, labels_of
+from ..dataset.load import read_dataset
 from ..dataset.model import SPLITS, TRAIN, Dataset, clipped_sizes
 from ..models import path_and_options
 from ..models.darknet.config import FILTERS
@@ -21,8 +22,8 @@ from ..models.model import Config, ConfigOptions, TrainableConfig
 from ..models.source import Source
 from ..rules.project import DATA_CHECKS, audit_config
 from ..trainers import Trainer, TrainerName
-from ..trainers.loading import Loaded, load_project
-from ..trainers.project import Limits
+from ..trainers.loading import Loaded, NotForTrainerError, load_project
+from ..trainers.project import DATA_FILE, Limits
 from .autoanchor import autoanchor_warnings
 from .check import judge
 from .fitting import Fitter
@@ -85,6 +86,8 @@ class Audit:
     alternatives: list[Alternative] = field(default_factory=list, repr=False)  # if many boxes are too small
     needed_strides: list[int] | None = field(default=None, repr=False)  # if no box needs the other heads
     data: str = field(default="", repr=False)  # the .data file or data yaml
+    dataset: Dataset | None = field(default=None, repr=False)  # only for a report
+    is_trainers_view: bool = field(default=True, repr=False)  # else the trainer loads no box of that data set
 
     @property
     def passed(self) -> bool:
@@ -159,7 +162,41 @@ class Auditor:
         """Find the problems that may have a fix, in the project as it is in `files`."""
         return self._reported(self._check(files).problems)
 
-    def run(self) -> Audit:
+    def run_for_report(self, reading: LabelOptions) -> Audit:
+        """Audit the project, and keep its data set. If the trainer loads no box, read the labels as `prepare` does."""
+        try:
+            result = self.run(keeps_dataset=True)
+        except NotForTrainerError as error:
+            config, trainer, problems = audit_config(Source(self.path, self.options))
+            refusal = DATA_FILE.at(self.data, None, error.message)
+            result = Audit(
+                trainer.name, {}, [refusal, *self._reported(problems)], config, None, None, self.path, data=self.data
+            )
+        if result.warnings or (result.dataset and len(result.dataset.boxes.class_id)):
+            return result
+        try:
+            dataset = read_dataset([self.data], [], reading)
+        except LabelError:
+            if result.dataset is None:
+                raise
+            return result  # its problems say why there is nothing to show
+        counts = np.bincount(dataset.images.splits).tolist()
+        classes = [dataset.class_counts(split, dataset.class_count) for split in range(len(counts))]
+        splits = {
+            name: SplitSummary(images, sum(boxes), 0, boxes)
+            for name, images, boxes in zip(SPLITS, counts, classes, strict=False)
+        }
+        return replace(
+            result,
+            splits=splits,
+            problems=[*result.problems, *self._reported(dataset.diagnostics)],
+            names=list(dataset.names or ()),
+            warnings=dataset.warnings,
+            dataset=dataset,
+            is_trainers_view=False,
+        )
+
+    def run(self, keeps_dataset: bool = False) -> Audit:
         """Audit the project as it is on disk."""
         config, trainer, loaded, problems, missing_data = self._check(PendingFiles())
         if loaded is None:
@@ -172,6 +209,7 @@ class Auditor:
         result = Audit(
             trainer.name, summarise(loaded), [], config, loaded.project.names, None, self.path, data=self.data
         )
+        result = replace(result, dataset=loaded.dataset) if keeps_dataset else result
         train = loaded.dataset.select(loaded.dataset.images.splits == TRAIN)
         del loaded
         if len(train.boxes.class_id) and config and not config.why_unfittable():

@@ -45,6 +45,14 @@ def require_plot(target: str) -> None:
                 raise _would_be_lost(target, "plot")
 
 
+def require_report(target: str) -> None:
+    """Raise WriteError unless `target` is new, or is an earlier report."""
+    if _is_replaced(target):
+        opening = read_opening(target, 512, WriteError)
+        if b'content="yolo-cfgtool audit"' not in opening and (opening or not target.lower().endswith(".html")):
+            raise _would_be_lost(target, "report of this tool")
+
+
 def _is_replaced(target: str) -> bool:
     """A device such as /dev/stdout is written through, and loses nothing."""
     return os.path.isfile(target) and not os.path.abspath(target).startswith(("/dev/", "/proc/"))

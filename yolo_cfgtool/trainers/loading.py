@@ -38,6 +38,10 @@ NO_BOXES = Rule(
 _NOT_THERE = (errno.ENOENT, errno.ENOTDIR, errno.EINVAL, errno.ENAMETOOLONG)
 
 
+class NotForTrainerError(LabelError):
+    """Labels in a form that the trainer cannot start from."""
+
+
 class Loaded(NamedTuple):
     """What a trainer loads of a project."""
 
@@ -85,7 +89,7 @@ def _read_project(project: Project, trainer: Trainer, classes: int | None) -> Pr
         project.splits["train"] = [Place(project.from_start(path) if project.start else path, path, None)]
         return project
     hint = f"Give its {loader.description}, or make a project of these labels with `yolo-cfgtool prepare`."
-    raise LabelError(f"{trainer.title} cannot train from this. {hint}", path)
+    raise NotForTrainerError(f"{trainer.title} cannot train from this. {hint}", path)
 
 
 class _Split:

@@ -158,7 +158,7 @@ def _sizes(edges: Floats) -> Floats:
 def _shared(one: Floats, other: Floats, doubt: float) -> Floats:
     low, high = np.maximum(one[..., :2], other[..., :2]), np.minimum(one[..., 2:], other[..., 2:])
     sides = (high - low + doubt).clip(0)
-    return sides[..., 0] * sides[..., 1]
+    return np.asarray(sides[..., 0] * sides[..., 1])
 
 
 def _iou(one: Floats, other: Floats, doubt: float = 0) -> Floats:
