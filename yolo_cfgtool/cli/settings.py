@@ -78,6 +78,7 @@ SETTINGS = {
     "plot": _FILE,
     "quiet": _SWITCH,
     "rename": Setting(str, "OLD=NEW", repeats=True),
+    "report": _FILE,
     "require-nms": _SWITCH,
     "resize": _one_of(get_args(Resize)),
     "scale": Setting(parse_numbers, "X"),

@@ -19,14 +19,7 @@ _CLASSES_SHOWN = 20
 
 def audit_report(audit: Audit, fixable: list[str]) -> list[str]:
     """Sum an audit up, below its problems."""
-    counts, title = Counter(problem.severity for problem in audit.problems), TRAINERS[audit.trainer].title
-    found = " and ".join(counted(counts[severity], severity) for severity in ("error", "warning"))
-    outcome = f"{title} will start and load what the labels mean."
-    if not audit.passed:
-        outcome = f"{title} will stop, or lose or misread something."
-    elif audit.warnings:
-        outcome = "Only the config was audited."
-    verdict = [f"{audit.path}: {found}. {outcome}", *fixable]
+    verdict = [f"{audit.path}: {problem_counts(audit)}. {outcome_of(audit)}", *fixable]
     if audit.config and not audit.config.options.trainer:
         verdict.append("If you use another trainer, pass --trainer.")
     rows = [
@@ -41,6 +34,19 @@ def audit_report(audit: Audit, fixable: list[str]) -> list[str]:
         unneeded_heads(audit.config, audit.needed_strides) if audit.config else [],
     ]
     return [line for part in parts if part for line in ("", *part)][1:]
+
+
+def problem_counts(audit: Audit) -> str:
+    counts = Counter(problem.severity for problem in audit.problems)
+    return " and ".join(counted(counts[severity], severity) for severity in ("error", "warning"))
+
+
+def outcome_of(audit: Audit) -> str:
+    """Say what the trainer will do."""
+    title = TRAINERS[audit.trainer].title
+    if not audit.passed:
+        return f"{title} will stop, or lose or misread something."
+    return f"{title} will start and load what the labels mean." if audit.splits else "Only the config was audited."
 
 
 def _classes(audit: Audit) -> list[str]:
