@@ -84,7 +84,9 @@ def cases(scratch):
     yield "the same under ten paths each", (*cfg, data.tenfold(many)), "under one", (*cfg, many)
     described = data.write_images(many)
     yield "update of a yaml", (*yaml, many), "reading labels and headers", ("-c", WITH_HEADERS, many)
-    yield "audit", (*tool, "audit", scratch / "out.yaml", "--labels", described), "update of a yaml", (*yaml, many)
+    audit = (*tool, "audit", scratch / "out.yaml", "--labels", described)
+    yield "audit", audit, "update of a yaml", (*yaml, many)
+    yield "audit --report", (*audit, "--report", scratch / "report.html"), "audit", audit
     ragged = data.write_label_files(scratch / "ragged", COCO_IMAGES, spelling="g")
     yield "update of a cfg, labels as %g", (*cfg, ragged), "reading the labels", ("-c", READ_ONLY, ragged)
     coco = data.write_coco(scratch / "coco.json", COCO_IMAGES)
