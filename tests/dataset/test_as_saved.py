@@ -1,10 +1,12 @@
 """Files as editors, shells and scripts save them give the boxes of a clean file."""
 
+import numpy as np
 import pytest
 from support import ROWS, load_rows, write
 
 import yolo_cfgtool as yc
 from yolo_cfgtool.commands.warnings import misread_warnings
+from yolo_cfgtool.dataset.formats.yolo_bulk import parse_bulk
 from yolo_cfgtool.trainers import ALEXEYAB, YOLOV5
 
 POLYGONS = "0 .45 .4 .55 .4 .5 .6\n1 .25 .475 .55 .475 .55 .725 .25 .725\n0 .2 .15 .8 .15 .5 .85\n"
@@ -56,3 +58,12 @@ def test_list(encoding, ending):
     write("données/a.txt", ROWS)
     labels = load_rows(write("train.txt", f"données/a.jpg{ending}".encode(encoding)))
     assert not labels.warnings
+
+
+@pytest.mark.parametrize("style", ["%.6f", "%g", "%.8f", "%.9f", "%r", "%.2e"])
+def test_every_spelling_of_a_number_gives_exactly_its_value(style):
+    values = np.r_[np.random.default_rng(0).uniform(0.04, 1, 1995) ** 2, 1, 0.5, 2e-5, 1e-4, 0.99999999]
+    words = np.array([style % value for value in values.tolist()]).reshape(-1, 4)
+    text = "".join(f"{index} {' '.join(row)}\n" for index, row in enumerate(words))
+    boxes = parse_bulk([text.encode()]).boxes
+    assert boxes.xywh.tolist() == words.astype(float).tolist() and boxes.class_id.tolist() == list(range(500))

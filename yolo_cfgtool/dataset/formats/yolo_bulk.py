@@ -5,17 +5,15 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
-from ...core.types import Floats, Ints
+from ...core.types import Bools, Floats, Ints
 from ..model import NO_BOXES, BoxTable
 from .yolo_rows import CLASS_DIGITS
 
-# Most labelling tools write four times %.6f after the class.
-_ZEROS = np.frombuffer(b" 0.000000" * 4, np.uint8)
-_MOST_ABOVE_ZEROS = np.frombuffer(b" 1.999999" * 4, np.uint8) - _ZEROS
 _KEY_WEIGHTS = np.sqrt([2, 3, 5, 7, 11])
-_PLACE_VALUES = np.array([0, 1e6, 0, 1e5, 1e4, 1e3, 100, 10, 1], np.float32)
+_LONGEST_ROW = 48
+_EIGHT_ZEROS = np.uint64(0x3030303030303030)
+_FIRST_BYTES = np.array([256**count - 1 for count in range(9)], np.uint64)  # masks for 0 to 8 characters
 
 
 class Bulk(NamedTuple):
@@ -32,7 +30,7 @@ def parse_bulk(contents: Sequence[bytes]) -> Bulk:
     lines = np.flatnonzero(ends > starts)
     starts, ends = starts[lines], ends[lines]
 
-    rows = _six_decimals(characters, starts, ends) if len(starts) else None
+    rows = _short_decimals(blob, starts, ends) if len(starts) else None
     if rows is None:
         rows = _any_spelling(blob)
     if rows is None or rows.shape != (len(starts), 5):
@@ -58,24 +56,51 @@ def parse_bulk(contents: Sequence[bytes]) -> Bulk:
     return Bulk(BoxTable.of(rows, owners, line_numbers), sorted({*owners[~plain].tolist(), *repeating.tolist()}))
 
 
-def _six_decimals(characters: Ints, starts: Ints, ends: Ints) -> Floats | None:
-    """Rows of fixed width, read as digits in columns: the same values as `_any_spelling`, several times faster."""
-    tails = ends - len(_ZEROS)
-    class_lengths = tails - starts
-    if not 1 <= class_lengths.min() <= class_lengths.max() <= CLASS_DIGITS:
+def _short_decimals(blob: bytes, starts: Ints, ends: Ints) -> Floats | None:
+    """Read rows with single blanks whose numbers are mostly `0.` and up to eight digits, as %.6f and %g write them.
+
+    This gives the same values as `_any_spelling`, several times faster.
+    """
+    padded = blob + bytes(10)
+    characters = np.frombuffer(padded, np.uint8)
+    found = np.flatnonzero(characters == ord(" "))
+    if len(found) != 4 * len(starts) or (ends - starts).mean() > _LONGEST_ROW:
         return None
-    digits = sliding_window_view(characters, len(_ZEROS))[tails] - _ZEROS  # a lower character wraps round
-    if (digits > _MOST_ABOVE_ZEROS).any():
+    blanks = found.reshape(-1, 4).T.copy()  # each column in one piece, which is faster here and later
+    class_lengths = blanks[0] - starts
+    if not 1 <= class_lengths.min() <= class_lengths.max() <= CLASS_DIGITS or (blanks[3] >= ends).any():
         return None
-    columns = np.zeros((5, len(starts)))  # each column in one piece, which later steps are faster on
-    columns[1:] = (digits.reshape(-1, len(_PLACE_VALUES)).astype(np.float32) @ _PLACE_VALUES).reshape(-1, 4).T
-    columns[1:] /= 1e6
+    columns = np.zeros((5, len(starts)))
     for place in range(class_lengths.max()):
-        digit = (characters[tails - 1 - place] - np.uint8(ord("0"))) * (class_lengths > place)
-        if digit.max() > 9:
+        digit = (characters[blanks[0] - 1 - place] - np.uint8(ord("0"))) * (class_lengths > place)
+        if digit.max() > 9:  # a lower character wraps round
             return None
         columns[0] += digit.astype(float) * 10**place
+
+    field_ends = np.concatenate([blanks[1:], ends[None]])
+    columns[1:], is_read = _fractions(padded, blanks + 1, field_ends)
+    if not is_read.all():
+        spans = zip(blanks[~is_read].tolist(), field_ends[~is_read].tolist(), strict=True)
+        others = _any_spelling(b"".join(blob[start:end] for start, end in spans)) if is_read.mean() > 0.8 else None
+        if others is None or others.shape != (1, np.count_nonzero(~is_read)):
+            return None
+        columns[1:][~is_read] = others[0]
     return columns.T
+
+
+def _fractions(padded: bytes, starts: Ints, ends: Ints) -> tuple[Floats, Bools]:
+    """Read fields like 0.25, and tell which are such. Eight digits are taken at a time, as one integer."""
+    pairs, words = (np.ndarray(len(padded) - 8, kind, padded, strides=1) for kind in ("<u2", "<u8"))
+    lengths = ends - starts - 2
+    digits = (words[np.minimum(starts + 2, len(words) - 1)] ^ _EIGHT_ZEROS) & _FIRST_BYTES[lengths.clip(0, 8)]
+    are_digits = ((digits + np.uint64(0x7676767676767676)) | digits) & np.uint64(0x8080808080808080) == 0
+    is_read = are_digits & (lengths > 0) & (lengths <= 8) & (pairs[starts] == int.from_bytes(b"0.", "little"))
+    # Join neighbouring digits to numbers of 2, then 4, then 8 digits.
+    for width, keep in ((1, 0x00FF00FF00FF00FF), (2, 0x0000FFFF0000FFFF), (4, 0x00000000FFFFFFFF)):
+        digits *= np.uint64(10**width * 256**width + 1)
+        digits >>= np.uint64(8 * width)
+        digits &= np.uint64(keep)
+    return digits.view(np.int64) / 1e8, is_read
 
 
 def _any_spelling(blob: bytes) -> Floats | None:
