@@ -1,6 +1,7 @@
 """The commands. Each has a module that follows `Command`, and only the one that is called is imported."""
 
 import importlib
+import os
 import sys
 from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
 from collections.abc import Sequence
@@ -71,7 +72,20 @@ def dispatch(argv: Sequence[str] | None) -> int:
     if not words:
         parser.print_help(sys.stderr)
         return FAILED
-    return copy_context().run(_run, parser.parse_args(words))
+    flags = parser.parse_args(words)
+    for name in ("configs", "dumps", "labels", "val") if os.name == "nt" else ():
+        if paths := getattr(flags, name, None):
+            setattr(flags, name, [match for path in paths for match in _matches(path)])
+    return copy_context().run(_run, flags)
+
+
+def _matches(pattern: str) -> list[str]:
+    """Expand * and ?, which Windows' shells leave to the program. No file name there can hold them."""
+    import glob
+
+    return (
+        sorted(glob.glob(pattern.replace("[", "[[]"))) or [pattern] if "*" in pattern or "?" in pattern else [pattern]
+    )
 
 
 def _command(name: str) -> Command:

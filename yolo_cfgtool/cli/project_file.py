@@ -1,6 +1,7 @@
 """The project file: yolo-cfgtool.toml, or [tool.yolo-cfgtool] in pyproject.toml."""
 
 import os
+import re
 import sys
 from argparse import ArgumentTypeError, Namespace
 from typing import Any, NamedTuple
@@ -42,7 +43,7 @@ class Model(NamedTuple):
         return Namespace(**merged)
 
     def _parsed(self, key: str, value: Any) -> Any:
-        setting, values = SETTINGS[key], value if isinstance(value, list) else [value]
+        setting, values = SETTINGS[key], _as_list(value)
         allowed = (bool,) if setting.parse is None else (str, int, float)
         if not values or not all(type(item) in allowed for item in values):
             raise ValueError
@@ -116,7 +117,15 @@ def _models(table: Any, path: str) -> list[Model]:
     entries = table.get("models")
     if not (isinstance(entries, list) and entries and all(isinstance(entry, dict) for entry in entries)):
         raise OptionError("This lists no models. Start each with [[models]], in double brackets.", path)
+    for value in (value for entry in entries for setting in entry.values() for value in _as_list(setting)):
+        if isinstance(value, str) and re.search("[\b\t\n\f\r]", value):
+            what = f"{excerpt(value)} has a backslash in double quotes, which TOML reads as a control character."
+            raise OptionError(f"{what} Write Windows paths in single quotes, or with forward slashes.", path)
     return [_model(entry, path) for entry in entries]
+
+
+def _as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
 
 
 def _model(entry: dict[str, Any], path: str) -> Model:
@@ -125,7 +134,7 @@ def _model(entry: dict[str, Any], path: str) -> Model:
     if unknown := [key for key in settings if key not in SETTINGS]:
         hint = "Give `config`, `compare`, or any long flag but --fix."
         raise OptionError(f"A model has the unknown key {excerpt(unknown[0])}. {hint}", path)
-    paths = [config, *(compare if isinstance(compare, list) else [compare])]
+    paths = [config, *_as_list(compare)]
     if not all(isinstance(item, str) and item and "\0" not in item for item in paths):
         raise OptionError("A model needs a path as `config`, and paths under `compare`. Correct it.", path)
     config, *compare = (_beside(path, str(item)) for item in paths)

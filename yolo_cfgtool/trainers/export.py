@@ -102,6 +102,8 @@ class _Namer:
     def place(self, source: str, suffix: str, image_folder: str, label_folder: str) -> tuple[str, str]:
         """Return the paths for an image and its label."""
         own = _UNSAFE.sub("_", stem_of(os.path.basename(source)))
+        if os.name == "nt" and self._trainer.opens_ansi_paths:
+            own = re.sub(r"[^ -~]", lambda match: f"u{ord(match[0]):x}", own)
         own = own.encode()[:_LONGEST_STEM].decode(errors="ignore")
         for is_plain, ending in (False, suffix), (False, ".jpg"), (True, suffix), (True, ".jpg"):
             # pjreddie's darknet replaces these words, and suffixes, anywhere in a path.

@@ -91,6 +91,7 @@ class Trainer(ABC):
     # Which images it loads
     image_formats: tuple[str, ...]
     turned_orientations: tuple[int, ...]  # the EXIF orientations for which it swaps width and height
+    opens_ansi_paths = True  # on Windows, so it cannot open a name from a UTF-8 list that is not ASCII
     exports_rows = False  # its export decodes all heads into one array
     most_heads = 128  # that its loss can take
     cuts_weights = True  # it loads weights in sequence, so those of other layers must be cut off first

@@ -36,12 +36,13 @@ class YoloV5(Trainer):
     equal_heads = True
     drops_unmatched = True
     autoanchor = True
-    command = ("python", "{script}", "--data", "{data}", "--cfg", "{config}", "--weights", "", "--img", "{side}")
+    command = ("python", "{script}", "--data", "{data}", "--cfg", "{config}", "--weights=", "--img", "{side}")
     weights_advice = "To start from trained weights, give them to --weights."
     size_flag = "--img"
     config_flag = "--cfg"
     image_formats = ("JPEG", "PNG", "BMP", "TIFF", "WebP")
     turned_orientations = (6, 8)
+    opens_ansi_paths = False
     exports_rows = True
     most_heads = 5
     cuts_weights = False
