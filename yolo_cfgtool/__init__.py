@@ -10,48 +10,59 @@ from .core.errors import CfgToolError, ConfigError, LabelError, MissingDataError
 
 if TYPE_CHECKING:
     from .anchors.search import fit_anchors
-    from .commands.audit import Audit, audit
+    from .anchors.visibility import Visibility
+    from .commands.audit import Audit, SplitSummary, audit
+    from .commands.autoanchor import AutoAnchor
     from .commands.check import Verdict, check
     from .commands.compare import Comparison, compare, update_from
     from .commands.lint import lint
     from .commands.prepare import Prepared, prepare
     from .commands.rewrite import Rewrite
+    from .commands.small_objects import Alternative
     from .commands.update import Change, update
     from .core.model import Fit, Head
     from .core.problems import Problem
     from .dataset.labels import Labels, load_labels
     from .dataset.load import load_dataset
-    from .dataset.model import Dataset
+    from .dataset.model import Count, Dataset, LabelledImage
     from .decoding.decoding import decode
     from .decoding.detections import Detections
     from .decoding.encoding import encode
     from .decoding.explain import explain
     from .decoding.probing import probe
     from .models import load_config
+    from .models.cost import Cost
     from .models.model import Config
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [
+    "Alternative",
     "Audit",
+    "AutoAnchor",
     "CfgToolError",
     "Change",
     "Comparison",
     "Config",
     "ConfigError",
+    "Cost",
+    "Count",
     "Dataset",
     "Detections",
     "Fit",
     "Head",
     "LabelError",
+    "LabelledImage",
     "Labels",
     "MissingDataError",
     "OptionError",
     "Prepared",
     "Problem",
     "Rewrite",
+    "SplitSummary",
     "TensorError",
     "Verdict",
+    "Visibility",
     "WriteError",
     "audit",
     "check",
@@ -79,13 +90,17 @@ _HOMES = {
     ".core.problems": ("Problem",),
     ".dataset.labels": ("Labels", "load_labels"),
     ".dataset.load": ("load_dataset",),
-    ".dataset.model": ("Dataset",),
+    ".dataset.model": ("Count", "Dataset", "LabelledImage"),
+    ".anchors.visibility": ("Visibility",),
+    ".models.cost": ("Cost",),
+    ".commands.autoanchor": ("AutoAnchor",),
+    ".commands.small_objects": ("Alternative",),
     ".decoding.decoding": ("decode",),
     ".decoding.detections": ("Detections",),
     ".decoding.encoding": ("encode",),
     ".decoding.explain": ("explain",),
     ".decoding.probing": ("probe",),
-    ".commands.audit": ("Audit", "audit"),
+    ".commands.audit": ("Audit", "SplitSummary", "audit"),
     ".commands.check": ("Verdict", "check"),
     ".commands.compare": ("Comparison", "compare", "update_from"),
     ".commands.prepare": ("Prepared", "prepare"),

@@ -74,7 +74,26 @@ def fit_anchors(
     generations: int = SearchOptions.generations,
     tol: float = SearchOptions.tol,
 ) -> Floats:
-    """Anchors for (N, 2) box sizes in pixels, as a (num, 2) array sorted by area."""
+    """Fit anchors to box sizes, without a config.
+
+    Args:
+        wh: The width and height of each box in input pixels, as an (N, 2) array.
+        num: How many anchors to fit.
+        metric: The score to maximise: "iou", or YOLOv5's "fitness".
+        anchor_t: YOLOv5's hyperparameter of that name.
+        decimals: The decimals of the anchors.
+        method: The search.
+        seed: The seed of a method that draws random numbers.
+        generations: The generations of the genetic method.
+        tol: The change below which a clustering method stops.
+
+    Returns:
+        A (num, 2) array, sorted by area.
+
+    Raises:
+        OptionError: The sizes are no such array, or an option makes no sense.
+        LabelError: There are fewer distinct sizes than anchors.
+    """
     fit = FitOptions(metric=metric, anchor_t=anchor_t, decimals=decimals)
     search = Search(Metric(metric, fit.anchor_t), fit.decimals, SearchOptions(method, seed, generations, tol))
     try:

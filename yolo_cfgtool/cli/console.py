@@ -11,7 +11,7 @@ from typing import Any, TextIO
 from ..core.errors import CfgToolError
 from ..core.problems import Problem
 from ..core.progress import Watcher
-from .output.records import Record, error_record
+from ..core.types import Record
 from .output.styles import GitHubStyle, PipeStyle, TerminalStyle
 
 _SLOW_SECONDS = 0.5
@@ -86,7 +86,7 @@ class Console:
         for each in (error, *error.others):
             self._say_once(self._style(sys.stderr).failure(each))
         if self.as_json:
-            self.record(error_record(config, error))
+            self.record({"config": config, "error": error.to_dict()})
 
     def watcher(self) -> Watcher | None:
         """Return what shows progress bars, if they are wanted."""

@@ -9,9 +9,9 @@ from ..commands.fixing import fix_diff, plan_fixes, write_fixes
 from ..core.errors import CfgToolError
 from ..core.pending import PendingFiles
 from ..core.problems import Problem
+from ..core.types import Record
 from ..core.wording import counted, shortened
 from .job import Job
-from .output.records import Record
 
 _FILES_SHOWN = 10
 

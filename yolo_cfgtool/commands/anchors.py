@@ -14,7 +14,7 @@ from ..core.model import Fit
 from ..core.options import FitOptions, SearchOptions, anchor_count, number
 from ..core.problems import Problem
 from ..core.progress import track
-from ..core.types import Floats, MetricName, Resize, Size
+from ..core.types import Floats, MetricName, Record, Resize, Size
 from ..core.wording import counted, option
 from ..dataset.labels import Labels
 from .scaling import Boxes, scale_to_input
@@ -38,6 +38,18 @@ class Survey(NamedTuple):
     stride: float | None
     boxes: Boxes
     trials: list[Trial]  # one per count
+
+    def record_of(self, trial: Trial) -> Record:
+        """Return the record that `anchors --json` prints for one count."""
+        return {
+            "size": self.size,
+            "resize": self.resize,
+            "metric": self.metric,
+            "labels": self.boxes.to_dict(),
+            "fitted": trial.fit.to_dict(),
+            "warnings": [warning.to_dict() for warning in trial.warnings],
+            **({"before_evolution": trial.unevolved.to_dict()} if trial.unevolved else {}),
+        }
 
 
 def survey(

@@ -12,7 +12,7 @@ from ..core.errors import ConfigError, LabelError, MissingDataError
 from ..core.options import FitOptions, LabelOptions, path_of, size_or_none
 from ..core.pending import PendingFiles
 from ..core.problems import Problem, Rule
-from ..core.types import Floats, PathArgument, Size, SizeArgument
+from ..core.types import Floats, PathArgument, Record, Size, SizeArgument
 from ..dataset.labels import Labels, labels_of
 from ..dataset.load import read_dataset
 from ..dataset.model import SPLITS, TRAIN, Dataset, clipped_sizes
@@ -94,10 +94,25 @@ class Audit:
         """Whether there is no error, so that the trainer will start and load what the labels mean."""
         return not any(problem.severity == "error" for problem in self.problems)
 
+    def to_dict(self) -> Record:
+        """Return the record that `audit --json` prints."""
+        return {
+            "config": self.path,
+            "trainer": self.trainer,
+            "splits": {name: split._asdict() for name, split in self.splits.items()},
+            "visibility": self.visibility and self.visibility._asdict(),
+            "problems": [problem.to_dict() for problem in self.problems],
+            "fixed": [problem.to_dict() for problem in self.fixed],
+            "backup": self.backup,
+            "warnings": [warning.to_dict() for warning in self.warnings],
+            "alternatives": [choice._asdict() | {"cost": choice.cost._asdict()} for choice in self.alternatives],
+            "needed_strides": self.needed_strides,
+        }
+
 
 def audit(
     config: Config | PathArgument,
-    labels: PathArgument,
+    labels: PathArgument | Dataset | Labels,
     *,
     size: SizeArgument | None = None,
     trainer: TrainerName | None = None,
@@ -111,7 +126,7 @@ def audit(
 
     Args:
         config: A darknet cfg or a model yaml, as a path or loaded.
-        labels: The .data file or data yaml that training is given.
+        labels: The .data file or data yaml that training is given. A loaded one stands for the file that it came from.
         size: The network's input, as one number or (width, height).
         trainer: The program that will train. By default the config tells.
         strides: The stride of each head in file order, where they cannot be detected.

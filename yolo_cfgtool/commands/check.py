@@ -1,6 +1,6 @@
 """`check`: the staleness decision alone."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from ..anchors.assign import present_anchors
@@ -9,7 +9,7 @@ from ..core.head_order import misordered
 from ..core.model import Fit, Head
 from ..core.options import Assign, FitOptions, size_or_none
 from ..core.problems import Problem
-from ..core.types import MetricName, PathArgument, Resize, SizeArgument
+from ..core.types import MetricName, PathArgument, Record, Resize, SizeArgument
 from ..dataset.labels import LabelsArgument, as_labels
 from ..models import as_config
 from ..models.model import Config
@@ -22,7 +22,14 @@ from .warnings import fit_warnings
 
 @dataclass(frozen=True, eq=False)
 class Verdict:
-    """`current` and `reasons` speak of the config as it was read, `fitted` of the search."""
+    """What `check` found.
+
+    Attributes:
+        resize: How images were taken to be brought to the input size.
+        metric: The score that was compared.
+        current: The fit of the config's anchors. It is None if they cannot be used.
+        warnings: What the user should know.
+    """
 
     config: Config = field(repr=False)
     boxes: Boxes
@@ -36,24 +43,61 @@ class Verdict:
 
     @property
     def reasons(self) -> tuple[str, ...]:
+        """Why the anchors are stale, as codes. It is empty if they are not."""
         heads = self.config.heads
         return stale_reasons(self.gaps, self.options.tolerance, bool(misordered(heads, present_anchors(heads))))
 
     @property
     def stale(self) -> bool:
+        """Whether the anchors should be refitted."""
         return bool(self.reasons)
 
     @property
     def fitted(self) -> Fit:
+        """The best anchors that the search found."""
         return self.best.fit
 
     @property
     def heads(self) -> tuple[Head, ...]:
+        """The config's heads, in file order."""
         return self.config.heads
 
     @property
     def autoanchor(self) -> AutoAnchor | None:
+        """What AutoAnchor will do with these anchors. It is None for a cfg."""
         return autoanchor_of(self.config, self.current, self.boxes, self.options.anchor_t)
+
+    def to_dict(self) -> Record:
+        """Return the record that `check --json` prints."""
+        record = unchecked_record(self.config, self.resize, self.metric, self.warnings) | {
+            "labels": self.boxes.to_dict(),
+            "current": self.current.to_dict() if self.current else None,
+            "fitted": self.fitted.to_dict(),
+            "stale": self.stale,
+            "reasons": self.reasons,
+            "heads": [head.to_dict() for head in self.heads],
+        }
+        if found := self.autoanchor:
+            record["autoanchor"] = {"recall": found.recall and round(found.recall, 6), "keeps": found.keeps}
+        return record
+
+
+def unchecked_record(config: Config, resize: str | None, metric: str | None, warnings: Iterable[Problem]) -> Record:
+    """Return a verdict's keys, with None for all that needs labels."""
+    return {
+        "config": config.path,
+        "trainer": config.trainer,
+        "size": config.size,
+        "resize": resize or config.resize,
+        "metric": metric or config.program.metric,
+        **dict.fromkeys(("labels", "current", "fitted", "stale")),
+        "reasons": [],
+        "written": False,
+        "heads": [head.to_dict() for head in config.heads],
+        "warnings": [warning.to_dict() for warning in warnings],
+        "size_assumed": config.is_size_assumed,
+        **({"autoanchor": None} if config.program.autoanchor else {}),
+    }
 
 
 def check(
@@ -69,7 +113,27 @@ def check(
     decimals: int = FitOptions.decimals,
     tolerance: float = FitOptions.tolerance,
 ) -> Verdict:
-    """Do the config's anchors still fit? Whatever this calls stale, `update` mends."""
+    """Tell whether a config's anchors still fit the labels. Whatever this calls stale, `update` fixes.
+
+    Args:
+        config: A config, trained model or deployment setting, as a path or loaded.
+        labels: One label source or several, as paths or loaded.
+        resize: How training brings an image to the input size. By default as the trainer does.
+        image_size: The size of images that are not on disk.
+        metric: The score to compare. By default fitness for a yaml, and IoU for a cfg.
+        anchor_t: YOLOv5's hyperparameter of that name.
+        assign: How anchors reach the heads: by each head's stride, or in the order of their area.
+        min_size: Leave out boxes with both sides under this many pixels at the input.
+        decimals: The decimals of anchors in pixels.
+        tolerance: How much better the search must be before anchors are stale.
+
+    Returns:
+        The verdict, with the present fit and the best that was found.
+
+    Raises:
+        ConfigError: The config cannot be read.
+        LabelError: The labels are malformed, missing or too few.
+    """
     image = size_or_none("image_size", image_size)
     options = FitOptions(resize, image, metric, anchor_t, assign, min_size, decimals, tolerance)
     return check_config(Fitter(as_config(config), as_labels(labels), options))

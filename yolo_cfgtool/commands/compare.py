@@ -11,7 +11,7 @@ from ..core.head_order import scales_of
 from ..core.model import Head
 from ..core.options import Units
 from ..core.problems import Problem, Rule
-from ..core.types import Floats, PathArgument
+from ..core.types import Floats, PathArgument, Record
 from ..core.wording import option
 from ..models import path_and_options, read_partly
 from ..models.kinds import WEIGHTS, kind_of
@@ -65,6 +65,19 @@ class Comparison:
     def unchecked(self) -> tuple[str, ...]:
         """What one of the files does not tell."""
         return tuple(aspect for aspect in ASPECTS if aspect not in self.checked)
+
+    def to_dict(self) -> Record:
+        """Return the record that `compare --json` prints."""
+        return {
+            "reference": self.reference,
+            "config": self.path,
+            "agrees": self.agrees,
+            "checked": self.checked,
+            "unchecked": self.unchecked,
+            "places": self.places,
+            "problems": [problem.to_dict() for problem in self.problems],
+            "warnings": [warning.to_dict() for warning in self.warnings],
+        }
 
 
 def compare(
@@ -223,7 +236,10 @@ def copy_anchors(reference: str, path: str, options: ConfigOptions) -> Rewrite:
             raise ConfigError(f"{problem.message} Nothing was written.", config.path)
     notices = [problem.located(config.path).as_notice() for problem in remaining]
     return Rewrite(
-        config, after, (*truth.warnings, *after.warnings, *notices, *_rounding(config, wanted, stored or []))
+        config,
+        after,
+        (*truth.warnings, *after.warnings, *notices, *_rounding(config, wanted, stored or [])),
+        reference=reference,
     )
 
 

@@ -24,15 +24,15 @@ from ..core.options import (
     size_or_none,
 )
 from ..core.problems import Problem
-from ..core.types import PathArgument, SizeArgument
+from ..core.types import PathArgument, Record, SizeArgument
 from ..core.wording import counted, place
 from ..dataset.editing import class_warnings, clean_boxes, edit_classes, with_some_names, with_val_split
 from ..dataset.folders import PREPARED_MARK, PROJECT_FILE
 from ..dataset.headers import shown_sizes
-from ..dataset.labels import labels_of
+from ..dataset.labels import Labels, labels_of
 from ..dataset.load import dataset_sources, read_dataset, without_bad_images
 from ..dataset.model import SPLITS, TRAIN, Count, Dataset, Reason
-from ..models import read_config
+from ..models import path_and_options, read_config
 from ..models.model import Config, ConfigOptions, TrainableConfig, require_trainable
 from ..models.source import Source
 from ..rules.project import audit_config
@@ -49,7 +49,7 @@ from .set_up import Needs, set_up
 from .update import Change, update_config
 from .warnings import UNTRAINED_BOXES
 
-Sources = PathArgument | Dataset | Iterable[PathArgument | Dataset]
+Sources = PathArgument | Dataset | Labels | Iterable[PathArgument | Dataset]
 
 
 @dataclass(frozen=True)
@@ -95,9 +95,23 @@ class Prepared:
     names_files: tuple[str, ...] = field(repr=False)
     stock: Config = field(repr=False)  # the config before
 
+    def to_dict(self) -> Record:
+        """Return the record that `prepare --json` prints."""
+        return {
+            "config": self.config.path,
+            "trainer": self.config.trainer,
+            "folder": self.folder,
+            "names": self.names,
+            "splits": {name: split._asdict() for name, split in self.splits.items()},
+            "left_out": {reason: count._asdict() for reason, count in self.left_out.items()},
+            "changes": self.changes,
+            "command": self.command,
+            "warnings": [warning.to_dict() for warning in self.warnings],
+        }
+
 
 def prepare(
-    config: PathArgument,
+    config: Config | PathArgument,
     labels: Sources,
     folder: PathArgument,
     *,
@@ -117,7 +131,7 @@ def prepare(
     """Make a folder that is ready to train, and passes `audit` and `check`. The sources never change.
 
     Args:
-        config: A stock darknet cfg or model yaml.
+        config: A stock darknet cfg or model yaml, as a path or loaded.
         labels: One label source or several, each a path or a `Dataset`. Their classes are joined by name.
         folder: A new or empty folder.
         size: The network's input, as one number or (width, height).
@@ -152,11 +166,14 @@ def prepare(
         ignore,
         heads,
     )
+    path, config_options = path_and_options(
+        "config", config, ConfigOptions(size_or_none("size", size), trainer, strides)
+    )
     return prepare_folder(
-        path_of("config", config),
+        path,
         dataset_sources(labels, "labels"),
         path_of("folder", folder),
-        ConfigOptions(size_or_none("size", size), trainer, strides),
+        config_options,
         LabelOptions(skip_difficult, skip_bad, images=None if images is None else path_of("images", images)),
         options,
     )

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from ..core.files import write_atomically
+from ..core.options import path_of
 from ..core.problems import Problem
-from ..core.types import Floats, PathArgument
+from ..core.types import Floats, PathArgument, Record
 from ..models import read_partly
 from ..models.model import Config, require_editable
 from ..models.source import to_bytes
@@ -17,26 +18,59 @@ from .verify import verify
 
 @dataclass(frozen=True, eq=False)
 class Rewrite:
+    """A file's new text, which is verified and not yet written.
+
+    Attributes:
+        config: The file as it was read.
+        after: The file as it will be.
+        warnings: What the user should know.
+    """
+
     config: Config = field(repr=False)
     after: Config = field(repr=False)
     warnings: tuple[Problem, ...]
+    reference: str = field(default="", kw_only=True, repr=False)  # that the values are copied from
 
     @property
     def text(self) -> str:
+        """The new text."""
         return self.after.text
 
     @property
     def changed(self) -> bool:
+        """Whether the new text differs from the old."""
         return self.text != self.config.text
 
     def diff(self) -> str:
+        """Return the change as a unified diff."""
         return unified_diff(self.config.text, self.text, self.config.path)
 
+    def to_dict(self) -> Record:
+        """Return the record that `update --from --json` prints, with `written` false."""
+        return {
+            "reference": self.reference,
+            "config": self.after.path,
+            "written": False,
+            "heads": [head.to_dict() for head in self.after.heads],
+            "places": self.after.places(),
+            "warnings": [warning.to_dict() for warning in self.warnings],
+        }
+
     def write(self, path: PathArgument | None = None) -> bool:
-        """Write in place if anything changed, or to `path` in any case. Returns whether a file was written."""
+        """Write the new text atomically.
+
+        Args:
+            path: Write there in any case. By default the file itself is replaced, if anything changed.
+
+        Returns:
+            Whether a file was written.
+
+        Raises:
+            WriteError: The file cannot be written, has changed since it was read, or is of another kind.
+        """
         if path is None and not self.changed:
             return False
-        target = self.config.path if path is None else os.fspath(path)
+        target = self.config.path if path is None else path_of("path", path)
         require_config_like(target, self.config)
         in_place = os.path.realpath(target) == os.path.realpath(self.config.path)
         write_atomically(target, to_bytes(self.text), replacing=to_bytes(self.config.text) if in_place else None)

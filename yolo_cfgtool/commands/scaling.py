@@ -6,7 +6,7 @@ import numpy as np
 
 from ..core.errors import LabelError
 from ..core.problems import Problem
-from ..core.types import Bools, Floats, Resize, Size
+from ..core.types import Bools, Floats, Record, Resize, Size
 from ..core.wording import counted, format_size, option
 from ..dataset.labels import Labels
 from ..dataset.reading import MISSING_IMAGES
@@ -26,6 +26,10 @@ class Boxes:
     skipped: dict[str, int]
     small: Floats = field(repr=False)  # the sizes that were left out as too small
     warnings: tuple[Problem, ...] = field(repr=False)
+
+    def to_dict(self) -> Record:
+        """Return the counts, as the JSON record's `labels`."""
+        return {"images": self.images, "boxes": len(self.sizes), "skipped": self.skipped}
 
 
 def scale_to_input(

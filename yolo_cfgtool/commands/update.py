@@ -13,10 +13,11 @@ from ..core.head_order import finest_first
 from ..core.model import Fit, Head
 from ..core.options import Assign, FitOptions, Method, SearchOptions, UpdateOptions, size_or_none
 from ..core.problems import Rule
-from ..core.types import MetricName, PathArgument, Resize, SizeArgument
+from ..core.types import MetricName, PathArgument, Record, Resize, SizeArgument
 from ..core.wording import counted, option
 from ..dataset.labels import LabelsArgument, as_labels
 from ..models import as_config
+from ..models.cost import cost_of
 from ..models.model import Config, require_trainable
 from ..rules.deep_layers import deep_layers
 from .autoanchor import AutoAnchor, autoanchor_of, autoanchor_warnings
@@ -36,11 +37,17 @@ STILL_STALE = Rule(
 )
 
 Action = Literal["kept", "mended", "fitted"]
+REORDERED: Action = "mended"  # programs know it by this word
 
 
 @dataclass(frozen=True, eq=False)
 class Change(Rewrite, Verdict):
-    """The verdict on the config before, and the config after."""
+    """What `update` decided. It is a `Verdict` on the config as it was, and a `Rewrite` of it.
+
+    Attributes:
+        action: "kept", "fitted", or "mended" if the same anchors were only put into the right masks and order.
+        result: The fit of the anchors in `text`.
+    """
 
     action: Action  # what became of the anchors
     asked: Candidate = field(repr=False)  # from the search that the options ask for
@@ -48,15 +55,25 @@ class Change(Rewrite, Verdict):
 
     @property
     def fitted(self) -> Fit:
+        """The anchors that the chosen method found."""
         return self.asked.fit
 
     @property
     def heads(self) -> tuple[Head, ...]:
+        """The heads as they will be, in file order."""
         return self.after.heads
 
     @property
     def autoanchor(self) -> AutoAnchor | None:
+        """What AutoAnchor will do with the new anchors. It is None for a cfg."""
         return autoanchor_of(self.after, self.result, self.boxes, self.options.anchor_t)
+
+    def to_dict(self) -> Record:
+        """Return the record that `update --json` prints, with `written` false."""
+        record = Verdict.to_dict(self) | {"cost": cost_of(self.after)._asdict()}
+        if unevolved := fit_before_evolution(self):
+            record["before_evolution"] = unevolved.to_dict()
+        return record
 
 
 def update(
@@ -157,7 +174,7 @@ def _choose(verdict: Verdict, asked: Candidate, fitter: Fitter) -> tuple[Action,
     if not verdict.stale:
         return "kept", None
     if (plan := mended(verdict.heads)) and would_pass(fitter, reordered := fitter.scored(plan)):
-        return "mended", reordered
+        return REORDERED, reordered
     return "fitted", asked if would_pass(fitter, asked) else verdict.best
 
 

@@ -14,6 +14,11 @@ class CfgToolError(Exception):
     def __str__(self) -> str:
         return "\n".join(error.as_line() for error in (self, *self.others))
 
+    def to_dict(self) -> dict[str, object]:
+        """Return the error's JSON record."""
+        record: dict[str, object] = {"path": self.path, "line": self.line, "message": self.message}
+        return record | ({"others": [other.to_dict() for other in self.others]} if self.others else {})
+
     def as_line(self) -> str:
         """Return this error alone, as `path:line: message`."""
         where = f"{self.path}:{self.line}" if self.line else self.path

@@ -4,12 +4,22 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from .head_kinds import Decoding
-from .types import Floats, MetricName, Pair, Size
+from .types import Anchors, Floats, MetricName, Pair, Record, Size
 
 
 @dataclass(frozen=True)
 class Head:
-    """One detection head. What its file does not tell is None."""
+    """One detection head. What its file does not specify is None.
+
+    Attributes:
+        layer: The index of its layer.
+        kind: The name of that layer, such as "yolo" or "Detect".
+        line: Where it stands in the file.
+        grid: Its number of cells across and down.
+        stride: The input pixels per cell, across and down.
+        classes: The number of classes.
+        mask: The indices of its anchors in the file's list.
+    """
 
     layer: int | None
     kind: str
@@ -45,10 +55,29 @@ class Head:
             return None
         return tuple((self.listed[index][0] * unit[0], self.listed[index][1] * unit[1]) for index in self.mask)
 
+    def to_dict(self) -> Record:
+        """Return the head's JSON record."""
+        return {
+            "layer": self.layer,
+            "kind": self.kind,
+            "grid": self.grid,
+            "stride": _pairs([self.stride])[0] if self.stride else None,
+            "classes": self.classes,
+            "mask": self.mask,
+            "anchors": _pairs(self.anchors) if self.anchors else None,
+        }
+
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """Anchors, as a (K, 2) array, and how well they match the boxes."""
+    """Anchors, and how well they match the boxes.
+
+    Attributes:
+        anchors: Their widths and heights in input pixels, as a (K, 2) array.
+        iou: The mean IoU of each box with its best anchor, by size alone.
+        fitness: YOLOv5's score for the same.
+        recall: The share of the boxes that some anchor matches, by YOLOv5's rule.
+    """
 
     anchors: Floats
     iou: float
@@ -56,4 +85,16 @@ class Fit:
     recall: float
 
     def score(self, metric: MetricName) -> float:
+        """Return `iou` or `fitness`, by its name."""
         return {"iou": self.iou, "fitness": self.fitness}[metric]
+
+    def to_dict(self) -> Record:
+        """Return the fit's JSON record."""
+        scores = {"iou": self.iou, "fitness": self.fitness, "recall": self.recall}
+        return {"anchors": _pairs(self.anchors), **{name: round(value, 6) for name, value in scores.items()}}
+
+
+def _pairs(anchors: Anchors) -> list[list[float]]:
+    """Round away the noise of floats, and write whole numbers without a point."""
+    rounded = [[round(float(side), 9) for side in anchor] for anchor in anchors]
+    return [[int(side) if side.is_integer() else side for side in anchor] for anchor in rounded]

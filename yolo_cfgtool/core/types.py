@@ -17,3 +17,4 @@ PathArgument = str | os.PathLike[str]
 SizeArgument = int | Sequence[int]
 Resize = Literal["stretch", "letterbox"]
 MetricName = Literal["iou", "fitness"]
+Record = dict[str, Any]  # what becomes a JSON object

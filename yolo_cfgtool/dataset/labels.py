@@ -14,7 +14,7 @@ from ..core import limits
 from ..core.errors import LabelError, OptionError
 from ..core.options import LabelOptions, path_of, size_or_none
 from ..core.problems import Problem, Rule
-from ..core.types import Floats, Ints, PathArgument, SizeArgument
+from ..core.types import Floats, Ints, PathArgument, Record, SizeArgument
 from ..core.wording import counted, option, place
 from .model import SPLITS, TRAIN, Count, Dataset, ImageTable, LeftOut, Reason, add_counts, clipped_sizes
 from .paths import LabelPlace
@@ -61,6 +61,11 @@ class Labels:
 
     def __repr__(self) -> str:
         return f"<Labels: {counted(len(self.sizes), 'box')} in {counted(self.images, 'image')}>"
+
+    def to_dict(self) -> Record:
+        """Return a summary: the counts, and the warnings."""
+        counts = {"images": self.images, "boxes": len(self.sizes), "classes": self.classes, "skipped": self.skipped}
+        return counts | {"warnings": [warning.to_dict() for warning in self.warnings]}
 
     @cached_property
     def stored_sizes(self) -> Floats:

@@ -16,7 +16,7 @@ from ..core.types import PathArgument
 from ..core.wording import counted, format_size, place
 from .copies import merge_copies
 from .headers import inspect_images, shown_sizes
-from .labels import source_paths
+from .labels import Labels, source_paths
 from .model import SPLITS, TRAIN, VAL, Dataset, clipped_sizes
 from .names import NamesFinder, with_id_names
 from .reading import (
@@ -95,6 +95,8 @@ def dataset_sources(value: Any, name: str) -> list[str | Dataset]:
     """Take one source or several, each a path or a loaded data set."""
     if isinstance(value, Dataset):
         return [value]
+    if isinstance(value, Labels):
+        return list(value.sources)
     items = value if isinstance(value, list | tuple) else None
     if items and any(isinstance(item, Dataset) for item in items):
         return [item if isinstance(item, Dataset) else path_of(name, item) for item in items]

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core.problems import Problem
-from ..core.types import Bools, Floats, Ints, Size
+from ..core.types import Bools, Floats, Ints, Record, Size
 from ..core.wording import counted, place
 
 SPLITS = ("train", "val", "test")
@@ -181,6 +181,16 @@ class Dataset:
             width, height = map(int, self.images.sizes[index])
             split = SPLITS[self.images.splits[index]]
             yield LabelledImage(path, (width, height), split, boxes.class_id[rows], boxes.xywh[rows])
+
+    def to_dict(self) -> Record:
+        """Return a summary: the counts, the names, what was left out, and the warnings."""
+        return {
+            "images": len(self),
+            "boxes": len(self.boxes.class_id),
+            "names": self.names,
+            "left_out": {reason: count._asdict() for reason, count in self.left_out.items()},
+            "warnings": [warning.to_dict() for warning in self.warnings],
+        }
 
     @classmethod
     def concatenate(cls, parts: Sequence[Dataset]) -> Dataset:

@@ -2,27 +2,37 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..core.types import Floats, Ints
+from ..core.options import number
+from ..core.types import Floats, Ints, Record
 
 
 @dataclass(frozen=True, eq=False)
 class Detections:
-    """One row per box, in pixels of the image."""
+    """Decoded boxes, one row for each. `len()` counts them.
 
-    xywh: Floats  # centre and size
+    Attributes:
+        xywh: Each box's centre and size, in pixels of the image. Boxes are not clipped.
+        objectness: Each box's objectness.
+        scores: Each box's score for every class, objectness included.
+        index: The head, slot, row and column that each box came from.
+    """
+
+    xywh: Floats
     objectness: Floats
-    scores: Floats  # (rows, classes), objectness included
-    index: Ints  # head, slot, row and col of the cell that each row came from
+    scores: Floats
+    index: Ints
 
     def __len__(self) -> int:
         return len(self.xywh)
 
     @property
     def xyxy(self) -> Floats:
+        """Each box's left, top, right and bottom."""
         centres, halves = self.xywh[:, :2], self.xywh[:, 2:] / 2
         return np.concatenate([centres - halves, centres + halves], axis=1)
 
@@ -33,11 +43,13 @@ class Detections:
         return ids
 
     def filter(self, threshold: float) -> Detections:
-        """The rows whose best score is at least `threshold`."""
+        """Return the rows whose best score is at least `threshold`."""
+        threshold = number("threshold", threshold, -math.inf)
         return self._rows(np.flatnonzero(self.best_scores >= threshold))
 
     def nms(self, threshold: float) -> Detections:
-        """Best score first, without the rows that overlap a better one of their class by an IoU over `threshold`."""
+        """Sort by score, and remove each row that overlaps a better one of its class by an IoU over `threshold`."""
+        threshold = number("threshold", threshold, -math.inf)
         order = np.argsort(-self.best_scores, kind="stable")
         corners, classes = self.xyxy[order], self.class_ids[order]
         areas = (corners[:, 2] - corners[:, 0]) * (corners[:, 3] - corners[:, 1])
@@ -56,8 +68,16 @@ class Detections:
 
     @property
     def best_scores(self) -> Floats:
+        """Each row's score for its best class."""
         best: Floats = self.scores.max(1) if self.scores.shape[1] else self.objectness
         return best
+
+    def to_dict(self) -> Record:
+        """Return the boxes as `decode --json` prints them."""
+        rows = zip(self.xywh.round(4).tolist(), self.best_scores.tolist(), self.class_ids.tolist(), strict=True)
+        return {
+            "boxes": [{"xywh": xywh, "score": round(score, 6), "class": class_id} for xywh, score, class_id in rows]
+        }
 
     def _rows(self, rows: Ints) -> Detections:
         return Detections(self.xywh[rows], self.objectness[rows], self.scores[rows], self.index[rows])

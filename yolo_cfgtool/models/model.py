@@ -12,7 +12,7 @@ from ..core.errors import ConfigError
 from ..core.model import Head
 from ..core.options import Units, choice, number, refused
 from ..core.problems import Problem
-from ..core.types import Floats, Resize, Size
+from ..core.types import Floats, Record, Resize, Size
 from ..trainers import TRAINERS, Trainer, TrainerName
 
 if TYPE_CHECKING:
@@ -113,6 +113,19 @@ class Config:
     def stated_trainer(self) -> str | None:
         """The trainer's name, unless this kind of file serves any trainer."""
         return self.trainer
+
+    def to_dict(self) -> Record:
+        """Return the record that `show --json` prints."""
+        from .cost import cost_of
+
+        return {
+            "size": self.stated_size,
+            "trainer": self.stated_trainer,
+            "heads": [head.to_dict() for head in self.heads],
+            "size_assumed": self.is_size_assumed,
+            "places": self.places(),
+            "cost": cost_of(self)._asdict(),
+        }
 
     def like(self, other: "Config") -> "Config":
         """Return this config with what it does not specify taken from `other`."""

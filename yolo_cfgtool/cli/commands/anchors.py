@@ -18,7 +18,6 @@ from ..flags import (
 )
 from ..job import Job
 from ..output.anchors_report import anchors_file, survey_report
-from ..output.records import trial_record
 
 EXAMPLES = ("--labels train.txt --num 6", "--labels data.yaml --num 3-12 --size 640 --resize letterbox")
 
@@ -56,7 +55,7 @@ def run(job: Job) -> int:
     console.warn(result.trials[-1].warnings)
     if console.as_json:
         for trial in result.trials:
-            console.record(trial_record(result, trial))
+            console.record(result.record_of(trial))
     else:
         console.prose(survey_report(result))
     return FINE

@@ -20,7 +20,7 @@ from ..flags import (
     add_problems,
 )
 from ..job import Job, names_of
-from ..output.audit_report import audit_record, audit_report
+from ..output.audit_report import audit_report
 
 EXAMPLES = (
     "yolov4-tiny.cfg --labels obj.data",
@@ -72,7 +72,7 @@ def run(job: Job) -> int:
     result = _auditor(job).run() if job.flags.report is None else _with_report(job)
     console.warn(result.warnings)
     if console.as_json:
-        console.record(audit_record(result) | fix_record(job))
+        console.record(result.to_dict() | fix_record(job))
     elif job.flags.show_fixes:
         show_diff(job)
     else:

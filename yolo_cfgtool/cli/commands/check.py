@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser
 
-from ...commands.check import check_config
+from ...commands.check import check_config, unchecked_record
 from ...commands.fitting import Fitter
 from ...commands.warnings import MISSING_DATA
 from ...core.errors import MissingDataError
@@ -21,7 +21,6 @@ from ..flags import (
 )
 from ..job import Job, names_of
 from ..output.fit_report import check_report
-from ..output.records import unchecked_record, verdict_record
 
 EXAMPLES = ("yolov4-tiny.cfg --labels obj.data", "yolov5s.yaml --labels data.yaml --size 1280")
 
@@ -42,13 +41,13 @@ def run(job: Job) -> int:
             raise
         console.warn([notice := MISSING_DATA.notice(f"The anchors were not checked. {error}")])
         if console.as_json:
-            console.record(unchecked_record(config, flags.resize, flags.metric, notice))
+            console.record(unchecked_record(config, flags.resize, flags.metric, [notice]))
         return FINE
     verdict = check_config(Fitter(config, labels, job.options(FitOptions)))
     job.plot(verdict)
     console.warn(verdict.warnings)
     if console.as_json:
-        console.record(verdict_record(verdict))
+        console.record(verdict.to_dict())
     else:
         if verdict.stale:
             what = f"The anchors are stale ({', '.join(verdict.reasons)}). `yolo-cfgtool update` refits them."

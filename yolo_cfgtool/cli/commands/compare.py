@@ -19,7 +19,6 @@ from ..flags import (
 )
 from ..job import Job
 from ..output.compare_report import compare_report
-from ..output.records import comparison_record
 from ..project_file import Model
 
 EXAMPLES = ("best.pt yolov5s.yaml hailo.json", "yolov4-tiny.cfg yolov4-tiny_best.weights")
@@ -69,7 +68,7 @@ def run(job: Job) -> int:
     comparison = compare_files(job.flags.reference, job.path, job.options(ConfigOptions))
     job.console.warn(comparison.warnings)
     if job.console.as_json:
-        job.console.record(comparison_record(comparison))
+        job.console.record(comparison.to_dict())
     else:
         job.console.problems(comparison.problems)
         job.console.prose(compare_report(comparison, job.given("trainer", "strides", "units")))

@@ -19,7 +19,7 @@ from ..flags import (
     add_model,
 )
 from ..job import Job
-from ..output.prepare_report import prepare_record, prepare_report
+from ..output.prepare_report import prepare_report
 
 EXAMPLES = (
     "yolov4-tiny.cfg --labels export/annotations.xml -o job",
@@ -67,7 +67,7 @@ def run(job: Job) -> int:
         )
     job.console.warn(prepared.warnings)
     if job.console.as_json:
-        job.console.record(prepare_record(prepared))
+        job.console.record(prepared.to_dict())
     else:
         job.console.report(prepare_report(prepared))
     return FINE

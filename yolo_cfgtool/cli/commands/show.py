@@ -15,12 +15,11 @@ from ..flags import (
 )
 from ..job import Job
 from ..output.c_header import c_header
-from ..output.records import show_record
 from ..output.show_report import show_report
 
 _FORMATS: dict[str, Callable[[Config], list[str]]] = {
     "table": show_report,
-    "json": lambda config: [json.dumps(show_record(config))],
+    "json": lambda config: [json.dumps(config.to_dict())],
     "c": c_header,
 }
 

@@ -29,7 +29,6 @@ from ..flags import (
 from ..job import Job, each_config, names_of
 from ..output.compare_report import copy_report
 from ..output.fit_report import autoanchor_lines, update_report
-from ..output.records import Record, change_record, copy_record, cost_record
 from ..project_file import Model
 
 EXAMPLES = (
@@ -108,7 +107,7 @@ def _fit(job: Job) -> int:
     return _tell(
         job,
         change,
-        change_record(change, bool(written_to), unevolved) | cost_record(change.after),
+        written_to,
         lambda: update_report(change, written_to, unevolved),
     )
 
@@ -121,8 +120,7 @@ def _copy(job: Job) -> int:
         raise WriteError("is the reference, and would be lost; write to another file", reference)
     rewrite = copy_anchors(reference, job.path, job.options(ConfigOptions))
     written_to = _write(job, rewrite)
-    record = copy_record(reference, rewrite.after, bool(written_to), rewrite.warnings)
-    return _tell(job, rewrite, record, lambda: copy_report(rewrite, reference, written_to))
+    return _tell(job, rewrite, written_to, lambda: copy_report(rewrite, reference, written_to))
 
 
 def _write(job: Job, rewrite: Rewrite) -> str | None:
@@ -131,11 +129,13 @@ def _write(job: Job, rewrite: Rewrite) -> str | None:
     )
 
 
-def _tell(job: Job, rewrite: Rewrite, record: Record, report: Callable[[], list[str]]) -> int:
+def _tell(job: Job, rewrite: Rewrite, written_to: str | None, report: Callable[[], list[str]]) -> int:
     console = job.console
     console.warn(rewrite.warnings)
     if console.as_json:
-        console.record(record | ({"diff": rewrite.diff()} if job.flags.diff else {}))
+        console.record(
+            rewrite.to_dict() | {"written": bool(written_to)} | ({"diff": rewrite.diff()} if job.flags.diff else {})
+        )
     elif not job.flags.diff:
         console.report(report())
     elif rewrite.changed:

@@ -11,7 +11,6 @@ from ...core.wording import counted, format_number, format_size
 from ...trainers import TRAINERS
 from .head_phrases import cost_text, listed, unneeded_heads
 from .phrases import table
-from .records import Record
 from .shell import as_operand, flag_words
 
 _CLASSES_SHOWN = 20
@@ -94,16 +93,3 @@ def _alternatives(audit: Audit) -> list[str]:
             [format_size(each.size), listed(each.heads), f"{each.too_small:.1%}", cost_text(each.cost), command]
         )
     return [*table(rows), "Neither a finer head nor a larger input is sure to raise mAP."] if len(rows) > 2 else []
-
-
-def audit_record(audit: Audit) -> Record:
-    return {
-        "config": audit.path,
-        "warnings": [warning.to_dict() for warning in audit.warnings],
-        "trainer": audit.trainer,
-        "splits": {name: split._asdict() for name, split in audit.splits.items()},
-        "visibility": audit.visibility and audit.visibility._asdict(),
-        "alternatives": [each._asdict() | {"cost": each.cost._asdict()} for each in audit.alternatives],
-        "needed_strides": audit.needed_strides,
-        "problems": [problem.to_dict() for problem in audit.problems],
-    }

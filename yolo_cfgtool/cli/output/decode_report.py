@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from ...core.types import Record
 from ...core.wording import counted
-from ...decoding.detections import Detections
 from ...models.model import Config
 from .phrases import table
-from .records import Record
 
 if TYPE_CHECKING:
     from ...commands.decode import Decoded
@@ -20,7 +19,7 @@ def decode_report(decoded: Decoded, against: str | None) -> list[str]:
         return [] if decoded.problems else [agrees]
     rows = [
         [*(f"{value:.2f}" for value in box["xywh"]), f"{box['score']:.4f}", str(box["class"])]
-        for box in _boxes(decoded.boxes)
+        for box in decoded.boxes.to_dict()["boxes"]
     ]
     return table([["cx", "cy", "w", "h", "score", "class"], *rows])
 
@@ -30,12 +29,7 @@ def decode_record(decoded: Decoded, config: Config) -> Record:
     return {
         "config": config.path,
         "trainer": config.trainer,
-        "boxes": _boxes(decoded.boxes),
+        "boxes": decoded.boxes.to_dict()["boxes"],
         "problems": problems,
         "warnings": [warning.to_dict() for warning in (*config.warnings, *decoded.warnings)],
     }
-
-
-def _boxes(found: Detections) -> list[Record]:
-    rows = zip(found.xywh.round(4).tolist(), found.best_scores.tolist(), found.class_ids.tolist(), strict=True)
-    return [{"xywh": xywh, "score": round(score, 6), "class": class_id} for xywh, score, class_id in rows]

@@ -130,7 +130,8 @@ def _why_stale(verdict: Verdict) -> list[str]:
 
 def _what_was_done(change: Change, written_to: str | None) -> list[str]:
     parts = changed_parts(
-        change, "the same anchors in the right masks and order" if change.action == "mended" else "new anchors"
+        change,
+        "the same anchors in the right masks and order" if change.action not in ("kept", "fitted") else "new anchors",
     )
     lines = autoanchor_lines(change)
     if change.action == "kept":

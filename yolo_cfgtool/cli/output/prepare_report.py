@@ -9,7 +9,6 @@ from ...core.wording import counted, shortened
 from ...dataset.model import Reason
 from .head_phrases import changed_heads
 from .phrases import assumptions, table
-from .records import Record
 from .shell import as_operand
 
 _REASONS: dict[Reason, str] = {
@@ -51,17 +50,3 @@ def prepare_report(prepared: Prepared) -> list[str]:
     else:
         lines.append(f"To train from scratch, in {config.program.title}'s folder:")
     return [*lines, f"    {command_line(prepared.command)}"]
-
-
-def prepare_record(prepared: Prepared) -> Record:
-    return {
-        "config": prepared.config.path,
-        "trainer": prepared.config.trainer,
-        "folder": prepared.folder,
-        "names": prepared.names,
-        "splits": {name: split._asdict() for name, split in prepared.splits.items()},
-        "left_out": {reason: count._asdict() for reason, count in prepared.left_out.items()},
-        "changes": prepared.changes,
-        "command": prepared.command,
-        "warnings": [notice.to_dict() for notice in prepared.warnings],
-    }
