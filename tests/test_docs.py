@@ -70,7 +70,7 @@ def test_pages_show_real_output(page, monkeypatch):
         if program == "cd":
             monkeypatch.chdir(*args)
         else:
-            assert (program, run(*args, status=None).out) == ("yolo-cfgtool", output)
+            assert (program, run(*args, status=int(": error " in output)).out) == ("yolo-cfgtool", output)
 
 
 @pytest.mark.parametrize("part, printed", [("search", "| best | 0."), ("decode", "80 classes |")])

@@ -6,7 +6,7 @@ from support import ROOT, write
 
 
 def test_a_type_checker_refuses_an_unknown_metric(monkeypatch):
-    pytest.importorskip("mypy")
+    pytest.importorskip("mypy")  # the test extra has it
     monkeypatch.setenv("MYPYPATH", str(ROOT))
     write("use.py", "import yolo_cfgtool as yc\nyc.fit_anchors([], metric='iou')\nyc.fit_anchors([], metric='giou')\n")
     command = [sys.executable, "-m", "mypy", "--follow-imports=silent", "use.py"]

@@ -153,8 +153,8 @@ def test_an_output_never_replaces_a_config_or_data(target):
 def test_odd_arguments_give_our_errors(sample):
     with pytest.raises(yc.OptionError, match="a path"):
         yc.check(7, sample)
-    for call in (lambda: yc.decode([], "a.cfg"), lambda: yc.encode([], [], "a.cfg")):
-        with pytest.raises(yc.OptionError, match=r"load_config\(\)"):
+    for call in (lambda: yc.decode([], 7), lambda: yc.encode([], [], 7)):
+        with pytest.raises(yc.OptionError, match="a path"):
             call()
     with pytest.raises(yc.LabelError, match="no boxes"):
         yc.load_labels(

@@ -1,4 +1,4 @@
-"""How anchors reach the heads: each head fitted to its own band of box sizes, or one fit dealt out by area."""
+"""How anchors reach the heads: each head fitted to its own band of box sizes, or one fit assigned by area."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -33,25 +33,26 @@ class Plan(NamedTuple):
 
 
 def present_anchors(heads: Sequence[Head]) -> list[Floats | None]:
+    """Return each head's anchors in pixels, or None for a head whose anchors cannot be used."""
     return [np.array(head.anchors) if head.anchors and np.min(head.anchors) > 0 else None for head in heads]
 
 
 def spread(total: int, order: Sequence[int]) -> list[int]:
-    """Anchors per head in file order: even, with extras to the finest heads."""
+    """Return the number of anchors of each head, in file order. They are spread evenly, with extras to the finest."""
     share, extras = divmod(total, len(order))
     return [share + (order.index(head) < extras) for head in range(len(order))]
 
 
-def deal(anchors: Floats, order: Sequence[int], counts: Sequence[int]) -> dict[int, Floats]:
-    """The smallest anchors go to the first head in `order`."""
+def assign_by_area(anchors: Floats, order: Sequence[int], counts: Sequence[int]) -> dict[int, Floats]:
+    """Assign anchors to heads by area. The smallest go to the first head in `order`."""
     ends = np.cumsum([counts[head] for head in order])
     return dict(zip(order, np.split(by_area(anchors), ends[:-1]), strict=True))
 
 
-def mended(heads: Sequence[Head]) -> Plan | None:
-    """The present values, each on one head and in the order of the strides; None if they do not suffice."""
+def reordered_plan(heads: Sequence[Head]) -> Plan | None:
+    """Put the present anchors each on one head, in the order of the strides. Return None if that cannot be done."""
     order, counts = finest_first(heads), [len(head.mask) for head in heads]
-    groups = [own for own in present_anchors(heads) if own is not None]
+    groups = [row for row in present_anchors(heads) if row is not None]
     indices = [index for head in heads for index in head.mask]
     if any(head.in_cells for head in heads):
         return Plan(groups) if len(groups) == len(heads) == 1 else None
@@ -65,8 +66,8 @@ def mended(heads: Sequence[Head]) -> Plan | None:
         if not lists:
             return None
         pool = np.array(lists[0])
-    dealt = deal(pool, order, counts)
-    return Plan([dealt[head] for head in range(len(heads))])
+    assigned = assign_by_area(pool, order, counts)
+    return Plan([assigned[head] for head in range(len(heads))])
 
 
 class Planner:
@@ -78,27 +79,33 @@ class Planner:
         self._fitted: dict[tuple[Search, tuple[int, ...]], tuple[list[Floats], tuple[Found, ...]]] = {}
 
     def plan(self, search: Search, counts: Sequence[int], present: Sequence[Floats | None]) -> Plan:
-        """Slots that no box needs keep `present` values which suit their band, or else get squares."""
+        """Plan every head's anchors.
+
+        A slot that no box needs keeps a `present` anchor that suits its band, or else gets a square.
+        """
         totals = tuple(sum(counts[head] for head in band.heads) for band in self._bands)
         if (search, totals) not in self._fitted:
             self._fitted[search, totals] = self._fit(search, totals)
         needed, searches = self._fitted[search, totals]
         for margin in (_KEEP_MARGIN, 1):  # strictly inside their bands, the heads are sure to be in order
-            dealt: dict[int, Floats] = {}
+            assigned: dict[int, Floats] = {}
             for band, anchors, total in reversed(list(zip(self._bands, needed, totals, strict=True))):
-                old = np.concatenate([_NONE, *(own for head in band.heads if (own := present[head]) is not None)])
-                taken = (old[:, None] == np.concatenate([*needed, *dealt.values()])).all(2).any(1)
+                old = np.concatenate([_NONE, *(row for head in band.heads if (row := present[head]) is not None)])
+                taken = (old[:, None] == np.concatenate([*needed, *assigned.values()])).all(2).any(1)
                 anchors = topped_up(anchors, old[band.holds(old, margin) & ~taken], total)
-                dealt |= deal(topped_up(anchors, band.squares(total, search.decimals), total), band.heads, counts)
-            planned = [writable(head, dealt[index]) for index, head in enumerate(self._heads)]
+                assigned |= assign_by_area(
+                    topped_up(anchors, band.squares(total, search.decimals), total), band.heads, counts
+                )
+            planned = [writable(head, assigned[index]) for index, head in enumerate(self._heads)]
             if not misordered(self._heads, planned):
                 break
         return Plan(planned, searches, tuple(band.low for band in self._bands[1:]))
 
     def chance_gain(self, old: Floats, new: Floats, metric: Metric) -> float:
-        """What `new` gains on bands whose few boxes it can match one by one, which says nothing about the next image.
+        """Return the part of the gain of `new` that comes from bands with very few boxes.
 
-        That is all of a band's gain under 30 distinct sizes and a tenth of the boxes, and none of it from twice either.
+        Anchors can match a few boxes one by one, which says nothing about the next image. A band's whole gain counts as
+        chance if it has under 30 distinct sizes and under a tenth of the boxes. None does from twice either number.
         """
         gain = 0.0
         for band in self._bands:
@@ -110,7 +117,7 @@ class Planner:
         return float(gain)
 
     def _fit(self, search: Search, totals: Sequence[int]) -> tuple[list[Floats], tuple[Found, ...]]:
-        """The anchors that each band's boxes need, and the searches behind them."""
+        """Return the anchors that each band's boxes need, and the searches that found them."""
         searches, needed = [], []
         for band, total in zip(self._bands, totals, strict=True):
             sizes = self._sizes.compress(band.holds(self._sizes), axis=0)
@@ -123,5 +130,6 @@ class Planner:
 
 
 def writable(head: Head, anchors: Floats) -> Floats:
+    """Round anchors as the head's file will hold them."""
     unit = np.array(head.unit)
     return by_area(snap_apart(anchors / unit, CELL_DECIMALS) * unit) if head.in_cells else anchors

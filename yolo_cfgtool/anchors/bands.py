@@ -19,16 +19,19 @@ _SAME_ANCHOR = 1e-3  # as a difference of logarithms
 
 
 class Band(NamedTuple):
+    """The heads of one stride, and the range of box sizes that they are fitted to."""
+
     heads: tuple[int, ...]
     low: float = 0  # of sqrt(w * h)
     high: float = math.inf
 
     def holds(self, sizes: Floats, margin: float = 1) -> NDArray[np.bool_]:
+        """Tell which sizes lie in the band, after it is widened by the factor `margin`."""
         areas = sizes[:, 0] * sizes[:, 1]
         return (areas >= (self.low / margin) ** 2) & (areas < (self.high * margin) ** 2)
 
     def confine(self, anchors: Floats, decimals: int) -> Floats:
-        """The nearest writable anchors inside the band, without twins."""
+        """Move anchors to the nearest writable values inside the band, and remove duplicates."""
         sides = np.sqrt(anchors.prod(1, keepdims=True))
         confined = snap(anchors * sides.clip(self.low, self.high) / sides, decimals)
         for index in np.flatnonzero(~self.holds(confined)):  # rounding crossed the edge
@@ -37,7 +40,7 @@ class Band(NamedTuple):
         return distinct(confined)
 
     def squares(self, count: int, decimals: int) -> Floats:
-        """Spread over the band. An open end is a factor of two from the other."""
+        """Return square anchors that are spread over the band. An open end counts as a factor of two from the other."""
         low, high = self.low or self.high / 2, self.high if self.high < math.inf else 2 * self.low
         low, high = (low, high) if high else _USUAL_SIDES
         sides = low * (high / low) ** ((np.arange(count) + 0.5) / count)
@@ -48,7 +51,7 @@ _NEIGHBOURS = np.array([[-1, 0], [0, -1], [1, 0], [0, 1], [-1, -1], [1, 1]])
 
 
 def bands_of(heads: Sequence[Head], assign: Assign) -> list[Band]:
-    """Finest first. There is only one if anchors are dealt out by area, or the strides are unknown."""
+    """Return the bands, finest first. There is only one if anchors are assigned by area, or strides are unknown."""
     order, scales = finest_first(heads), scales_of(heads)
     if assign == "area" or not scales:
         return [Band(tuple(order))]
@@ -61,7 +64,7 @@ def bands_of(heads: Sequence[Head], assign: Assign) -> list[Band]:
 
 
 def topped_up(anchors: Floats, spares: Floats, count: int) -> Floats:
-    """`anchors`, then the spares that are least like them, up to `count` in all."""
+    """Add the spare anchors that are least like the others, until there are `count` in all."""
     spares = distinct(spares)
     distances = np.abs(np.log(spares[:, None] / anchors)).sum(2).min(1, initial=np.inf)
     order = np.argsort(-distances, kind="stable")

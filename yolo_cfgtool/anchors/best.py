@@ -37,7 +37,7 @@ def best_anchors(sizes: Floats, count: int, metric: Metric, decimals: int, seed:
 
 
 def refine(start: Floats, others: Floats, sizes: Floats, metric: Metric, decimals: int) -> Floats:
-    """The same stages from one given start, with `others` as further candidates. Anchors keep their places."""
+    """Improve given anchors, with `others` as further candidates. The anchors keep their order."""
     coarse, *finer = summarise(sizes, [_CANDIDATES, *(cells for cells, _, _ in _ROUNDS)])
     candidates = np.concatenate(
         [start, snap(np.c_[coarse.w, coarse.h].astype(float), decimals), snap(others, decimals)]
@@ -52,7 +52,7 @@ def refine(start: Floats, others: Floats, sizes: Floats, metric: Metric, decimal
 
 
 def _scores(anchors: Floats, cells: Cells, metric: Metric) -> Floats:
-    """(..., 2) anchors give (..., cells) scores."""
+    """Score anchors of shape (..., 2) on every cell. The result has the shape (..., cells)."""
     single = anchors.astype(np.float32)
     return metric.pairs(single[..., :1], single[..., 1:], cells.w, cells.h)
 
@@ -92,9 +92,9 @@ def _fittest(sets: Floats, cells: Cells, metric: Metric, count: int) -> Floats:
 
 
 def _evolve(sets: Floats, cells: Cells, metric: Metric, step: float, decimals: int) -> None:
-    """In every set at once, move each anchor to the best of its eight neighbours `step` away, while that gains."""
+    """Move each anchor to the best of its eight neighbours `step` away, in all sets at once, while that gains."""
     held = _scores(sets, cells, metric)
-    each = np.arange(len(sets))
+    set_indices = np.arange(len(sets))
     for _ in range(_MAX_SWEEPS):
         before = sets.copy()
         sides = snap(sets[..., None] + snap(sets * step, decimals)[..., None] * _MOVES, decimals)
@@ -108,8 +108,8 @@ def _evolve(sets: Floats, cells: Cells, metric: Metric, step: float, decimals: i
             totals = np.maximum(trials, held.max(1)[:, None]) @ cells.weight
             totals[:, 0] += _GAIN
             winner = (totals - barred[:, slot]).argmax(1)
-            held[:, slot] = trials[each, winner]
-            sets[:, slot, 0] = sides[each, slot, 0, winner // 3]
-            sets[:, slot, 1] = sides[each, slot, 1, winner % 3]
+            held[:, slot] = trials[set_indices, winner]
+            sets[:, slot, 0] = sides[set_indices, slot, 0, winner // 3]
+            sets[:, slot, 1] = sides[set_indices, slot, 1, winner % 3]
         if np.array_equal(sets, before):
             break

@@ -38,7 +38,7 @@ def in_one_order(sizes: Floats) -> Floats:
 
 
 def lloyd(sizes: Floats, count: int, method: str, seed: int, tol: float) -> Floats:
-    """The centres at every step from their start, as (steps, count, 2)."""
+    """Run Lloyd's algorithm, and return the centres of every step as (steps, count, 2)."""
     distance, centre_of = _LLOYD[method]
     path = [_spread_start(sizes, count, distance, np.random.default_rng(seed))]
     clusters = None
@@ -49,7 +49,9 @@ def lloyd(sizes: Floats, count: int, method: str, seed: int, tol: float) -> Floa
         if filled and previous is not None and np.array_equal(clusters, previous):
             break
         path.append(
-            np.array([centre_of(own, axis=0) if len(own) else _reseed(sizes, distances) for own in members[:count]])
+            np.array(
+                [centre_of(member, axis=0) if len(member) else _reseed(sizes, distances) for member in members[:count]]
+            )
         )
         if filled and np.abs(path[-1] - path[-2]).max() < tol:
             break
@@ -66,7 +68,7 @@ def _nearest(centres: Floats, sizes: Floats, distance: _Distance) -> tuple[Ints,
 
 
 def _spread_start(sizes: Floats, count: int, distance: _Distance, rng: np.random.Generator) -> Floats:
-    """As k-means++: each further centre is a box, drawn by its distance from those before."""
+    """Choose starting centres as k-means++ does: each is a box, drawn by its distance from the earlier ones."""
     centres = [sizes[rng.integers(len(sizes))]]
     away = np.full(len(sizes), np.inf)
     while len(centres) < count:
@@ -76,7 +78,7 @@ def _spread_start(sizes: Floats, count: int, distance: _Distance, rng: np.random
 
 
 def _reseed(sizes: Floats, distances: Floats) -> Floats:
-    """An empty cluster takes the worst served size, which the next empty one then cannot."""
+    """Give each empty cluster the size that is matched worst. No size is given twice."""
     worst: Floats = sizes[distances.argmax()]
     distances[(sizes == worst).all(1)] = 0
     return worst
@@ -85,7 +87,10 @@ def _reseed(sizes: Floats, distances: Floats) -> Floats:
 def evolve(
     start: Floats, sizes: Floats, metric: Metric, decimals: int, seed: int, generations: int
 ) -> tuple[Floats, Floats]:
-    """The anchors before and after. Mutations are scored as they would be written, so rounding cannot undo a gain."""
+    """Return the anchors before and after evolution.
+
+    Mutations are scored as they would be written, so that rounding cannot undo a gain.
+    """
     rng = np.random.default_rng(seed)
     best = first = snap_apart(start.clip(_SMALLEST_SIDE), decimals)
     best_score = metric.per_box(best, sizes).mean()

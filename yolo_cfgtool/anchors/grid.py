@@ -6,13 +6,13 @@ from ..core.types import Floats
 
 
 def snap(anchors: Floats, decimals: int) -> Floats:
-    """The nearest positive values on the grid."""
+    """Round anchors to the nearest positive values on the grid."""
     snapped: Floats = np.maximum(np.round(anchors, decimals), 10.0**-decimals)
     return snapped
 
 
 def snap_apart(anchors: Floats, decimals: int) -> Floats:
-    """Like `snap`, but an anchor that lands on another moves on, because darknet never trains the second twin."""
+    """Round anchors and keep them distinct, because darknet never trains the second of two equal ones."""
     taken: dict[tuple[float, ...], None] = {}
     for anchor in snap(anchors, decimals):
         while tuple(anchor) in taken:
@@ -23,8 +23,10 @@ def snap_apart(anchors: Floats, decimals: int) -> Floats:
 
 
 def by_area(anchors: Floats) -> Floats:
+    """Sort anchors by area, and then by width."""
     return anchors[np.lexsort((anchors[:, 0], anchors.prod(1)))]
 
 
 def distinct(sizes: Floats) -> Floats:
+    """Remove repeated sizes."""
     return np.unique(sizes, axis=0, return_index=True)[0]  # without the index it imports numpy.ma, which is slow

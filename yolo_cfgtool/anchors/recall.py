@@ -36,21 +36,24 @@ class _RecallFirst(Metric):
 
 
 def unmatched(anchors: Floats, sizes: Floats, anchor_t: float) -> Floats:
+    """Return the sizes that no anchor matches by YOLOv5's rule."""
     return sizes[Metric("fitness", anchor_t).per_box(anchors, sizes) == 0] if len(sizes) and len(anchors) else sizes
 
 
 def with_recall(
     needed: list[Floats], totals: Sequence[int], bands: Sequence[Band], sizes: Floats, search: Search
 ) -> list[Floats]:
-    """Each band's anchors, moved and added to so that boxes are matched. A band has room for its `totals`."""
+    """Move and add anchors until boxes are matched. `totals` gives how many anchors each band may have."""
     anchor_t, decimals = search.metric.anchor_t, search.decimals
     if not len(unmatched(np.concatenate(needed), sizes, anchor_t)):
         return needed
     starts = [
-        topped_up(own, band.squares(total, decimals), total)
-        for own, band, total in zip(needed, bands, totals, strict=True)
+        topped_up(band_anchors, band.squares(total, decimals), total)
+        for band_anchors, band, total in zip(needed, bands, totals, strict=True)
     ]
-    spare = np.concatenate([np.arange(total) >= len(own) for own, total in zip(needed, totals, strict=True)])
+    spare = np.concatenate(
+        [np.arange(total) >= len(band_anchors) for band_anchors, total in zip(needed, totals, strict=True)]
+    )
     sides = np.geomspace(sizes.min(), anchor_t * sizes.max(), _LATTICE)
     metric = _RecallFirst(search.metric.name, anchor_t, tuple(band.low for band in bands[1:]))
     start = np.concatenate(starts)

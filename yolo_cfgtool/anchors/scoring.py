@@ -12,6 +12,7 @@ from .metrics import Metric, in_chunks
 
 
 def score(anchors: Floats, sizes: Floats, anchor_t: float) -> Fit:
+    """Score anchors on all boxes."""
     iou = fitness = recalled = 0.0
     for chunk in in_chunks(sizes):
         iou += float(Metric("iou", anchor_t).matrix(anchors, chunk).max(0).sum(dtype=float))
@@ -22,7 +23,7 @@ def score(anchors: Floats, sizes: Floats, anchor_t: float) -> Fit:
 
 
 def score_masked(heads: Sequence[Head], sizes: Floats, anchor_t: float) -> tuple[Fit, int]:
-    """The fit of the anchors that masks use, and the number of boxes that train nothing."""
+    """Return the fit of the anchors that masks use, and the number of boxes that train nothing."""
     masked: dict[tuple[Pair, ...], set[int]] = {}
     for head in heads:
         masked.setdefault(_listed_pixels(head), set()).update(head.mask)
@@ -37,7 +38,7 @@ def score_masked(heads: Sequence[Head], sizes: Floats, anchor_t: float) -> tuple
 
 
 def trained_ious(head: Head, sizes: Floats) -> Floats:
-    """(slots, boxes) IoU where darknet trains the box on the slot, else 0.
+    """Return the IoU of each slot and box where darknet trains the box on that slot, and else 0.
 
     A head picks a box's best anchor from its whole list, and trains that one only if its mask has it.
     """
@@ -52,9 +53,9 @@ def _listed_pixels(head: Head) -> tuple[Pair, ...]:
 
 
 def shares(anchors: Sequence[Floats], sizes: Floats, metric: Metric) -> list[float]:
-    """For each head's anchors, the share of boxes that match one of them best."""
+    """Return for each head the share of the boxes whose best anchor it has."""
     wins = np.zeros(len(anchors))
     for chunk in in_chunks(sizes):
-        best = np.stack([metric.matrix(own, chunk).max(0) for own in anchors])
+        best = np.stack([metric.matrix(head_anchors, chunk).max(0) for head_anchors in anchors])
         wins += np.bincount(best.argmax(0), best.max(0) > 0, minlength=len(anchors))
     return [float(won) / len(sizes) for won in wins]

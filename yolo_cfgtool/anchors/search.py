@@ -29,9 +29,10 @@ class Search(NamedTuple):
     options: SearchOptions = SearchOptions()
 
     def run(self, sizes: Floats, count: int) -> Found:
+        """Find `count` anchors for some box sizes."""
         if (distinct := count_distinct(sizes, count)) < count:
-            what = f"the boxes have {counted(distinct, 'distinct size')}, fewer than the {count} anchors to fit"
-            raise LabelError(f"{what}; add labels, or ask for fewer with {option('num')}")
+            what = f"The boxes have {counted(distinct, 'distinct size')}, fewer than the {count} anchors to fit"
+            raise LabelError(f"{what}. Add labels, or ask for fewer with {option('num')}.")
         if self.options.method == "best":
             found = Found(best_anchors(sizes, count, self.metric, self.decimals, int(self.options.seed)))
         else:
@@ -52,7 +53,7 @@ class Search(NamedTuple):
 
 
 def count_distinct(sizes: Floats, enough: int, decimals: int = _DISTINCT_DECIMALS) -> int:
-    """The number of distinct sizes, counted no further than `enough`."""
+    """Count the distinct sizes, but no further than `enough`."""
     seen: set[complex] = set()
     for chunk in [sizes[: 4 * enough], *in_chunks(sizes)]:
         rounded = np.round(chunk, min(decimals, _DISTINCT_DECIMALS))
@@ -99,11 +100,13 @@ def fit_anchors(
     try:
         sizes = np.asarray(wh, dtype=float)
     except (TypeError, ValueError):
-        raise OptionError("the sizes are not an array of numbers; give rows of width and height") from None
+        raise OptionError("The sizes are not an array of numbers. Give rows of width and height.") from None
     if sizes.ndim != 2 or sizes.shape[1] != 2 or not len(sizes):
-        raise OptionError(f"the sizes have shape {sizes.shape}; give (N, 2) rows of width and height")
+        raise OptionError(f"The sizes have shape {sizes.shape}. Give (N, 2) rows of width and height.")
     if not (sizes.min() > 0 and sizes.max() <= limits.PIXELS):
-        raise OptionError(f"a size is NaN or not between 0 and {limits.PIXELS:,} pixels; leave such boxes out")
+        raise OptionError(f"A size is NaN or not between 0 and {limits.PIXELS:,} pixels. Leave such boxes out.")
     if sizes.max() <= 1 and not decimals:
-        raise OptionError("no size is over 1, as in shares of an image; multiply by the input size, or pass decimals")
+        raise OptionError(
+            "No size is over 1, as in normalised coordinates. Multiply by the input size, or pass decimals."
+        )
     return search.run(sizes, anchor_count(num)).anchors

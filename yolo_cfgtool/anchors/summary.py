@@ -32,7 +32,7 @@ class Cells(NamedTuple):
 
 
 def summarise(sizes: Floats, counts: Sequence[int]) -> list[Cells]:
-    """One summary per count, each of at most that many cells."""
+    """Return one summary for each count, with at most that many cells."""
     keys = np.concatenate([_curve_keys(sizes[start : start + _CHUNK]) for start in range(0, len(sizes), _CHUNK)])
     keys.sort()
     starts = _run_starts(keys)
@@ -59,7 +59,7 @@ def _curve_keys(sizes: Floats) -> Ints:
 
 
 def _gather_bits(keys: Ints) -> Ints:
-    """Every second bit of the keys: one coordinate, as `_curve_keys` spread it."""
+    """Take every second bit of the keys. That is one coordinate, as `_curve_keys` spread it."""
     bits = keys.copy()
     for shift, mask in reversed(_SPREAD):
         bits &= mask
@@ -72,13 +72,13 @@ def _run_starts(keys: Ints) -> Ints:
 
 
 def _cut_levels(keys: Ints) -> Ints:
-    """For each two neighbours, the bit length of the smallest cell that holds both."""
+    """Return for each two neighbours the bit length of the smallest cell that holds both."""
     levels: Ints = np.frexp(keys[1:] ^ keys[:-1])[1].astype(np.int64)
     return levels
 
 
 def _cut_worth(keys: Ints, boxes: Ints) -> Floats:
-    """For each two neighbours, the boxes times the area of the cell that a cut between them would halve."""
+    """Return for each two neighbours the number of boxes times the area of the cell that a cut would halve."""
     levels = _cut_levels(keys)
     prefix = keys[1:] >> levels
     before = np.append(0, np.cumsum(boxes))

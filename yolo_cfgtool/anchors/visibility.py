@@ -18,7 +18,12 @@ TOLERABLE_SHARE = 0.1  # of the boxes, under the finest stride
 
 
 class Visibility(NamedTuple):
-    """Shares of the loaded boxes. None where the config does not tell, or the trainer has no such loss."""
+    """How well the network can see the training boxes. None stands for what is unknown or does not apply.
+
+    `stride` is the finest stride. `under_stride`, `unmatched` and `overwritten` are shares of the boxes: those smaller
+    than that stride, those that match no anchor, and those that lose their cell and slot to another box. `enough_size`
+    is the smallest input at which under a tenth would be smaller than the stride.
+    """
 
     stride: float | None  # the finest
     under_stride: float | None
@@ -27,8 +32,8 @@ class Visibility(NamedTuple):
     enough_size: Size | None  # the smallest input at which few are under the stride, if this one is too small
 
 
-def visibility(config: Config, sizes: Floats, centres: Floats, owners: Ints, anchor_t: float) -> Visibility:
-    """`sizes` and `centres` are in input pixels, and `owners` tell the images apart."""
+def visibility(config: Config, sizes: Floats, centres: Floats, image_of_box: Ints, anchor_t: float) -> Visibility:
+    """Measure how well the network sees some boxes. Sizes and centres are in input pixels."""
     heads, scales = config.heads, scales_of(config.heads)
     under = enough = lost = overwritten = None
     if scales:
@@ -45,7 +50,7 @@ def visibility(config: Config, sizes: Floats, centres: Floats, owners: Ints, anc
                 sizes
             )
         elif scales:
-            lost, overwritten = _slot_losses(heads, sizes, centres, owners)
+            lost, overwritten = _slot_losses(heads, sizes, centres, image_of_box)
     return Visibility(min(scales) if scales else None, under, lost, overwritten, enough)
 
 
@@ -54,8 +59,8 @@ def share_under(sizes: Floats, stride: float) -> float:
     return float((sizes[:, 0] * sizes[:, 1] < (stride - 1e-3) ** 2).mean())
 
 
-def _slot_losses(heads: Sequence[Head], sizes: Floats, centres: Floats, owners: Ints) -> tuple[float, float]:
-    """The shares that train no slot, and that lose their best slot in every head to a later box."""
+def _slot_losses(heads: Sequence[Head], sizes: Floats, centres: Floats, image_of_box: Ints) -> tuple[float, float]:
+    """Return the share of boxes that train no slot, and the share that lose their slot to a later box."""
     trained, survives = np.zeros((2, len(sizes)), bool)
     for head in heads:
         slots = np.concatenate(
@@ -63,8 +68,8 @@ def _slot_losses(heads: Sequence[Head], sizes: Floats, centres: Floats, owners: 
         )
         boxes, (cols, rows) = np.flatnonzero(slots >= 0)[::-1], head.grid or (1, 1)
         cells = (centres[boxes] / np.array(head.stride)).astype(int).clip(0, (cols - 1, rows - 1))
-        keys = ((owners[boxes].astype(np.int64) * rows + cells[:, 1]) * cols + cells[:, 0]) * len(head.mask) + slots[
-            boxes
-        ]
+        keys = ((image_of_box[boxes].astype(np.int64) * rows + cells[:, 1]) * cols + cells[:, 0]) * len(
+            head.mask
+        ) + slots[boxes]
         trained[boxes] = survives[boxes[np.unique(keys, return_index=True)[1]]] = True
     return float(1 - trained.mean()), float((trained & ~survives).mean())

@@ -10,6 +10,7 @@ INTERRUPTED, PIPE_CLOSED = 130, 141  # as a shell reports these signals
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command line with these arguments, or with the process's own, and return the exit status."""
     try:
         try:
             from .dispatch import dispatch
@@ -25,9 +26,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         return PIPE_CLOSED
     except OSError as error:
         _drop_pending_output()
-        return _report_failure(f"{error.filename or 'the output'}: {error.strerror}; mend that and run it again")
+        return _report_failure(f"{error.filename or 'the output'}: {error.strerror}. Fix that and run it again.")
     except MemoryError:
-        return _report_failure("out of memory; give a sample of the labels, or check that these are the right files")
+        return _report_failure("Out of memory. Give a sample of the labels, or check that these are the right files.")
 
 
 def _drop_pending_output() -> None:

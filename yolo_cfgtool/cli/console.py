@@ -83,8 +83,8 @@ class Console:
 
     def fail(self, config: str | None, error: CfgToolError) -> None:
         """Print why a job could not be done."""
-        for each in (error, *error.others):
-            self._say_once(self._style(sys.stderr).failure(each))
+        for failure in (error, *error.others):
+            self._say_once(self._style(sys.stderr).failure(failure))
         if self.as_json:
             self.record({"config": config, "error": error.to_dict()})
 
@@ -103,7 +103,7 @@ class Console:
         return TerminalStyle(shutil.get_terminal_size().columns, understands_colour and not os.environ.get("NO_COLOR"))
 
     def _say_once(self, lines: list[str]) -> None:
-        """Several configs share their labels, and so what is said about those."""
+        """Print lines unless they were printed before. Several configs share their labels, and so their warnings."""
         if (text := "\n".join(lines)) not in self._said:
             self._said.add(text)
             _write(sys.stderr, lines)

@@ -59,23 +59,24 @@ def dispatch(argv: Sequence[str] | None) -> int:
     parser.add_argument("--version", action="version", version=f"{PROGRAM} {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, purpose in COMMANDS.items():
-        own = commands.add_parser(
+        subparser = commands.add_parser(
             name, help=purpose, description=purpose, allow_abbrev=False, formatter_class=RawDescriptionHelpFormatter
         )
         if name in words:
             command = _command(name)
-            command.add_flags(own)
-            add_output(own)
-            own.epilog = "\n".join(
+            command.add_flags(subparser)
+            add_output(subparser)
+            subparser.epilog = "\n".join(
                 ["examples:", *(f"  {PROGRAM} {name} {example}".rstrip() for example in command.EXAMPLES)]
             )
     if not words:
         parser.print_help(sys.stderr)
         return FAILED
     flags = parser.parse_args(words)
-    for name in ("configs", "dumps", "labels", "val") if os.name == "nt" else ():
-        if paths := getattr(flags, name, None):
-            setattr(flags, name, [match for path in paths for match in _matches(path)])
+    if os.name == "nt":
+        for name in ("configs", "dumps", "labels", "val"):
+            if paths := getattr(flags, name, None):
+                setattr(flags, name, [match for path in paths for match in _matches(path)])
     return copy_context().run(_run, flags)
 
 
@@ -102,7 +103,7 @@ def _run(flags: Namespace) -> int:
         planned = (
             getattr(command, "jobs_of", each_config)(flags, read_models()) if "configs" in flags else [("", flags)]
         )
-        jobs = [Job(path, own, console, shared) for path, own in planned]
+        jobs = [Job(path, job_flags, console, shared) for path, job_flags in planned]
         refuse_early(jobs)
         getattr(command, "before_jobs", lambda jobs: None)(jobs)
     except CfgToolError as error:

@@ -91,22 +91,22 @@ class Job(NamedTuple):
 
 def names_of(*groups: Any) -> list[str]:
     """Return the names of the options in some groups."""
-    return [each.name for group in groups for each in fields(group)]
+    return [member.name for group in groups for member in fields(group)]
 
 
 def each_config(flags: Namespace, models: Sequence[Model]) -> Iterator[tuple[str, Namespace]]:
-    """The configs that were named, or else the project's. One that it lists gets its settings."""
+    """Yield the configs that were named, or else those of the project file, each with its settings from that file."""
     if not (models or flags.configs):
         raise OptionError("There is no config to read. Name one, or list it in a yolo-cfgtool.toml.")
     for path in flags.configs:
-        own = [model for model in models if model.is_for(path)] or models_beside(path)
-        yield from [(path, model.applied_to(flags)) for model in own] or [(path, flags)]
+        entries = [model for model in models if model.is_for(path)] or models_beside(path)
+        yield from [(path, model.applied_to(flags)) for model in entries] or [(path, flags)]
     if not flags.configs:
         yield from ((model.config, model.applied_to(flags)) for model in models)
 
 
 def refuse_early(jobs: Sequence[Job]) -> None:
-    """What would fail at the end, before any work is done or any config is written."""
+    """Raise now for what would fail at the end, before any work is done or any config is written."""
     for flag, name in (("-o", "output"), ("--plot", "plot"), ("--report", "report")):
         targets = [target for job in jobs for target in job.given(name).values()]
         if len(set(targets)) < len(targets):

@@ -76,9 +76,9 @@ def models_beside(config: str) -> list[Model]:
 
 
 def _models_in(folder: str) -> list[Model] | None:
-    own, shared = os.path.join(folder, f"{_NAME}.toml"), os.path.join(folder, "pyproject.toml")
-    if os.path.isfile(own):
-        return _models(_parse(_text(own), _short(own)), _short(own))
+    dedicated, shared = os.path.join(folder, f"{_NAME}.toml"), os.path.join(folder, "pyproject.toml")
+    if os.path.isfile(dedicated):
+        return _models(_parse(_text(dedicated), _short(dedicated)), _short(dedicated))
     if os.path.isfile(shared) and _NAME in (text := _text(shared)):
         tools = _parse(text, _short(shared)).get("tool")
         if isinstance(tools, dict) and _NAME in tools:

@@ -55,7 +55,7 @@ class Survey(NamedTuple):
 def survey(
     labels: Labels, counts: Sequence[int], size: Size | None, stride: float | None, fit: FitOptions, how: SearchOptions
 ) -> Survey:
-    """With `stride`, anchors are rounded as grid cells are, and still given in pixels."""
+    """Fit each of several numbers of anchors. With `stride` they are rounded as grid cells, but given in pixels."""
     counts, decimals = [anchor_count(count) for count in counts], fit.decimals
     if stride is not None:
         stride, decimals = number("stride", stride, 1), CELL_SEARCH_DECIMALS
@@ -83,6 +83,6 @@ def survey(
 
 
 def _one_more(fewer: Floats, spares: Floats, sizes: Floats, metric: Metric) -> Fit:
-    """The last fit with the best of the spares added, which cannot score less than it did."""
+    """Add the best spare anchor to the last fit. The result cannot score less than that fit did."""
     grown = (by_area(np.vstack([fewer, spare])) for spare in spares if spare.tolist() not in fewer.tolist())
     return max((score(anchors, sizes, metric.anchor_t) for anchors in grown), key=lambda fit: fit.score(metric.name))

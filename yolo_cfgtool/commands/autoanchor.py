@@ -21,15 +21,18 @@ AUTOANCHOR = Rule(
 
 
 class AutoAnchor(NamedTuple):
+    """What AutoAnchor will do. `recall` is over all boxes, and is None without usable anchors."""
+
     recall: float | None  # None without usable anchors
 
     @property
     def keeps(self) -> bool:
+        """Whether it leaves the anchors as they are."""
         return self.recall is not None and self.recall > ENOUGH_RECALL
 
 
 def autoanchor_of(config: Config, fit: Fit | None, boxes: Boxes, anchor_t: float) -> AutoAnchor | None:
-    """It counts the boxes that the fit leaves out too. None if the trainer has no AutoAnchor."""
+    """Predict AutoAnchor, if the trainer has it. It also counts the small boxes that the fit leaves out."""
     if not config.program.autoanchor:
         return None
     if fit is None:

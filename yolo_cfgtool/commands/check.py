@@ -140,6 +140,7 @@ def check(
 
 
 def check_config(fitter: Fitter) -> Verdict:
+    """Return the verdict on a config, with its warnings."""
     verdict, untrained = judge(fitter)
     return replace(
         verdict, warnings=(*fit_warnings(fitter, fitter.config, untrained), *autoanchor_warnings(verdict.autoanchor))
@@ -147,7 +148,7 @@ def check_config(fitter: Fitter) -> Verdict:
 
 
 def judge(fitter: Fitter) -> tuple[Verdict, int]:
-    """The verdict, as yet without warnings, and the number of boxes that train nothing."""
+    """Return the verdict without its warnings, and the number of boxes that train nothing."""
     config, metric, current, untrained = fitter.config, fitter.metric, None, 0
     if not any(head.fault for head in config.heads):
         current, untrained = score_masked(config.heads, fitter.boxes.sizes, metric.anchor_t)
@@ -159,6 +160,7 @@ def judge(fitter: Fitter) -> tuple[Verdict, int]:
 
 
 def would_pass(fitter: Fitter, candidate: Candidate) -> bool:
+    """Tell whether `check` would pass if these anchors were written."""
     anchors = candidate.plan.anchors
     found = fitter.gaps(candidate.fit, fitter.search(anchors).fit)
     return not stale_reasons(found, fitter.options.tolerance, bool(misordered(fitter.config.heads, anchors)))

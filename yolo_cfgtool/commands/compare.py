@@ -52,7 +52,7 @@ class Comparison:
     path: str
     problems: list[Problem]
     warnings: tuple[Problem, ...]
-    mendable: bool = field(repr=False)  # by `update --from`
+    is_fixable: bool = field(repr=False)  # by `update --from`
     checked: tuple[str, ...] = ()
     places: list[dict[str, object]] = field(default_factory=list, repr=False)  # of the anchors in a text file
 
@@ -147,14 +147,14 @@ def compare_files(reference: str, path: str, options: ConfigOptions) -> Comparis
             from ..models.darknet.weights import measure
 
             problems = [problem.located(other) for problem in measure(_read(config_path, options), other)]
-            return Comparison(reference, path, problems, (), mendable=False, checked=("weights",))
+            return Comparison(reference, path, problems, (), is_fixable=False, checked=("weights",))
     truth, config, have_strides = _read_both(reference, path, options)
     found, checked = _differences(truth, config, have_strides)
     problems = [problem.located(config.path) for problem in found if problem.severity == "error"]
     warnings = [problem.located(config.path).as_notice() for problem in found if problem.severity != "error"]
-    mendable = any(problem.hint == _BY_UPDATE for problem in problems)
+    is_fixable = any(problem.hint == _BY_UPDATE for problem in problems)
     everything = (*truth.warnings, *config.warnings, *warnings)
-    return Comparison(reference, path, problems, everything, mendable, checked, config.places())
+    return Comparison(reference, path, problems, everything, is_fixable, checked, config.places())
 
 
 _BY_UPDATE = "`update --from` fixes that."
@@ -183,7 +183,7 @@ def _differences(truth: Config, config: Config, have_strides: bool) -> tuple[lis
     if editable and editable.fixed_classes and is_told["classes"] and truth.class_count != config.class_count:
         hint = f"Its layers fix the class count. {again}"
     renames = editable and truth.names and editable.with_names(truth.names)
-    problems = [problem for each in (truth, config) if each.stated_trainer is None for problem in _own_problems(each)]
+    problems = [problem for file in (truth, config) if file.stated_trainer is None for problem in _own_problems(file)]
     if have_anchors:
         problems += differences.anchor_differences(truth, config, hint)
     if is_told["classes"] and not (config.format == "names" and truth.names):
@@ -266,17 +266,17 @@ def _read(path: str, options: ConfigOptions) -> Config:
     """Read a file with those of the options that suit it."""
     usual, asked = kind_of(Source(split_selector(path)[0], options)).trainer, TRAINERS.get(options.trainer or "")
     trainer = options.trainer if usual and asked and usual.family == asked.family else None
-    own = ConfigOptions(trainer=trainer, units=options.units)
-    config = read_partly(path, own)
+    suited = ConfigOptions(trainer=trainer, units=options.units)
+    config = read_partly(path, suited)
     if options.strides and config.stated_trainer and config.heads and not scales_of(config.heads):
-        return read_partly(path, replace(own, strides=options.strides))
+        return read_partly(path, replace(suited, strides=options.strides))
     return config
 
 
 def _read_both(reference: str, path: str, options: ConfigOptions) -> tuple[Config, Config, bool]:
     """Read both files, each completed by the other. Also tell whether each had strides of its own."""
     truth, config = _read(reference, options), _read(path, options)
-    have_strides = all(each.heads and scales_of(each.heads) for each in (truth, config))
+    have_strides = all(file.heads and scales_of(file.heads) for file in (truth, config))
     truth = _completed(truth, config)
     config = _completed(config, truth)
     for head in truth.heads:
@@ -284,10 +284,10 @@ def _read_both(reference: str, path: str, options: ConfigOptions) -> tuple[Confi
             raise ConfigError(
                 f"{head.fault} Give a reference with the anchors that were trained.", reference, head.line
             )
-    for each in (truth, config):
-        if any(head.unit is None for head in each.heads):
+    for file in (truth, config):
+        if any(head.unit is None for head in file.heads):
             message = f"Its anchors are in grid cells, and neither file tells the strides. Pass {option('strides')}."
-            raise ConfigError(message, each.path)
+            raise ConfigError(message, file.path)
     return truth, config, have_strides
 
 

@@ -19,7 +19,7 @@ from ..core.wording import option
 from ..decoding.decoding import detections_of, head_values
 from ..decoding.detections import Detections
 from ..decoding.explain import findings_in
-from ..decoding.explain.slips import CORNERS
+from ..decoding.explain.mistakes import CORNERS
 from ..decoding.explain.unexplained import UNEXPLAINED
 from ..decoding.shapes import value_count
 from ..models.model import Config
@@ -54,8 +54,8 @@ def decode_dumps(
     boxes = detections_of(values, config, options).filter(cuts.threshold).nms(cuts.nms)
     if against is None:
         return Decoded(boxes, [], [])
-    own = read_boxes(against.path, against.box_format or "cxcywh", options.image_size or config.size)
-    problems, unsuppressed = findings_in(own, values, config, options, cuts)
+    users_boxes = read_boxes(against.path, against.box_format or "cxcywh", options.image_size or config.size)
+    problems, unsuppressed = findings_in(users_boxes, values, config, options, cuts)
     for index, problem in enumerate(problems):
         if problem.is_of(CORNERS) and "two" in problem.what:
             if against.box_format == "cxcywh":
@@ -71,7 +71,7 @@ def decode_dumps(
 
 
 def _doubting_the_layout(problem: Problem) -> Problem:
-    """A flat dump has the right length in every layout, so ours may be the wrong boxes."""
+    """Add that the layout may be wrong. A flat dump has the right length in every layout."""
     hint = f"A flat dump is read as nchw, so pass {option('layout')} if it is not. {problem.hint}"
     return UNEXPLAINED.on_line(None, problem.what, hint) if problem.is_of(UNEXPLAINED) else problem
 
@@ -81,7 +81,7 @@ def _read_dump(path: str, dtype: str | None, config: Config) -> list[NDArray[Any
     if not data.startswith((b"\x93NUMPY", b"PK\x03\x04")) and not path.lower().endswith((".npy", ".npz")):
         kind = np.dtype(dtype or DTYPES[0]).newbyteorder("<")
         if not data or len(data) % kind.itemsize:
-            raise TensorError(f"its {len(data):,} bytes are no run of {kind.name}; pass {option('dtype')}", path)
+            raise TensorError(f"Its {len(data):,} bytes are no run of {kind.name}. Pass {option('dtype')}.", path)
         return [np.frombuffer(data, kind)]
     try:
         if isinstance(loaded := np.load(io.BytesIO(data), allow_pickle=False), np.ndarray):
@@ -99,11 +99,11 @@ def _read_dump(path: str, dtype: str | None, config: Config) -> list[NDArray[Any
         zlib.error,
         TokenError,
     ):
-        raise TensorError("is cut off, or holds no plain arrays; save each head with numpy.save", path) from None
+        raise TensorError("This is cut off, or holds no plain arrays. Save each head with numpy.save.", path) from None
 
 
 def _heads_among(arrays: list[NDArray[Any]], config: Config) -> list[NDArray[Any]]:
-    """An archive may hold other arrays too, in any order. Each head takes the first that is of its size."""
+    """Pick the heads' arrays from an archive that may hold others too. Each head takes the first of its size."""
     left, heads = list(range(len(arrays))), []
     for head in config.heads:
         if (index := next((index for index in left if arrays[index].size == value_count(head)), None)) is None:

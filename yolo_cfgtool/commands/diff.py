@@ -12,11 +12,11 @@ def unified_diff(old: str, new: str, path: str) -> str:
 
 
 def _lines(text: str) -> list[str]:
-    """Only LF ends a line for `patch`."""
+    """Split a text into lines as `patch` does, at LF only."""
     return re.findall(r"[^\n]*\n|[^\n]+", text)
 
 
 def _quoted(name: str) -> str:
-    """In C quotes where needed, so that a file's name cannot end the header."""
+    """Put a path into C quotes where needed, so that its name cannot end the header."""
     escaped = re.sub(r'[\x00-\x1f"\\]', lambda match: f"\\{ord(match[0]):03o}", name)
     return name if escaped == name and " " not in name else f'"{escaped}"'

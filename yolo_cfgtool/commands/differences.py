@@ -122,7 +122,7 @@ def _effect(used: Floats, trained: Floats) -> str | None:
 
 def tell_classes(truth: Config, config: Config) -> bool:
     """Tell whether both files state a class count. A yaml's is only a default."""
-    return all(each.class_count is not None and not each.provisional for each in (truth, config))
+    return all(file.class_count is not None and not file.provisional for file in (truth, config))
 
 
 def class_differences(truth: Config, config: Config, hint: str) -> Iterator[Problem]:
@@ -155,8 +155,8 @@ def name_differences(truth: Config, config: Config, hint: str) -> Iterator[Probl
 def tell_sizes(truth: Config, config: Config) -> bool:
     """Tell whether both files state an input size, and one of them is a deployment's."""
     pair = truth, config
-    return all(each.stated_size and not each.is_size_assumed for each in pair) and any(
-        each.stated_trainer is None for each in pair
+    return all(file.stated_size and not file.is_size_assumed for file in pair) and any(
+        file.stated_trainer is None for file in pair
     )
 
 

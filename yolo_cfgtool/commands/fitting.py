@@ -36,7 +36,7 @@ class Fitter:
         for head in config.heads:
             if head.unit is None:
                 message = f"[{head.kind}] counts anchors in grid cells, but its stride cannot be traced"
-                raise ConfigError(f"{message}; pass {option('strides')}", config.path, head.line)
+                raise ConfigError(f"{message}. Pass {option('strides')}.", config.path, head.line)
         self.config, self.labels, self.options = config, labels, options
         self.resize = options.resize or config.resize
         self.metric = Metric(options.metric or config.program.metric, options.anchor_t)
@@ -51,17 +51,19 @@ class Fitter:
     def search(
         self, present: Sequence[Floats | None], counts: Sequence[int] = (), options: SearchOptions | None = None
     ) -> Candidate:
-        """What the search makes of a config that holds `present`; by default the best one, at the same counts."""
+        """Search anchors for a config that holds `present`. By default this is the best method, at the same counts."""
         heads = zip(present, self.config.heads, strict=True)
-        counts = counts or [len(head.mask if own is None else own) for own, head in heads]
+        counts = counts or [len(head.mask if head_anchors is None else head_anchors) for head_anchors, head in heads]
         search = Search(self.metric, self._decimals, options or SearchOptions())
         return self.scored(self._planner.plan(search, counts, present))
 
     def gaps(self, current: Fit, best: Fit) -> dict[str, float]:
+        """Return by how much the best fit beats the current one, by reason."""
         chance = self._planner.chance_gain(current.anchors, best.anchors, self.metric)
         return gaps(current, best, self.metric.name, RECALL_WORTH * self._recall_first, chance)
 
     def scored(self, plan: Plan) -> Candidate:
+        """Score a plan on all boxes."""
         anchors = np.concatenate([plan.anchors[head] for head in finest_first(self.config.heads, plan.anchors)])
         if anchors.tobytes() not in self._fits:
             self._fits[anchors.tobytes()] = score(anchors, self.boxes.sizes, self.metric.anchor_t)

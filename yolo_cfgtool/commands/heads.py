@@ -83,13 +83,13 @@ def _changed(config: TrainableConfig, change: Branch | Removal) -> TrainableConf
         base = anchors[2 * change.stride]
         anchors[change.stride] = None if base is None else np.ceil(base / 2)
     else:
-        anchors = {stride: own for head, (stride, own) in enumerate(anchors.items()) if head not in change.heads}
+        anchors = {stride: row for head, (stride, row) in enumerate(anchors.items()) if head not in change.heads}
     for problem in after.problems:
         if problem.code in _HIDING_CODES:
             raise NoSoundWayError(f"The new layers would not fit. {problem.what}")
     if sorted(_head_strides(after.graph())) != sorted(anchors):
         raise NoSoundWayError("The new layers would not give that stride at this input size.")
-    rows = [own for stride in _head_strides(after.graph()) if (own := anchors[stride]) is not None]
+    rows = [row for stride in _head_strides(after.graph()) if (row := anchors[stride]) is not None]
     if len(rows) < len(anchors):
         return after
     return require_trainable(read_config(config.path, options, after.rewrite(rows, None)))

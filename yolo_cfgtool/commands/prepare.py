@@ -209,7 +209,7 @@ def prepare_folder(
     _require_sound(stock, config, ignored)
     names, left_out, names_files = list(dataset.names or ()), dict(dataset.left_out), dataset.names_files
     warnings = [*dataset.warnings, *class_warnings(dataset)]
-    # The command deals with AutoAnchor, and new anchors come with masks that leave none out.
+    # The command takes care of AutoAnchor, and new anchors come with masks that leave none out.
     settled = [AUTOANCHOR.code] if change.action == "kept" else [AUTOANCHOR.code, UNTRAINED_BOXES.code]
     warnings += [warning for warning in change.warnings if warning.code not in settled]
     keeps_anchors = change.autoanchor is None or change.autoanchor.keeps

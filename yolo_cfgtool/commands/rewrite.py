@@ -78,6 +78,7 @@ class Rewrite:
 
 
 def rewritten(config: Config, anchors: Sequence[Floats] | None, classes: int | None) -> Config:
+    """Put anchors and classes into a config's text, read that text again, and verify it."""
     text = require_editable(config).rewrite(anchors, classes)
     after = config if text == config.text else read_partly(config.path, config.options, text).like(config)
     verify(config, after, anchors, classes)

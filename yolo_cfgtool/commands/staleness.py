@@ -11,10 +11,10 @@ _SCORE_NOISE = 1e-7  # of single precision
 
 
 def gaps(current: Fit, best: Fit, metric: MetricName, recall_worth: float, chance: float) -> dict[str, float]:
-    """By how much the search wins, for each reason that the tolerance applies to.
+    """Return by how much the search wins, for each reason that the tolerance applies to.
 
-    One more image can tip the search from one optimum to another that gives up score for recall, or the reverse.
-    Each gap is therefore held to what the search itself gains, which is nothing at that point.
+    Each gap is capped at the gain in the combined objective, so that two equally good fits do not look stale. One more
+    image can tip the search from an optimum with more score to one with more recall.
     """
     score, recall = best.score(metric) - current.score(metric), best.recall - current.recall
     gain = score + recall_worth * recall
@@ -25,7 +25,8 @@ def gaps(current: Fit, best: Fit, metric: MetricName, recall_worth: float, chanc
 
 
 def stale_reasons(gaps: Mapping[str, float] | None, tolerance: float, misordered: bool) -> tuple[str, ...]:
-    """There are no gaps without usable anchors."""
+    """Return why anchors are stale. `gaps` is None if they cannot be used at all."""
     if gaps is None:
         return ("no-anchors",)
-    return (*(reason for reason, gap in gaps.items() if gap > tolerance + _SCORE_NOISE), *["head-order"] * misordered)
+    reasons = tuple(reason for reason, gap in gaps.items() if gap > tolerance + _SCORE_NOISE)
+    return (*reasons, "head-order") if misordered else reasons

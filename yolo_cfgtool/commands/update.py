@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from ..anchors.assign import mended, present_anchors, spread
+from ..anchors.assign import present_anchors, reordered_plan, spread
 from ..anchors.scoring import score
 from ..core.errors import ConfigError
 from ..core.head_order import finest_first
@@ -170,16 +170,16 @@ def _update_anchors(fitter: Fitter, search: SearchOptions, options: UpdateOption
 
 
 def _choose(verdict: Verdict, asked: Candidate, fitter: Fitter) -> tuple[Action, Candidate | None]:
-    """The least change after which `check` passes."""
+    """Choose the smallest change after which `check` passes."""
     if not verdict.stale:
         return "kept", None
-    if (plan := mended(verdict.heads)) and would_pass(fitter, reordered := fitter.scored(plan)):
+    if (plan := reordered_plan(verdict.heads)) and would_pass(fitter, reordered := fitter.scored(plan)):
         return REORDERED, reordered
     return "fitted", asked if would_pass(fitter, asked) else verdict.best
 
 
 def fit_before_evolution(change: Change) -> Fit | None:
-    """What the genetic method started from."""
+    """Return the fit that the genetic method started from, if that method was used."""
     searches = change.asked.plan.searches
     if all(found.unevolved is None for found in searches):
         return None
@@ -190,8 +190,8 @@ def fit_before_evolution(change: Change) -> Fit | None:
 def _counts(config: Config, num: int) -> list[int]:
     heads, asked = len(config.heads), option("num", num)
     if num < heads:
-        raise ConfigError(f"{asked} leaves some of its {heads} heads no anchor; give {heads} or more", config.path)
+        raise ConfigError(f"{asked} leaves some of its {heads} heads no anchor. Give {heads} or more.", config.path)
     if config.program.equal_heads and num % heads:
         what = f"YOLOv5 needs as many anchors on each of its {counted(heads, 'head')}"
-        raise ConfigError(f"{what}, which {asked} cannot give; use a multiple of {heads}", config.path)
+        raise ConfigError(f"{what}, which {asked} cannot give. Use a multiple of {heads}.", config.path)
     return spread(num, finest_first(config.heads))

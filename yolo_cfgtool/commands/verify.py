@@ -15,7 +15,7 @@ _PROBE = np.array([1.5, 0.75])
 
 
 def verify(before: Config, after: Config, anchors: Sequence[Floats] | None, classes: int | None) -> None:
-    """`anchors` and `classes` are what was asked of the rewriter."""
+    """Raise WriteError unless `after` holds the anchors and classes that the rewrite was asked for."""
     if len(after.heads) != len(before.heads):
         raise _failure(before, None, "the number of heads changed")
     if [place["line"] for place in after.places()] != [place["line"] for place in before.places()]:
@@ -43,10 +43,10 @@ def _fault(old: Head, new: Head, intended: Floats, classes: int | None, size: Si
 
 
 def _probe(head: Head, intended: Floats, size: Size) -> Floats:
-    """The size that each slot decodes from entries that should give `_PROBE` times its anchor, over that anchor.
+    """Decode entries that should give `_PROBE` times each anchor, and return the ratios that they really give.
 
-    The entries come from the intended pixels alone, and the decoder reads the file's own numbers,
-    so a wrong unit in the rewriter cannot cancel out.
+    The entries come from the intended pixels alone, and the decoder reads the file's own numbers, so a wrong unit in
+    the rewriter cannot cancel out.
     """
     entries = np.zeros((len(intended), 1, 1, 4))
     entries[..., 2:] = size_logits(head, _PROBE)

@@ -113,8 +113,8 @@ def misread_warnings(labels: Labels, trainer: Trainer) -> Iterator[Problem]:
             what = f"{trainer.title} will not find {found[0]} and labels like it, because it looks at {wanted}."
             yield TRAINER_MISREADS.notice(what, f"Move the labels, or pass {option('trainer')}. {everything}")
             break
-    for count, quirk in labels.quirks.values():
-        for first in trainer.judge([quirk]):
+    for count, incompatibility in labels.incompatibilities.values():
+        for first in trainer.judge([incompatibility]):
             if first.severity == "error":
                 others = f" It happens {count:,} times." if count > 1 else ""
                 what = f"{place(first.path, first.line)}: {first.what}{others}"

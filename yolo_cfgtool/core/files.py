@@ -142,7 +142,7 @@ def _move_content(draft: str, target: str) -> None:
 
 
 def _absent_folders(folder: str) -> list[str]:
-    """Innermost first."""
+    """Return the folders of a path that do not exist yet, innermost first."""
     return [] if os.path.exists(folder) else [folder, *_absent_folders(os.path.dirname(folder))]
 
 
@@ -168,7 +168,7 @@ def _replace(path: str, data: bytes, replacing: bytes | None, is_backed_up: bool
 
 
 def _copy_ownership(old: os.stat_result, path: str) -> None:
-    # Windows has no owners to copy, and some mounts (FAT, cloud drives) refuse both calls.
+    # Windows has no image_of_box to copy, and some mounts (FAT, cloud drives) refuse both calls.
     if hasattr(os, "chown"):
         with contextlib.suppress(OSError):
             os.chown(path, -1, old.st_gid)

@@ -61,5 +61,5 @@ YAML_HEADS = {
 
 
 def module_kind(name: str) -> HeadKind:
-    """For the head of a YOLOv5 model, or of a fork."""
+    """Return the kind of a YOLOv5 model's head, or of a fork's."""
     return YAML_HEADS.get(name) or HeadKind(Decoding(refusal=f"{excerpt(name)} is a fork's own head"))

@@ -101,13 +101,13 @@ class DecodeOptions:
         choice("resize", self.resize or "stretch", get_args(Resize))
         choice("layout", self.layout or "nchw", get_args(Layout))
         if self.zero_point is not None and self.scale is None:
-            raise OptionError(f"a zero point needs its scale; pass {option('scale')} too")
+            raise OptionError(f"A zero point needs its scale. Pass {option('scale')} too.")
 
     def quantisation(self, heads: int) -> list[tuple[float, float] | None]:
-        """Each head's scale and zero point."""
+        """Return each head's scale and zero point."""
         if self.scale is None:
             return [None] * heads
-        scales = [number("scale", each, 0, above=True) for each in _per_head("scale", self.scale, heads)]
+        scales = [number("scale", value, 0, above=True) for value in _per_head("scale", self.scale, heads)]
         zeros = _per_head("zero_point", 0 if self.zero_point is None else self.zero_point, heads)
         return [(scale, number("zero_point", zero, -(2**31))) for scale, zero in zip(scales, zeros, strict=True)]
 
@@ -131,18 +131,15 @@ def _per_head(name: str, value: object, heads: int) -> list[object]:
 
 
 def refused(name: str, value: object, wanted: str) -> OptionError:
-    return OptionError(f"{option(name)} is {excerpt(value)}; give {wanted}")
+    """Make the error for an option's value."""
+    return OptionError(f"{option(name)} is {excerpt(value)}. Give {wanted}.")
 
 
 def path_of(name: str, value: object) -> str:
+    """Check that an option is a path, and return it as a string."""
     if not isinstance(value, str | os.PathLike):
         raise refused(name, value, "a path")
     return os.fsdecode(value)
-
-
-def require_loaded(name: str, value: object, kind: type) -> None:
-    if not isinstance(value, kind):
-        raise refused(name, value, f"the {kind.__name__} that load_{name}() returns")
 
 
 def head_strides(value: object) -> tuple[int, ...] | None:
@@ -161,12 +158,14 @@ def anchor_count(num: int) -> int:
 
 
 def whole_number(name: str, value: object, low: int, high: int) -> int:
+    """Check that an option is a whole number in a range."""
     if isinstance(value, bool) or not isinstance(value, numbers.Integral) or not low <= int(value) <= high:
         raise refused(name, value, f"a whole number from {low} to {high:,}")
     return int(value)
 
 
 def number(name: str, value: object, low: float, *, above: bool = False) -> float:
+    """Check that an option is a finite number of at least `low`, or above it."""
     real = float(value) if isinstance(value, numbers.Real) else math.nan
     if not math.isfinite(real) or real < low or (above and real == low):
         raise refused(name, value, f"a number above {low:g}" if above else f"a number of {low:g} or more")
@@ -174,12 +173,14 @@ def number(name: str, value: object, low: float, *, above: bool = False) -> floa
 
 
 def choice(name: str, value: str, choices: Sequence[str]) -> str:
+    """Check that an option is one of some words."""
     if value not in choices:
         raise refused(name, value, f"one of {', '.join(choices)}")
     return value
 
 
 def size_or_none(name: str, value: SizeArgument | None) -> Size | None:
+    """Check that an option is one side, or a width and a height. Return both sides."""
     if value is None:
         return None
     try:

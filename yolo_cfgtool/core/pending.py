@@ -64,8 +64,8 @@ class PendingFiles:
             elif not _add_edits(edits[real], problem.fix.edits):
                 continue
             fixed.append(problem)
-        for real, own in edits.items():
-            self.contents[real] = apply_edits(self._text(real), own).encode("utf-8", "surrogateescape")
+        for real, file_edits in edits.items():
+            self.contents[real] = apply_edits(self._text(real), file_edits).encode("utf-8", "surrogateescape")
         return fixed
 
     def _text(self, real: str) -> str:

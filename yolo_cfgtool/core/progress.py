@@ -11,5 +11,6 @@ WATCHER: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
 
 
 def track(items: Sequence[T], step: str) -> Iterable[T]:
+    """Iterate over items, with a progress bar if the command line is watching."""
     watcher = WATCHER.get()
     return watcher(items, step) if watcher else items

@@ -37,14 +37,14 @@ class _Loader(yaml.SafeLoader):
 
 
 def _loader(text: str) -> Any:
-    """The trainers' own parser, but for files far larger than any of theirs: libyaml is faster, and more lenient."""
+    """Choose the trainers' own parser, except for files far larger than theirs. libyaml is faster, but more lenient."""
     if len(text) > _LARGE and yaml.__with_libyaml__:
         return yaml.CSafeLoader(_Loader.NON_PRINTABLE.sub("?", text))
     return _Loader(text)
 
 
 def _check_limits(loader: Any) -> None:
-    """Counts the parser's events, with every alias expanded, before anything is built of them."""
+    """Count the parser's events, with every alias expanded, before anything is built from them."""
     extents: dict[str | None, tuple[int, int]] = {}  # by anchor: its values and depth
     opened: list[tuple[str | None, int, int]] = []  # anchor, values before it, and the depth reached before it
     values = deepest = 0
@@ -90,7 +90,7 @@ def load(text: str, path: str, failure: type[CfgToolError], over_limit: type[Cfg
 
 
 def entry(root: yaml.Node | None, key: str) -> tuple[yaml.Node, yaml.Node] | None:
-    """The nodes of a top-level key and its value. The last of two keys wins."""
+    """Return the nodes of a top-level key and its value. The last of two keys wins."""
     pairs = root.value if isinstance(root, yaml.MappingNode) else []
     return next((pair for pair in reversed(pairs) if pair[0].value == key), None)
 

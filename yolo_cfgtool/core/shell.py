@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 
 def command_line(words: Iterable[str]) -> str:
+    """Join words to a command that the user can paste."""
     return " ".join(map(_windows_word if os.name == "nt" else _posix_word, words))
 
 
@@ -20,7 +21,7 @@ def _posix_word(word: str) -> str:
 
 
 def _windows_word(word: str) -> str:
-    """Double quotes suit cmd and PowerShell alike. What they would expand gets PowerShell's single quotes."""
+    """Quote a word for cmd and PowerShell alike. One that they would expand gets PowerShell's single quotes."""
     if re.fullmatch(r"[\w./\\:=-]+", word):
         return word
     if re.search('[$`%!"\u201c-\u201e]', word):

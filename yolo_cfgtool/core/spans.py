@@ -14,7 +14,7 @@ class Span(NamedTuple):
 
 
 def apply_edits(text: str, edits: Iterable[Edit]) -> str:
-    """Edits at one place keep their order."""
+    """Return the text with its edits. Edits at one place keep their order."""
     pieces, position = [], 0
     for edit in sorted(edits, key=lambda edit: (edit.start, edit.end)):
         pieces += [text[position : edit.start], edit.text]
@@ -25,7 +25,7 @@ def apply_edits(text: str, edits: Iterable[Edit]) -> str:
 def renumber(
     spans: Sequence[Span], old: Sequence[float], new: Sequence[float], spell: Callable[[float], str] = format_number
 ) -> list[Edit]:
-    """Edits for the numbers that differ. The others keep their spelling."""
+    """Make edits for the numbers that differ. The others keep their spelling."""
     return [
         Edit(*span, spell(value))
         for span, was, value in zip(spans, old, new, strict=False)
@@ -40,7 +40,7 @@ def relist(
     new: Sequence[float],
     spell: Callable[[float], str] = format_number,
 ) -> list[Edit]:
-    """As `renumber`, for a list that may grow or shrink. New numbers are spaced as the last two are."""
+    """Make edits for a list that may grow or shrink. New numbers are spaced as the last two are."""
     edits, end = renumber(spans, old, new, spell), spans[-1].end
     gap = text[spans[-2].end : spans[-1].start] if len(spans) > 1 else ","
     if len(new) != len(spans):
@@ -54,7 +54,7 @@ def join_numbers(values: Sequence[float], within_pair: str, between_pairs: str) 
 
 
 def line_ending(text: str, position: int) -> str:
-    """The ending of the line at `position`, or of the one before if it is the last and has none."""
+    """Return the ending of the line at `position`, or of the line before if it has none."""
     end = text.find("\n", position)
     if end < 0:
         end = text.rfind("\n")

@@ -44,7 +44,7 @@ def place(path: str, line: int | None = None) -> str:
 
 
 def excerpt(value: object) -> str:
-    """A user's value, quoted and short enough for a message."""
+    """Quote a user's value, and shorten it for a message."""
     text = str(value)
     return repr(text if len(text) <= 60 else text[:57] + "...")
 
@@ -59,7 +59,7 @@ def format_size(size: Size) -> str:
 
 
 def format_number(value: float, decimals: int = 9) -> str:
-    """Plain decimals with no exponent and no trailing zeros: the one form that every trainer reads alike."""
+    """Write plain decimals, with no exponent and no trailing zeros. Every trainer reads that form alike."""
     return np.format_float_positional(round(float(value), decimals), trim="-")
 
 

@@ -130,9 +130,9 @@ def _one_split_each(splits: Ints, groups: Sequence[list[int]]) -> tuple[Ints, li
     new, was_in_train = splits.copy(), splits == TRAIN
     overlapping = []
     for group in groups:
-        own = set(splits[group].tolist())
-        if len(own) > 1:
-            new[group], was_in_train[group] = VAL if VAL in own else TEST, TRAIN in own
+        group_splits = set(splits[group].tolist())
+        if len(group_splits) > 1:
+            new[group], was_in_train[group] = VAL if VAL in group_splits else TEST, TRAIN in group_splits
             overlapping.append(group)
     if was_in_train.any() and TRAIN not in new:  # nothing is left to train on, so the split must be drawn afresh
         new[was_in_train | (new == VAL)] = TRAIN

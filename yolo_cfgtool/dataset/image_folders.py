@@ -68,14 +68,14 @@ class ImageFolders:
         parts = parts_of(os.path.abspath(wanted.label_folder))
         levels = _levels_to_climb(parts)
         if self._root is not None:
-            own = _subjects(parts[len(parts) - levels :]) if levels > 1 else ()
+            label_subjects = _subjects(parts[len(parts) - levels :]) if levels > 1 else ()
             known = _subjects(parts_of(os.path.abspath(self._root)))
-            return [(Candidate(self._root, tuple(name for name in own + stated if name not in known)), "")]
+            return [(Candidate(self._root, tuple(name for name in label_subjects + stated if name not in known)), "")]
         starts = [(Candidate(wanted.label_folder, stated), "")]
         for level in range(1, levels + 1):
             above = os.path.normpath(os.path.join(wanted.label_folder, *[os.pardir] * level))
-            own = _subjects(parts[-level:])
-            starts.append((Candidate("" if above == os.curdir else above, own + stated), parts[-level]))
+            label_subjects = _subjects(parts[-level:])
+            starts.append((Candidate("" if above == os.curdir else above, label_subjects + stated), parts[-level]))
         return starts
 
     def _below(self, start: Candidate, extras: int, wanted: Wanted, skipped: str, depth: int) -> Iterator[Candidate]:

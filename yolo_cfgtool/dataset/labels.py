@@ -54,7 +54,9 @@ class Labels:
     classes: int
     skipped: dict[str, int]
     warnings: tuple[Problem, ...]
-    quirks: Mapping[str, tuple[int, Problem]] = field(default_factory=dict)  # how often each occurs, and the first
+    incompatibilities: Mapping[str, tuple[int, Problem]] = field(
+        default_factory=dict
+    )  # how often each occurs, and the first
     places: Sequence[LabelPlace] = ()
     class_files: Mapping[int, str] = field(default_factory=dict)  # the first label with each class id
     declared_classes: int | None = None  # how many names the source gives
@@ -158,7 +160,7 @@ class _Tally:
     def __init__(self) -> None:
         self.boxes = 0
         self.errors: list[Problem] = []
-        self.quirks: dict[str, tuple[int, Problem]] = {}
+        self.incompatibilities: dict[str, tuple[int, Problem]] = {}
         self.class_files: dict[int, str] = {}
         self.class_names: set[str] = set()
         self.left_out: LeftOut = {}
@@ -173,8 +175,8 @@ class _Tally:
             if problem.is_of(BAD_ROW):
                 self.errors.append(problem)
             elif not problem.is_of(AMBIGUOUS_IMAGE):
-                count, first = self.quirks.get(problem.code, (0, problem))
-                self.quirks[problem.code] = count + 1, first
+                count, first = self.incompatibilities.get(problem.code, (0, problem))
+                self.incompatibilities[problem.code] = count + 1, first
         if part.names is not None:
             self.class_names.update(part.names[index] for index in np.flatnonzero(np.bincount(boxes.class_id)))
         elif not self.class_files.keys() >= set(np.unique(boxes.class_id).tolist()):
@@ -233,7 +235,7 @@ def _view(parts: Iterable[Dataset], sources: Sequence[str], reading: Reading, de
         classes=max(max(tally.class_files, default=-1) + 1, len(tally.class_names)),
         skipped=skipped,
         warnings=reading.warnings,
-        quirks=tally.quirks,
+        incompatibilities=tally.incompatibilities,
         places=reading.places,
         class_files=tally.class_files,
         declared_classes=max(declared, default=0) or None,

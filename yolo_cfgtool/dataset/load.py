@@ -173,9 +173,9 @@ def _read_source(source: str | Dataset, splits: Sequence[str], known: ClassNames
         parts += finder.named(whole)
 
     # A split without a names file of its own is numbered like the rest of its source.
-    own = {part.names for part in parts if part.names}
-    if len(own) == 1 and len(finder.files) == 1:
-        known = ClassNames(own.pop(), next(iter(finder.files)))
+    name_lists = {part.names for part in parts if part.names}
+    if len(name_lists) == 1 and len(finder.files) == 1:
+        known = ClassNames(name_lists.pop(), next(iter(finder.files)))
     for index, part in enumerate(parts):
         if known and part.names is None and (not finder.files or (part.images.splits > 0).all()):
             parts[index] = with_id_names(part, known)

@@ -118,8 +118,8 @@ class ImageResolver:
         }
         result: dict[int, _Match] = {}
         for wanted, (candidate, matches) in found.items():
-            own = subjects[wanted]
-            if not (own and own[-1] in candidate.missing and own[:-1] in mirrored):
+            wanted_subjects = subjects[wanted]
+            if not (wanted_subjects and wanted_subjects[-1] in candidate.missing and wanted_subjects[:-1] in mirrored):
                 result.update(matches)
         return result
 
@@ -142,7 +142,7 @@ class ImageResolver:
                 matches = {row: match for row, match in matches.items() if not self._is_taken(match, images, row)}
             if matches:
                 return tier[0], at_literal | matches
-            has_own_folder = has_own_folder or any(self._stands_for(each, wanted, subjects) for each in tier)
+            has_own_folder = has_own_folder or any(self._stands_for(other, wanted, subjects) for other in tier)
         if wanted.stated_folder and not at_literal and self._root is None:  # from the working directory
             return literal, self._match_in([Candidate(wanted.stated_folder)], names)
         return literal, at_literal

@@ -46,6 +46,7 @@ class Placement(NamedTuple):
     scale: Floats  # image pixels per input pixel
 
     def to_image(self, xywh: Floats) -> Floats:
+        """Move boxes from the input into the image."""
         return np.concatenate([(xywh[:, :2] - self.padding) * self.scale, xywh[:, 2:] * self.scale], axis=1)
 
 
@@ -148,14 +149,17 @@ def _values(tensor: Floats, head: Head, activated: bool) -> HeadValues:
 
 
 def detections_of(values: Sequence[HeadValues], config: Config, options: DecodeOptions) -> Detections:
+    """Decode every row of every head."""
     boxes, cells = [], []
-    for index, (head, own) in enumerate(zip(config.heads, values, strict=True)):
-        slots, rows, cols, _ = own.entries.shape
-        boxes.append(decode_boxes(head, own.entries, config.size, (cols, rows), own.activated).reshape(-1, 4))
+    for index, (head, head_tensor) in enumerate(zip(config.heads, values, strict=True)):
+        slots, rows, cols, _ = head_tensor.entries.shape
+        boxes.append(
+            decode_boxes(head, head_tensor.entries, config.size, (cols, rows), head_tensor.activated).reshape(-1, 4)
+        )
         cells.append(np.indices((1, slots, rows, cols)).reshape(4, -1).T + np.array([index, 0, 0, 0]))
     objectness, scores = (
-        np.concatenate([own.objectness for own in values]),
-        np.concatenate([own.classes for own in values]),
+        np.concatenate([value.objectness for value in values]),
+        np.concatenate([value.classes for value in values]),
     )
     if scores.shape[1] == 1 and config.program.one_class_is_objectness:
         scores[:] = 1
@@ -165,6 +169,7 @@ def detections_of(values: Sequence[HeadValues], config: Config, options: DecodeO
 
 
 def placement(config: Config, image: Size, resize: Resize) -> Placement:
+    """Work out where an image lies in the network's input."""
     (width, height), (image_w, image_h) = config.size, image
     if resize == "stretch":
         inner = np.array(config.size, float)

@@ -68,7 +68,7 @@ def encode(
 
 
 def as_outputs(tensors: Sequence[Floats], config: Config, activated: bool | None) -> list[Floats]:
-    """(slots, entries, rows, cols) logits as the network would give them."""
+    """Turn logits of shape (slots, entries, rows, cols) into the arrays that the network would give."""
     for head, tensor in zip(config.heads, tensors, strict=True):
         if is_activated(head, activated):
             logistic = slice(head.decoding.entries(head.class_count) - head.decoding.extra_entries)
@@ -79,7 +79,7 @@ def as_outputs(tensors: Sequence[Floats], config: Config, activated: bool | None
 def grid_of(head: Head, path: str) -> Size:
     require_decodable(head, path)
     if head.grid is None:
-        raise TensorError("this head's grid cannot be traced; pass " + option("strides"), path, head.line)
+        raise TensorError(f"This head's grid cannot be traced. Pass {option('strides')}.", path, head.line)
     return head.grid
 
 
@@ -87,19 +87,20 @@ def _checked(xywh: ArrayLike, class_ids: ArrayLike, classes: int) -> tuple[Float
     try:
         boxes, ids = np.asarray(xywh, dtype=float), np.asarray(class_ids, dtype=float)
     except (TypeError, ValueError):
-        raise TensorError("boxes or classes are not arrays of numbers; give (N, 4) boxes and N class ids") from None
+        raise TensorError("Boxes or classes are not arrays of numbers. Give (N, 4) boxes and N class ids.") from None
     boxes = boxes if boxes.size else boxes.reshape(0, 4)
     if boxes.ndim != 2 or boxes.shape[1] != 4 or ids.shape != boxes.shape[:1]:
-        raise TensorError(f"boxes have shape {boxes.shape} and classes {ids.shape}; give (N, 4) boxes and N class ids")
+        raise TensorError(f"Boxes have shape {boxes.shape} and classes {ids.shape}. Give (N, 4) boxes and N class ids.")
     for number, (box, class_id) in enumerate(zip(boxes, ids.tolist(), strict=True)):
         if not (np.abs(box).max() < 1e12 and box[2:].min() > 0):
-            raise TensorError(f"box {number} is {box.tolist()}; give a finite centre and a size above 0")
+            raise TensorError(f"Box {number} is {box.tolist()}. Give a finite centre and a size above 0.")
         if not (class_id.is_integer() and 0 <= class_id < classes):
-            raise TensorError(f"box {number} has class {class_id:g}, but the config has {classes}; count from 0")
+            raise TensorError(f"Box {number} has class {class_id:g}, but the config has {classes}. Count from 0.")
     return boxes, ids.astype(int).tolist()
 
 
 def background(head: Head, grid: Size) -> Floats:
+    """Make a head's logits with no box in them."""
     layout = head.decoding
     tensor = np.zeros((len(head.mask), layout.entries(head.class_count), grid[1], grid[0]), np.float32)
     tensor[:, layout.box_entries : layout.box_entries + 1 + head.class_count] = -_CERTAIN
@@ -109,7 +110,7 @@ def background(head: Head, grid: Size) -> Floats:
 
 
 def slots_for(box: Floats, number: int, config: Config, grids: Sequence[Size]) -> dict[_Slot, Floats]:
-    """Every slot that can express the box, with its raw entries: its own cell first, and there the closest anchor."""
+    """Return every slot that can express a box, with its raw entries. Its own cell and closest anchor come first."""
     ranked, reached = [], False
     for index, (head, grid) in enumerate(zip(config.heads, grids, strict=True)):
         point = (box[:2] - head.decoding.centre_shift * box[2:]) * grid / config.size
@@ -124,16 +125,18 @@ def slots_for(box: Floats, number: int, config: Config, grids: Sequence[Size]) -
                     ranked.append((rank, _Slot(index, slot, cell[1], cell[0]), entries))
     if not reached:
         point_name = "`yolo_point`" if config.heads[0].decoding.centre_shift else "centre"
-        raise TensorError(f"box {number} has its {point_name} outside the {format_size(config.size)} input; move it in")
+        raise TensorError(
+            f"Box {number} has its {point_name} outside the {format_size(config.size)} input. Move it in."
+        )
     if not ranked:
         raise TensorError(
-            f"box {number} is over {LARGEST_RATIO} times every anchor, which no slot can express; shrink it"
+            f"Box {number} is over {LARGEST_RATIO} times every anchor, which no slot can express. Shrink it."
         )
     return {slot: entries for _, slot, entries in sorted(ranked, key=lambda choice: choice[:2])}
 
 
 def _cells_reaching(point: Floats, head: Head, grid: Size) -> list[tuple[int, ...]]:
-    """With scale_x_y over 1, a cell reaches into its neighbours."""
+    """Return the cells that can put a centre at a point. With scale_x_y over 1, a cell reaches into its neighbours."""
     reach = head.decoding.scale_x_y / 2
     ranges = [
         range(max(math.ceil(at - 0.5 - reach), 0), min(math.floor(at - 0.5 + reach), cells - 1) + 1)
@@ -143,19 +146,21 @@ def _cells_reaching(point: Floats, head: Head, grid: Size) -> list[tuple[int, ..
 
 
 def _assign_slots(choices: Sequence[dict[_Slot, Floats]]) -> dict[_Slot, int]:
-    """A slot for every box. One that finds its slots taken makes earlier boxes move on, if they can."""
+    """Give every box a slot. A box whose slots are taken makes earlier boxes move, if they can."""
     occupied: dict[_Slot, int] = {}
-    for number, own in enumerate(choices):
-        came_from: dict[_Slot, _Slot | None] = dict.fromkeys(own)
-        queue = deque(own)
+    for number, possible in enumerate(choices):
+        came_from: dict[_Slot, _Slot | None] = dict.fromkeys(possible)
+        queue = deque(possible)
         while queue and queue[0] in occupied:
             taken = queue.popleft()
             others = [slot for slot in choices[occupied[taken]] if slot not in came_from]
             came_from.update(dict.fromkeys(others, taken))
             queue.extend(others)
         if not queue:
-            what = f"box {number} finds no free slot: other boxes take all {len(own)} that could express it"
-            raise TensorError(f"{what}; move the boxes apart")
+            what = (
+                f"Box {number} finds no free slot, because other boxes take all {len(possible)} that could express it"
+            )
+            raise TensorError(f"{what}. Move the boxes apart.")
         free = queue[0]
         while (previous := came_from[free]) is not None:
             occupied[free], free = occupied[previous], previous

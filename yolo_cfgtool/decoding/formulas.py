@@ -33,20 +33,20 @@ def softmax(logits: Floats, axis: int) -> Floats:
 
 
 def is_activated(head: Head, activated: bool | None) -> bool:
-    """Has the tensor passed its logistic? By default it is the head's own input."""
+    """Tell whether a tensor has passed its logistic function. By default it is as the head gets it."""
     if activated and not head.decoding.formula.squared:
-        message = f"[{head.kind}] takes raw sizes, so its tensor cannot be activated; leave {option('activated')} out"
+        message = f"[{head.kind}] takes raw sizes, so its tensor cannot be activated. Leave {option('activated')} out."
         raise TensorError(message)
     return head.decoding.formula.activated if activated is None else activated
 
 
 def box_rows(head: Head) -> slice:
-    """Where x, y, w and h lie among the entries. Gaussian heads put an uncertainty after each."""
+    """Return where x, y, w and h lie among the entries. Gaussian heads put an uncertainty after each."""
     return slice(0, 8, 2) if head.decoding.formula.uncertain else slice(0, 4)
 
 
 def decode_boxes(head: Head, entries: Floats, size: Size, grid: Size, activated: bool) -> Floats:
-    """(slots, rows, cols, 4) entries give centres and sizes in input pixels, in the same shape."""
+    """Turn entries of shape (slots, rows, cols, 4) into centres and sizes in input pixels."""
     entries = entries.astype(float)
     offsets, sizes = entries[..., :2], entries[..., 2:]
     cell = np.divide(size, grid)
@@ -62,21 +62,22 @@ def decode_boxes(head: Head, entries: Floats, size: Size, grid: Size, activated:
 
 
 def size_logits(head: Head, ratios: Floats) -> Floats:
-    """The raw entries that make a box `ratios` times its anchor."""
+    """Return the raw entries that make a box `ratios` times its anchor."""
     return logit(np.sqrt(ratios) / 2) if head.decoding.formula.squared else np.log(ratios)
 
 
 def offset_shares(head: Head, offsets: Floats) -> Floats:
-    """The activated entries that put a point `offsets` cells from its cell's corner. They reach from 0 to 1."""
+    """Return the activated entries that put a point `offsets` cells from its cell's corner."""
     scale = head.decoding.scale_x_y
     return (offsets + (scale - 1) / 2) / scale
 
 
 def require_decodable(head: Head, path: str) -> None:
+    """Raise TensorError unless the formulas here describe a head."""
     if head.decoding.refusal:
-        what = f"{head.decoding.refusal}, which this decoder does not model"
-        raise TensorError(f"{what}; decode that head with its own trainer", path, head.line)
+        what = f"This head cannot be decoded here, because {head.decoding.refusal}"
+        raise TensorError(f"{what}. Decode that head with its own trainer.", path, head.line)
     if head.classes is None:
-        raise TensorError("this file does not tell its classes; give the config or the whole checkpoint", path)
+        raise TensorError("This file does not tell its classes. Give the config or the whole checkpoint.", path)
     if head.fault:
         raise TensorError(f"{head.fault} Give the config with the anchors that were trained.", path, head.line)

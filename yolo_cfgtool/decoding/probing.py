@@ -76,7 +76,7 @@ def _put(entries: Floats, head: Head, box: Floats, class_id: int, objectness: fl
 
 
 def _cells(cols: int, rows: int) -> list[tuple[int, int]]:
-    """Spread over the middle of the grid, which no letterbox pads, and off the diagonal, which transposing keeps."""
+    """Choose cells in the middle, which no letterbox pads, and off the diagonal, so that transposing shows."""
     steps = np.arange(1, 200)[:, None] * (_GOLDEN, 2**0.5) % 1
     middle = dict.fromkeys(map(tuple, ((0.3 + 0.4 * steps) * (cols, rows)).astype(int).tolist()))
     cells = [*middle, *(cell for cell in product(range(min(cols, 8)), range(min(rows, 8))) if cell not in middle)]

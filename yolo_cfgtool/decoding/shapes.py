@@ -90,23 +90,24 @@ def _expected(head: Head, layout: Layout | None) -> str:
 
 
 def _arranged(array: Floats, head: Head, layout: Layout | None) -> Floats | None:
-    """None unless it has the head's shape in this layout. A grid that cannot be traced is taken from the tensor."""
+    """Reorder an array's axes, if it has the head's shape in this layout. An unknown grid is taken from the array."""
     (slots, entries), shape = _dimensions(head), array.shape
     layout = layout or ("ahwe" if len(shape) == 5 else "nchw")
     grids = [head.grid[::-1]] if head.grid else list(pairwise(shape))
-    for rows, cols in grids if array.size else ():
-        forms: dict[Layout, tuple[Shape, Shape, list[Shape]]] = {
-            "nchw": ((slots, entries, rows, cols), (0, 1, 2, 3), [(slots * entries, rows, cols)]),
-            "nhwc": ((rows, cols, slots, entries), (2, 3, 0, 1), [(rows, cols, slots * entries)]),
-            "ahwe": (
-                (slots, rows, cols, entries),
-                (0, 3, 1, 2),
-                [(slots, rows, cols, entries), (slots, rows * cols, entries)],
-            ),
-        }
-        axes, order, accepted = forms[layout]
-        if any(shape in (each, (1, *each)) for each in (*accepted, (math.prod(axes),))):
-            return array.reshape(axes).transpose(order)
+    if array.size:
+        for rows, cols in grids:
+            forms: dict[Layout, tuple[Shape, Shape, list[Shape]]] = {
+                "nchw": ((slots, entries, rows, cols), (0, 1, 2, 3), [(slots * entries, rows, cols)]),
+                "nhwc": ((rows, cols, slots, entries), (2, 3, 0, 1), [(rows, cols, slots * entries)]),
+                "ahwe": (
+                    (slots, rows, cols, entries),
+                    (0, 3, 1, 2),
+                    [(slots, rows, cols, entries), (slots, rows * cols, entries)],
+                ),
+            }
+            axes, order, accepted = forms[layout]
+            if any(shape in (form, (1, *form)) for form in (*accepted, (math.prod(axes),))):
+                return array.reshape(axes).transpose(order)
     return None
 
 
@@ -135,13 +136,12 @@ def _likely_cause(array: Floats, head: Head, config: Config, layout: Layout | No
     if _is_decoded(array.shape, head):
         return _DECODED
     swapped = any(other.grid and _arranged(array, other, layout) is not None for other in config.heads)
-    return "the heads may be swapped, so give them in file order; or " * swapped + _other_model(
-        array.shape, head, layout
-    )
+    cause = _other_model(array.shape, head, layout)
+    return f"the heads may be swapped, so give them in file order. Otherwise {cause}" if swapped else cause
 
 
 def _other_model(shape: Shape, head: Head, layout: Layout | None) -> str:
-    """Which class count or input size would give this shape."""
+    """Say which class count or input size would give this shape."""
     (slots, entries), cells = _dimensions(head), math.prod(head.grid or (0,))
     shape = shape[1:] if len(shape) > 3 and shape[0] == 1 else shape
     grid: Shape = ()
@@ -163,9 +163,9 @@ def _other_model(shape: Shape, head: Head, layout: Layout | None) -> str:
     if channels != slots * entries:
         classes = channels / slots - head.decoding.entries(0)
         suits = f"that suits {counted(int(classes), 'class')}, but " if classes > 0 and classes.is_integer() else ""
-        also = " and the input size" * (len(shape) == 1)
-        own = f"{slots} anchors x {entries} entries ({head.classes} classes)"
-        return f"{suits}the config has {own}: check classes, mask{also}"
+        also = " and the input size" if len(shape) == 1 else ""
+        configured = f"{slots} anchors x {entries} entries ({head.classes} classes)"
+        return f"{suits}the config has {configured}: check classes, mask{also}"
     if len(grid) != 2 or not head.stride or not all(grid):
         return "its grid is another, so check the input size"
     size = round(grid[1] * head.stride[0]), round(grid[0] * head.stride[1])

@@ -46,9 +46,12 @@ def path_and_options(name: str, config: Config | PathArgument, asked: ConfigOpti
     """Take a path or a loaded config, for a command that reads the file itself. What is `asked` comes first."""
     if not isinstance(config, Config):
         return path_of(name, config), asked
-    own = config.options
+    loaded_with = config.options
     return config.path, replace(
-        asked, size=asked.size or own.size, trainer=asked.trainer or own.trainer, strides=asked.strides or own.strides
+        asked,
+        size=asked.size or loaded_with.size,
+        trainer=asked.trainer or loaded_with.trainer,
+        strides=asked.strides or loaded_with.strides,
     )
 
 

@@ -75,7 +75,7 @@ class UnparsableError(ConfigError):
 
 
 class AnchorFreeError(ConfigError):
-    """A model that has no anchors to fit: passed over by `lint`."""
+    """A model that has no anchors to fit: skipped by `lint`."""
 
 
 class Source:
@@ -91,7 +91,7 @@ class Source:
 
     @cached_property
     def opening(self) -> bytes:
-        """Enough to tell what a file of any size is."""
+        """The start of the file, which is enough to tell what it is."""
         return read_opening(self.path, limits.CONFIG_BYTES + 1, ConfigError)
 
     @cached_property
@@ -115,16 +115,16 @@ class Source:
         return cast("Family", asked)
 
     def strides(self, traced: Sequence[Pair | None]) -> list[Pair | None]:
-        """The caller's strides fill in for those that cannot be traced."""
+        """Fill in the caller's strides for those that cannot be traced."""
         if (asked := self.options.strides) is None:
             return list(traced)
         if len(asked) != len(traced) or any(
-            own and not np.allclose(own, each, 0.1) for own, each in zip(traced, asked, strict=True)
+            known and not np.allclose(known, given, 0.1) for known, given in zip(traced, asked, strict=True)
         ):
-            found = ",".join(f"{own[0]:g}" if own else "?" for own in traced)
+            found = ",".join(f"{known[0]:g}" if known else "?" for known in traced)
             what = f"This has {counted(len(traced), 'head')}, at strides {found}."
             raise ConfigError(f"{what} Give {option('strides')} one for each, in that order.", self.path)
-        return [own or (each, each) for own, each in zip(traced, asked, strict=True)]
+        return [known or (given, given) for known, given in zip(traced, asked, strict=True)]
 
     def report(self, rule: Rule, line: int | None, what: str, hint: str, **details: Any) -> str:
         """Note a problem that reading can work around, and return what is wrong. `details` are as for `Rule.at`."""
@@ -137,7 +137,7 @@ class Source:
         return self.report(rule, line, what, hint, severity="error")
 
     def unparsable(self, line: int | None, message: str) -> UnparsableError:
-        """The error that ends the reading. An earlier refusal is the likelier cause, and is named instead."""
+        """Make the error that ends the reading. An earlier refusal is the likelier cause, so it is named instead."""
         if self.refusals:
             line, message = self.refusals[0].line, self.refusals[0].message
         return UnparsableError(message, self.path, line)

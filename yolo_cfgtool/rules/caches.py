@@ -52,7 +52,7 @@ def check(loaded: Loaded, config: Config | None) -> Iterator[Problem]:
     trainer, project = loaded.trainer, loaded.project
     if not isinstance(trainer, YoloV5):
         return
-    owners: dict[str, list[str]] = {}  # the images that each cache is for
+    image_of_box: dict[str, list[str]] = {}  # the images that each cache is for
     for name in ("train", "val"):
         rows = np.flatnonzero(loaded.dataset.images.splits == SPLITS.index(name))
         if not len(rows):
@@ -65,8 +65,8 @@ def check(loaded: Loaded, config: Config | None) -> Iterator[Problem]:
         named_after = PurePath(listed) if os.path.isfile(listed) else PurePath(images[0][1]).parent
         cache = str(named_after.with_suffix(".cache")) if named_after.name else ""
         paths = [image for image, _ in images]
-        if owners.setdefault(cache, paths) is not paths:
-            if trainer.trusts_cache and owners[cache] != paths:
+        if image_of_box.setdefault(cache, paths) is not paths:
+            if trainer.trusts_cache and image_of_box[cache] != paths:
                 what = (
                     f"Both splits are cached in {quoted(cache)}, so {trainer.title} validates on the training images."
                 )
@@ -152,16 +152,21 @@ def _stale_arrays(dataset: Dataset, title: str) -> Iterator[Problem]:
     folders = Folders()
     names = {path[: path.rfind(os.sep) + 1] for path in dataset.images.paths}
     arrays = {folder + name for folder in names for name in folders.listing(folder).files if name.endswith(".npy")}
-    for row, image in enumerate(dataset.images.paths) if arrays else ():
-        path = stem_of(image) + ".npy"
-        if path not in arrays or dataset.images.is_bad[row]:
-            continue
-        width, height = dataset.images.sizes[row].tolist()
-        try:
-            fits = np.load(path, mmap_mode="r").shape in ((height, width, 3), (width, height, 3))
-        except (OSError, ValueError, EOFError):
-            fits = False
-        if not fits or os.path.getmtime(path) < os.path.getmtime(image):
-            why = "is older than" if fits else "does not match"
-            what = f"This array {why} {quoted(os.path.basename(image))}, and {title} loads it in place of the image."
-            yield STALE_CACHE.at(path, None, what, "Delete it, if `--cache disk` made it.").softened(unless=not fits)
+    if arrays:
+        for row, image in enumerate(dataset.images.paths):
+            path = stem_of(image) + ".npy"
+            if path not in arrays or dataset.images.is_bad[row]:
+                continue
+            width, height = dataset.images.sizes[row].tolist()
+            try:
+                fits = np.load(path, mmap_mode="r").shape in ((height, width, 3), (width, height, 3))
+            except (OSError, ValueError, EOFError):
+                fits = False
+            if not fits or os.path.getmtime(path) < os.path.getmtime(image):
+                why = "is older than" if fits else "does not match"
+                what = (
+                    f"This array {why} {quoted(os.path.basename(image))}, and {title} loads it in place of the image."
+                )
+                yield STALE_CACHE.at(path, None, what, "Delete it, if `--cache disk` made it.").softened(
+                    unless=not fits
+                )

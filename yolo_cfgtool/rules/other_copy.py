@@ -31,8 +31,8 @@ def check(loaded: Loaded, config: Config | None) -> Iterator[Problem]:
         for row in np.flatnonzero(images.splits == SPLITS.index(name))[:1]:
             paths.append((images.paths[row], project.on_disk(places[0].path), None))
         for path, named_in, line in paths:
-            if os.path.isabs(path) and os.path.exists(path) and (own := _own_copy(os.path.realpath(path), home)):
-                what = f"The trainer reads {quoted(path)}, and not this project's own {quoted(own)}."
+            if os.path.isabs(path) and os.path.exists(path) and (local := _own_copy(os.path.realpath(path), home)):
+                what = f"The trainer reads {quoted(path)}, and not this project's own {quoted(local)}."
                 yield OTHER_COPY.at(named_in, line, what, "If you mean this copy, correct the paths.")
                 return
 
@@ -43,8 +43,8 @@ def _own_copy(path: str, home: str) -> str | None:
         return None
     parts = parts_of(path)
     for cut in range(1, len(parts)):
-        own = os.path.join(home, *parts[cut:])
-        if os.path.exists(own):
+        local = os.path.join(home, *parts[cut:])
+        if os.path.exists(local):
             drops_split = split_mentioned(parts[cut - 1]) and cut == len(parts) - 1
-            return None if drops_split or os.path.realpath(own) == path else own
+            return None if drops_split or os.path.realpath(local) == path else local
     return None

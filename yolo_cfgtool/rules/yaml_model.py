@@ -59,7 +59,8 @@ def check(config: Config) -> Iterator[Problem]:
 def check_classes(loaded: Loaded, config: Config | None) -> Iterator[Problem]:
     """Find a class count in the head's own arguments that is not the data's."""
     yaml, classes = _as_yaml(config), loaded.project.classes
-    for entry in yaml.model.classes if yaml and classes else ():
-        if entry.key is None and entry.value != classes:
-            what = f"The head has {counted(entry.value, 'class')} written into it, but the data has {classes}."
-            yield LITERAL_CLASSES.on_line(entry.line, what, "Write `nc` in place of the number.")
+    if yaml and classes:
+        for entry in yaml.model.classes:
+            if entry.key is None and entry.value != classes:
+                what = f"The head has {counted(entry.value, 'class')} written into it, but the data has {classes}."
+                yield LITERAL_CLASSES.on_line(entry.line, what, "Write `nc` in place of the number.")

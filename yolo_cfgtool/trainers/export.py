@@ -69,8 +69,8 @@ def write_images(
         # YOLOv5 saves over a JPEG that has bytes after its end marker. Through a link, that would change the source.
         if has_trailer[index] or not _link(source, prefix + image):
             shutil.copyfile(source, prefix + image)
-        own = rows[starts[index] : starts[index + 1]]
-        _write_new(prefix + label, _ROW * len(own) % tuple(own.ravel().tolist()))
+        image_rows = rows[starts[index] : starts[index + 1]]
+        _write_new(prefix + label, _ROW * len(image_rows) % tuple(image_rows.ravel().tolist()))
     return listed
 
 
@@ -101,13 +101,17 @@ class _Namer:
 
     def place(self, source: str, suffix: str, image_folder: str, label_folder: str) -> tuple[str, str]:
         """Return the paths for an image and its label."""
-        own = _UNSAFE.sub("_", stem_of(os.path.basename(source)))
+        original = _UNSAFE.sub("_", stem_of(os.path.basename(source)))
         if os.name == "nt" and self._trainer.opens_ansi_paths:
-            own = re.sub(r"[^ -~]", lambda match: f"u{ord(match[0]):x}", own)
-        own = own.encode()[:_LONGEST_STEM].decode(errors="ignore")
+            original = re.sub(r"[^ -~]", lambda match: f"u{ord(match[0]):x}", original)
+        original = original.encode()[:_LONGEST_STEM].decode(errors="ignore")
         for is_plain, ending in (False, suffix), (False, ".jpg"), (True, suffix), (True, ".jpg"):
             # pjreddie's darknet replaces these words, and suffixes, anywhere in a path.
-            stem = re.sub("raw|mages", lambda match: match[0].upper(), own).replace(".", "_") if is_plain else own
+            stem = (
+                re.sub("raw|mages", lambda match: match[0].upper(), original).replace(".", "_")
+                if is_plain
+                else original
+            )
             name, key = self._unused(stem)
             image, label = f"{image_folder}/{name}{ending}", f"{label_folder}/{name}.txt"
             derived = self._trainer.label_path(self._root + image.replace("/", os.sep))

@@ -12,7 +12,7 @@ from ..core.wording import counted, quoted
 from ..dataset.editing import is_large_enough
 from ..dataset.formats.yolo import read_label
 from ..dataset.formats.yolo_bulk import parse_bulk
-from ..dataset.formats.yolo_quirks import EMPTY_BOX
+from ..dataset.formats.yolo_compatibility import EMPTY_BOX
 from ..dataset.formats.yolo_rows import parse_rows
 from ..dataset.model import BoxTable
 from ..dataset.paths import label_spellings, stem_of
@@ -78,9 +78,9 @@ class LabelScanner:
         self.written += len(boxes.class_id)
 
         scanned = {index: self._scan(contents[index], paths[index]) for index in to_scan}
-        rows = np.array([(*row, index) for index, own in scanned.items() for row in own or ()]).reshape(-1, 6)
+        rows = np.array([(*row, index) for index, result in scanned.items() for row in result or ()]).reshape(-1, 6)
         table = BoxTable.of(rows[:, :5], rows[:, 5], np.zeros(len(rows), int))
-        return BoxTable.concatenate([boxes, table]), [index for index, own in scanned.items() if own is None]
+        return BoxTable.concatenate([boxes, table]), [index for index, result in scanned.items() if result is None]
 
     def report_missing(self, image: str, path: str) -> None:
         """Report a label that is not at `path`, where the trainer looks."""

@@ -33,23 +33,26 @@ def add_flags(parser: ArgumentParser) -> None:
 
 
 def jobs_of(flags: Namespace, models: Sequence[Model]) -> Iterator[tuple[str, Namespace]]:
-    """One for each file that is held against a reference."""
+    """Yield one job for each file that is compared with a reference."""
     if len(flags.configs) > 1:
-        model = next((each for each in models if any(map(each.is_for, flags.configs))), None)
+        model = next((entry for entry in models if any(map(entry.is_for, flags.configs))), None)
         groups = [(flags.configs[0], flags.configs[1:], model.applied_to(flags) if model else flags)]
     else:
-        chosen = [each for each in models if each.compare and all(map(each.is_for, flags.configs))]
-        groups = [(*group, each.applied_to(flags)) for each in chosen for group in _groups(each)]
+        chosen = [entry for entry in models if entry.compare and all(map(entry.is_for, flags.configs))]
+        groups = [(*group, entry.applied_to(flags)) for entry in chosen for group in _groups(entry)]
     if not groups and (flags.configs or not models):
         raise OptionError(
-            "there is nothing to compare; give a reference and a file, or set `compare` in yolo-cfgtool.toml"
+            "There is nothing to compare. Give a reference and a file, or set `compare` in yolo-cfgtool.toml."
         )
-    for reference, paths, own in groups:
-        yield from ((path, Namespace(**vars(own), reference=reference)) for path in paths)
+    for reference, paths, job_flags in groups:
+        yield from ((path, Namespace(**vars(job_flags), reference=reference)) for path in paths)
 
 
 def _groups(model: Model) -> list[tuple[str, list[str]]]:
-    """A trained model is the reference if there is one. Weights are always held against the config."""
+    """Group a model's files by their reference.
+
+    That is a trained model if there is one, but weights take the config.
+    """
     kinds = {path: kind_by_name(path) for path in model.compare}
     weights = [path for path, kind in kinds.items() if kind is WEIGHTS]
     reference = next((path for path, kind in kinds.items() if kind and kind.trainer and kind.is_binary), model.config)

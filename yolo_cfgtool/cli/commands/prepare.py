@@ -75,7 +75,7 @@ def run(job: Job) -> int:
 
 @contextmanager
 def _interrupted_by_kill() -> Iterator[None]:
-    """So that the draft is removed, as on Ctrl-C."""
+    """Treat SIGTERM like Ctrl-C, so that the draft is removed."""
     before = (
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         if threading.current_thread() is threading.main_thread()

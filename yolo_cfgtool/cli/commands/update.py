@@ -72,8 +72,10 @@ def _deployments(flags: Namespace, models: Sequence[Model]) -> Iterator[tuple[st
     for model in models:
         paths = [model.config, *model.compare]
         if reference in map(os.path.realpath, paths):
-            own = Namespace(**vars(model.applied_to(flags)) | {"size": None})
-            jobs += [(path, own) for path in paths if os.path.realpath(path) != reference and _is_writable_kind(path)]
+            job_flags = Namespace(**vars(model.applied_to(flags)) | {"size": None})
+            jobs += [
+                (path, job_flags) for path in paths if os.path.realpath(path) != reference and _is_writable_kind(path)
+            ]
     if not jobs:
         raise OptionError(
             "--from needs the files to write. Name them, or list them under `compare` in yolo-cfgtool.toml."
@@ -102,8 +104,9 @@ def _fit(job: Job) -> int:
     )
     job.plot(change)
     written_to, unevolved = _write(job, change), fit_before_evolution(change)
-    for remark in autoanchor_lines(change) if job.flags.diff and not job.console.as_json else ():
-        job.console.note(f"{job.path}: {remark}")
+    if job.flags.diff and not job.console.as_json:
+        for remark in autoanchor_lines(change):
+            job.console.note(f"{job.path}: {remark}")
     return _tell(
         job,
         change,
@@ -117,7 +120,7 @@ def _copy(job: Job) -> int:
 
     reference = job.flags.reference
     if job.flags.output is not None and os.path.realpath(job.flags.output) == os.path.realpath(reference):
-        raise WriteError("is the reference, and would be lost; write to another file", reference)
+        raise WriteError("This is the reference, and would be lost. Write to another file.", reference)
     rewrite = copy_anchors(reference, job.path, job.options(ConfigOptions))
     written_to = _write(job, rewrite)
     return _tell(job, rewrite, written_to, lambda: copy_report(rewrite, reference, written_to))

@@ -15,7 +15,7 @@ def survey_report(survey: Survey) -> list[str]:
         rows.append([str(len(trial.fit.anchors)), *scores(trial.fit), _listed(survey, trial.fit)])
     aim = f" by {METRIC_NAMES[survey.metric]}" if survey.method in ("best", "genetic") else ""
     return [
-        f"input {format_size(survey.size)}, {survey.resize}; pass `--size` and `--resize` if you train otherwise",
+        f"Assuming input {format_size(survey.size)}, resize {survey.resize}. Use --size and --resize if not.",
         boxes_used(survey.boxes),
         f"method {survey.method}{aim}",
         "",

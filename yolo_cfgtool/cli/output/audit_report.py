@@ -81,15 +81,15 @@ def _alternatives(audit: Audit) -> list[str]:
         return []
     present, config = audit.alternatives[0], audit.config
     rows = [["input", "heads", "too small", "cost", "command"]]
-    for each in audit.alternatives:
+    for choice in audit.alternatives:
         flags: dict[str, object] = {"labels": [audit.data], "trainer": config.options.trainer}
-        flags["heads"] = None if each.heads == present.heads else tuple(each.heads)
-        if each.size == present.size:
+        flags["heads"] = None if choice.heads == present.heads else tuple(choice.heads)
+        if choice.size == present.size:
             words = ["update", as_operand(audit.path), *flag_words(flags | {"size": config.options.size})]
         else:  # `update` never changes the size that training uses
-            words = ["prepare", as_operand(audit.path), *flag_words(flags | {"size": each.size}), "-o", "larger"]
-        command = "(as it is)" if each is present else command_line(["yolo-cfgtool", *words])
+            words = ["prepare", as_operand(audit.path), *flag_words(flags | {"size": choice.size}), "-o", "larger"]
+        command = "(as it is)" if choice is present else command_line(["yolo-cfgtool", *words])
         rows.append(
-            [format_size(each.size), listed(each.heads), f"{each.too_small:.1%}", cost_text(each.cost), command]
+            [format_size(choice.size), listed(choice.heads), f"{choice.too_small:.1%}", cost_text(choice.cost), command]
         )
     return [*table(rows), "Neither a finer head nor a larger input is sure to raise mAP."] if len(rows) > 2 else []

@@ -78,9 +78,9 @@ def _initializer(head: Head, prefix: str, path: str) -> str:
         fault = head.fault or "This head's anchors are unknown."
         raise ConfigError(f"{fault} Give the config with the anchors that were trained.", path, head.line)
     if not (head.grid and head.stride):
-        raise ConfigError("this head's stride cannot be traced; pass --strides", path, head.line)
+        raise ConfigError("This head's stride cannot be traced. Pass --strides.", path, head.line)
     if head.classes is None:
-        raise ConfigError("does not tell its classes; give the config or the trained model", path)
+        raise ConfigError("This does not tell its classes. Give the config or the trained model.", path)
     layout = head.decoding
     fields = {
         "decode": f"{prefix}_DECODE_{'OTHER' if layout.refusal else layout.formula.name.upper()}",

@@ -21,7 +21,9 @@ def compare_report(comparison: Comparison, flags: Mapping[str, object]) -> list[
         agreed = f"{comparison.path}: agrees with {comparison.reference} on {_in_words(comparison.checked)}."
         return [f"{agreed} Not checked: {_in_words(comparison.unchecked)}.", *lines]
     words = ["yolo-cfgtool", "update", as_operand(comparison.path), "--from", as_operand(comparison.reference)]
-    return [*lines, "To fix it:", f"    {command_line([*words, *flag_words(flags)])}"] if comparison.mendable else lines
+    return (
+        [*lines, "To fix it:", f"    {command_line([*words, *flag_words(flags)])}"] if comparison.is_fixable else lines
+    )
 
 
 def _in_words(aspects: Sequence[str]) -> str:

@@ -36,6 +36,7 @@ if TYPE_CHECKING:
 
 
 def update_report(change: Change, written_to: str | None, unevolved: Fit | None) -> list[str]:
+    """Say what `update` found, what it did, and what to do next."""
     from .head_phrases import head_lines
 
     return [
@@ -53,7 +54,7 @@ def update_report(change: Change, written_to: str | None, unevolved: Fit | None)
 
 
 def check_report(verdict: Verdict, flags: Mapping[str, object]) -> list[str]:
-    """`flags` are the ones that `check` was given, by name."""
+    """Say what `check` found. `flags` are those that it was given, for the commands that the report suggests."""
     config, current, metric = verdict.config, verdict.current, verdict.metric
     if current and not verdict.stale:
         found = f"{METRIC_NAMES[metric]} {current.score(metric):.4f}, search {verdict.fitted.score(metric):.4f}"
@@ -61,10 +62,9 @@ def check_report(verdict: Verdict, flags: Mapping[str, object]) -> list[str]:
         basis += f", {verdict.resize}, for {config.trainer}"
         return [" ".join([f"{config.path}: the anchors fit ({found}; {basis}).", *autoanchor_lines(verdict)])]
     lines = [f"{config.path}: {boxes_used(verdict.boxes)}", assumptions(config, verdict.resize), *_why_stale(verdict)]
-    lines += [
-        *autoanchor_lines(verdict),
-        *["So a refit is optional: in trials it did not raise mAP on average."] * _optional(verdict),
-    ]
+    lines += autoanchor_lines(verdict)
+    if _optional(verdict):
+        lines.append("So a refit is optional: in trials it did not raise mAP on average.")
     if isinstance(config, TrainableConfig):
         lines += ["To refit them, which needs retraining:", _command("update", config, flags)]
     else:
@@ -93,7 +93,7 @@ def _command(name: str, config: Config, flags: Mapping[str, object]) -> str:
 
 
 def _score_table(change: Change, unevolved: Fit | None) -> list[str]:
-    """Recall is left out where the trainer keeps every box."""
+    """Lay out the scores. Recall is left out where the trainer keeps every box."""
     kept, columns = change.action == "kept", 2 + (change.config.program.drops_unmatched or "recall" in change.reasons)
     fits = {
         "now" if kept else "before": change.current,

@@ -19,14 +19,16 @@ METRIC_NAMES: dict[MetricName, str] = {"iou": "IoU", "fitness": "fitness"}
 
 
 def table(rows: Sequence[Sequence[str]]) -> list[str]:
+    """Lay rows out in columns."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return ["  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip() for row in rows]
 
 
 def anchors_of(head: Head) -> str:
+    """Write a head's anchors in pixels, and also in grid cells if its file counts in those."""
     if head.in_cells and head.listed:
-        own = [head.listed[index] for index in head.mask if 0 <= index < len(head.listed)]
-        cells = f"{format_pairs(own)} in grid cells"
+        masked = [head.listed[index] for index in head.mask if 0 <= index < len(head.listed)]
+        cells = f"{format_pairs(masked)} in grid cells"
         return f"{format_pairs(head.anchors, 1)} ({cells})" if head.anchors else cells
     return format_pairs(head.anchors, 6 if head.layer is not None else 3) if head.anchors else "none"
 
@@ -52,6 +54,7 @@ def assumptions(config: Config, resize: str) -> str:
 
 
 def boxes_used(boxes: Boxes) -> str:
+    """Say how many boxes were used, and how many were left out."""
     left_out = ", ".join(f"{count:,} {reason}" for reason, count in boxes.skipped.items() if count)
     return f"{counted(len(boxes.sizes), 'box')} in {counted(boxes.images, 'image')}" + (
         left_out and f"; left out: {left_out}"
@@ -67,6 +70,9 @@ def changed_parts(rewrite: Rewrite, anchors: str) -> str:
     if has_other_heads(rewrite):
         return "new heads and anchors"
     pairs = list(zip(rewrite.config.heads, rewrite.after.heads, strict=True))
-    parts = [anchors] * any(old.anchors != new.anchors for old, new in pairs)
-    parts += [counted(pairs[0][1].class_count, "class")] * any(old.classes != new.classes for old, new in pairs)
+    parts = []
+    if any(old.anchors != new.anchors for old, new in pairs):
+        parts.append(anchors)
+    if any(old.classes != new.classes for old, new in pairs):
+        parts.append(counted(rewrite.after.heads[0].class_count, "class"))
     return " and ".join(parts)

@@ -56,7 +56,7 @@ def change_figure(change: Change) -> Figure:
 
 
 def _config_figure(verdict: Verdict, title: str, new: Sequence[Anchors], shown: Candidate) -> Figure:
-    """`new` holds each head's anchors in file order, to be shown under `title` beside those that were read."""
+    """Draw the config's anchors beside the `new` ones, which are given by head in file order."""
     config, order = verdict.config, finest_first(verdict.heads)
     sets = [_AnchorSet(_scored(title, shown.fit, verdict.metric), [new[head] for head in order])]
     if verdict.current:
@@ -98,20 +98,22 @@ def _fit_figure(
     figure.suptitle(heading, parse_math=False)
     grid = figure.add_gridspec(len(sets), 2, width_ratios=(2.2, 1))
     axes = figure.add_subplot(grid[:, 0])
-    everything = np.concatenate([np.reshape(own, (-1, 2)) for each in sets for own in each.heads])
+    everything = np.concatenate(
+        [np.reshape(head_anchors, (-1, 2)) for anchor_set in sets for head_anchors in anchor_set.heads]
+    )
     _draw_boxes(axes, sizes, everything)
 
     legend = [Line2D([], [], color=_colour(head), linewidth=6, label=name) for head, name in enumerate(names)]
-    for row, each in enumerate(sets):
-        is_new = each is sets[-1]
+    for row, anchor_set in enumerate(sets):
+        is_new = anchor_set is sets[-1]
         marker, width = ("o", 9) if is_new else ("s", 12)
-        for head, own in enumerate(each.heads):
+        for head, head_anchors in enumerate(anchor_set.heads):
             face, edge = (_colour(head), "white") if is_new else ("none", _colour(head))
-            axes.plot(*np.transpose(own), marker, markersize=width, mfc=face, mec=edge, mew=1.6, zorder=4)
+            axes.plot(*np.transpose(head_anchors), marker, markersize=width, mfc=face, mec=edge, mew=1.6, zorder=4)
         legend.append(
-            Line2D([], [], ls="", marker=marker, c="black", mfc="black" if is_new else "none", label=each.title)
+            Line2D([], [], ls="", marker=marker, c="black", mfc="black" if is_new else "none", label=anchor_set.title)
         )
-        _draw_to_scale(figure.add_subplot(grid[row, 1]), each, everything.max(0), size)
+        _draw_to_scale(figure.add_subplot(grid[row, 1]), anchor_set, everything.max(0), size)
     for side in plan.edges:
         widths = np.array(axes.get_xlim())
         axes.plot(widths, side**2 / widths, ":", color="0.2", linewidth=1)
@@ -148,10 +150,10 @@ def _draw_boxes(axes: Axes, sizes: Floats, anchors: Floats) -> None:
 
 
 def _draw_to_scale(axes: Axes, anchors: _AnchorSet, largest: Floats, size: Size) -> None:
-    """Around one centre. Small anchors are shown larger, and then the input's frame lies outside the view."""
+    """Draw anchors around one centre. Small ones are enlarged, and the input's frame then lies outside the view."""
     axes.add_patch(Rectangle((-size[0] / 2, -size[1] / 2), *size, color="0.94"))
-    for head, own in enumerate(anchors.heads):
-        for w, h in own:
+    for head, head_anchors in enumerate(anchors.heads):
+        for w, h in head_anchors:
             axes.add_patch(Rectangle((-w / 2, -h / 2), w, h, fill=False, edgecolor=_colour(head), linewidth=1.4))
     reach = 0.55 * float(largest.max())
     axes.set(xlim=(-reach, reach), ylim=(-reach, reach), aspect="equal", xlabel="pixels, to scale")

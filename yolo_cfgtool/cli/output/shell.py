@@ -7,17 +7,17 @@ from ...core.wording import format_number
 
 
 def flag_words(flags: Mapping[str, object]) -> Iterator[str]:
-    """Options, by their Python names, as they are typed. A list is a repeated flag that takes a path."""
+    """Spell options as flags. A list becomes a repeated flag that takes a path."""
     for name, value in flags.items():
-        for each in map(as_operand, value) if isinstance(value, list) else [value]:
-            if each is not False and each is not None:
+        for item in map(as_operand, value) if isinstance(value, list) else [value]:
+            if item is not False and item is not None:
                 yield "--" + name.replace("_", "-")
-            if isinstance(each, tuple):
-                yield ("x" if name.endswith("size") else ",").join(map(format_number, each))
-            elif not isinstance(each, bool | None):
-                yield str(each)
+            if isinstance(item, tuple):
+                yield ("x" if name.endswith("size") else ",").join(map(format_number, item))
+            elif not isinstance(item, bool | None):
+                yield str(item)
 
 
 def as_operand(path: str) -> str:
-    """The path, spelled so that it cannot be taken for a flag."""
+    """Spell a path so that it cannot be taken for a flag."""
     return os.path.join(".", path) if path.startswith("-") else path

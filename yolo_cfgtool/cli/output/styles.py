@@ -106,9 +106,9 @@ class TerminalStyle(PipeStyle):
         for problem in (problem for shown, _ in groups for problem in shown):
             by_file[problem.path].append(problem)
         lines = []
-        for path, own in by_file.items():
+        for path, in_file in by_file.items():
             lines += ["", self._paint(one_line(path), "path")]
-            for problem in sorted(own, key=lambda problem: problem.line or 0):
+            for problem in sorted(in_file, key=lambda problem: problem.line or 0):
                 where = f"line {problem.line}: " if problem.line else ""
                 fixable = " (fixable)" if problem.fixable else ""
                 lines.append(f"  {where}{self._paint(problem.severity, problem.severity)} {problem.code}{fixable}")

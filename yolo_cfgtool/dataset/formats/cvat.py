@@ -60,8 +60,9 @@ class _Export:
     def finish(self) -> Dataset:
         with_shapes = len(self._frames)
         subsets = {subset for subset, _ in self._frames}
-        for frame in self._video_frames if len(subsets) == 1 else ():
-            self._frame_image(min(subsets), frame, None)
+        if len(subsets) == 1:
+            for frame in self._video_frames:
+                self._frame_image(min(subsets), frame, None)
         self._plain_boxes.flush()
         dataset = self._boxes.finish(self._names)
         if len(self._frames) == with_shapes:

@@ -20,7 +20,7 @@ def lists_files(text: str) -> bool:
 
 
 def holds_rows(text: str) -> bool:
-    """Label rows, sound or not."""
+    """Tell whether a text holds label rows, sound or not."""
     for line in [] if lists_files(text) else split_lines(text[:_OPENING]):
         fields = re.split(r"[\s,;]+", line.strip())
         numbers = sum(is_number(field.strip("\"'[]()")) for field in fields)
@@ -30,12 +30,12 @@ def holds_rows(text: str) -> bool:
 
 
 def is_companion(path: str) -> bool:
-    """Has it one of the names that labelling tools give their lists and notes?"""
+    """Tell whether a file has one of the names that labelling tools give their lists and notes."""
     return bool(_COMPANION.fullmatch(os.path.basename(path)))
 
 
 def is_label(data: bytes, path: str) -> bool:
-    """For a file found in a folder. An empty one is a background's label, and junk in `labels` is a malformed one."""
+    """Tell whether a file in a folder is a label. An empty one is, and so is anything in a folder named `labels`."""
     if _ROW_START.match(data) or holds_rows(text := decode_text(data, path)):
         return True
     if is_companion(path) or lists_files(text):

@@ -72,5 +72,5 @@ def refusal(path: str, opening: str) -> str | None:
     """Return the message for a file of a format that is not read."""
     suffix = suffix_of(path)
     return next(
-        (each.message for each in _UNREAD if suffix in each.suffixes and re.search(each.pattern, opening)), None
+        (unread.message for unread in _UNREAD if suffix in unread.suffixes and re.search(unread.pattern, opening)), None
     )

@@ -37,8 +37,8 @@ def parse_bulk(contents: Sequence[bytes]) -> Bulk:
         return Bulk(NO_BOXES, [index for index, data in enumerate(contents) if data])
 
     file_starts = np.cumsum([0, *map(len, contents)]) + np.arange(len(contents) + 1)  # the break before each file
-    owners = np.searchsorted(file_starts[1:], starts)
-    line_numbers = lines - np.searchsorted(breaks, file_starts)[owners] + 1
+    image_of_box = np.searchsorted(file_starts[1:], starts)
+    line_numbers = lines - np.searchsorted(breaks, file_starts)[image_of_box] + 1
     classes, coordinates = rows[:, 0], rows[:, 1:]
     digits = 1 + np.searchsorted(10 ** np.arange(1, CLASS_DIGITS), classes, side="right")
     after_class = characters.take(starts + digits, mode="clip")
@@ -46,14 +46,17 @@ def parse_bulk(contents: Sequence[bytes]) -> Bulk:
     plain &= (after_class == ord(" ")) | (after_class == ord("\t"))
     if not (coordinates.min() > 0 and coordinates.max() <= 1):
         plain &= ((coordinates >= 0) & (coordinates <= 1)).all(1) & (coordinates[:, 2:] > 0).all(1)
-    plain[1:] &= (np.diff(lines) == 1) | (np.diff(owners) > 0)
+    plain[1:] &= (np.diff(lines) == 1) | (np.diff(image_of_box) > 0)
     # Equal rows of one file get equal keys. Others that do by chance only cost a closer look.
     keys = np.sort(
-        owners[plain] + sum(column[plain] * weight for column, weight in zip(rows.T, _KEY_WEIGHTS, strict=True)) % 1
+        image_of_box[plain]
+        + sum(column[plain] * weight for column, weight in zip(rows.T, _KEY_WEIGHTS, strict=True)) % 1
     )
     repeating = keys[1:][keys[1:] == keys[:-1]].astype(int)
     classes[~plain] = 0  # it may not fit an integer, and its file is read again anyway
-    return Bulk(BoxTable.of(rows, owners, line_numbers), sorted({*owners[~plain].tolist(), *repeating.tolist()}))
+    return Bulk(
+        BoxTable.of(rows, image_of_box, line_numbers), sorted({*image_of_box[~plain].tolist(), *repeating.tolist()})
+    )
 
 
 def _short_decimals(blob: bytes, starts: Ints, ends: Ints) -> Floats | None:

@@ -9,7 +9,7 @@ from ...core.problems import Problem
 from ...core.wording import counted, excerpt
 from ..reading import BAD_ROW
 from ..text import BOMS, decode_text, split_lines
-from .yolo_quirks import (
+from .yolo_compatibility import (
     BLANK_LINE,
     DUPLICATE_ROW,
     EMPTY_BOX,
@@ -19,7 +19,7 @@ from .yolo_quirks import (
     OUTSIDE,
     POLYGON,
     REAL_CLASS,
-    quirk_problems,
+    incompatibility_problems,
 )
 
 Row = tuple[float, float, float, float, float]  # class, centre x, centre y, width, height
@@ -46,13 +46,13 @@ def parse_rows(data: bytes, path: str, problems: list[Problem], with_fixes: bool
     except LabelError as error:
         problems.append(BAD_ROW.at(path, None, error.message))
         return {}
-    quirks = [(LABEL_BOM, 1)] if data.startswith(BOMS) and any(lines) else []
+    incompatibilities = [(LABEL_BOM, 1)] if data.startswith(BOMS) and any(lines) else []
     rows: dict[int, Row] = {}
     seen, polygons = set(), 0
     for number, line in enumerate(lines, 1):
         if not (fields := line.split()):
             if rows:
-                quirks.append((BLANK_LINE if line else EMPTY_LINE, number))
+                incompatibilities.append((BLANK_LINE if line else EMPTY_LINE, number))
             continue
         try:
             class_id, *box = _numbers(fields)
@@ -60,23 +60,23 @@ def parse_rows(data: bytes, path: str, problems: list[Problem], with_fixes: bool
             problems.append(BAD_ROW.at(path, number, *error.args))
             continue
         if not fields[0].isdigit():
-            quirks.append((REAL_CLASS, number))
+            incompatibilities.append((REAL_CLASS, number))
         if len(box) > 4:
-            quirks.append((POLYGON, number))
+            incompatibilities.append((POLYGON, number))
             polygons += 1
             box = extent(box[::2], box[1::2])
         row = rows[number] = class_id, box[0], box[1], box[2], box[3]
         if min(box) < 0 or max(box) > ONE:
-            quirks.append((OUTSIDE, number))
+            incompatibilities.append((OUTSIDE, number))
         if min(box[2:]) <= 0:
-            quirks.append((EMPTY_BOX, number))
+            incompatibilities.append((EMPTY_BOX, number))
         if row in seen:
-            quirks.append((DUPLICATE_ROW, number))
+            incompatibilities.append((DUPLICATE_ROW, number))
         seen.add(row)
     if 0 < polygons < len(rows):
-        quirks.append((MIXED_ROWS, next(line for rule, line in quirks if rule is POLYGON)))
-    if quirks:
-        problems += quirk_problems(quirks, data, path, with_fixes)
+        incompatibilities.append((MIXED_ROWS, next(line for rule, line in incompatibilities if rule is POLYGON)))
+    if incompatibilities:
+        problems += incompatibility_problems(incompatibilities, data, path, with_fixes)
     return rows
 
 
@@ -118,7 +118,7 @@ def _numbers(fields: list[str]) -> list[float]:
 
 
 def _has_keypoints(values: list[float]) -> bool:
-    """Do the points after the first four numbers lie in the box that those would make, as no outline's would?"""
+    """Tell whether the points after the first four numbers lie in the box that those make. An outline's would not."""
     _, x, y, w, h, *rest = values
     if rest[-2:] == [x, y] or max(abs(x - 0.5) + w / 2, abs(y - 0.5) + h / 2) > 0.52:  # a closed outline, or no box
         return False

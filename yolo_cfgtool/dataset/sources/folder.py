@@ -116,10 +116,12 @@ def _choose_format(folder: str, groups: list[list[str]], has_images: bool, readi
         reading.warn(TWO_FORMATS.notice(what, f"To choose, give {option('labels')} a folder or file of one kind."))
 
     files = []
-    for group, own in zip(groups, group_formats, strict=True):
+    for group, group_format in zip(groups, group_formats, strict=True):
         candidates = formats_for(suffix_of(group[0]))
         # Where no file shows its format, they may be broken labels of the usual format, or the empty labels of any.
-        if own == name or (own is None and name in candidates and (name == candidates[0] or _are_empty(group))):
+        if group_format == name or (
+            group_format is None and name in candidates and (name == candidates[0] or _are_empty(group))
+        ):
             files += group
     if format_named(name).PER_IMAGE:
         return name, files

@@ -89,7 +89,7 @@ class Locator:
 
 
 def _is_another_split(dropped: Sequence[str], base: str, tail: Sequence[str], by_content: bool) -> bool:
-    """Would `base` in place of `dropped` turn train/images into the images of something else?"""
+    """Tell whether `base` in place of `dropped` would turn train/images into the images of another split."""
     wanted = _nearest_split(dropped)
     if wanted is None or any(map(split_mentioned, tail)):
         return False

@@ -19,10 +19,10 @@ from ...models import as_config
 from ...models.model import Config
 from ..decoding import HeadValues, head_values
 from .evidence import Evidence
+from .mistakes import SCALE_X_Y, Mistake, usual_mistakes
 from .scene import Scene, Sigmoids, Variant
 from .selection import NMS, Selection
 from .sizes import anchor_finding, implied_anchors
-from .slips import SCALE_X_Y, Slip, usual_slips
 from .unexplained import unexplained
 
 
@@ -93,12 +93,12 @@ def findings_in(
     """Find the mistakes behind some boxes."""
     with np.errstate(all="ignore"):  # a wrong formula may overflow
         evidence = Evidence(_checked(boxes), Scene.of(values, config, options), cuts)
-        slips = usual_slips(evidence)
-        account = _simplest_account(slips, evidence)
+        mistakes = usual_mistakes(evidence)
+        account = _simplest_account(mistakes, evidence)
         if account is None:
             return Findings([unexplained(evidence)], [])
         # Faults that move each edge by less than half precision may, and still show in the centres or the sizes.
-        account = _with_closest_centres(account, slips, evidence)
+        account = _with_closest_centres(account, mistakes, evidence)
         resized = _account((), True, account.variant, evidence) if account.variant.anchors is None else None
         problems = list(
             {problem.code: problem for problem in account.problems + (resized.problems if resized else [])}.values()
@@ -108,11 +108,11 @@ def findings_in(
     return Findings(problems, [unsuppressed] if unsuppressed and not is_told else [])
 
 
-def _simplest_account(slips: Sequence[Slip], evidence: Evidence) -> _Account | None:
+def _simplest_account(mistakes: Sequence[Mistake], evidence: Evidence) -> _Account | None:
     """Try the fewest mistakes first. Other anchors can make up for much, so they come after any two others."""
     right = Variant(evidence.scene.placement)
     for count, refit in ((0, False), (1, False), (2, False), (0, True), (1, True), (2, True)):
-        groups = (group for group in combinations(slips, count) if _go_together(group))
+        groups = (group for group in combinations(mistakes, count) if _go_together(group))
         accounts = [account for group in groups if (account := _account(group, refit, right, evidence))]
         if accounts:
             # A second mistake can hide behind the first of two different accounts.
@@ -121,15 +121,18 @@ def _simplest_account(slips: Sequence[Slip], evidence: Evidence) -> _Account | N
     return None
 
 
-def _go_together(slips: Sequence[Slip]) -> bool:
-    fields, codes = {field for slip in slips for field in slip.change}, {slip.problem.code for slip in slips}
-    return len(fields) == len(codes) == len(slips)
+def _go_together(mistakes: Sequence[Mistake]) -> bool:
+    fields, codes = (
+        {field for mistake in mistakes for field in mistake.change},
+        {mistake.problem.code for mistake in mistakes},
+    )
+    return len(fields) == len(codes) == len(mistakes)
 
 
-def _account(slips: Sequence[Slip], refit: bool, variant: Variant, evidence: Evidence) -> _Account | None:
-    problems = [slip.problem for slip in slips]
-    for slip in slips:
-        variant = variant._replace(**slip.change)
+def _account(mistakes: Sequence[Mistake], refit: bool, variant: Variant, evidence: Evidence) -> _Account | None:
+    problems = [mistake.problem for mistake in mistakes]
+    for mistake in mistakes:
+        variant = variant._replace(**mistake.change)
     if refit:
         implied = implied_anchors(evidence, variant)
         problem = implied and anchor_finding(implied, evidence.scene)
@@ -149,20 +152,21 @@ def _account(slips: Sequence[Slip], refit: bool, variant: Variant, evidence: Evi
     return _Account(problems, variant, selection)
 
 
-def _with_closest_centres(account: _Account, slips: Sequence[Slip], evidence: Evidence) -> _Account:
+def _with_closest_centres(account: _Account, mistakes: Sequence[Mistake], evidence: Evidence) -> _Account:
     others = [problem for problem in account.problems if not problem.is_of(SCALE_X_Y)]
     spread, count = evidence.centre_spread(account.variant)
     share = 0.7 if count >= 24 else 0.05 if count >= 6 else 0  # the fewer boxes, the more chance may do
-    for slip in slips if spread > 0.02 else ():
-        if slip.problem.is_of(SCALE_X_Y):
-            variant = account.variant._replace(**slip.change)
-            rival_spread = evidence.centre_spread(variant)[0]
-            if rival_spread < spread * share and evidence.all_matches(variant):
-                account, spread, share = (
-                    account._replace(problems=[*others, slip.problem], variant=variant),
-                    rival_spread,
-                    1,
-                )
+    if spread > 0.02:
+        for mistake in mistakes:
+            if mistake.problem.is_of(SCALE_X_Y):
+                variant = account.variant._replace(**mistake.change)
+                rival_spread = evidence.centre_spread(variant)[0]
+                if rival_spread < spread * share and evidence.all_matches(variant):
+                    account, spread, share = (
+                        account._replace(problems=[*others, mistake.problem], variant=variant),
+                        rival_spread,
+                        1,
+                    )
     return account
 
 

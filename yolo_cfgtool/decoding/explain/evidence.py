@@ -79,10 +79,10 @@ class Evidence:
         (starts, ends), found = self._ranges(boxes, scoring), [np.empty((2, 0), int)]
         classes = self.boxes[boxes, 5]
         for class_id in np.unique(classes[ends > starts]).tolist():
-            own = classes == class_id
-            counts = ends[own] - starts[own]
-            places = np.arange(counts.sum()) + (ends[own] - counts.cumsum()).repeat(counts)
-            found.append(np.stack([boxes[own].repeat(counts), self._sorted_scores(class_id, scoring)[1][places]]))
+            in_class = classes == class_id
+            counts = ends[in_class] - starts[in_class]
+            places = np.arange(counts.sum()) + (ends[in_class] - counts.cumsum()).repeat(counts)
+            found.append(np.stack([boxes[in_class].repeat(counts), self._sorted_scores(class_id, scoring)[1][places]]))
         return Pairs(*np.concatenate(found, axis=1))
 
     def _sample_pairs(self, size: int, scoring: Scoring) -> tuple[int, Pairs]:
@@ -98,8 +98,8 @@ class Evidence:
         ranges, (scores, classes) = np.zeros((2, len(boxes)), int), self.boxes[boxes, 4:].T
         slack = self.score_slack * scores.clip(1)
         for class_id in np.unique(classes).tolist():
-            own, keys = classes == class_id, self._sorted_scores(class_id, scoring)[0]
-            ranges[:, own] = np.searchsorted(keys, [(scores - slack)[own], (scores + slack)[own]])
+            in_class, keys = classes == class_id, self._sorted_scores(class_id, scoring)[0]
+            ranges[:, in_class] = np.searchsorted(keys, [(scores - slack)[in_class], (scores + slack)[in_class]])
         return ranges
 
     def _sort_scores(self, class_id: float, scoring: Scoring) -> tuple[Floats, Ints]:
@@ -182,7 +182,7 @@ class Evidence:
 
 
 def letterbox_rounding(variant: Variant) -> Floats:
-    """Programs round a letterbox's size and padding each in their own way, by up to a pixel of the input."""
+    """Return how far programs differ in rounding a letterbox. That is up to one pixel of the input."""
     padding, scale = variant.placement
     return np.where((padding % 1 > 1e-6) | (padding > 0) & (abs(scale[0] - scale[1]) > 1e-9), scale, 0)
 

@@ -72,12 +72,12 @@ def implied_anchors(evidence: Evidence, variant: Variant) -> Implied | None:
     anchors, errors = np.full((2, *scene.anchors.shape), np.nan)
     is_tested = False
     for slot, side in product(np.unique(scene.slots[rows]), (0, 1)):
-        own = (scene.slots[rows] == slot) & (factors[:, side] > 0)
-        if own.any():
-            seen = factors[own, side]
-            weights = seen / noise[own, side] ** 2
-            anchors[slot, side] = weights @ lengths[own, side] / (weights @ seen)
-            errors[slot, side] = (noise[own, side] / seen).min()
+        in_slot = (scene.slots[rows] == slot) & (factors[:, side] > 0)
+        if in_slot.any():
+            seen = factors[in_slot, side]
+            weights = seen / noise[in_slot, side] ** 2
+            anchors[slot, side] = weights @ lengths[in_slot, side] / (weights @ seen)
+            errors[slot, side] = (noise[in_slot, side] / seen).min()
             is_tested |= seen.max() > 1.2 * seen.min()
     return Implied(anchors, errors, is_tested) if (anchors > 0).any() and not (anchors <= 0).any() else None
 

@@ -19,7 +19,7 @@ KEYS_TIED_TO_CLASSES = ("counters_per_class", "tree", "map")
 
 
 def rewrite(config: Config, cfg: Cfg, anchors: Sequence[Floats] | None, classes: int | None) -> str:
-    """`anchors` holds each head's own, in pixels and in file order. None leaves a thing as it is."""
+    """Return the text with new anchors, given by head in pixels, and new classes. None leaves a value as it is."""
     edits = []
     lists = _lists_and_masks(config.heads, anchors) if anchors is not None else {}
     for index, head in enumerate(config.heads):
@@ -45,7 +45,7 @@ def rewrite(config: Config, cfg: Cfg, anchors: Sequence[Floats] | None, classes:
 
 
 def _lists_and_masks(heads: Sequence[Head], anchors: Sequence[Floats]) -> dict[int, tuple[Floats, Sequence[int]]]:
-    """A [region] head lists its own anchors in grid cells. The others share one list in pixels, finest head first."""
+    """Return each head's list and mask. A [region] head has its own list in cells, and the others share one."""
     sharing = [index for index in finest_first(heads, anchors) if not heads[index].in_cells]
     shared = np.concatenate([np.empty((0, 2)), *(anchors[index] for index in sharing)])
     lists: dict[int, tuple[Floats, Sequence[int]]] = {}
@@ -88,6 +88,7 @@ def assign_integer(text: str, section: Section, key: str, value: int, default: i
 
 
 def assign(text: str, section: Section, key: str, values: Sequence[float]) -> list[Edit]:
+    """Make the edits that give a key some values, in the style that the file has."""
     option = section.place_of(key)
     fresh = join_numbers(values, ",", ", " if key == "anchors" else ",")
     if option is None:

@@ -50,7 +50,9 @@ def _new_section(text: str, cfg: Cfg, layer: NewLayer, index: int) -> list[str]:
     values: dict[str, str] = {}
     if layer.role == "join":
         # As in the stock cfgs, a near layer is counted back, and a far one is named by its index.
-        values["layers"] = ", ".join(str(each - index if each >= len(cfg.layers) else each) for each in layer.inputs)
+        values["layers"] = ", ".join(
+            str(source - index if source >= len(cfg.layers) else source) for source in layer.inputs
+        )
     if layer.width:
         values["filters"] = str(layer.width)
     if layer.kernel:

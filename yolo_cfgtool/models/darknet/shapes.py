@@ -36,6 +36,7 @@ _NO_IMAGE = {"contrastive", "cost", "detection", "gru", "softmax"}
 
 
 def trace(layers: Sequence[Section], image: Shape, source: Source) -> list[Shape]:
+    """Return the output shape of each layer, and report layers that do not fit."""
     shapes: list[Shape] = []
     routed: list[Shape] = []  # as a route sees them: before an antialiasing blur
     for layer in layers:
@@ -120,7 +121,7 @@ def _window(layer: Section, before: Shape, window: int, padding: int) -> Size | 
 
 
 def _padding(layer: Section, window: int) -> int:
-    """On both sides together. `pad` is a flag, not an amount."""
+    """Return the padding of both sides together. `pad` is a flag, and not an amount."""
     return 2 * (window // 2 if layer.integer("pad", 0) else layer.integer("padding", 0))
 
 
@@ -210,7 +211,7 @@ def _inputs(layer: Section, earlier: Sequence[Shape], source: Source) -> list[Sh
 
 
 def _joined(layer: Section, shapes: Sequence[Shape], channels: int | None, source: Source) -> Shape:
-    """Layers that join have one size, so the best known speaks for the rest. Only equal assumptions can clash."""
+    """Return the shape of layers that are joined. They must have one size, so the best known one stands for all."""
     sized = sorted((shape for shape in shapes if shape.size), key=lambda shape: len(shape.assumes))
     for shape in sized:
         sizes = list(dict.fromkeys(other.size for other in sized if other.size and other.assumes == shape.assumes))

@@ -30,7 +30,7 @@ _ALIASES = {
 
 
 def squeeze(text: str) -> str:
-    """Darknet deletes every blank, even inside keys and numbers."""
+    """Delete every blank, as darknet does even inside keys and numbers."""
     return text.replace(" ", "").replace("\t", "")
 
 
@@ -51,7 +51,7 @@ class Item(NamedTuple):
 
     @property
     def integer(self) -> int:
-        """As C's atoi, which stops at a point or an exponent."""
+        """The value as C's atoi reads it, which stops at a point or an exponent."""
         return int(re.split("[.eE]", squeeze(self.number))[0][:18].rstrip("+-") or 0)
 
 
@@ -66,7 +66,7 @@ class Option:
         self.comment = "".join(self._tokens[self._comment_at :])
 
     def items(self, *, past_comment: bool = False) -> list[Item]:
-        """`past_comment` is for the lists in which darknet counts a comment's commas too."""
+        """Split the value at its commas. `past_comment` is for lists in which darknet counts a comment's commas too."""
         items: list[Item] = []
         for token in self._tokens if past_comment else self._tokens[: self._comment_at]:
             start, end = token.start_pos or 0, token.end_pos or 0
@@ -85,12 +85,14 @@ class Option:
 
     @property
     def word(self) -> str:
-        """As darknet compares it with a name: a comment is part of it."""
+        """The value as darknet compares it with a name. A comment is part of it."""
         return squeeze("".join(self._tokens[1:]))
 
 
 @dataclass
 class Section:
+    """One section, with the options that its fork reads."""
+
     name: str
     header: str  # the whole line
     line: int
@@ -106,16 +108,16 @@ class Section:
         self._in_effect = {option.key: option for option in kept if self.reads(option.key)}
 
     def reads(self, key: str) -> bool:
-        """A section that the fork lacks is read as it stands."""
+        """Tell whether the fork reads a key here. In a section that the fork lacks, every key is read."""
         return key in self.dialect.keys.get(self.name, (key,))
 
     def get(self, key: str) -> Option | None:
-        """The option that the fork uses. A key without `=` hides later ones and leaves the default."""
+        """Return the option that the fork uses. A key without `=` hides later ones, and leaves the default."""
         option = self._in_effect.get(key)
         return option if option and not option.bare else None
 
     def items(self, key: str, *, past_comment: bool = False) -> list[Item]:
-        """A list, as the fork cuts it."""
+        """Return a key's list, as the fork splits it."""
         option = self.get(key)
         if option is None or not self.dialect.strict:
             return option.items(past_comment=past_comment) if option else []
@@ -125,7 +127,7 @@ class Section:
         return [Item(run[0], Span(start + run.start(), start + run.end()), run[0]) for start, run in runs]
 
     def place_of(self, key: str) -> Option | None:
-        """The line that a new value of `key` belongs on."""
+        """Return the option that a new value of `key` belongs in."""
         return self._in_effect.get(key) or next((option for option in self.options if option.key == key), None)
 
     def line_of(self, key: str) -> int:
@@ -146,6 +148,8 @@ class Section:
 
 
 class Cfg(NamedTuple):
+    """A parsed cfg."""
+
     preamble: list[Option]  # before any section
     sections: list[Section]
 
@@ -188,6 +192,7 @@ _BUILDER = _Builder()
 
 def parse(text: str, dialect: Dialect) -> Cfg:
     # Replacements of equal length, so that offsets hold for the original.
+    """Parse a cfg's text as one fork reads it."""
     plain = LONE_CR.sub(lambda match: "\n" * len(match[0]), re.sub("^\ufeff", " ", text))
     plain = re.sub(r"\A[ \t]*[#;][^\r\n]*", lambda match: " " * len(match[0]), plain)
     cfg = cast("Cfg", parser_for("darknet", "cfg.lark", transformer=_BUILDER).parse(plain + "\n"))

@@ -53,30 +53,32 @@ _WEIGHTLESS |= {"softmax", "upsample", *CFG_HEADS}
 
 def read(source: Source) -> Config:
     raise ConfigError(
-        "holds darknet weights, which have no anchors; give their cfg, and `compare` the two", source.path
+        "This holds darknet weights, which have no anchors. Give their cfg, and `compare` the two.", source.path
     )
 
 
 def measure(config: Config, path: str) -> Iterator[Problem]:
+    """Compare the length of a weights file with what a cfg needs."""
     if not isinstance(config, DarknetConfig):
-        raise ConfigError("holds darknet weights, which can be compared only with a cfg", path)
+        raise ConfigError("This holds darknet weights, which can be compared only with a cfg.", path)
     opening = read_opening(path, 8, ConfigError).ljust(8, b"\0")
     major, minor = struct.unpack("<2i", opening)
     header = 20 if major * 10 + minor >= 2 else 16
     floats, per_class = _floats(config)
     if (size := os.path.getsize(path)) == (needed := header + 4 * floats):
         return
-    what, fix = f"has {size:,} bytes, but {config.path} needs {needed:,}", "give the cfg that they were trained with"
+    what = f"This has {size:,} bytes, but {config.path} needs {needed:,}."
+    hint = "Give the cfg that the weights were trained with."
     more, rest = divmod(size - needed, 4 * per_class) if per_class else (0, 1)
     if not rest and (classes := config.heads[0].class_count + more) > 0:
-        what += f": that suits {counted(classes, 'class')}, not {config.heads[0].classes}"
+        what += f" That suits {counted(classes, 'class')}, not {config.heads[0].classes}."
     elif size < needed:
-        fix += ", or fetch them again if they are cut off"
-    yield WEIGHTS.on_line(None, f"{what}, and darknet would load them without a word", fix)
+        hint += " If they are cut off, fetch them again."
+    yield WEIGHTS.on_line(None, f"{what} Darknet would load them without a warning.", hint)
 
 
 def _floats(config: DarknetConfig) -> tuple[int, int]:
-    """In all, and how many more each further class would take."""
+    """Count the cfg's weights, and how many more each further class would take."""
     cfg = config.cfg
     net = cfg.sections[0]
     image = Shape((net.integer("width", 0), net.integer("height", 0)), net.integer("channels", 0))
@@ -109,6 +111,6 @@ def _layer_floats(layer: Section, before: Shape, path: str) -> int:
     }
     if layer.name not in by_layer or (by_layer[layer.name] and not channels):
         raise ConfigError(
-            f"the weights of this [{layer.name}] cannot be counted; compare another file", path, layer.line
+            f"The weights of this [{layer.name}] cannot be counted. Compare another file.", path, layer.line
         )
     return by_layer[layer.name]

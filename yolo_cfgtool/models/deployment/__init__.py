@@ -53,20 +53,20 @@ def setting_config(
     size: Sequence[float] | None = None,
     names: Sequence[str] | None = None,
 ) -> Kind:
-    """Heads come finest first, unless they have strides."""
+    """Check a setting's numbers, and make a Config of them. Heads without strides must come finest first."""
     source.limit_anchors(max(len(values) // 2, len(heads), sum(len(head.mask) for head in heads)), None)
     if not values:
         raise AnchorFreeError(
-            "has no anchors, so it is for an anchor-free model; there is nothing to read", source.path
+            "This has no anchors, so it is for an anchor-free model. There is nothing to read.", source.path
         )
     line = heads[0].line if heads else None
     if len(values) % 2 or not all(0 <= value <= limits.PIXELS for value in values):
-        raise ConfigError("the anchors are not pairs of sizes; give a width and a height for each", source.path, line)
+        raise ConfigError("The anchors are not pairs of sizes. Give a width and a height for each.", source.path, line)
     if not heads or not all(head.mask and set(head.mask) <= set(range(len(values) // 2)) for head in heads):
-        raise ConfigError(f"the masks do not point at its {len(values) // 2} anchors; correct them", source.path, line)
+        raise ConfigError(f"The masks do not point at its {len(values) // 2} anchors. Correct them.", source.path, line)
     sides = [*(size or ()), *(head.stride for head in heads if head.stride is not None)]
     if not all(1 <= side <= limits.PIXELS for side in sides) or not 0 <= (classes or 0) <= limits.CLASSES:
-        raise ConfigError("its input size, strides or class count is out of range; correct it", source.path)
+        raise ConfigError("Its input size, strides or class count is out of range. Correct it.", source.path)
 
     known = source.options.size or ((int(size[0]), int(size[1])) if size else None)
     listed, count = tuple(zip(values[::2], values[1::2], strict=True)), None if classes is None else int(classes)
@@ -103,9 +103,9 @@ def setting_config(
 
 
 def shared_list(heads: Sequence[Head], anchors: Sequence[Floats]) -> tuple[list[float], list[list[int]]]:
-    """Values and masks that give each head its `anchors`. Only one of the two changes, if that will do."""
+    """Return values and masks that give each head its `anchors`. If possible, only one of the two changes."""
     listed, masks = list(heads[0].listed), [list(head.mask) for head in heads]
-    wanted = [[(w, h) for w, h in own.tolist()] for own in anchors]
+    wanted = [[(w, h) for w, h in head_anchors.tolist()] for head_anchors in anchors]
     slots = [slot for mask, own in zip(masks, wanted, strict=True) for slot in zip(mask, own, strict=False)]
     if len(set(listed)) == len(listed) and all(anchor in listed for own in wanted for anchor in own):
         masks = [[listed.index(anchor) for anchor in own] for own in wanted]

@@ -47,10 +47,11 @@ def _size(root: Node) -> list[float] | None:
 
 
 def _masks(metadata: Node) -> list[tuple[int, Node]]:
-    """Finest first."""
+    """Return each mask with the width of its grid, finest head first."""
     masks = []
-    for name, mask in found.typed(dict, "an object").items() if (found := metadata.get("anchor_masks")) else ():
-        if not re.fullmatch(r"side[1-9][0-9]{0,8}", name):
-            raise ShapeError('a name like "side80"', mask.line)
-        masks.append((int(name[4:]), mask))
+    if found := metadata.get("anchor_masks"):
+        for name, mask in found.typed(dict, "an object").items():
+            if not re.fullmatch(r"side[1-9][0-9]{0,8}", name):
+                raise ShapeError('a name like "side80"', mask.line)
+            masks.append((int(name[4:]), mask))
     return sorted(masks, key=lambda pair: -pair[0])

@@ -18,8 +18,10 @@ class Hailo(Setting):
         text = self.text
         root = parse_json(text, self.path)
         edits = root["classes"].set_to(text, classes) if classes else []
-        for decoder, own in zip(root["bbox_decoders"].items, anchors or (), strict=False):
-            edits += decoder["w"].set_to(text, own[:, 0].tolist()) + decoder["h"].set_to(text, own[:, 1].tolist())
+        for decoder, head_anchors in zip(root["bbox_decoders"].items, anchors or (), strict=False):
+            edits += decoder["w"].set_to(text, head_anchors[:, 0].tolist()) + decoder["h"].set_to(
+                text, head_anchors[:, 1].tolist()
+            )
         return apply_edits(text, edits)
 
 

@@ -25,6 +25,8 @@ class ShapeError(Exception):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Node:
+    """A JSON value with its place in the text."""
+
     value: Any  # a dict or list of nodes, or a scalar
     span: Span
     line: int
@@ -35,7 +37,7 @@ class Node:
         return found
 
     def get(self, key: str) -> Node | None:
-        """None for null too."""
+        """Return the value of a key, or None if it is missing or null."""
         found = self.value.get(key) if isinstance(self.value, dict) else None
         return found if found and found.value is not None else None
 
@@ -66,6 +68,7 @@ class Node:
         return [item.number for item in self.items]
 
     def set_to(self, text: str, value: float | Sequence[float] | None) -> list[Edit]:
+        """Make the edits that give this number or list a new value."""
         if value is None:
             return []
         if isinstance(value, Sequence):
@@ -96,13 +99,14 @@ def parse_json(text: str, path: str) -> Node:
         return cast("Node", parser_for("deployment", "json.lark", transformer=_BUILDER).parse(text))
     except UnexpectedInput as error:
         at = excerpt(text[error.pos_in_stream or 0 :][:30].strip())
-        message = f"is not valid JSON at {at}; JSON has no comments, single quotes or trailing commas"
+        message = f"This is not valid JSON at {at}. JSON has no comments, single quotes or trailing commas."
         raise ConfigError(message, path, error.line if error.line > 0 else None) from None
 
 
 @contextmanager
 def reading_json(source: Source) -> Iterator[Node]:
+    """Parse a file, and turn a ShapeError of the caller into a ConfigError."""
     try:
         yield parse_json(source.plain_text(), source.path)
     except ShapeError as error:
-        raise ConfigError(f"{error.args[0]} is expected here; correct the file", source.path, error.args[1]) from None
+        raise ConfigError(f"This place needs {error.args[0]}. Correct the file.", source.path, error.args[1]) from None

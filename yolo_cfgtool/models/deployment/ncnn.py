@@ -44,7 +44,10 @@ class _Parameter(NamedTuple):
 
     @property
     def floats(self) -> list[float]:
-        """ncnn stores a number without a point as an integer, and this layer takes its bits for a float."""
+        """The values as this layer reads them.
+
+        ncnn stores a number without a point as an integer, and its bits are used.
+        """
         return [
             float(word) if re.search("[.eE]", word) else struct.unpack("f", struct.pack("i", int(word)))[0]
             for word in self.words
@@ -67,7 +70,7 @@ def _layers(text: str, kind: str) -> Iterator[_Layer]:
             parameters = {}
             for tree in parser_for("deployment", "ncnn.lark").parse(line).find_data("parameter"):
                 key, *values = cast("list[Token]", tree.children)
-                spans = [Span(start + (each.start_pos or 0), start + (each.end_pos or 0)) for each in values]
+                spans = [Span(start + (value.start_pos or 0), start + (value.end_pos or 0)) for value in values]
                 skip = (index := int(key[:-1])) <= _COUNTED
                 if skip and int(values[0]) != len(values) - 1:
                     raise ValueError
@@ -89,9 +92,11 @@ class Ncnn(Setting):
         text, (layer,) = self.text, _layers(self.text, _LAYER)
         edits: list[Edit] = []
         if anchors is not None:
-            if len({len(own) for own in anchors}) > 1:
+            if len({len(head_anchors) for head_anchors in anchors}) > 1:
                 raise ConfigError(
-                    "ncnn needs as many anchors on each head, which the reference has not", self.path, layer.line
+                    "ncnn needs the same number of anchors on each head, which the reference does not have.",
+                    self.path,
+                    layer.line,
                 )
             values, masks = shared_list(self.heads, anchors)
             edits += _set_integer(layer, _SLOTS, 5, len(anchors[0]))
@@ -139,7 +144,8 @@ def read(source: Source) -> Config:
             return _read_region(source, regions[0])
         if len(layers := list(_layers(text, _LAYER))) != 1:
             raise ConfigError(
-                f"has {len(layers)} {_LAYER} layers, not one; without it the anchors are in your own code", source.path
+                f"This has {len(layers)} {_LAYER} layers, not one. Without it the anchors are in your own code.",
+                source.path,
             )
         (layer,), line = layers, layers[0].line
         values, masks, scales = (layer.parameters[key].floats for key in (_ANCHORS, _MASKS, _SCALES))
@@ -148,17 +154,17 @@ def read(source: Source) -> Config:
         strides = [2 ** math.floor(math.log2(scale)) for scale in scales]
     except (LarkError, ValueError, LookupError, OverflowError, struct.error):
         raise ConfigError(
-            f"its {_LAYER} lacks anchors, masks or scales, or one is malformed; convert the model again",
+            f"Its {_LAYER} lacks anchors, masks or scales, or one is malformed. Convert the model again.",
             source.path,
             line,
         ) from None
     if any(0 < abs(value) < 1e-30 for value in (*values, *masks, *scales)):
         raise ConfigError(
-            "ncnn does not read whole numbers in these arrays as such; write 3.0 for 3", source.path, line
+            "ncnn does not read whole numbers in these arrays as such. Write 3.0 for 3.", source.path, line
         )
     if len(masks) != slots * len(scales):
         raise ConfigError(
-            f"has not {slots} masks for each of its {len(scales)} scales; correct them", source.path, line
+            f"This does not have {slots} masks for each of its {len(scales)} scales. Correct them.", source.path, line
         )
     heads = [SettingHead(masks[at * slots : (at + 1) * slots], stride, layer.line) for at, stride in enumerate(strides)]
     config = setting_config(Ncnn, source, "ncnn", values, heads, classes, size)
@@ -167,16 +173,16 @@ def read(source: Source) -> Config:
     what = (
         f"ncnn takes these scales for strides, so boxes are up to {1 - min(np.divide(strides, scales)):.1%} too small"
     )
-    what = f"{place(source.path, line)}: {what}"
+    what = f"{place(source.path, line)}: {what}."
     return replace(
-        config, warnings=(ANCHOR_SCALE.notice(what, f"write {','.join(map(_real, strides))} if that matters"),)
+        config, warnings=(ANCHOR_SCALE.notice(what, f"If that matters, write {','.join(map(_real, strides))}."),)
     )
 
 
 def _set_integer(layer: _Layer, key: int, default: int, value: int) -> list[Edit]:
     if key in layer.parameters:
         return renumber(layer.parameters[key].spans, [layer.integer(key, default)], [value])
-    return [Edit(layer.end, layer.end, f" {key}={value}")] * (value != default)
+    return [] if value == default else [Edit(layer.end, layer.end, f" {key}={value}")]
 
 
 def _real(value: float) -> str:

@@ -35,12 +35,14 @@ class NnArchiveConfig(Setting):
         text = self.text
         metadata = _head(parse_json(text, self.path))["metadata"]
         edits = metadata["n_classes"].set_to(text, classes) if classes else []
-        for row, own in zip(metadata["anchors"].items, anchors or (), strict=False):
+        for row, head_anchors in zip(metadata["anchors"].items, anchors or (), strict=False):
             edits += [
-                edit for pair, new in zip(row.items, own.tolist(), strict=False) for edit in pair.set_to(text, new)
+                edit
+                for pair, new in zip(row.items, head_anchors.tolist(), strict=False)
+                for edit in pair.set_to(text, new)
             ]
-            more = "".join(f", [{join_numbers(pair, ', ', '')}]" for pair in own[len(row.items) :].tolist())
-            edits.append(Edit(row.items[: len(own)][-1].span.end, row.items[-1].span.end, more))
+            more = "".join(f", [{join_numbers(pair, ', ', '')}]" for pair in head_anchors[len(row.items) :].tolist())
+            edits.append(Edit(row.items[: len(head_anchors)][-1].span.end, row.items[-1].span.end, more))
         return apply_edits(text, edits)
 
 
@@ -90,12 +92,12 @@ def read_packed(source: Source) -> Config:
             with tarfile.open(fileobj=bounded, mode="r:") as archive:
                 members = itertools.islice(archive, limits.ANCHORS)
                 member = next(
-                    each for each in members if each.isreg() and posixpath.normpath(each.name) == "config.json"
+                    entry for entry in members if entry.isreg() and posixpath.normpath(entry.name) == "config.json"
                 )
                 source.opening = cast("IO[bytes]", archive.extractfile(member)).read(limits.CONFIG_BYTES + 1)
     except (OSError, EOFError, ValueError, RecursionError, StopIteration, lzma.LZMAError, tarfile.TarError):
         raise ConfigError(
-            "is cut off, or no NN archive with a config.json; fetch or export it again", source.path
+            "This is cut off, or no NN archive with a config.json. Fetch or export it again.", source.path
         ) from None
     config = read(source)
     heads = tuple(replace(head, line=None) for head in config.heads)
@@ -120,7 +122,7 @@ def _head(root: Node) -> Node:
 
 
 def _extent(tensor: Node | None) -> list[float] | None:
-    """Width and height."""
+    """Return a tensor's width and height."""
     shape, layout = tensor and tensor.get("shape"), tensor and tensor.get("layout")
     letters = layout.typed(str, "a text").upper() if layout else "NCHW"
     axes = dict(zip(letters, shape.numbers if shape else [], strict=False))

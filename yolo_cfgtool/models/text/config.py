@@ -116,11 +116,12 @@ class TextFile(Setting):
 
     def rewrite(self, anchors: Sequence[Floats] | None, classes: int | None) -> str:
         new = dict.fromkeys(self.counts, float(classes)) if classes else {}
-        for held in self.held if anchors is not None else ():
-            layout = held.layout
-            for mask, scale, row in zip(layout.masks, layout.scales, held.storable(anchors or ()), strict=True):
-                numbers = [held.found.numbers[2 * index + side] for index in mask for side in (0, 1)]
-                new |= dict(zip(numbers, (row / scale).ravel().tolist(), strict=True))
+        if anchors is not None:
+            for held in self.held:
+                layout = held.layout
+                for mask, scale, row in zip(layout.masks, layout.scales, held.storable(anchors or ()), strict=True):
+                    numbers = [held.found.numbers[2 * index + side] for index in mask for side in (0, 1)]
+                    new |= dict(zip(numbers, (row / scale).ravel().tolist(), strict=True))
         edits = [
             Edit(number.start, number.start + len(number.digits), _spelled(value, number))
             for number, value in new.items()
@@ -189,7 +190,7 @@ def read(source: Source) -> TextFile:
         replace(head, stride=stride, grid=options.size and grid_at(options.size, stride))
         for head, stride in zip(_heads(config, found, layout), strides, strict=True)
     )
-    differ = any(not np.array_equal(each.values, found.values) for each in sets)
+    differ = any(not np.array_equal(other.values, found.values) for other in sets)
     refusal = _ambiguity(source.path, sets) if differ else None
     if options.units == "cells" and layout.units != "cells":
         refusal = ConfigError(f"Anchors in grid cells need strides. Pass {option('strides')}.", source.path, found.line)
@@ -273,9 +274,9 @@ def _chosen(config: TextFile, target: Target) -> list[Held]:
             hint = f"Pass {option('units')}. Cells need strides, and shares of the input size cannot be read."
             raise ConfigError(f"{what} {hint}", config.path, found.line)
         held.append(Held(found, layout))
-    if not all(same_rows(each.rows, held[0].rows) for each in held):
+    if not all(same_rows(one.rows, held[0].rows) for one in held):
         raise _ambiguity(config.path, sets)
-    if not held and any(len(each.found.numbers) in target.counts and not each.found.row_length for each in config.held):
+    if not held and any(len(one.found.numbers) in target.counts and not one.found.row_length for one in config.held):
         what = "These numbers may be anchors, but they do not grow from head to head."
         raise ConfigError(f"{what} If they are, give {config.path}:{config.held[0].found.line}.", config.path)
     return held

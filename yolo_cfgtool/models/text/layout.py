@@ -67,11 +67,12 @@ class Target:
         """Yield the known anchors in every order and unit."""
         if self.has_odd_masks:
             yield KnownRows([self.listed], [SLACK])
-        for rows in self.known_rows() if sum(self.slots) > 2 else ():
-            for layout in self.layouts(2 * sum(self.slots), None, follows_masks=False):
-                step = 1 if layout.is_finest_first else -1
-                scaled = [row / scale for row, scale in zip(rows, layout.scales, strict=True)]
-                yield KnownRows(scaled[::step], [SLACK / scale.max() for scale in layout.scales][::step])
+        if sum(self.slots) > 2:
+            for rows in self.known_rows():
+                for layout in self.layouts(2 * sum(self.slots), None, follows_masks=False):
+                    step = 1 if layout.is_finest_first else -1
+                    scaled = [row / scale for row, scale in zip(rows, layout.scales, strict=True)]
+                    yield KnownRows(scaled[::step], [SLACK / scale.max() for scale in layout.scales][::step])
 
     def layouts(self, count: int, units: Units | None, follows_masks: bool) -> Iterator[Layout]:
         """Yield the ways in which so many numbers can be held, the most usual first."""
@@ -81,10 +82,11 @@ class Target:
         for unit in [unit for unit in scales if units in (None, unit)]:
             if follows_masks and unit == "pixels" and self.has_odd_masks and count == self.listed.size:
                 yield Layout(self.masks, scales[unit], unit, True)
-            for step in (1, -1)[: len(self.heads)] if count == 2 * sum(self.slots) else ():
-                ends = itertools.accumulate(self.slots[::step])
-                masks = [tuple(range(end - size, end)) for end, size in zip(ends, self.slots[::step], strict=True)]
-                yield Layout(masks[::step], scales[unit], unit, step == 1)
+            if count == 2 * sum(self.slots):
+                for step in (1, -1)[: len(self.heads)]:
+                    ends = itertools.accumulate(self.slots[::step])
+                    masks = [tuple(range(end - size, end)) for end, size in zip(ends, self.slots[::step], strict=True)]
+                    yield Layout(masks[::step], scales[unit], unit, step == 1)
 
 
 def same_rows(one: Sequence[Floats], other: Sequence[Floats]) -> bool:
@@ -99,8 +101,9 @@ def layout_of(found: AnchorSet, target: Target, units: Units | None) -> Layout |
     layouts = list(
         target.layouts(values.size, units, follows_masks=not is_applied or values.size > 2 * sum(target.slots))
     )
-    for rows in target.known_rows()[:1] if target.has_odd_masks else ():
-        layouts.sort(key=lambda layout: not same_rows(layout.rows(values), rows))
+    if target.has_odd_masks:
+        for rows in target.known_rows()[:1]:
+            layouts.sort(key=lambda layout: not same_rows(layout.rows(values), rows))
     if not target.has_odd_masks:
         for rows, layout in itertools.product(target.known_rows(), layouts):
             if same_rows(layout.rows(values), rows):

@@ -83,11 +83,14 @@ def shaped_sets(scan: Scan, count: int, row_length: int) -> Iterator[AnchorSet]:
     for length in dict.fromkeys((count, row_length, 2)):
         lists = [found for found in scan.numbers if len(found.items) == length and found.owner.meaning != "other"]
         step = count // length
-        for start in range(len(lists) - step + 1) if count % length == 0 else ():
-            series = lists[start : start + step]
-            is_whole_statement = all(each.owner is not series[0].owner for each in lists[max(start - 1, 0) : start])
-            if is_whole_statement and (length > 2 or series[0].owner is series[-1].owner):
-                yield from _sets_of(series, count)
+        if count % length == 0:
+            for start in range(len(lists) - step + 1):
+                series = lists[start : start + step]
+                is_whole_statement = all(
+                    earlier.owner is not series[0].owner for earlier in lists[max(start - 1, 0) : start]
+                )
+                if is_whole_statement and (length > 2 or series[0].owner is series[-1].owner):
+                    yield from _sets_of(series, count)
 
 
 def _with_sides_joined(lists: Sequence[FlatList]) -> Iterator[FlatList]:
@@ -168,10 +171,13 @@ def mask_sets(scan: Scan, slots: Sequence[int]) -> list[tuple[int, frozenset[tup
         if meaning_of(name) == "masks" and is_indices and len(found.items) in (*slots, sum(slots)):
             groups[stem_of(name)] += found.items
     sets = []
-    for numbers in groups.values() if len(set(slots)) == 1 and slots[0] > 1 else ():
-        for start in range(0, len(numbers) if len(numbers) % sum(slots) == 0 else 0, sum(slots)):
-            rows = np.reshape([int(number.value) for number in numbers[start : start + sum(slots)]], (len(slots), -1))
-            sets.append((numbers[start].line, frozenset(map(tuple, rows.tolist()))))
+    if len(set(slots)) == 1 and slots[0] > 1:
+        for numbers in groups.values():
+            for start in range(0, len(numbers) if len(numbers) % sum(slots) == 0 else 0, sum(slots)):
+                rows = np.reshape(
+                    [int(number.value) for number in numbers[start : start + sum(slots)]], (len(slots), -1)
+                )
+                sets.append((numbers[start].line, frozenset(map(tuple, rows.tolist()))))
     return sets
 
 

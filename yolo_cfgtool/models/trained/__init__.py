@@ -38,14 +38,14 @@ def model_config(
     source.limit_anchors(sum(len(head.anchors) for head in heads), None)
     values = np.concatenate([head.anchors for head in heads])
     strides = source.strides([(head.stride, head.stride) if head.stride else None for head in heads])
-    if not ((np.abs(values) <= limits.PIXELS).all() and all(1 <= each[0] <= limits.PIXELS for each in strides if each)):
-        raise ConfigError("its anchors or strides are no sizes; export the model again", source.path)
+    if not ((np.abs(values) <= limits.PIXELS).all() and all(1 <= pair[0] <= limits.PIXELS for pair in strides if pair)):
+        raise ConfigError("Its anchors or strides are no sizes. Export the model again.", source.path)
     if not all(0 <= (head.classes or 0) <= limits.CLASSES for head in heads) or not all(
         0 < side <= limits.PIXELS for side in size or ()
     ):
-        raise ConfigError("its class count or input size is out of range; export the model again", source.path)
+        raise ConfigError("Its class count or input size is out of range. Export the model again.", source.path)
     is_size_assumed = not (source.options.size or size)
-    size, warnings = rounded_size(source.options.size or size or DEFAULT_SIZE, [each and each[0] for each in strides])
+    size, warnings = rounded_size(source.options.size or size or DEFAULT_SIZE, [pair and pair[0] for pair in strides])
     fault = None
     if np.allclose(heads[0].anchors.ravel(), np.arange(heads[0].anchors.size)):
         fault = "The anchors are placeholders, as the model was trained with a count of anchors and --noautoanchor."

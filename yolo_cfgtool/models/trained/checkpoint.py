@@ -52,10 +52,10 @@ def read(source: Source) -> Config:
     path, opening = source.path, source.opening
     if opening.startswith(b"\x80"):
         raise ConfigError(
-            "is a checkpoint from before torch 1.6, or a bare pickle; save it again with a newer torch", path
+            "This is a checkpoint from before torch 1.6, or a bare pickle. Save it again with a newer torch.", path
         )
     if opening.startswith(b"version https://git-lfs"):
-        raise ConfigError("is a Git LFS pointer, not the model; run `git lfs pull`", path)
+        raise ConfigError("This is a Git LFS pointer, not the model. Run `git lfs pull`.", path)
     try:
         with open(path, "rb") as file, np.errstate(all="ignore"):
             archive = zipfile.ZipFile(cast("IO[bytes]", Bounded(file, path, sys.maxsize)))
@@ -64,10 +64,10 @@ def read(source: Source) -> Config:
             return _read_model(_Archive(archive, path), source)
     except OverflowError:
         raise ConfigError(
-            f"its pickle is over the limit of {limits.PICKLE_STEPS:,} steps; check that this is the right file", path
+            f"Its pickle is over the limit of {limits.PICKLE_STEPS:,} steps. Check that this is the right file.", path
         ) from None
     except (OSError, *_MALFORMED):
-        raise ConfigError("is cut off, damaged or no checkpoint; fetch or save it again", path) from None
+        raise ConfigError("This is cut off, damaged or no checkpoint. Fetch or save it again.", path) from None
 
 
 class _Archive:
@@ -86,15 +86,18 @@ class _Archive:
             return entry.read(count)
 
     def array(self, tensor: Any) -> Floats:
-        """A small tensor, or a list of numbers."""
+        """Read a small tensor, or a list of numbers."""
         if not isinstance(tensor, Stub):
             return np.array([float(value) for value in tensor[: limits.ANCHORS]])
         (storage,), offset, shape, steps = _tensor_args(tensor)[:4]
-        if not all(type(each) is int and 0 <= each < 2**31 for each in (offset, *shape, *steps)) or len(shape) > 8:
+        if (
+            not all(type(number) is int and 0 <= number < 2**31 for number in (offset, *shape, *steps))
+            or len(shape) > 8
+        ):
             raise ValueError
         if not 0 < math.prod(shape) <= 2 * limits.ANCHORS:
             raise ConfigError(
-                f"its anchors are none, or over the limit of {limits.ANCHORS}; check that this is the right file",
+                f"Its anchors are none, or over the limit of {limits.ANCHORS}. Check that this is the right file.",
                 self._path,
             )
         places = offset + np.tensordot(steps, np.indices(shape), 1).astype(int)
@@ -106,7 +109,7 @@ class _Archive:
 
 
 def _tensor_args(value: Any) -> list[Any]:
-    """Storage, offset, shape and steps; empty for anything but a tensor."""
+    """Return a tensor's storage, offset, shape and steps. The list is empty for anything else."""
     if isinstance(value, Stub) and value.name.startswith("_rebuild_parameter") and value.args:
         value = value.args[0]
     return value.args if isinstance(value, Stub) and value.name.startswith("_rebuild_tensor") and value.args else []
@@ -117,14 +120,17 @@ def _shape(value: Any) -> list[int]:
 
 
 def _members(value: Any) -> Members:
-    """A dict's items, or an object's attributes."""
+    """Return a dict's items, or an object's attributes."""
     if isinstance(value, Stub):
         return value.items or (value.state if isinstance(value.state, dict) else {})
     return value if isinstance(value, dict) else {}
 
 
 def _modules(model: Any) -> Iterator[tuple[str, Members]]:
-    """Each module's class and members, last first. A state dict gives one for each name that ends in `anchors`."""
+    """Yield each module's class and members, last first.
+
+    A state dict gives one for each name that ends in `anchors`.
+    """
     waiting, seen = [model], set()
     while waiting:
         module = waiting.pop()
@@ -140,8 +146,8 @@ def _modules(model: Any) -> Iterator[tuple[str, Members]]:
                 seen.add(id(children))
                 waiting += children.values()
         elif prefix := next((key[:-7] for key in reversed(list(members)) if str(key).endswith(".anchors")), None):
-            own = {key.removeprefix(prefix): value for key, value in members.items() if str(key).startswith(prefix)}
-            yield "Detect" if "ia.0.implicit" not in own else "IDetect", {**own, "_buffers": own}
+            buffers = {key.removeprefix(prefix): value for key, value in members.items() if str(key).startswith(prefix)}
+            yield "Detect" if "ia.0.implicit" not in buffers else "IDetect", {**buffers, "_buffers": buffers}
 
 
 def _read_model(archive: _Archive, source: Source) -> Config:
@@ -150,15 +156,16 @@ def _read_model(archive: _Archive, source: Source) -> Config:
     modules = list(_modules(model))
     # An anchor-free head may have `anchors` too, but those are cell centres, with two axes.
     found = next(
-        ((name, own) for name, own in modules if len(shape := _shape(own.get("anchors"))) == 3 and shape[2] == 2), None
+        ((name, item) for name, item in modules if len(shape := _shape(item.get("anchors"))) == 3 and shape[2] == 2),
+        None,
     )
     if found is None:
-        if any("reg_max" in own or "nc" in own for _, own in modules) or any(
+        if any("reg_max" in item or "nc" in item for _, item in modules) or any(
             ".dfl." in str(key) for key in _members(model)
         ):
-            raise AnchorFreeError("is an anchor-free model; there is nothing to read", source.path)
+            raise AnchorFreeError("This is an anchor-free model. There is nothing to read.", source.path)
         raise ConfigError(
-            "holds no head with anchors; give a checkpoint of YOLOv5, YOLOv7 or a fork of them", source.path
+            "This holds no head with anchors. Give a checkpoint of YOLOv5, YOLOv7 or a fork of them.", source.path
         )
 
     name, head = found
@@ -174,16 +181,16 @@ def _read_model(archive: _Archive, source: Source) -> Config:
     expected = cells if strides is None else cells * strides[:, None, None]
     rows, (classes, decoding) = expected if pixels is None else pixels, _layout(name, head, cells.shape[1])
     heads = [
-        TrainedHead(own, stride, classes, decoding, in_cells=strides is None and pixels is None)
-        for own, stride in zip(rows, [None] * len(rows) if strides is None else strides.tolist(), strict=True)
+        TrainedHead(item, stride, classes, decoding, in_cells=strides is None and pixels is None)
+        for item, stride in zip(rows, [None] * len(rows) if strides is None else strides.tolist(), strict=True)
     ]
     side = _members(top.get("opt")).get("imgsz")
     trainer = likely_trainer([*(other for other, _ in modules), name])
     size, names = (side, side) if type(side) is int else None, _members(model).get("names")
     config = model_config(source, "checkpoint", name, heads, size, trainer, names)
     if strides is not None and not np.allclose(rows, expected, rtol=0.01):
-        what = "its loss used other anchors on these heads than its inference does, so its boxes are off"
-        warning = ANCHOR_ORDER.notice(what, "retrain with the finest head first, or with --noautoanchor")
+        what = "The model's loss used other anchors on these heads than its inference does, so its boxes are off."
+        warning = ANCHOR_ORDER.notice(what, "Retrain with the finest head first, or with --noautoanchor.")
         return replace(config, warnings=(*config.warnings, warning))
     return config
 
@@ -195,7 +202,7 @@ def _implied_strides(pixels: Floats, cells: Floats) -> Floats | None:
 
 
 def _layout(name: str, head: Members, slots: int) -> tuple[int | None, Decoding]:
-    """A state dict has no counts, but its convolutions' shapes tell."""
+    """Return the class count and the decoding. A state dict has no counts, but its convolutions' shapes give them."""
     entries = head.get("no") or next(iter(_shape(head.get("m.0.weight"))), 0) // slots
     masks = head.get("nm") or next(iter(_shape(head.get("proto.cv3.conv.weight"))), 0)
     classes = head.get("nc", entries - 5 - masks if entries else None)

@@ -29,7 +29,10 @@ class Stub:
 
 
 def load(data: bytes, most_steps: int = limits.PICKLE_STEPS) -> Any:
-    """Sequences and sets become lists. Raises ValueError, LookupError, TypeError or AttributeError if malformed."""
+    """Unpickle without importing or calling anything. Sequences and sets become lists.
+
+    Malformed data raises ValueError, LookupError, TypeError or AttributeError.
+    """
     stack: list[Any] = []
     marks: list[int] = []
     memo: dict[Any, Any] = {}

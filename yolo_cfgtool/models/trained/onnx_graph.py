@@ -22,12 +22,12 @@ class Graph:
         self.nodes = list(model.graph.node)
         self.makers = {name: node for node in self.nodes for name in node.output}
         self._stored = {tensor.name: tensor for tensor in model.graph.initializer}
-        self.image = next(each for each in model.graph.input if each.name not in self._stored)
-        self.outputs = [dimensions(each) for each in model.graph.output]
+        self.image = next(value for value in model.graph.input if value.name not in self._stored)
+        self.outputs = [dimensions(value) for value in model.graph.output]
         self._constants: dict[str, Floats | None] = {}
 
     def constant(self, name: str, depth: int = 0) -> Floats | None:
-        """A tensor's values, before any broadcast, if they do not depend on the image."""
+        """Return a tensor's values before any broadcast, if they do not depend on the image."""
         if name not in self._constants:
             self._constants[name] = None if depth > _DEEPEST else self._fold(name, depth + 1)
         return self._constants[name]
@@ -56,21 +56,21 @@ class Graph:
         )
 
     def numbers(self, node: onnx.NodeProto, position: int, name: str) -> list[float]:
-        """What older operator sets give as an attribute, and newer ones as an input."""
+        """Return what older operator sets give as an attribute, and newer ones as an input."""
         values = self.constant(node.input[position]) if position < len(node.input) else None
         return list(attribute(node, name, [])) if values is None else values.ravel()[:64].tolist()
 
     def ancestry(self, name: str) -> list[onnx.NodeProto]:
-        """The nodes that make a tensor, nearest first, back to the convolution before it."""
+        """Return the nodes that make a tensor, nearest first, back to the convolution before it."""
         nodes: list[onnx.NodeProto] = []
         while name in self.makers and len(nodes) < 4 * _DEEPEST and not (nodes and nodes[-1].op_type == "Conv"):
             nodes.append(self.makers[name])
-            name = next((each for each in nodes[-1].input if self.constant(each) is None), "")
+            name = next((source for source in nodes[-1].input if self.constant(source) is None), "")
         return nodes
 
     @cached_property
     def strides(self) -> dict[str, float]:
-        """Of each tensor that is known to be a map of the image, along its width."""
+        """The stride along the width, for each tensor that is known to be a map of the image."""
         strides = {self.image.name: 1.0}
         for node in self.nodes:
             known = next((strides[name] for name in node.input if name in strides), None)
@@ -96,9 +96,9 @@ class Graph:
 
 
 def attribute(node: onnx.NodeProto, name: str, default: Any) -> Any:
-    return next((onnx.helper.get_attribute_value(each) for each in node.attribute if each.name == name), default)
+    return next((onnx.helper.get_attribute_value(entry) for entry in node.attribute if entry.name == name), default)
 
 
 def dimensions(value: onnx.ValueInfoProto) -> list[int]:
-    """0 for one that is dynamic."""
-    return [each.dim_value for each in value.type.tensor_type.shape.dim]
+    """Return a tensor's shape, with 0 for a dynamic axis."""
+    return [axis.dim_value for axis in value.type.tensor_type.shape.dim]

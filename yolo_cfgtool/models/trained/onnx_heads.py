@@ -43,7 +43,7 @@ def read_heads(source: Source) -> Config:
         message = "Its external data is missing or cannot be read. Put that file beside it, under its original name."
         raise ConfigError(message, source.path) from None
     except (DecodeError, StopIteration, ValueError, TypeError, LookupError, ArithmeticError):
-        raise ConfigError("is cut off, damaged or no ONNX model; fetch or export it again", source.path) from None
+        raise ConfigError("This is cut off, damaged or no ONNX model. Fetch or export it again.", source.path) from None
     height, width = [*dimensions(graph.image)[2:], 0, 0][:2]
     size = (width, height) if width and height else None
     names = _names(model)
@@ -53,7 +53,8 @@ def read_heads(source: Source) -> Config:
         raise unreadable_model("a quantised ONNX model", source.path)
     if not found:
         raise AnchorFreeError(
-            "is anchor-free, or does not decode as YOLOv5 and YOLOv7 do; there are no anchors to read", source.path
+            "This is anchor-free, or does not decode as YOLOv5 and YOLOv7 do. There are no anchors to read.",
+            source.path,
         )
     trainer = YOLOV5 if found[0][1] else YOLOV7
     config = model_config(source, "onnx", "Detect", [head for head, _ in found], size, trainer, names)
@@ -97,7 +98,7 @@ def _raw_heads(source: Source, graph: Graph, size: Size | None, names: object) -
 
 
 def _head(node: onnx.NodeProto, graph: Graph) -> tuple[TrainedHead, bool] | None:
-    """The head whose sizes this node gives, and whether it doubles the logistic first, as YOLOv5 does."""
+    """Return the head whose sizes this node gives, and whether it doubles the logistic first, as YOLOv5 does."""
     name, anchors = _times_constant(node, graph)
     if anchors is None or anchors.shape[-1:] != (2,):
         return None
@@ -106,14 +107,14 @@ def _head(node: onnx.NodeProto, graph: Graph) -> tuple[TrainedHead, bool] | None
         return None
     name, before = _unscaled(square.input[0], graph)
     ancestry = graph.ancestry(name)
-    if not any(each.op_type == "Sigmoid" for each in ancestry):
+    if not any(earlier.op_type == "Sigmoid" for earlier in ancestry):
         return None
 
     if anchors.ndim >= 4:  # slots, rows, columns and sides
         rows = anchors.reshape(anchors.shape[-4], -1, 2)[:, 0]
     else:
         rows = anchors.reshape(-1, 2)[np.sort(np.unique(anchors.reshape(-1, 2), axis=0, return_index=True)[1])]
-    shapes = (graph.numbers(each, 1, "shape") for each in reversed(ancestry) if each.op_type == "Reshape")
+    shapes = (graph.numbers(earlier, 1, "shape") for earlier in reversed(ancestry) if earlier.op_type == "Reshape")
     layout = next((shape for shape in shapes if len(shape) == 5), None)  # batch, slots, entries, rows and columns
     width = dimensions(graph.image)[-1]
     stride = width / layout[4] if layout and layout[4] > 0 and width else graph.strides.get(ancestry[-1].output[0])
@@ -122,14 +123,15 @@ def _head(node: onnx.NodeProto, graph: Graph) -> tuple[TrainedHead, bool] | None
 
 
 def _times_constant(node: onnx.NodeProto | None, graph: Graph) -> tuple[str, Floats | None]:
-    for name, other in permutations(node.input) if node and node.op_type == "Mul" and len(node.input) == 2 else ():
-        if graph.constant(name) is None and (factor := graph.constant(other)) is not None:
-            return name, factor
+    if node and node.op_type == "Mul" and len(node.input) == 2:
+        for name, other in permutations(node.input):
+            if graph.constant(name) is None and (factor := graph.constant(other)) is not None:
+                return name, factor
     return "", None
 
 
 def _unscaled(name: str, graph: Graph) -> tuple[str, float]:
-    """The tensor before a plain factor, and that factor."""
+    """Return the tensor before a multiplication by one number, and that number."""
     earlier, factor = _times_constant(graph.makers.get(name), graph)
     return (earlier, float(factor.item())) if factor is not None and factor.size == 1 else (name, 1.0)
 
@@ -146,8 +148,8 @@ def _classes(ancestry: Sequence[onnx.NodeProto], entries: int, graph: Graph) -> 
             scores = 3 + (sizes[2] == 1)  # objectness may be split off on its own
             return int(sum(sizes[2:scores])) - 1, Decoding(extra_entries=int(sum(sizes[scores:])))
     # Older exports slice. One that slices the entries after the first class has landmarks or keypoints there.
-    own = {name for node in ancestry[:-1] for name in node.output}
-    slices = (node for node in graph.nodes if node.op_type == "Slice" and node.input[0] in own)
+    outputs = {name for node in ancestry[:-1] for name in node.output}
+    slices = (node for node in graph.nodes if node.op_type == "Slice" and node.input[0] in outputs)
     if entries < 6 or any(
         5 < edge < entries
         for node in slices

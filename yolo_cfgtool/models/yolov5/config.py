@@ -115,7 +115,7 @@ def read(source: Source) -> YamlConfig:
 
 
 def _check_modules(model: ModelFile, trainer: YoloV5, source: Source) -> None:
-    for layer in {each.module: each for each in reversed(model.layers)}.values():
+    for layer in {row.module: row for row in reversed(model.layers)}.values():
         if (owner := module_owner(layer.module)) not in (None, trainer) and owner:
             what = f"{trainer.title} has no module {excerpt(layer.module)}."
             hint = f"Pass {option('trainer', owner.name)}, unless you use a fork that has it."
@@ -137,14 +137,17 @@ def _row_count(anchors: Entry) -> int:
 
 
 def _strides(model: ModelFile, anchors: Entry, trainer: YoloV5, source: Source) -> list[float | None]:
-    """One per head. A fork's head need not have one per input."""
+    """Return each head's stride. A fork's last layer need not have one head for each input."""
     module = model.head.module
     strides = layer_strides(model.layers, model.data.get("depth_multiple"), trainer, source)[len(model.layers) - 1 :]
     strides = strides[: max(len(strides) // module_kind(module).inputs_per_head, 1)]
     count = _row_count(anchors) or len(source.options.strides or strides)
     if module not in YAML_HEADS and (count != len(strides) or source.options.strides):
         strides = [None] * count
-    return [pair[0] if pair else None for pair in source.strides([(each, each) if each else None for each in strides])]
+    return [
+        pair[0] if pair else None
+        for pair in source.strides([(stride, stride) if stride else None for stride in strides])
+    ]
 
 
 def _read_classes(model: ModelFile, source: Source) -> int:

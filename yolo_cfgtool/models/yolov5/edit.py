@@ -26,14 +26,16 @@ _REST_OF_LINE = re.compile(r"[^\r\n]*")
 
 
 def rewrite(config: Config, trainer: YoloV5, anchors: Sequence[Floats] | None, classes: int | None) -> str:
-    """`anchors` holds a row for each input of the head, in their order. None leaves a thing as it is."""
+    """Return the text with new anchors, a row for each input of the head, and new classes. None leaves a value."""
     model, edits = ModelFile(config.text, config.path), []
     if anchors is not None and model.anchors:
-        if len({len(own) for own in anchors}) > 1:
-            raise ConfigError("a yaml needs as many anchors on each head, which these are not", config.path)
+        if len({len(head_anchors) for head_anchors in anchors}) > 1:
+            raise ConfigError(
+                "A yaml needs the same number of anchors on each head, which these do not have.", config.path
+            )
         if builder_reverses(anchors, [head.stride[0] if head.stride else None for head in config.heads], trainer):
             anchors = anchors[::-1]  # YOLOv7 judges by two single anchors, and will turn these rows back
-        rows = [[float(format_number(value)) for value in own.ravel().tolist()] for own in anchors]
+        rows = [[float(format_number(value)) for value in head_anchors.ravel().tolist()] for head_anchors in anchors]
         edits += _anchor_edits(config, model, model.anchors, rows)
         if isinstance(model.anchors.value, list):
             model.anchors.value[:] = rows  # in place, so that aliases of it follow
@@ -50,13 +52,13 @@ def rewrite(config: Config, trainer: YoloV5, anchors: Sequence[Floats] | None, c
     except ConfigError:
         as_intended = False
     if not as_intended:
-        what = "the edit would change more than `anchors` and `nc`, so nothing was written"
-        raise WriteError(f"{what}; write both as plain values, without aliases", config.path)
+        what = "The edit would change more than `anchors` and `nc`, so nothing was written"
+        raise WriteError(f"{what}. Write both as plain values, without aliases.", config.path)
     return text
 
 
 def _number_spans(config: Config, entry: Entry) -> list[list[Span]]:
-    """Row by row, where the grammar finds the numbers. PyYAML must have found them at the same places."""
+    """Find the numbers row by row with the grammar. PyYAML must have found them at the same places."""
     start, nested = entry.node.start_mark.index, isinstance(entry.value, list)
     nodes = [row.value for row in entry.node.value] if nested else [[entry.node]]
     try:
@@ -69,7 +71,7 @@ def _number_spans(config: Config, entry: Entry) -> list[list[Span]]:
         for row in cast("list[list[Token]]", rows)
     ]
     if [[span.end for span in row] for row in spans] != [[node.end_mark.index for node in row] for row in nodes]:
-        raise ConfigError("this value cannot be edited in place; write it as plain numbers", config.path, entry.line)
+        raise ConfigError("This value cannot be edited in place. Write it as plain numbers.", config.path, entry.line)
     return spans
 
 
@@ -88,12 +90,12 @@ def _anchor_edits(config: Config, model: ModelFile, entry: Entry, rows: list[lis
 
 
 def _only_comments(gap: str) -> str:
-    """What stays of the text before a number that goes: nothing, unless it holds a comment."""
+    """Return what stays of the text before a number that is removed. That is only its comments."""
     return re.sub(r"(#[^\r\n]*)|[,-]", lambda match: match[1] or "", gap) if "#" in gap else ""
 
 
 def _appended(text: str, end: int, gaps: Sequence[Span], values: Sequence[float]) -> Edit:
-    """More pairs at the end of a row, spaced as the row's first ones are."""
+    """Add pairs at the end of a row, spaced as the row's first ones are."""
     styles = [_COMMENT.sub("", text[gap.start : gap.end]) for gap in gaps[:2]]
     if "-" in styles[0]:  # one number per line: the last one keeps its comment
         end = _end_of_line(text, end)
@@ -106,7 +108,7 @@ def _end_of_line(text: str, position: int) -> int:
 
 
 def _fresh_rows(text: str, model: ModelFile, entry: Entry, rows: list[list[float]]) -> Edit:
-    """Rows in place of a count or a broken list. Its comments stay."""
+    """Write rows in place of a count or a broken list. Its comments stay."""
     written = [f"[{join_numbers(row, ',', ', ')}]" for row in rows]
     start, end = entry.node.start_mark.index, end_of(entry.node)
     if entry.key is None or getattr(model.root, "flow_style", False):

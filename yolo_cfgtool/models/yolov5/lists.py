@@ -49,11 +49,9 @@ def inserted(text: str, before: yaml.Node, items: Sequence[tuple[str, str]], hea
     if opening.strip() in ("", "-"):
         indent = opening.removesuffix(opening.lstrip())
         above = [indent + heading] if heading else []
-        return Edit(
-            line.start, line.start, "".join(each + ending for each in above + [opening + each for each in lines])
-        )
+        return Edit(line.start, line.start, "".join(row + ending for row in above + [opening + row for row in lines]))
     if not heading and not any(comment for _, comment in items) and not is_block:
-        return Edit(start, start, "".join(f"{each} " for each in lines))
+        return Edit(start, start, "".join(f"{row} " for row in lines))
     indent = " " * (len(opening) - 2) + "- " if is_block else " " * len(opening)
     above = [f" {heading}"] if heading else []
-    return Edit(start, start, "".join(each + ending + indent for each in above + lines))
+    return Edit(start, start, "".join(row + ending + indent for row in above + lines))

@@ -68,7 +68,7 @@ class ModelFile:
         return Entry(self.data[key], nodes[1], nodes[0], self.data, key) if nodes and key in self.data else None
 
     def _argument(self, index: int, kind: type) -> Entry | None:
-        """A literal in place of the word `nc` or `anchors` is used instead of the top-level key."""
+        """Return a literal that the head has in place of the word `nc` or `anchors`. It overrides the top-level key."""
         args = self.head.args
         if len(args) < 2 or type(args[index]) is not kind or not (args[1] == "anchors" or _is_rows(args[1])):
             return None

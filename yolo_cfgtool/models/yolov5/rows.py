@@ -80,7 +80,7 @@ def _leaves(node: yaml.Node, value: Any) -> Iterator[tuple[yaml.Node, Any]]:
 
 
 def builder_reverses(rows: Sequence[Anchors], strides: Sequence[float | None], trainer: YoloV5) -> bool:
-    """The trainer's order check: it turns the rows over if their sizes run against the strides. It never sorts."""
+    """Tell whether the trainer reverses the rows, because their sizes run against the strides. It never sorts them."""
     if not (len(rows) and strides[0] and strides[-1]):
         return False
     first, last = (rows[0][:1], rows[-1][-1:]) if trainer.orders_by_one_anchor else (rows[0], rows[-1])

@@ -69,13 +69,15 @@ def layer_strides(
             source.report(
                 UNKNOWN_LAYER, line_of(layer.node), what, hint, spoils_training=not layer.module.startswith("nn.")
             )
-        own = (
+        stride_here = (
             round(inputs[0].factor * factor ** _repeats(layer, depth_multiple), 9)
             if factor and inputs and not clash
             else 0
         )
         strides.append(
-            _Stride(own, inputs[0].unknown) if 1 / _LARGEST <= own <= _LARGEST else _Stride(1, frozenset([index]))
+            _Stride(stride_here, inputs[0].unknown)
+            if 1 / _LARGEST <= stride_here <= _LARGEST
+            else _Stride(1, frozenset([index]))
         )
     strides += _inputs(layers[-1], strides, report)
     return [None if stride.unknown else stride.factor for stride in strides]
@@ -107,7 +109,7 @@ def _factor(layer: Layer, trainer: YoloV5) -> float | None:
 
 
 def _repeats(layer: Layer, depth_multiple: object) -> int:
-    """How often the module applies its stride. Past 32 times, no stride is plausible anyway."""
+    """Count how often the module applies its stride. Past 32 times, no stride is plausible anyway."""
     if layer.module == "DownC" or type(layer.repeats) is not int or layer.repeats <= 1:
         return 1
     depth = depth_multiple if isinstance(depth_multiple, int | float) and 0 <= depth_multiple < _LARGEST else 1

@@ -17,7 +17,10 @@ class Dialect:
 
 
 def _keys(in_any_layer: str, sections: Mapping[str, str]) -> dict[str, frozenset[str]]:
-    return {name: frozenset(f"{own} {in_any_layer * (name != 'net')}".split()) for name, own in sections.items()}
+    return {
+        name: frozenset(f"{section_keys} {in_any_layer * (name != 'net')}".split())
+        for name, section_keys in sections.items()
+    }
 
 
 _NET = """B1 B2 adam angle aspect batch burn_in channels decay eps exposure gamma height hue inputs learning_rate

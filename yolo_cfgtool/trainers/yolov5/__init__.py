@@ -130,5 +130,5 @@ def likely_trainer(modules: Sequence[str]) -> YoloV5:
     """Guess the trainer of a model from its head, which is the last module, or else from its other modules."""
     if owner := module_owner(modules[-1]):
         return owner
-    owners = {owner for module in set(modules) if (owner := module_owner(module))}
-    return owners.pop() if len(owners) == 1 else YOLOV5
+    image_of_box = {owner for module in set(modules) if (owner := module_owner(module))}
+    return image_of_box.pop() if len(image_of_box) == 1 else YOLOV5

@@ -54,7 +54,7 @@ class YamlLoader:
         self._title, self._rules = title, rules
 
     def read_description(self, project: Project, classes: int | None) -> Project:
-        """The config's `classes` are only a default, which the data replaces."""
+        """Read a data yaml. The config's `classes` are only a default, which the data replaces."""
         path = project.path
         try:
             root, data = safe_yaml.load(project.text(path), path, LabelError)

@@ -61,17 +61,18 @@ def size_chart(sizes: Floats, config: Config) -> Markup:
         shapes.append(fill("label", align="middle", x=_LEFT + offset, y=_TOP + _SIDE + 14, text=2**octave))
         shapes.append(fill("label", align="end", x=_LEFT - 5, y=_TOP + _SIDE - offset + 4, text=2**octave))
     scales = scales_of(config.heads)
-    for rank, band in enumerate(bands_of(config.heads, "stride")) if scales else ():
-        reach = 2 * math.log2(band.high) / octaves  # equal areas lie on a falling line
-        if reach < 2:
-            low, high = _SIDE * max(reach - 1, 0), _SIDE * min(reach, 1)
-            shapes.append(
-                fill("band_edge", x1=_LEFT + low, y1=_TOP + _SIDE - high, x2=_LEFT + high, y2=_TOP + _SIDE - low)
+    if scales:
+        for rank, band in enumerate(bands_of(config.heads, "stride")):
+            reach = 2 * math.log2(band.high) / octaves  # equal areas lie on a falling line
+            if reach < 2:
+                low, high = _SIDE * max(reach - 1, 0), _SIDE * min(reach, 1)
+                shapes.append(
+                    fill("band_edge", x1=_LEFT + low, y1=_TOP + _SIDE - high, x2=_LEFT + high, y2=_TOP + _SIDE - low)
+                )
+            text = f"stride {(scales or [])[band.heads[0]]:g}: " + (
+                f"to {band.high:g} px" if band.high < math.inf else "the rest"
             )
-        text = f"stride {(scales or [])[band.heads[0]]:g}: " + (
-            f"to {band.high:g} px" if band.high < math.inf else "the rest"
-        )
-        shapes.append(fill("label", align="", x=_LEFT + 6, y=_TOP + _SIDE - 8 - 14 * rank, text=text))
+            shapes.append(fill("label", align="", x=_LEFT + 6, y=_TOP + _SIDE - 8 - 14 * rank, text=text))
     for anchor in (anchor for head in config.heads for anchor in head.anchors or ()):
         x, y = (_SIDE * share(np.array(anchor))).tolist()
         shapes.append(fill("anchor", x=_LEFT + x, y=_TOP + _SIDE - y, title=f"anchor {anchor[0]:.4g}, {anchor[1]:.4g}"))

@@ -42,20 +42,20 @@ class Choice(NamedTuple):
 
 def choose(dataset: Dataset, problems: Sequence[Problem], sizes: Floats) -> Choice:
     """Choose what to show. `sizes` are those of the boxes at the network's input."""
-    owners, areas = dataset.boxes.image_index, sizes[:, 0] * sizes[:, 1]
+    image_of_box, areas = dataset.boxes.image_index, sizes[:, 0] * sizes[:, 1]
     cards = {card.image: card for card in _with_problems(dataset, problems)}
-    counts = np.bincount(owners, minlength=len(dataset))
+    counts = np.bincount(image_of_box, minlength=len(dataset))
     by_area = np.argsort(areas, kind="stable")
     extremes = {
-        "smallest box": _first_images(owners[by_area]),
-        "largest box": _first_images(owners[by_area[::-1]]),
+        "smallest box": _first_images(image_of_box[by_area]),
+        "largest box": _first_images(image_of_box[by_area[::-1]]),
         "most boxes": [
             image for image in np.argsort(-counts, kind="stable")[:_OF_EACH_EXTREME].tolist() if counts[image] > 1
         ],
     }
-    each = min(_OF_EACH_EXTREME, max(len(dataset) // 10, 1))
+    per_extreme = min(_OF_EACH_EXTREME, max(len(dataset) // 10, 1))
     for why, images in extremes.items():
-        for image in images[:each]:
+        for image in images[:per_extreme]:
             cards.setdefault(image, Card(image, why))
     random = np.random.default_rng(0)
     sample = (image for image in random.permutation(len(dataset))[: 2 * _CARDS].tolist() if image not in cards)
@@ -64,13 +64,13 @@ def choose(dataset: Dataset, problems: Sequence[Problem], sizes: Floats) -> Choi
 
     is_shown = np.zeros(len(dataset), bool)
     is_shown[list(cards)] = True
-    small = by_area[is_shown[owners[by_area]] & (areas[by_area] < _SMALL_SIDE**2)]
-    small = small[np.sort(np.unique(owners[small], return_index=True)[1])][:_SMALL_BOXES]
+    small = by_area[is_shown[image_of_box[by_area]] & (areas[by_area] < _SMALL_SIDE**2)]
+    small = small[np.sort(np.unique(image_of_box[small], return_index=True)[1])][:_SMALL_BOXES]
     return Choice(list(cards.values()), _crops(dataset, is_shown, random), small.tolist())
 
 
-def _first_images(owners: Ints) -> list[int]:
-    return list(dict.fromkeys(owners[:10_000].tolist()))[:_OF_EACH_EXTREME]
+def _first_images(image_of_box: Ints) -> list[int]:
+    return list(dict.fromkeys(image_of_box[:10_000].tolist()))[:_OF_EACH_EXTREME]
 
 
 def _with_problems(dataset: Dataset, problems: Sequence[Problem]) -> list[Card]:
@@ -80,15 +80,16 @@ def _with_problems(dataset: Dataset, problems: Sequence[Problem]) -> list[Card]:
     for problem in problems:
         by_path[problem.path.removeprefix(here)].append(problem)
     kinds: dict[tuple[str, str], list[Card]] = defaultdict(list)
-    for image, (path, label) in enumerate(zip(images.paths, images.label_paths, strict=True)) if problems else ():
-        found = by_path.get(path.removeprefix(here), [])
-        if label and images.has_own_label[image]:
-            found = found + by_path.get(label.removeprefix(here), [])
-        if found:
-            worst = min(found, key=lambda problem: problem.severity)
-            kinds[worst.severity, worst.code].append(Card(image, worst.code, found))
-        elif images.is_bad[image]:  # its problem stands at a list, or in a file of many images
-            kinds["error", ""].append(Card(image, "not loaded"))
+    if problems:
+        for image, (path, label) in enumerate(zip(images.paths, images.label_paths, strict=True)):
+            found = by_path.get(path.removeprefix(here), [])
+            if label and images.has_own_label[image]:
+                found = found + by_path.get(label.removeprefix(here), [])
+            if found:
+                worst = min(found, key=lambda problem: problem.severity)
+                kinds[worst.severity, worst.code].append(Card(image, worst.code, found))
+            elif images.is_bad[image]:  # its problem stands at a list, or in a file of many images
+                kinds["error", ""].append(Card(image, "not loaded"))
     cards: list[Card] = []
     for severity in ("error", "warning"):
         turns = itertools.zip_longest(*(found for (kind, _), found in kinds.items() if kind == severity))

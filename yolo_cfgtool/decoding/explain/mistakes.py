@@ -90,42 +90,48 @@ _SIGMOID_PARTS = {
 _USUAL_SCALES = (1, 2, 1.05, 1.1, 1.2)
 
 
-class Slip(NamedTuple):
+class Mistake(NamedTuple):
     change: dict[str, Any]  # to a Variant
     problem: Problem
 
 
-def usual_slips(evidence: Evidence) -> list[Slip]:
+def usual_mistakes(evidence: Evidence) -> list[Mistake]:
     """Return each mistake that is worth trying on these boxes."""
     scene = evidence.scene
-    return [*_formula_slips(scene), *_placement_slips(evidence), *_sigmoid_slips(scene), *_class_slips(evidence)]
+    return [
+        *_formula_mistakes(scene),
+        *_placement_mistakes(evidence),
+        *_sigmoid_mistakes(scene),
+        *_class_mistakes(evidence),
+    ]
 
 
-def _slip(rule: Rule, what: str, hint: str, **change: Any) -> Slip:
-    return Slip(change, rule.on_line(None, what, hint))
+def _mistake(rule: Rule, what: str, hint: str, **change: Any) -> Mistake:
+    return Mistake(change, rule.on_line(None, what, hint))
 
 
-def _formula_slips(scene: Scene) -> Iterator[Slip]:
+def _formula_mistakes(scene: Scene) -> Iterator[Mistake]:
     decodings = [head.decoding for head in scene.config.heads]
     scales = list(dict.fromkeys(decoding.scale_x_y for decoding in decodings))
     listed = ", ".join(f"{scale:g}" for scale in scales) + (" by head" if len(scales) > 1 else "")
     hint = f"Use (cell + s * sigmoid(t) - (s - 1) / 2) * stride, with s = {listed}."
     for scale in _USUAL_SCALES:
         if scales != [scale]:
-            yield _slip(SCALE_X_Y, f"Your centres are those of scale_x_y = {scale:g}.", hint, scale_x_y=scale)
+            yield _mistake(SCALE_X_Y, f"Your centres are those of scale_x_y = {scale:g}.", hint, scale_x_y=scale)
     if max(scales) > 1:
-        yield _slip(SCALE_X_Y, "Your centres leave out the term - (s - 1) / 2.", hint, recentres=False)
-    used, right = ("anchor * exp(t)", "anchor * (2 * sigmoid(t))^2")[:: 1 if decodings[0].formula.squared else -1]
-    yield _slip(SIZE_FORMULA, f"Your sizes are {used}.", f"Use {right}.", other_size_formula=True)
+        yield _mistake(SCALE_X_Y, "Your centres leave out the term - (s - 1) / 2.", hint, recentres=False)
+    exponential, squared = "anchor * exp(t)", "anchor * (2 * sigmoid(t))^2"
+    used, right = (exponential, squared) if decodings[0].formula.squared else (squared, exponential)
+    yield _mistake(SIZE_FORMULA, f"Your sizes are {used}.", f"Use {right}.", other_size_formula=True)
     hint = "Add the column to x, and the row to y."
-    yield _slip(TRANSPOSED, "Your boxes have row and column swapped.", hint, transposed=True)
+    yield _mistake(TRANSPOSED, "Your boxes have row and column swapped.", hint, transposed=True)
     hint = "Give centre x, centre y, width and height."
-    yield _slip(CORNERS, "Your rows hold two corners.", hint, columns="corners")
-    yield _slip(CORNERS, "Your rows start with the top left corner.", hint, columns="corner")
-    yield _slip(OBJECTNESS, "Your scores leave objectness out.", "Multiply them by it.", objectness=False)
+    yield _mistake(CORNERS, "Your rows hold two corners.", hint, columns="corners")
+    yield _mistake(CORNERS, "Your rows start with the top left corner.", hint, columns="corner")
+    yield _mistake(OBJECTNESS, "Your scores leave objectness out.", "Multiply them by it.", objectness=False)
 
 
-def _placement_slips(evidence: Evidence) -> Iterator[Slip]:
+def _placement_mistakes(evidence: Evidence) -> Iterator[Mistake]:
     scene = evidence.scene
     image, right = (int(scene.image[0]), int(scene.image[1])), scene.placement
     stretch, letterbox = (placement(scene.config, image, resize) for resize in get_args(Resize))
@@ -140,11 +146,11 @@ def _placement_slips(evidence: Evidence) -> Iterator[Slip]:
     }.items():
         if not any(np.allclose(other, known) for known in seen):
             seen.append(other)
-            yield _slip(LETTERBOX, what, hint, placement=other)
+            yield _mistake(LETTERBOX, what, hint, placement=other)
     if factor := _factor_of_centres(evidence):
         other = Placement(right.padding / factor, right.scale * factor)
         if not any(np.allclose(other, known, rtol=0.02, atol=0.02) for known in seen):
-            yield Slip({"placement": other}, wrong_input_size("centre and size", factor, factor, scene))
+            yield Mistake({"placement": other}, wrong_input_size("centre and size", factor, factor, scene))
 
 
 def _factor_of_centres(evidence: Evidence) -> float | None:
@@ -158,18 +164,18 @@ def _factor_of_centres(evidence: Evidence) -> float | None:
     return factor if factor > 0 and abs(factor - 1) > 0.02 else None
 
 
-def _sigmoid_slips(scene: Scene) -> Iterator[Slip]:
+def _sigmoid_mistakes(scene: Scene) -> Iterator[Mistake]:
     is_activated = any(head.activated for head in scene.values)
     for part, fields in _SIGMOID_PARTS.items():
         hint = "The outputs have passed it already." if is_activated else "Apply it once."
         twice = Sigmoids(**dict.fromkeys(fields, 2))
-        yield _slip(SIGMOID, f"The logistic function is applied twice to {part}.", hint, sigmoids=twice)
+        yield _mistake(SIGMOID, f"The logistic function is applied twice to {part}.", hint, sigmoids=twice)
         if not is_activated:
             what = f"The logistic function is not applied to {part}."
-            yield _slip(SIGMOID, what, "Apply it once.", sigmoids=Sigmoids(**dict.fromkeys(fields, 0)))
+            yield _mistake(SIGMOID, what, "Apply it once.", sigmoids=Sigmoids(**dict.fromkeys(fields, 0)))
 
 
-def _class_slips(evidence: Evidence) -> Iterator[Slip]:
+def _class_mistakes(evidence: Evidence) -> Iterator[Mistake]:
     """Try the classes next to the right ones, and any other offset that the best boxes have in common."""
     scene, common = evidence.scene, None
     for *_, score, class_id in evidence.boxes[np.argsort(-evidence.boxes[:, 4])[:8]].tolist():
@@ -178,4 +184,4 @@ def _class_slips(evidence: Evidence) -> Iterator[Slip]:
         common = offsets if common is None else common & offsets
     for offset in dict.fromkeys([1, -1, *sorted((common or set()) - {0}, key=abs)[:2]]):
         what = f"Each of your class ids is {abs(offset)} too {'high' if offset > 0 else 'low'}."
-        yield _slip(CLASS_INDEX, what, "Count from 0, at the first value after objectness.", class_offset=offset)
+        yield _mistake(CLASS_INDEX, what, "Count from 0, at the first value after objectness.", class_offset=offset)

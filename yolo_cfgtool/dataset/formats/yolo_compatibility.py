@@ -86,7 +86,7 @@ DUPLICATE_ROW = Rule(
     fixed="Removes the second row.",
 )
 
-Quirk = tuple[Rule, int]  # and its line
+Incompatibility = tuple[Rule, int]  # and its line
 
 _MESSAGES = {
     LABEL_BOM: ("The label starts with a byte order mark.", "Save it as plain UTF-8."),
@@ -103,13 +103,15 @@ _ONCE_PER_FILE = (REAL_CLASS, POLYGON, EMPTY_LINE)
 _ROUNDING = 0.01  # how far outside the image a coordinate may be, and still be meant to lie on its edge
 
 
-def quirk_problems(quirks: Sequence[Quirk], data: bytes, path: str, with_fixes: bool) -> list[Problem]:
-    """Turn the quirks of one label file into problems."""
-    first_lines = dict(reversed(quirks))
-    fixer = _Fixer(data, path, quirks) if with_fixes else None
+def incompatibility_problems(
+    incompatibilities: Sequence[Incompatibility], data: bytes, path: str, with_fixes: bool
+) -> list[Problem]:
+    """Turn the incompatibilities of one label file into problems."""
+    first_lines = dict(reversed(incompatibilities))
+    fixer = _Fixer(data, path, incompatibilities) if with_fixes else None
     return [
         rule.at(path, line, *_MESSAGES[rule], fix=fixer.fix(rule, line) if fixer else None)
-        for rule, line in quirks
+        for rule, line in incompatibilities
         if rule not in _ONCE_PER_FILE or first_lines[rule] == line
     ]
 
@@ -117,9 +119,9 @@ def quirk_problems(quirks: Sequence[Quirk], data: bytes, path: str, with_fixes: 
 class _Fixer:
     """Makes the fixes for one label file. They change only what is wrong."""
 
-    def __init__(self, data: bytes, path: str, quirks: Sequence[Quirk]) -> None:
+    def __init__(self, data: bytes, path: str, incompatibilities: Sequence[Incompatibility]) -> None:
         self._raw, self._text = data.decode("utf-8", "surrogateescape"), decode_text(data, path)
-        self._quirks, self._lines = quirks, line_spans(self._text)
+        self._incompatibilities, self._lines = incompatibilities, line_spans(self._text)
 
     def fix(self, rule: Rule, line: int) -> Fix | None:
         if rule is LABEL_BOM:
@@ -127,7 +129,7 @@ class _Fixer:
         if self._raw != self._text:  # offsets into the text would be wrong, so the encoding is fixed first
             return None
         if rule is REAL_CLASS:
-            ids = [self._fields(number)[0] for other, number in self._quirks if other is REAL_CLASS]
+            ids = [self._fields(number)[0] for other, number in self._incompatibilities if other is REAL_CLASS]
             return Fix("wrote whole class ids", tuple(Edit(*id_.span(), str(int(float(id_[0])))) for id_ in ids))
         if rule is DUPLICATE_ROW:
             start, _, end = self._lines[line - 1]
