@@ -10,8 +10,7 @@ from ...core.types import Size
 from ...core.wording import counted, format_number, format_size
 from ...trainers import TRAINERS
 from .head_phrases import cost_text, listed, unneeded_heads
-from .phrases import table
-from .shell import as_operand, flag_words
+from .phrases import as_operand, flag_words, table
 
 _CLASSES_SHOWN = 20
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from ...core.shell import command_line
-from .shell import as_operand, flag_words
+from .phrases import as_operand, flag_words
 from .show_report import place_lines, show_report
 
 if TYPE_CHECKING:

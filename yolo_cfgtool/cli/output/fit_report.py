@@ -21,15 +21,16 @@ from ...models.model import Config, TrainableConfig
 from .phrases import (
     METRIC_NAMES,
     anchors_of,
+    as_operand,
     assumptions,
     boxes_used,
     changed_parts,
+    flag_words,
     has_other_heads,
     size_of,
     stride_of,
     table,
 )
-from .shell import as_operand, flag_words
 
 if TYPE_CHECKING:
     from ...commands.update import Change

@@ -8,8 +8,7 @@ from ...core.shell import command_line
 from ...core.wording import counted, shortened
 from ...dataset.model import Reason
 from .head_phrases import changed_heads
-from .phrases import assumptions, table
-from .shell import as_operand
+from .phrases import as_operand, assumptions, table
 
 _REASONS: dict[Reason, str] = {
     "no-image": "The image was not found.",

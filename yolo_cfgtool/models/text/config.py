@@ -1,9 +1,7 @@
 """A source file or a setting of any kind, as a Config. It says little alone, and more beside a reference."""
 
-import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
 
 import numpy as np
 
@@ -12,15 +10,16 @@ from ...core.model import Head
 from ...core.problems import Edit, Problem, Rule
 from ...core.spans import apply_edits
 from ...core.types import Floats
-from ...core.wording import counted, excerpt, format_number, format_pairs, option
+from ...core.wording import format_number, option
 from ...trainers import TRAINERS, YOLOV5
-from ..deployment import NO_DECODING, Setting, whole_pixels
+from ..deployment import NO_DECODING, Setting
 from ..model import Config
 from ..sizes import DEFAULT_SIZE, grid_at
 from ..source import Source
-from .layout import Layout, Target, is_plausible, layout_of, same_rows, stock_marks
+from .choice import Held, Text, ambiguity, held_sets, sets_alone
+from .layout import Layout, Target, layout_of
 from .lists import Scan
-from .sets import AnchorSet, class_counts, known_sets, mask_sets, named_sets, plain_set, shaped_sets
+from .sets import AnchorSet, class_counts, mask_sets
 from .tokens import Token
 
 MASKS = Rule(
@@ -49,27 +48,7 @@ UNSURE_CLASSES = Rule(
 )
 
 _USUAL_SLOTS = 3
-_DECIMALS = {"pixels": 3, "cells": 5}
 _MOST_LISTED = 10
-_LEAST_RANGE = 8  # in area
-
-
-class Held(NamedTuple):
-    """A set of anchors, and how the file holds it."""
-
-    found: AnchorSet
-    layout: Layout
-
-    @property
-    def rows(self) -> list[Floats]:
-        return self.layout.rows(self.found.values)
-
-    def storable(self, rows: Sequence[Floats]) -> list[Floats]:
-        """Return anchors in pixels as this set can hold them."""
-        if all(number.is_integer for number in self.found.numbers) and self.layout.units == "pixels":
-            return whole_pixels(rows)
-        decimals = _DECIMALS[self.layout.units]
-        return [np.round(row / scale, decimals) * scale for row, scale in zip(rows, self.layout.scales, strict=True)]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -135,7 +114,7 @@ class TextFile(Setting):
         if not other.heads:
             return self
         target = Target(other.heads)
-        held = _chosen(self, target)
+        held = held_sets(Text(self.path, self.scan, self.options, self.held), target)
         if not held:
             return self  # with the heads of another network, if any
         masks = mask_sets(self.scan, target.slots)
@@ -168,7 +147,7 @@ def read(source: Source) -> TextFile:
         scan=scan,
         counts=counts,
     )
-    sets = _sets_alone(config, source)
+    sets = sets_alone(Text(source.path, scan, options))
     if not sets:
         message = (
             "No anchors were found here. They need a name with `anchor` or `bias`, or else FILE:LINE to pick them."
@@ -191,105 +170,10 @@ def read(source: Source) -> TextFile:
         for head, stride in zip(_heads(config, found, layout), strides, strict=True)
     )
     differ = any(not np.array_equal(other.values, found.values) for other in sets)
-    refusal = _ambiguity(source.path, sets) if differ else None
+    refusal = ambiguity(source.path, sets) if differ else None
     if options.units == "cells" and layout.units != "cells":
         refusal = ConfigError(f"Anchors in grid cells need strides. Pass {option('strides')}.", source.path, found.line)
     return replace(config, heads=heads, held=(Held(found, layout),), refusal=refusal)
-
-
-def _sets_alone(config: TextFile, source: Source) -> list[AnchorSet]:
-    scan, selector = config.scan, config.options.selector
-    if scan.is_plain and not selector:
-        found = plain_set(scan)
-        if len(found.numbers) % 2:
-            message = "The anchors are not pairs of sizes. Give a width and a height for each."
-            raise ConfigError(message, source.path, found.line)
-        return [found]
-    named = [found for found in named_sets(scan, None) if selector or not found.is_doubtful or _has_range(found)]
-    sets = _joined(named, known_sets(scan, list(stock_marks())))
-    return sorted(
-        (found for found in sets if not selector or found.is_called(selector)), key=lambda found: -len(found.numbers)
-    )
-
-
-def _has_range(found: AnchorSet) -> bool:
-    """Tell whether the first and the last pair differ in size as much as anchors do."""
-    first, last = found.values[[0, -1]].prod(axis=1)
-    return bool(max(first / last, last / first) > _LEAST_RANGE)
-
-
-def _joined(named: Sequence[AnchorSet], known: Sequence[AnchorSet]) -> list[AnchorSet]:
-    """Return the sets in the order of the file. One that is known by its values counts only if no name covers it."""
-    sets, taken = list(named), {number for found in named for number in found.numbers}
-    for found in known:
-        if taken.isdisjoint(found.numbers):
-            sets.append(found)
-            taken.update(found.numbers)
-    return sorted(sets, key=lambda found: found.numbers[0].start)
-
-
-def _candidates(config: TextFile, target: Target) -> list[AnchorSet]:
-    """Find the sets that have as many anchors as the target."""
-    scan, selector, row_length = config.scan, config.options.selector, 2 * max(target.slots)
-
-    def suits(found: AnchorSet) -> bool:
-        has_rows = found.row_length is None or len(target.slots) == 1 or {found.row_length // 2} == set(target.slots)
-        return len(found.numbers) in target.counts and has_rows and (not selector or found.is_called(selector))
-
-    def is_likely(found: AnchorSet) -> bool:
-        return bool(selector) or is_plausible(found, layout_of(found, target, config.options.units))
-
-    if scan.is_plain and not selector:
-        return list(filter(suits, [plain_set(scan)]))
-    named = [
-        found
-        for count in target.counts
-        for found in named_sets(scan, count, row_length)
-        if not found.is_doubtful or not suits(found) or is_likely(found)
-    ]
-    sets = list(filter(suits, dict.fromkeys(_joined(named, known_sets(scan, list(target.marks()))))))
-    if sets or config.heads:
-        return sets
-    shaped = (found for count in target.counts for found in shaped_sets(scan, count, row_length) if suits(found))
-    sets = list(itertools.islice(filter(is_likely, shaped), _MOST_LISTED))
-    if sets and not selector:
-        places = ", ".join(f"{config.path}:{found.line}" for found in sets)
-        what = "Some numbers here have the shape of anchors, but no name says so."
-        raise ConfigError(f"{what} If they are, pick them as {places}, or put `anchor` into their name.", config.path)
-    return sets[-1:]
-
-
-def _chosen(config: TextFile, target: Target) -> list[Held]:
-    """Find the sets for these heads. They must be equal, and their unit must be clear."""
-    sets, selector, units = _candidates(config, target), config.options.selector, config.options.units
-    picks_count = any(selector in (name, str(number.line)) for number, name in class_counts(config.scan))
-    if selector and not (sets or picks_count or config.heads):
-        what = f"No set of {counted(sum(target.slots), 'anchor')} is at {excerpt(selector)}."
-        raise ConfigError(f"{what} Give the line or the name of one.", config.path)
-    held = []
-    for found in sets:
-        layout = layout_of(found, target, units)
-        if layout is None:
-            what = "It is not clear whether these anchors are in pixels or in grid cells."
-            hint = f"Pass {option('units')}. Cells need strides, and shares of the input size cannot be read."
-            raise ConfigError(f"{what} {hint}", config.path, found.line)
-        held.append(Held(found, layout))
-    if not all(same_rows(one.rows, held[0].rows) for one in held):
-        raise _ambiguity(config.path, sets)
-    if not held and any(len(one.found.numbers) in target.counts and not one.found.row_length for one in config.held):
-        what = "These numbers may be anchors, but they do not grow from head to head."
-        raise ConfigError(f"{what} If they are, give {config.path}:{config.held[0].found.line}.", config.path)
-    return held
-
-
-def _ambiguity(path: str, sets: Sequence[AnchorSet]) -> ConfigError:
-    listed = "; ".join(
-        f"{path}:{found.line} ({found.name or 'no name'}, starting {format_pairs(found.values[:2])})"
-        for found in sets[:_MOST_LISTED]
-    )
-    return ConfigError(
-        f"This has {len(sets)} sets of anchors that differ: {listed}. Pick one, as FILE:LINE or FILE:NAME.", path
-    )
 
 
 def _heads(config: TextFile, found: AnchorSet, layout: Layout) -> tuple[Head, ...]:
