@@ -75,7 +75,9 @@ def test_a_logistic_in_the_export_is_noticed_even_when_quantised(outputs):
 
 @pytest.mark.parametrize("data", [b"\x93NUMPY\x01\0\x10\0{'descr': (((   ", b"PK\x03\x04", b""])
 def test_a_damaged_dump_is_named(data):
-    assert run("decode", write("a.cfg", TWO_HEADS), write("0.npy", data), status=2).err.startswith("0.npy: is cut off")
+    assert run("decode", write("a.cfg", TWO_HEADS), write("0.npy", data), status=2).err.startswith(
+        "0.npy: This is cut off"
+    )
 
 
 def test_against_reads_what_decode_prints_and_says_why_boxes_differ(outputs):

@@ -36,7 +36,7 @@ def test_a_box_moves_aside_for_one_with_no_other_slot():
 @pytest.mark.parametrize(
     "boxes, classes, cause",
     [
-        ([[50, 50, 9, 9]] * 3, [0] * 3, "box 2 finds no free slot"),
+        ([[50, 50, 9, 9]] * 3, [0] * 3, "Box 2 finds no free slot"),
         ([[50, 50, 161, 9]], [0], "over 4 times every anchor"),
         ([[500, 50, 9, 9]], [0], "outside the 416x416 input"),
         ([[50, 50, 0, 9]], [0], "size above 0"),

@@ -57,5 +57,5 @@ def _read_rows(path: str, box_format: BoxFormat) -> Floats:
             hint = f"Write `{_COLUMNS[box_format]}`, with points in decimals."
             if len(fields) == 5:
                 hint += f" For detect.py, add --save-conf there, and pass {option('box_format', 'yolo')} here."
-            raise TensorError(f"{excerpt(line)} is no box. {hint}", path, number)
+            raise TensorError(f"{excerpt(line)} is not a box. {hint}", path, number)
     return np.array(rows).reshape(-1, 6)

@@ -81,7 +81,9 @@ def _read_dump(path: str, dtype: str | None, config: Config) -> list[NDArray[Any
     if not data.startswith((b"\x93NUMPY", b"PK\x03\x04")) and not path.lower().endswith((".npy", ".npz")):
         kind = np.dtype(dtype or DTYPES[0]).newbyteorder("<")
         if not data or len(data) % kind.itemsize:
-            raise TensorError(f"Its {len(data):,} bytes are no run of {kind.name}. Pass {option('dtype')}.", path)
+            raise TensorError(
+                f"Its {len(data):,} bytes are not a whole number of {kind.name} values. Pass {option('dtype')}.", path
+            )
         return [np.frombuffer(data, kind)]
     try:
         if isinstance(loaded := np.load(io.BytesIO(data), allow_pickle=False), np.ndarray):

@@ -21,7 +21,7 @@ class Linted(NamedTuple):
 
     trainer: str | None  # None if the file is skipped, or cannot be read
     problems: list[Problem]
-    is_skipped: bool = False  # it is no config of a detector with anchors
+    is_skipped: bool = False  # it is not a config of a detector with anchors
 
 
 def lint(
@@ -42,7 +42,7 @@ def lint(
         fix: First apply each fix whose intent is certain, with a backup in the working directory.
 
     Returns:
-        The problems, by line. A file that is no config of a detector with anchors has none.
+        The problems, by line. A file that is not a config of a detector with anchors has none.
 
     Raises:
         ConfigError: The file cannot be read.

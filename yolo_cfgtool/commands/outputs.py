@@ -75,5 +75,5 @@ def _may_be_label(path: str) -> bool:
 
 def _would_be_lost(target: str, kind: str) -> WriteError:
     return WriteError(
-        f"This file exists and is no {kind}, so its content would be lost. Write to another file.", target
+        f"This file exists and is not a {kind}, so its content would be lost. Write to another file.", target
     )

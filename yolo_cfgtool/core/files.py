@@ -88,7 +88,7 @@ def require_empty_folder(path: str) -> None:
     else:
         is_empty = bool(path) and not os.path.lexists(path)
     if not is_empty:
-        raise WriteError("This exists already, and is no empty folder. Name a new one.", path)
+        raise WriteError("This exists already, and is not an empty folder. Name a new one.", path)
 
 
 @contextmanager

@@ -23,7 +23,7 @@ from ..core.types import Floats
 
 HEADER = np.dtype(
     [
-        ("format", "S4"),  # such as b"JPEG"; empty if the file is no image
+        ("format", "S4"),  # such as b"JPEG"; empty if the file is not an image
         ("width", "i4"),  # as it is stored
         ("height", "i4"),
         ("orientation", "u2"),  # EXIF's
@@ -56,7 +56,7 @@ def inspect_images(paths: Sequence[str]) -> Headers:
 
 
 def shown_sizes(headers: Headers, turned: Sequence[int] = TURNED) -> Floats:
-    """Return the width and height of each image after EXIF rotation, or NaN for a file that is no image."""
+    """Return the width and height of each image after EXIF rotation, or NaN for a file that is not an image."""
     sizes = np.column_stack([headers["width"], headers["height"]]).astype(np.float32)
     sizes[headers["format"] == b""] = np.nan
     return np.where(np.isin(headers["orientation"], turned)[:, None], sizes[:, ::-1], sizes)

@@ -208,7 +208,7 @@ def _without_own_val(dataset: Dataset) -> Dataset:
 def _without_missing_images(dataset: Dataset, reading: Reading) -> Dataset:
     images = dataset.images
     is_missing = np.array([not path for path in images.paths], bool)
-    # A label that cannot be read may be all that names its image. It is reported, and is no sign of missing data.
+    # A label that cannot be read may be all that names its image. It is reported, and is not a sign of missing data.
     rows = np.flatnonzero(is_missing & ~images.is_bad)
     if len(rows):
         first = int(rows[0])
@@ -224,7 +224,7 @@ def _without_missing_images(dataset: Dataset, reading: Reading) -> Dataset:
 
 
 def _with_headers(dataset: Dataset) -> Dataset:
-    """Read each image's header, refuse what is no image, and warn of images with another shape than is stated."""
+    """Read each image's header, refuse what is not an image, and warn of images with another shape than is stated."""
     paths, stated = dataset.images.paths, dataset.images.sizes
     starts = range(0, max(len(paths), 1), _CHUNK)
     headers = np.concatenate(
@@ -245,8 +245,8 @@ def _with_headers(dataset: Dataset) -> Dataset:
 
 
 def unreadable_image(path: str, error_number: int) -> Problem:
-    """Describe a file that cannot be opened, or that is no image."""
+    """Describe a file that cannot be opened, or that is not an image."""
     if error_number:
         what = f"The image cannot be opened ({os.strerror(error_number)})."
         return BAD_IMAGE.at(path, None, what, "Correct its path or its permissions.")
-    return BAD_IMAGE.at(path, None, "The file is empty, or is no image.", "Replace it, or remove it from the set.")
+    return BAD_IMAGE.at(path, None, "The file is empty, or is not an image.", "Replace it, or remove it from the set.")

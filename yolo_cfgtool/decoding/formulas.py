@@ -78,6 +78,6 @@ def require_decodable(head: Head, path: str) -> None:
         what = f"This head cannot be decoded here, because {head.decoding.refusal}"
         raise TensorError(f"{what}. Decode that head with its own trainer.", path, head.line)
     if head.classes is None:
-        raise TensorError("This file does not tell its classes. Give the config or the whole checkpoint.", path)
+        raise TensorError("This file does not specify its classes. Give the config or the whole checkpoint.", path)
     if head.fault:
         raise TensorError(f"{head.fault} Give the config with the anchors that were trained.", path, head.line)

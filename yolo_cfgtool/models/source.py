@@ -71,7 +71,7 @@ Family = TypeVar("Family", bound=Trainer)
 
 
 class UnparsableError(ConfigError):
-    """Text that is no cfg or yaml at all: a `syntax` problem to `lint`."""
+    """Text that is not a cfg or yaml at all: a `syntax` problem to `lint`."""
 
 
 class AnchorFreeError(ConfigError):

@@ -158,7 +158,7 @@ def unknown_keys(config: DarknetConfig) -> Iterator[Problem]:
                 hint = _did_you_mean(
                     entry.key, (key for key in section.dialect.keys[section.name] if not section.get(key))
                 )
-            what = f"{excerpt(entry.key)} is no key of [{section.name}]."
+            what = f"{excerpt(entry.key)} is not a key of [{section.name}]."
             yield UNKNOWN_KEY.on_line(entry.line, what, hint or "Delete it.", spoils_training=bool(hint))
 
 

@@ -102,7 +102,7 @@ def _schedule(config: DarknetConfig) -> Iterator[Problem]:
     policy, last = net.word("policy", "constant"), net.integer("max_batches", 0)
     usual = usual_max_batches(config.heads[0].class_count)
     if last < 1:
-        # A value that is there, but is no number, may mean anything.
+        # A value that is there, but is not a number, may mean anything.
         fix = None if net.get("max_batches") else setting(config.text, [net], {"max_batches": [usual]})
         what = "`max_batches` is missing or 0, so nothing is trained."
         yield SCHEDULE.on_line(net.line_of("max_batches"), what, f"Set max_batches={usual}.", fix=fix)

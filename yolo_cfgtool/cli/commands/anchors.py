@@ -37,7 +37,7 @@ def add_flags(parser: ArgumentParser) -> None:
 def _counts(text: str) -> range:
     match = re.fullmatch(r"\s*(\d{1,18})(?:\s*-\s*(\d{1,18}))?\s*", text)
     if not match or int(match[2] or match[1]) < int(match[1]):
-        raise argparse.ArgumentTypeError(f"{text!r} is no count. Write it as 9, or as a rising range like 3-12.")
+        raise argparse.ArgumentTypeError(f"{text!r} is not a count. Write it as 9, or as a rising range like 3-12.")
     return range(int(match[1]), int(match[2] or match[1]) + 1)
 
 

@@ -35,7 +35,7 @@ def before_jobs(jobs: Sequence[Job]) -> None:
 def run(job: Job) -> int:
     console, (trainer, problems, is_skipped) = job.console, _lint(job, PendingFiles())
     if is_skipped:
-        console.note(f"{job.path}: Skipped, because it is no config of a detector with anchors.")
+        console.note(f"{job.path}: Skipped, because it is not a config of a detector with anchors.")
     if console.as_json:
         listed = [problem.to_dict() for problem in problems]
         console.record({"config": job.path, "trainer": trainer, "problems": listed} | fix_record(job))

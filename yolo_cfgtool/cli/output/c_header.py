@@ -80,7 +80,7 @@ def _initializer(head: Head, prefix: str, path: str) -> str:
     if not (head.grid and head.stride):
         raise ConfigError("This head's stride cannot be traced. Pass --strides.", path, head.line)
     if head.classes is None:
-        raise ConfigError("This does not tell its classes. Give the config or the trained model.", path)
+        raise ConfigError("This does not specify its classes. Give the config or the trained model.", path)
     layout = head.decoding
     fields = {
         "decode": f"{prefix}_DECODE_{'OTHER' if layout.refusal else layout.formula.name.upper()}",

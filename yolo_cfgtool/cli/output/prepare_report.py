@@ -15,7 +15,7 @@ _REASONS: dict[Reason, str] = {
     "bad-label": "A row of the label, or the image itself, cannot be used.",
     "crowd": "COCO marks the box as a crowd.",
     "difficult": "Pascal VOC marks the object as difficult.",
-    "ignored": "The shape is no object's box, or no label or split includes the image.",
+    "ignored": "The shape is not an object's box, or no label or split includes the image.",
     "empty": "The box has no area inside its image.",
     "repeated": "The same image or box is there already, or a later label replaces it.",
     "too-small": "The trainer drops a box that small.",

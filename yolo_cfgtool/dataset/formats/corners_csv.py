@@ -70,7 +70,7 @@ def _find_table(opening: str) -> _Table | None:
 
 
 def _table_without_header(above: list[str], separator: str) -> _Table | None:
-    """Skip the title above RetinaNet's rows. A header that is not understood is no title: its order may differ."""
+    """Skip the title above RetinaNet's rows. A header that is not understood is not a title: its order may differ."""
     if any(re.search(r"(?i)[,;\t]\W*(x|y|w|h|width|bbox\w*|c[xy]|[xy]_?cent\w+)\W*[,;\t]", line) for line in above):
         return None
     titles = takewhile(
@@ -84,7 +84,7 @@ def read(files: Sequence[str], reading: Reading, in_folder: bool) -> Iterator[Da
         text = read_text(path, limits.LIST_BYTES)
         table = _find_table(text)
         if table is None or "class" not in table.columns:
-            what = "This table has no class column." if table else "This is no table of boxes' corners."
+            what = "This table has no class column." if table else "This is not a table of boxes' corners."
             hint = "Give it a header with the columns filename, class, xmin, ymin, xmax and ymax, in pixels."
             raise LabelError(f"{what} {hint}", path, table.header_line if table else None)
         boxes = PixelBoxes(reading, per_image=False)

@@ -45,6 +45,6 @@ def read(files: Sequence[str], reading: Reading, in_folder: bool) -> Iterator[Da
                 if len(corners) == 4 and class_id in class_ids:
                     rows.add(image, number, class_ids[class_id], corners)
                 else:
-                    boxes.refuse_box(image, path, number, f"{excerpt(box)} is no box with a class id.", _FORM)
+                    boxes.refuse_box(image, path, number, f"{excerpt(box)} is not a box with a class id.", _FORM)
         rows.flush()
         yield boxes.finish_numbered()

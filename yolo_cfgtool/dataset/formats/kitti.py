@@ -40,7 +40,7 @@ def read(files: Sequence[str], reading: Reading, in_folder: bool) -> Iterator[Da
         if not name and len(values) - 1 in _NUMBERS:  # a class such as 30kmh
             name, *values = values
         if not name or len(values) not in _NUMBERS:
-            what = f"The row has {counted(len(line.split()), 'column')}, and is no row of KITTI."
+            what = f"The row has {counted(len(line.split()), 'column')}, and is not a row of KITTI."
             boxes.refuse_box(image, boxes.label_path(image), number, what, "Write a class name and 14 numbers.")
         elif name.lower() == "dontcare":
             boxes.leave_out("ignored")

@@ -39,7 +39,7 @@ def read(files: Sequence[str], reading: Reading, in_folder: bool) -> Iterator[Da
         tasks = load_json(path, object, "")
         tasks = [tasks] if isinstance(tasks, dict) else tasks
         if not isinstance(tasks, list) or not all(isinstance(task, dict) for task in tasks):
-            raise LabelError("This is no list of Label Studio's tasks. Export the project as JSON.", path)
+            raise LabelError("This is not a list of Label Studio's tasks. Export the project as JSON.", path)
         boxes, unlabelled = PixelBoxes(reading, per_image=False), []
         for task in track(tasks, "Reading labels"):
             stated, regions = _image_of(task), _regions_of(task, boxes)

@@ -1,4 +1,4 @@
-"""The upright box around a shape, as left, top, right and bottom. A value that is no number makes them NaN."""
+"""The upright box around a shape, as left, top, right and bottom. A value that is not a number makes them NaN."""
 
 import math
 from collections.abc import Iterable, Sequence

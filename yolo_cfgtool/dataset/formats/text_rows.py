@@ -20,7 +20,7 @@ _BATCH = 50_000  # boxes
 
 
 def to_numbers(texts: Sequence[str]) -> Floats:
-    """Convert texts, with NaN for each that is no coordinate."""
+    """Convert texts, with NaN for each that is not a coordinate."""
     with suppress(ValueError):
         numbers = np.fromiter(map(float, texts), float, len(texts))
         return np.where(np.abs(numbers) <= LARGEST, numbers, np.nan)

@@ -30,7 +30,7 @@ def read(files: Sequence[str], reading: Reading, in_folder: bool) -> Iterator[Da
         fields = line.replace(", ", ",").removesuffix(",").split(",")
         if len(fields) != 8:
             hint = "Write x,y,width,height,score,category,truncation,occlusion."
-            boxes.refuse_box(image, boxes.label_path(image), number, f"{excerpt(line)} is no row of VisDrone.", hint)
+            boxes.refuse_box(image, boxes.label_path(image), number, f"{excerpt(line)} is not a row of VisDrone.", hint)
         elif fields[4] == "0" or fields[5] in _NOT_EVALUATED:
             boxes.leave_out("ignored")
         elif fields[5] in _CATEGORIES:

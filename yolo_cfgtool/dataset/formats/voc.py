@@ -73,5 +73,5 @@ def _refuse_corner(
     if corner is None:
         boxes.refuse_box(image, path, line_of(thing), f"An object has no <{tag}> in a <bndbox>.", "Give it a box.")
     else:
-        what = f"<{tag}> holds {excerpt(corner.text or '')}, which is no plain number."
+        what = f"<{tag}> holds {excerpt(corner.text or '')}, which is not a plain number."
         boxes.refuse_box(image, path, line_of(corner), what, "Write pixels, with a point before the decimals.")

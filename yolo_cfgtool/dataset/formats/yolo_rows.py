@@ -24,7 +24,7 @@ from .yolo_compatibility import (
 
 Row = tuple[float, float, float, float, float]  # class, centre x, centre y, width, height
 
-LOWEST, HIGHEST = -0.5, 1.5  # a coordinate beyond these is no overhang, but another unit
+LOWEST, HIGHEST = -0.5, 1.5  # a coordinate beyond these is not an overhang, but another unit
 CLASS_DIGITS = 9
 
 ONE = 1 + 2**-24  # trainers compare in single precision
@@ -105,11 +105,13 @@ def _numbers(fields: list[str]) -> list[float]:
         what = "The row is a box with keypoints or landmarks, which trainers take for a polygon."
         raise _BadRowError(what, "Keep the first five columns.")
     if len(values) < 5 or len(values) % 2 == 0:
-        raise _BadRowError(f"The row has {counted(len(values), 'column')}, which is no box or polygon.", _WRITE_A_ROW)
+        raise _BadRowError(
+            f"The row has {counted(len(values), 'column')}, which is not a box or polygon.", _WRITE_A_ROW
+        )
     if math.isnan(sum(values)):
         raise _BadRowError("A value is NaN.", "Correct or delete the row.")
     if not (values[0].is_integer() and 0 <= values[0] < 10**CLASS_DIGITS):
-        raise _BadRowError(f"The class {excerpt(fields[0])} is no whole number from 0 up.", _WRITE_A_ROW)
+        raise _BadRowError(f"The class {excerpt(fields[0])} is not a whole number from 0 up.", _WRITE_A_ROW)
     for extreme in (min(values[1:]), max(values[1:])):
         if not LOWEST <= extreme <= HIGHEST:
             what = f"The coordinate {extreme:g} is far outside 0..1."

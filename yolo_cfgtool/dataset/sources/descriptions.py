@@ -136,7 +136,7 @@ class DataYaml:
         base_nodes = safe_yaml.entry(self._root, "path")
         base = base_nodes[1].value if base_nodes and self._data.get("path") is not None else ""
         if not all(isinstance(text, str) for text in (base, *parts)) or not all(parts):
-            message = f"`path` or `{split}` is no path. Give a folder or a list file, or a list of these."
+            message = f"`path` or `{split}` is not a path. Give a folder or a list file, or a list of these."
             raise LabelError(message, self._path, line)
         return [self._locator.require(split, spellings_of(base, part), line, _is_there) for part in parts]
 

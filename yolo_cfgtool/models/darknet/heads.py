@@ -116,7 +116,7 @@ def _read_decoding(section: Section, kind: HeadKind) -> Decoding:
         "`tree` makes its scores a hierarchical softmax": section.get("tree"),
         "`background` turns its objectness into a class": section.integer("background", 0),
         f"coords={coords} leaves no room for a box": coords < 4,
-        f"scale_x_y={scale:g} is no usable scale": not 0 < scale < limits.PIXELS,
+        f"scale_x_y={scale:g} is not a usable scale": not 0 < scale < limits.PIXELS,
     }
     return Decoding(
         formula=NEW_COORDS if section.integer("new_coords", 0) else kind.decoding.formula,

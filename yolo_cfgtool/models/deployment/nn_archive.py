@@ -97,7 +97,7 @@ def read_packed(source: Source) -> Config:
                 source.opening = cast("IO[bytes]", archive.extractfile(member)).read(limits.CONFIG_BYTES + 1)
     except (OSError, EOFError, ValueError, RecursionError, StopIteration, lzma.LZMAError, tarfile.TarError):
         raise ConfigError(
-            "This is cut off, or no NN archive with a config.json. Fetch or export it again.", source.path
+            "This is cut off, or is not an NN archive with a config.json. Fetch or export it again.", source.path
         ) from None
     config = read(source)
     heads = tuple(replace(head, line=None) for head in config.heads)

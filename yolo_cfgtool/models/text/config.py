@@ -211,7 +211,7 @@ def _class_counts(scan: Scan, source: Source) -> tuple[tuple[Token, ...], tuple[
 
 
 def _spelled(value: float, old: Token) -> str:
-    """Write a number with a point if the old one had one, as `10f` is no number in C."""
+    """Write a number with a point if the old one had one, as `10f` is not a number in C."""
     text = format_number(value, 6)
     return text if old.digits.isdigit() or "." in text else f"{text}.0"
 

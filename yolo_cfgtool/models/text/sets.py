@@ -164,20 +164,23 @@ def _next_places(starts: Sequence[list[int]], lengths: Sequence[int], position: 
 
 def mask_sets(scan: Scan, slots: Sequence[int]) -> list[tuple[int, frozenset[tuple[int, ...]]]]:
     """Find the masks that suit heads with these numbers of anchors. Return each set's line and rows."""
-    groups: dict[tuple[str, ...], list[Token]] = defaultdict(list)
+    if len(set(slots)) > 1 or slots[0] == 1:
+        return []
+    total = sum(slots)
+    statements: dict[Owner, list[Token]] = defaultdict(list)
     for found in scan.numbers:
-        name = found.owner.telling_name
         is_indices = all(number.value % 1 == 0 and number.value < limits.ANCHORS for number in found.items)
-        if meaning_of(name) == "masks" and is_indices and len(found.items) in (*slots, sum(slots)):
-            groups[stem_of(name)] += found.items
+        if meaning_of(found.owner.telling_name) == "masks" and is_indices and len(found.items) in (slots[0], total):
+            statements[found.owner] += found.items
+    groups: dict[object, list[Token]] = defaultdict(list)
+    for owner, numbers in statements.items():
+        is_one_row = len(numbers) == slots[0]
+        groups[stem_of(owner.telling_name) if is_one_row else owner] += numbers
     sets = []
-    if len(set(slots)) == 1 and slots[0] > 1:
-        for numbers in groups.values():
-            for start in range(0, len(numbers) if len(numbers) % sum(slots) == 0 else 0, sum(slots)):
-                rows = np.reshape(
-                    [int(number.value) for number in numbers[start : start + sum(slots)]], (len(slots), -1)
-                )
-                sets.append((numbers[start].line, frozenset(map(tuple, rows.tolist()))))
+    for numbers in groups.values():
+        if len(numbers) % total == 0:
+            tables = np.reshape([int(number.value) for number in numbers], (-1, len(slots), slots[0])).tolist()
+            sets += [(numbers[index * total].line, frozenset(map(tuple, rows))) for index, rows in enumerate(tables)]
     return sets
 
 

@@ -39,7 +39,7 @@ def model_config(
     values = np.concatenate([head.anchors for head in heads])
     strides = source.strides([(head.stride, head.stride) if head.stride else None for head in heads])
     if not ((np.abs(values) <= limits.PIXELS).all() and all(1 <= pair[0] <= limits.PIXELS for pair in strides if pair)):
-        raise ConfigError("Its anchors or strides are no sizes. Export the model again.", source.path)
+        raise ConfigError("Its anchors or strides are not valid sizes. Export the model again.", source.path)
     if not all(0 <= (head.classes or 0) <= limits.CLASSES for head in heads) or not all(
         0 < side <= limits.PIXELS for side in size or ()
     ):

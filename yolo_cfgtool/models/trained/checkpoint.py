@@ -67,7 +67,7 @@ def read(source: Source) -> Config:
             f"Its pickle is over the limit of {limits.PICKLE_STEPS:,} steps. Check that this is the right file.", path
         ) from None
     except (OSError, *_MALFORMED):
-        raise ConfigError("This is cut off, damaged or no checkpoint. Fetch or save it again.", path) from None
+        raise ConfigError("This is cut off, damaged, or not a checkpoint. Fetch or save it again.", path) from None
 
 
 class _Archive:
@@ -97,7 +97,7 @@ class _Archive:
             raise ValueError
         if not 0 < math.prod(shape) <= 2 * limits.ANCHORS:
             raise ConfigError(
-                f"Its anchors are none, or over the limit of {limits.ANCHORS}. Check that this is the right file.",
+                f"It has no anchors, or is over the limit of {limits.ANCHORS}. Check that this is the right file.",
                 self._path,
             )
         places = offset + np.tensordot(steps, np.indices(shape), 1).astype(int)

@@ -43,7 +43,9 @@ def read_heads(source: Source) -> Config:
         message = "Its external data is missing or cannot be read. Put that file beside it, under its original name."
         raise ConfigError(message, source.path) from None
     except (DecodeError, StopIteration, ValueError, TypeError, LookupError, ArithmeticError):
-        raise ConfigError("This is cut off, damaged or no ONNX model. Fetch or export it again.", source.path) from None
+        raise ConfigError(
+            "This is cut off, damaged, or not an ONNX model. Fetch or export it again.", source.path
+        ) from None
     height, width = [*dimensions(graph.image)[2:], 0, 0][:2]
     size = (width, height) if width and height else None
     names = _names(model)

@@ -122,7 +122,7 @@ def _check_modules(model: ModelFile, trainer: YoloV5, source: Source) -> None:
             source.report(UNKNOWN_LAYER, line_of(layer.node), what, hint, spoils_training=True)
     if model.head.module not in YAML_HEADS:
         what, hint = (
-            f"{excerpt(model.head.module)} is no head of YOLOv5 or YOLOv7.",
+            f"{excerpt(model.head.module)} is not a head of YOLOv5 or YOLOv7.",
             "Check its spelling, unless it is a fork's own.",
         )
         source.report(UNKNOWN_LAYER, line_of(model.head.node), what, hint, spoils_training=True)

@@ -15,7 +15,7 @@ _CONV_GROUPS = 4  # the place of that argument
 
 
 def graph_of(config: Config, model: ModelFile, trainer: YoloV5) -> Graph:
-    """Trace a model yaml. Its last layer is no node: the heads are the layers that it reads."""
+    """Trace a model yaml. Its last layer is not a node: the heads are the layers that it reads."""
     strides = layer_strides(
         model.layers, model.data.get("depth_multiple"), trainer, Source(config.path, config.options)
     )
