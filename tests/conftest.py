@@ -1,9 +1,26 @@
+import importlib
 import shutil
+from importlib.util import find_spec
+from types import SimpleNamespace
 
 import pytest
 from support import ROOT, SAMPLE, git
 
 import yolo_cfgtool as yc
+from yolo_cfgtool.core import extras
+
+# The test extra has all of these. Where one cannot be installed, as under Wine, the tests that need it are skipped.
+ABSENT = {name for name in ("cv2", "matplotlib", "onnx", "sklearn") if find_spec(name) is None}
+NEEDS = {"cli/test_plots.py": "matplotlib", "decoding/test_opencv_agrees.py": "cv2"}
+collect_ignore = [path for path, name in NEEDS.items() if name in ABSENT]
+
+
+@pytest.fixture(autouse=True)
+def skip_without_an_extra(monkeypatch):
+    def import_or_skip(name):
+        return pytest.importorskip(name) if name in ABSENT else importlib.import_module(name)
+
+    monkeypatch.setattr(extras, "importlib", SimpleNamespace(import_module=import_or_skip))
 
 
 @pytest.fixture(autouse=True)

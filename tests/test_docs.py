@@ -75,6 +75,7 @@ def test_pages_show_real_output(page, monkeypatch):
 
 @pytest.mark.parametrize("part, printed", [("search", "| best | 0."), ("decode", "80 classes |")])
 def test_the_quick_benchmarks_run(part, printed):
+    pytest.importorskip("sklearn")
     command = [sys.executable, ROOT / "benchmarks" / "run.py", "--only", part, *LABELS]
     assert printed in subprocess.check_output(command, text=True)
 

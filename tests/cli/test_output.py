@@ -13,6 +13,7 @@ BAD = edited(TWO_HEADS, "filters=21", "filters=255")
 def on_terminal(monkeypatch, *args):
     monkeypatch.setenv("COLUMNS", "60")
     monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setenv("WT_SESSION", "1")  # as Windows Terminal sets it
     return run(*args, status=1, terminal=True).out
 
 

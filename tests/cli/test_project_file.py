@@ -111,3 +111,8 @@ def test_a_near_miss_is_asked_about(source, meant):
     write("data.yaml", "train: data/lables")
     err = run("check", write("a.cfg", TWO_HEADS), "--labels", source, "--allow-missing-data").err
     assert (f"Did you mean {Path('data/labels')}" in err) == meant
+
+
+def test_a_backslash_in_double_quotes_is_refused_and_not_taken_for_missing_data():
+    write("yolo-cfgtool.toml", '[[models]]\nconfig = "m.cfg"\nlabels = "set\\train.txt"\nallow-missing-data = true\n')
+    assert "single quotes" in run("check", status=2).err

@@ -1,5 +1,6 @@
 """`audit` against what the real trainers did with the same small projects."""
 
+import os
 import shutil
 from pathlib import Path
 
@@ -7,7 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from projects import RECORDED, lay_out
-from support import FIXTURES, codes, image, record, run, write
+from support import FIXTURES, LINUX, codes, image, record, run, write
 
 import yolo_cfgtool as yc
 
@@ -17,6 +18,8 @@ import yolo_cfgtool as yc
     [pytest.param(case, name, id=f"{case['name']}-{name}") for case in RECORDED["cases"] for name in case["outcome"]],
 )
 def test_the_verdict_is_the_trainers(case, trainer):
+    if os.name == "nt" and case["name"].endswith(("list-trailing-space", "list-backslashes")):
+        pytest.skip("This was recorded on Linux, and Windows opens such paths.")
     outcome = case["outcome"][trainer]
     result = outcome.get("with_opencv", outcome["result"])
     found = yc.audit(*lay_out(case["family"], case["write"], case["replace"], case["delete"]), trainer=trainer)
@@ -53,7 +56,7 @@ def test_every_bad_row_of_every_split_is_listed_and_the_report_folds_them():
         ("pjreddie", ("train.txt", "\n", "\r\n"), "list-crlf", False),
         ("pjreddie", ("obj.data", "\n", "\r\n"), "split", False),
         ("alexeyab", ("train.txt", "data/obj/a", "\ufeffdata/obj/a"), "list-bom", False),
-        ("alexeyab", ("train.txt", "a.jpg", "a.jpg "), "bad-image", False),
+        pytest.param("alexeyab", ("train.txt", "a.jpg", "a.jpg "), "bad-image", False, marks=LINUX),
         ("alexeyab", ("obj.data", "=train.txt", "=train.txt # mine"), "split", False),
         ("alexeyab", ("obj.names", "dog\n", "dog\n\n"), "names", False),
         ("alexeyab", ("valid.txt", "e.jpg", "a.jpg"), "split-overlap", True),

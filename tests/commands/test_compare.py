@@ -43,7 +43,7 @@ def test_a_file_is_compared_and_mended_with_only_its_numbers_changed(path):
         r"has 10,13, 16,30, 33,23, but \S+ has 17.34,2.9, .* up to [\d.]+ times too narrow and [\d.]+ times too tall",
         out,
     )
-    run(*shlex.split(out.splitlines()[-1])[1:])
+    run(*shlex.split(out.splitlines()[-1].replace("\\", "/"))[1:])
     holds_integers = path.name in ("anchors.txt", "hailo.json")
     np.testing.assert_allclose(by_stride(target), np.round(by_stride(FITTED), 0 if holds_integers else 3), atol=1e-3)
     assert re.sub(rb"[\d.]+", b"", target.read_bytes()) == re.sub(rb"[\d.]+", b"", before)

@@ -3,7 +3,6 @@
 import re
 from pathlib import Path
 
-import cv2
 import numpy as np
 import pytest
 import yaml
@@ -97,7 +96,7 @@ def test_any_reachable_strides_are_reached(levels, block, join, style, ending, s
 @pytest.mark.parametrize("strides", [(8, 16, 32), (4, 16), (16,), (32,)])
 def test_opencv_runs_the_changed_cfg(strides, sample):
     yc.update(write("a.cfg", TWO_HEADS), sample, heads=strides).write()
-    network = cv2.dnn.readNetFromDarknet("a.cfg", str(write("a.weights", bytes(8_000_000))))
+    network = pytest.importorskip("cv2").dnn.readNetFromDarknet("a.cfg", str(write("a.weights", bytes(8_000_000))))
     network.setInput(np.zeros((1, 3, 416, 416), np.float32))
     outputs = network.forward(network.getUnconnectedOutLayersNames())
     assert sorted(len(output) for output in outputs) == sorted(3 * (416 // stride) ** 2 for stride in strides)

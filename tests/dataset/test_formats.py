@@ -7,7 +7,6 @@ import tracemalloc
 from pathlib import Path
 
 import exports
-import globox
 import numpy as np
 import pytest
 from datasets import NAMES, SIZE, assert_prepared, by_name, coco_text, photos, write_labels
@@ -90,8 +89,8 @@ def test_a_lost_image_is_counted_and_without_any_the_size_can_be_given(writer):
 @pytest.mark.parametrize(
     "writer, read",
     [
-        (exports.labelme, lambda path: globox.AnnotationSet.from_labelme(path)),
-        (exports.cvat, lambda path: globox.AnnotationSet.from_cvat(path)),
+        (exports.labelme, lambda path: pytest.importorskip("globox").AnnotationSet.from_labelme(path)),
+        (exports.cvat, lambda path: pytest.importorskip("globox").AnnotationSet.from_cvat(path)),
     ],
 )
 def test_a_second_reader_agrees(writer, read):
