@@ -4,7 +4,6 @@ import hashlib
 import io
 import os
 import zipfile
-import zlib
 from collections.abc import Iterator
 from pathlib import PurePath
 from typing import Any
@@ -21,6 +20,7 @@ from ..dataset.folders import Folders
 from ..dataset.model import SPLITS, Dataset
 from ..dataset.paths import stem_of
 from ..models.model import Config
+from ..models.trained import inert_pickle
 from ..trainers.loading import Loaded
 from ..trainers.yolov5 import YoloV5
 
@@ -33,17 +33,6 @@ STALE_CACHE = Rule(
     bad="labels/train.cache from before the labels were corrected",
     good="No labels/train.cache",
     fixed="Removes a label cache that is out of date. The trainer makes a new one.",
-)
-
-_MALFORMED = (
-    zipfile.BadZipFile,
-    zlib.error,
-    EOFError,
-    ValueError,
-    LookupError,
-    TypeError,
-    AttributeError,
-    RuntimeError,
 )
 
 
@@ -99,7 +88,7 @@ def _check_cache(cache: str, split: Dataset, loaded: Loaded) -> Iterator[Problem
     fix, hint = Fix("removed the cache", action="remove"), "Delete it. The trainer then makes a new one."
     try:
         cached = _read_cache(project.files.read(cache, limits.LIST_BYTES, LabelError), loaded)
-    except _MALFORMED:
+    except inert_pickle.MALFORMED:
         what = f"This cache is damaged, or is another trainer's. {title} crashes on it."
         yield STALE_CACHE.at(cache, None, what, hint, fix=fix)
         return
@@ -125,8 +114,6 @@ def _same_rows(cached: Floats, loaded: Floats, classes: int | None) -> bool:
 
 def _read_cache(data: bytes, loaded: Loaded) -> dict[str, Floats]:
     """Return the rows of each image by its absolute path. Nothing in the pickle is imported or called."""
-    from ..models.trained import inert_pickle
-
     if isinstance(loaded.trainer, YoloV5) and loaded.trainer.trusts_cache:  # torch.save: a zip with one pickle
         archive = zipfile.ZipFile(io.BytesIO(data))
         (name,) = (name for name in archive.namelist() if name.endswith("data.pkl"))

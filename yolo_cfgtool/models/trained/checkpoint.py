@@ -3,7 +3,6 @@
 import math
 import sys
 import zipfile
-import zlib
 from collections import ChainMap
 from collections.abc import Iterator, MutableMapping
 from dataclasses import replace
@@ -34,16 +33,6 @@ ANCHOR_ORDER = Rule(
 
 _DTYPES = {"HalfStorage": "<f2", "FloatStorage": "<f4", "DoubleStorage": "<f8", "BFloat16Storage": "<u2"}
 _DTYPES |= {"LongStorage": "<i8", "IntStorage": "<i4"}
-_MALFORMED = (
-    zipfile.BadZipFile,
-    zlib.error,
-    EOFError,
-    ValueError,
-    LookupError,
-    TypeError,
-    AttributeError,
-    RuntimeError,
-)
 
 Members = MutableMapping[Any, Any]
 
@@ -66,7 +55,7 @@ def read(source: Source) -> Config:
         raise ConfigError(
             f"Its pickle is over the limit of {limits.PICKLE_STEPS:,} steps. Check that this is the right file.", path
         ) from None
-    except (OSError, *_MALFORMED):
+    except (OSError, *inert_pickle.MALFORMED):
         raise ConfigError("This is cut off, damaged, or not a checkpoint. Fetch or save it again.", path) from None
 
 

@@ -5,10 +5,24 @@ nested tuple as a key makes it hash without end. Here opcodes only move inert va
 """
 
 import pickletools
+import zipfile
+import zlib
 from dataclasses import dataclass, field
 from typing import Any
 
 from ...core import limits
+
+# What reading a damaged pickle, or the zip around it, may raise.
+MALFORMED = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    ValueError,
+    LookupError,
+    TypeError,
+    AttributeError,
+    RuntimeError,
+)
 
 _VALUES = {"BININT", "BININT1", "BININT2", "LONG1", "BINFLOAT", "BINUNICODE", "SHORT_BINUNICODE", "BINUNICODE8"}
 _VALUES |= {"BINBYTES", "SHORT_BINBYTES", "BINBYTES8", "BYTEARRAY8", "BINSTRING", "SHORT_BINSTRING", "INT", "LONG"}
