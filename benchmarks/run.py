@@ -1,4 +1,4 @@
-"""Times yolo-cfgtool, and prints Markdown tables. Needs scikit-learn and Pillow; one row needs torch."""
+"""Times yolo-cfgtool, and prints Markdown tables. Needs scikit-learn. One row needs torch."""
 
 import argparse
 import statistics
@@ -105,7 +105,7 @@ def commands(_sources):
     with tempfile.TemporaryDirectory() as scratch:
         for name, ours, other_name, other in cases(Path(scratch)):
             peak = peak_megabytes(ours)  # which also fills the page cache
-            pairs = np.array([[seconds(partial(python, *args), 1) for args in (ours, other)] for _ in range(7)])
+            pairs = np.array([[seconds(partial(python, *args), 1) for args in (ours, other)] for _ in range(3)])
             (mine, theirs), ratio = np.median(pairs, axis=0), np.median(pairs[:, 0] / pairs[:, 1])
             row(name, f"{mine:.2f}", peak, other_name, f"{theirs:.2f}", f"{ratio:.2f}")
 
