@@ -182,7 +182,7 @@ def test_only_an_empty_folder_is_filled():
     Path("job").mkdir()
     yc.prepare(stock("yolov5"), SAMPLE, "job")
     before = snapshot(".")
-    with pytest.raises(yc.WriteError, match="no empty folder"):
+    with pytest.raises(yc.WriteError, match="not an empty folder"):
         yc.prepare("m.yaml", SAMPLE, "job")
     with pytest.raises(yc.WriteError, match="without `images`"):
         yc.prepare("m.yaml", SAMPLE, "images/job", trainer="yolov7")

@@ -113,7 +113,7 @@ def test_a_second_reader_agrees(writer, read):
         (exports.tensorflow_csv, "", "bolt,", "bolt,x", 2, "coordinate 'x"),
         (exports.tensorflow_csv, "", "bolt,", "bolt, large,", 2, "9 cells"),
         (exports.retinanet_csv, "", ",nut", ",", 2, "no class"),
-        (exports.keras, "", ",0 ", " ", 1, "no box with a class id"),
+        (exports.keras, "", ",0 ", " ", 1, "not a box with a class id"),
         (exports.visdrone, "0.txt", ",1,5,", ",1,15,", 2, "no category '15'"),
         (exports.kitti, "0.txt", "nut 0.00", "nut", 2, "14 columns"),
     ],

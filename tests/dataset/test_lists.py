@@ -118,9 +118,9 @@ def test_small_means_both_sides():
         ("0 .5 .5 nan .1", "NaN"),
         ("0 .5 .5 inf .1", "far outside"),
         ("car .5 .5 .1 .1", "'car' is a word"),
-        ("-1 .5 .5 .1 .1", "no whole number"),
-        ("0.5 .5 .5 .1 .1", "no whole number"),
-        ("inf .5 .5 .1 .1", "no whole number"),
+        ("-1 .5 .5 .1 .1", "not a whole number"),
+        ("0.5 .5 .5 .1 .1", "not a whole number"),
+        ("inf .5 .5 .1 .1", "not a whole number"),
     ],
 )
 def test_malformed_row(row, cause):

@@ -87,7 +87,7 @@ def test_data_yaml(content):
 
 @pytest.mark.parametrize(
     "content, cause",
-    [('train: "D:\\data\\train"', "backslash"), ("train: {a: b}", "no path"), ("backbone: []", "model yaml")],
+    [('train: "D:\\data\\train"', "backslash"), ("train: {a: b}", "not a path"), ("backbone: []", "model yaml")],
 )
 def test_faulty_data_yaml(content, cause):
     with pytest.raises(yc.LabelError, match=cause):
@@ -211,8 +211,8 @@ def test_voc_size_of_zero_comes_from_the_image():
         (voc(bndbox(1, 1, "2,5", 3)), "'2,5'"),
         (voc("<name>a</name>"), "no <xmin>"),
         (voc("<name>R&D</name>"), "well-formed"),
-        ('<!DOCTYPE annotation [<!ENTITY n "5">]>' + voc(bndbox(1, 1, "2&n;", 3)), "no plain number"),
-        ('<!DOCTYPE annotation [<!ENTITY n SYSTEM "n.dat">]>' + voc(bndbox(1, 1, "&n;", 3)), "no plain number"),
+        ('<!DOCTYPE annotation [<!ENTITY n "5">]>' + voc(bndbox(1, 1, "2&n;", 3)), "not a plain number"),
+        ('<!DOCTYPE annotation [<!ENTITY n SYSTEM "n.dat">]>' + voc(bndbox(1, 1, "&n;", 3)), "not a plain number"),
     ],
 )
 def test_malformed_voc(content, cause):

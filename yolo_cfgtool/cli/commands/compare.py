@@ -65,7 +65,7 @@ def _groups(model: Model) -> list[tuple[str, list[str]]]:
 def run(job: Job) -> int:
     absent = [path for path in (job.flags.reference, job.path) if not os.path.exists(split_selector(path)[0])]
     if absent and job.flags.allow_missing_data:
-        what = f"{job.path} was not compared, as {absent[0]} does not exist"
+        what = f"{job.path} was not compared, as {absent[0]} does not exist."
         job.console.warn([MISSING_DATA.notice(what, near_miss(absent[0]) or "")])
         return FINE
     comparison = compare_files(job.flags.reference, job.path, job.options(ConfigOptions))
