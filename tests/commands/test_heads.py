@@ -1,6 +1,7 @@
 """`--heads` on generated networks, and on the fixtures as users write them."""
 
 import re
+import shlex
 from pathlib import Path
 
 import numpy as np
@@ -178,7 +179,7 @@ def test_audit_offers_what_helps_small_boxes_and_no_input_beyond_the_images(side
     command = re.search(
         r"yolo-cfgtool (update model.*)", run("audit", "model.cfg", "--labels", "obj.data", status=1).out
     )
-    run(*command[1].split())
+    run(*shlex.split(command[1]))
     assert "small-objects" not in codes(yc.audit("model.cfg", "obj.data").problems)
 
 
