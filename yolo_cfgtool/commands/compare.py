@@ -34,6 +34,8 @@ ROUNDED = Rule(
 ASPECTS = ("anchors", "masks", "strides", "classes", "names", "size", "weights")
 _DECIMALS = 3
 _HARMLESS_ROUNDING = 0.02
+_BY_UPDATE = "`update --from` fixes that."
+_NAMES_BY_HAND = "Put in the names that the model was trained with."
 
 
 @dataclass(frozen=True, eq=False)
@@ -157,9 +159,6 @@ def compare_files(reference: str, path: str, options: ConfigOptions) -> Comparis
     return Comparison(reference, path, problems, everything, is_fixable, checked, config.places())
 
 
-_BY_UPDATE = "`update --from` fixes that."
-
-
 def _differences(truth: Config, config: Config, have_strides: bool) -> tuple[list[Problem], tuple[str, ...]]:
     """Return the differences, and what was checked."""
     if truth.heads and config.heads and not counterparts(truth, config):
@@ -187,11 +186,8 @@ def _differences(truth: Config, config: Config, have_strides: bool) -> tuple[lis
     if have_anchors:
         problems += differences.anchor_differences(truth, config, hint)
     if is_told["classes"] and not (config.format == "names" and truth.names):
-        by_hand = "Put in the names that the model was trained with."
-        problems += differences.class_differences(truth, config, by_hand if config.format == "names" else hint)
-    problems += differences.name_differences(
-        truth, config, _BY_UPDATE if renames else "Put in the names that the model was trained with."
-    )
+        problems += differences.class_differences(truth, config, _NAMES_BY_HAND if config.format == "names" else hint)
+    problems += differences.name_differences(truth, config, _BY_UPDATE if renames else _NAMES_BY_HAND)
     if is_told["size"]:
         problems += differences.size_differences(truth, config)
     return problems, tuple(aspect for aspect, told in is_told.items() if told)
@@ -250,7 +246,7 @@ def _in_whole_steps(head: Head, anchors: Floats) -> Floats:
 
 
 def _rounding(config: Config, wanted: Sequence[Floats], stored: Sequence[Floats]) -> list[Problem]:
-    moved = [np.abs(np.sort(new, None) / np.sort(old, None) - 1).max() for old, new in zip(wanted, stored, strict=True)]
+    moved = [np.abs(new / old - 1).max() for old, new in zip(wanted, stored, strict=True)]
     if max(moved, default=0) <= _HARMLESS_ROUNDING:
         return []
     what = f"{config.path} holds whole numbers, so some boxes come out up to {max(moved):.0%} off in width or height."

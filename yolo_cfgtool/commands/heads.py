@@ -36,12 +36,14 @@ def with_heads(config: TrainableConfig, strides: Sequence[int]) -> TrainableConf
         return config
     try:
         _require_reachable(config, strides)
+        graph = config.graph()
         for stride in sorted(strides, reverse=True):
-            while stride not in (present := _head_strides(config.graph())):
+            while stride not in (present := _head_strides(graph)):
                 base = present.index(min(other for other in present if other > stride))
-                config = _changed(config, branch_from(config.graph(), base))
-        unwanted = {head for head, stride in enumerate(_head_strides(config.graph())) if stride not in strides}
-        return _changed(config, removal_of(config.graph(), unwanted)) if unwanted else config
+                config = _changed(config, graph, branch_from(graph, base))
+                graph = config.graph()
+        unwanted = {head for head, stride in enumerate(_head_strides(graph)) if stride not in strides}
+        return _changed(config, graph, removal_of(graph, unwanted)) if unwanted else config
     except NoSoundWayError as error:
         raise ConfigError(f"The heads cannot be changed as {option('heads')} asks. {error}", config.path) from None
 
@@ -69,14 +71,15 @@ def _require_reachable(config: TrainableConfig, strides: Sequence[int]) -> None:
             raise NoSoundWayError(f"Halving the stride of a present head never gives {stride}.")
 
 
-def _changed(config: TrainableConfig, change: Branch | Removal) -> TrainableConfig:
+def _changed(config: TrainableConfig, graph: Graph, change: Branch | Removal) -> TrainableConfig:
     """Apply a change to the text, and confirm by reading it again that it gives the planned graph."""
-    graph, options = config.graph(), replace(config.options, strides=None)
+    options = replace(config.options, strides=None)
     try:
         after = require_trainable(read_config(config.path, options, config.with_layers(change)))
     except ConfigError:
         raise NoSoundWayError("Its layers cannot be edited in place. Write each as a plain list.") from None
-    if [node.inputs for node in after.graph().nodes] != _planned_inputs(graph, change):
+    new_graph = after.graph()
+    if [node.inputs for node in new_graph.nodes] != _planned_inputs(graph, change):
         raise NoSoundWayError("Its layers cannot be edited in place, because they name each other in an unusual way.")
     anchors = dict(zip(_head_strides(graph), present_anchors(config.heads), strict=True))
     if isinstance(change, Branch):
@@ -87,9 +90,9 @@ def _changed(config: TrainableConfig, change: Branch | Removal) -> TrainableConf
     for problem in after.problems:
         if problem.code in _HIDING_CODES:
             raise NoSoundWayError(f"The new layers would not fit. {problem.what}")
-    if sorted(_head_strides(after.graph())) != sorted(anchors):
+    if sorted(_head_strides(new_graph)) != sorted(anchors):
         raise NoSoundWayError("The new layers would not give that stride at this input size.")
-    rows = [row for stride in _head_strides(after.graph()) if (row := anchors[stride]) is not None]
+    rows = [row for stride in _head_strides(new_graph) if (row := anchors[stride]) is not None]
     if len(rows) < len(anchors):
         return after
     return require_trainable(read_config(config.path, options, after.rewrite(rows, None)))

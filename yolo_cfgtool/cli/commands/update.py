@@ -103,7 +103,7 @@ def _fit(job: Job) -> int:
         Fitter(config, job.labels(), job.options(FitOptions)), job.options(SearchOptions), job.options(UpdateOptions)
     )
     job.plot(change)
-    written_to, unevolved = _write(job, change), fit_before_evolution(change)
+    written_to = _write(job, change)
     if job.flags.diff and not job.console.as_json:
         for remark in autoanchor_lines(change):
             job.console.note(f"{job.path}: {remark}")
@@ -111,7 +111,7 @@ def _fit(job: Job) -> int:
         job,
         change,
         written_to,
-        lambda: update_report(change, written_to, unevolved),
+        lambda: update_report(change, written_to, fit_before_evolution(change)),
     )
 
 

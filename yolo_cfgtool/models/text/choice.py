@@ -17,7 +17,7 @@ from .sets import AnchorSet, class_counts, known_sets, named_sets, plain_set, sh
 
 _DECIMALS = {"pixels": 3, "cells": 5}
 _LEAST_RANGE = 8  # in area
-_MOST_LISTED = 10
+MOST_LISTED = 10
 
 
 class Held(NamedTuple):
@@ -102,7 +102,7 @@ def _candidates(text: Text, target: Target) -> list[AnchorSet]:
     if sets or text.alone:
         return sets
     shaped = (found for count in target.counts for found in shaped_sets(scan, count, row_length) if suits(found))
-    sets = list(itertools.islice(filter(is_likely, shaped), _MOST_LISTED))
+    sets = list(itertools.islice(filter(is_likely, shaped), MOST_LISTED))
     if sets and not selector:
         places = ", ".join(f"{text.path}:{found.line}" for found in sets)
         what = "Some numbers here have the shape of anchors, but no name says so."
@@ -137,7 +137,7 @@ def ambiguity(path: str, sets: Sequence[AnchorSet]) -> ConfigError:
     """Make the error that lists sets for the user to pick from."""
     listed = "; ".join(
         f"{path}:{found.line} ({found.name or 'no name'}, starting {format_pairs(found.values[:2])})"
-        for found in sets[:_MOST_LISTED]
+        for found in sets[:MOST_LISTED]
     )
     return ConfigError(
         f"This has {len(sets)} sets of anchors that differ: {listed}. Pick one, as FILE:LINE or FILE:NAME.", path

@@ -16,7 +16,7 @@ from ..deployment import NO_DECODING, Setting
 from ..model import Config
 from ..sizes import DEFAULT_SIZE, grid_at
 from ..source import Source
-from .choice import Held, Text, ambiguity, held_sets, sets_alone
+from .choice import MOST_LISTED, Held, Text, ambiguity, held_sets, sets_alone
 from .layout import Layout, Target, layout_of
 from .lists import Scan
 from .sets import AnchorSet, class_counts, mask_sets
@@ -48,7 +48,6 @@ UNSURE_CLASSES = Rule(
 )
 
 _USUAL_SLOTS = 3
-_MOST_LISTED = 10
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -98,7 +97,7 @@ class TextFile(Setting):
         if anchors is not None:
             for held in self.held:
                 layout = held.layout
-                for mask, scale, row in zip(layout.masks, layout.scales, held.storable(anchors or ()), strict=True):
+                for mask, scale, row in zip(layout.masks, layout.scales, held.storable(anchors), strict=True):
                     numbers = [held.found.numbers[2 * index + side] for index in mask for side in (0, 1)]
                     new |= dict(zip(numbers, (row / scale).ravel().tolist(), strict=True))
         edits = [
@@ -205,7 +204,7 @@ def _class_counts(scan: Scan, source: Source) -> tuple[tuple[Token, ...], tuple[
     numbers = picked or [number for number, _ in counts]
     if len({number.value for number in numbers}) <= 1:
         return tuple(numbers), ()
-    listed = ", ".join(f"{number.digits} at {source.path}:{number.line}" for number in numbers[:_MOST_LISTED])
+    listed = ", ".join(f"{number.digits} at {source.path}:{number.line}" for number in numbers[:MOST_LISTED])
     what = f"The class counts differ ({listed}), so none is compared or written."
     return (), (UNSURE_CLASSES.notice(what, "Pick one as FILE:LINE."),)
 
