@@ -1,7 +1,6 @@
 """The examples in the README and the manual run as they are written."""
 
 import re
-import runpy
 import shlex
 import shutil
 import subprocess
@@ -12,8 +11,7 @@ from support import FIXTURES, LABELS, ROOT, record, run, write
 
 import yolo_cfgtool as yc
 from yolo_cfgtool.cli.dispatch import COMMANDS
-from yolo_cfgtool.rules.catalog import rules_of
-from yolo_cfgtool.trainers import TRAINERS
+from yolo_cfgtool.core.codes import ALL
 
 README, DOCS = ROOT / "README.md", ROOT / "docs"
 PAGES = [README, ROOT / "CHANGELOG.md", *sorted(DOCS.glob("*.md"))]
@@ -90,23 +88,22 @@ def test_python_example_runs(capsys):
     assert "+anchors = " in capsys.readouterr().out
 
 
-def test_the_page_of_codes_is_up_to_date():
-    page = runpy.run_path(DOCS / "make_codes.py")["page"]()
-    assert page == text_of(DOCS / "codes.md"), "run python docs/make_codes.py"
+def test_the_page_of_codes_has_each_code_with_its_severity():
+    levels = {}
+    for kind in ALL:
+        levels.setdefault((kind.section, kind.name), kind.level)
+    shown = {}
+    for part in text_of(DOCS / "codes.md").split("\n## ")[1:]:
+        section = part.split()[0].lower().removesuffix("s")
+        for code, is_warning in re.findall(r"(?m)^\| `([a-z-]+)`( \(warning\))? \|", part):
+            shown[section, code] = bool(is_warning) or section == "warning"
+    assert shown == {key: level != "error" for key, level in levels.items()}
 
 
-def test_the_catalog_finds_every_rule_in_a_new_process():
+def test_every_code_is_used():
     source = "".join(map(text_of, (ROOT / "yolo_cfgtool").rglob("*.py")))
-    declared = re.findall(r'= Rule\(\s*"([a-z-]+)",\s*"([a-z]+)"', source)
-    for sections in (("lint", "audit"), tuple({section for _, section in declared})):
-        script = f"from yolo_cfgtool.rules.catalog import rules_of; print(*(r.code for r in rules_of(*{sections})))"
-        found = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-        assert found == sorted(code for code, section in declared if section in sections)
-
-
-def test_trainers_speak_only_of_known_codes():
-    known = {rule.code for rule in rules_of("lint", "audit")}
-    assert {code for trainer in TRAINERS.values() for code in trainer.outcomes} <= known
+    declared = re.findall(r"(?m)^(\w+) = Code\(", source)
+    assert len(declared) == len(ALL) and set(declared) <= set(re.findall(r"codes\.([A-Z_]+)", source))
 
 
 def test_manual_names_every_public_name_and_flag():

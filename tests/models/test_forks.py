@@ -115,7 +115,9 @@ def test_strides_cannot_contradict_the_layers():
     ids=range(4),
 )
 def test_faults_behind_an_unknown_layer_are_warnings(text, code, at):
-    assert (line_of(text, at), "warning", code) in [problem[:3] for problem in yc.lint(write("model", text))]
+    assert (line_of(text, at), "warning", code) in [
+        (each.line, each.severity, each.code) for each in yc.lint(write("model", text))
+    ]
     assert not errors(text, None)
 
 

@@ -2,7 +2,7 @@ import pytest
 from support import LIST, MODEL, REGION, TWO_HEADS, edited, line_of, record, run, write, yolo_cfg
 
 import yolo_cfgtool as yc
-from yolo_cfgtool.rules.catalog import rules_of
+from yolo_cfgtool.core.codes import ALL
 
 CELLS = "0.4,0.4, 0.75,0.75, 1.5,1.5, 3.1,3.1, 5.6,5.6, 10,10"
 SWAPPED = TWO_HEADS.replace("= 3,4,5", "@").replace("= 0,1,2", "= 3,4,5").replace("@", "= 0,1,2")
@@ -82,7 +82,7 @@ def test_problem_has_its_line_and_its_fix(name, text, code, line, fix):
 
 
 def test_every_code_has_a_case():
-    assert {each.id for each in ERRORS + WARNINGS} == {rule.code for rule in rules_of("lint")}
+    assert {each.id for each in ERRORS + WARNINGS} == {kind.name for kind in ALL if kind.section == "lint"}
 
 
 @pytest.mark.parametrize(
@@ -110,7 +110,14 @@ def test_statuses_and_ignore():
     run("lint", "a.cfg", "--strict", status=1)
     assert not run("lint", "a.cfg", "--strict", "--ignore", "shared-anchor", "--ignore", "unused-anchor").out
     write("b.cfg", TWO_HEADS.encode("utf-16"))
-    assert list(record("lint", "b.cfg", status=1)["problems"][0]) == ["line", "severity", "code", "message", "fixable"]
+    assert list(record("lint", "b.cfg", status=1)["problems"][0]) == [
+        "path",
+        "line",
+        "severity",
+        "code",
+        "message",
+        "fixable",
+    ]
     assert "UTF-16" in run("lint", "gone.cfg", "b.cfg", status=2).out
     assert "one of activation, " in run("lint", "a.cfg", "--ignore", "typo", status=2).err
 

@@ -10,6 +10,7 @@ from ..anchors.grid import by_area, snap_apart
 from ..anchors.metrics import Metric
 from ..anchors.scoring import score
 from ..anchors.search import Found, Search, count_distinct
+from ..core import codes
 from ..core.model import Fit
 from ..core.options import FitOptions, SearchOptions, anchor_count, number
 from ..core.problems import Problem
@@ -18,7 +19,7 @@ from ..core.types import Floats, MetricName, Record, Resize, Size
 from ..core.wording import counted, option
 from ..dataset.labels import Labels
 from .scaling import Boxes, scale_to_input
-from .warnings import FEW_BOXES, label_warnings
+from .warnings import label_warnings
 
 DEFAULT_SIZE = (416, 416)
 
@@ -72,7 +73,7 @@ def survey(
             what = (
                 f"The boxes have only {counted(distinct, 'distinct size')}, so the other anchors nearly repeat those."
             )
-            warnings.append(FEW_BOXES.notice(what, f"Add labels, or ask for fewer with {option('num')}."))
+            warnings.append(codes.FEW_BOXES.notice(what, f"Add labels, or ask for fewer with {option('num')}."))
         anchors = found.anchors if stride is None else snap_apart(found.anchors / stride, CELL_DECIMALS) * stride
         result = score(anchors, boxes.sizes, fit.anchor_t)
         if how.method == "best" and trials and result.score(metric) < trials[-1].fit.score(metric):

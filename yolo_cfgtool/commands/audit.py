@@ -8,22 +8,22 @@ from typing import NamedTuple
 import numpy as np
 
 from ..anchors.visibility import TOLERABLE_SHARE, Visibility, visibility
+from ..core import codes
 from ..core.errors import ConfigError, LabelError, MissingDataError
 from ..core.options import FitOptions, LabelOptions, path_of, size_or_none
 from ..core.pending import PendingFiles
-from ..core.problems import Problem, Rule
+from ..core.problems import Problem
 from ..core.types import Floats, PathArgument, Record, Size, SizeArgument
 from ..dataset.labels import Labels, labels_of
 from ..dataset.load import read_dataset
 from ..dataset.model import SPLITS, TRAIN, Dataset, clipped_sizes
 from ..models import path_and_options
-from ..models.darknet.config import FILTERS
 from ..models.model import Config, ConfigOptions, TrainableConfig
 from ..models.source import Source
 from ..rules.project import DATA_CHECKS, audit_config
 from ..trainers import Trainer, TrainerName
 from ..trainers.loading import Loaded, NotForTrainerError, load_project
-from ..trainers.project import DATA_FILE, Limits
+from ..trainers.project import Limits
 from .autoanchor import autoanchor_warnings
 from .check import judge
 from .fitting import Fitter
@@ -32,16 +32,6 @@ from .heads import needed_strides
 from .lint import ignored_codes
 from .scaling import placed_sizes
 from .small_objects import Alternative, alternatives, small_objects
-from .warnings import MISSING_DATA
-
-STALE_ANCHORS = Rule(
-    "stale-anchors",
-    "audit",
-    "warning",
-    "`check` would call the anchors stale, or AutoAnchor will try to replace them.",
-    bad="COCO's anchors for lines of text",
-    good="yolo-cfgtool update CONFIG --labels DATA",
-)
 
 
 class SplitSummary(NamedTuple):
@@ -183,7 +173,7 @@ class Auditor:
             result = self.run(keeps_dataset=True)
         except NotForTrainerError as error:
             config, trainer, problems = audit_config(Source(self.path, self.options))
-            refusal = DATA_FILE.at(self.data, None, error.message)
+            refusal = codes.DATA_FILE.at(self.data, None, error.message)
             result = Audit(
                 trainer.name, {}, [refusal, *self._reported(problems)], config, None, None, self.path, data=self.data
             )
@@ -215,7 +205,7 @@ class Auditor:
         """Audit the project as it is on disk."""
         config, trainer, loaded, problems, missing_data = self._check(PendingFiles())
         if loaded is None:
-            warning = MISSING_DATA.notice(f"The data was not audited. {missing_data}")
+            warning = codes.MISSING_DATA.notice(f"The data was not audited. {missing_data}")
             return Audit(trainer.name, {}, self._reported(problems), config, None, None, self.path, (warning,))
         if self.decode_images:
             from ..rules import decoding
@@ -247,7 +237,7 @@ class Auditor:
             return _Checked(config, trainer, None, problems, loaded.project.missing_data)
         names = [name for name in loaded.project.names or () if name]
         if config and names and len(names) != config.heads[0].classes:  # so `filters` may be right, and `classes` wrong
-            problems = [replace(problem, fix=None) if problem.is_of(FILTERS) else problem for problem in problems]
+            problems = [replace(problem, fix=None) if problem.is_of(codes.FILTERS) else problem for problem in problems]
         problems += loaded.problems
         for check in DATA_CHECKS:
             problems += check(loaded, config)
@@ -258,7 +248,7 @@ class Auditor:
         here = os.path.join(os.getcwd(), "")
         located = (problem.located(self.path) for problem in problems if problem.code not in self.ignored)
         nearby = (
-            problem.moved(problem.path[len(here) :]) if problem.path.startswith(here) else problem
+            replace(problem, path=problem.path[len(here) :]) if problem.path.startswith(here) else problem
             for problem in located
         )
         return within_reach(dict.fromkeys(nearby))
@@ -289,12 +279,12 @@ def _stale_anchors(config: Config, labels: Labels, fit: FitOptions) -> Iterator[
     line = config.heads[0].line_of("anchors")
     if verdict.stale:
         what = f"The anchors are stale ({', '.join(verdict.reasons)})."
-        yield STALE_ANCHORS.on_line(
+        yield codes.STALE_ANCHORS.on_line(
             line, what, "`yolo-cfgtool check` says more, and `yolo-cfgtool update` refits them."
         )
     else:
         for warning in autoanchor_warnings(verdict.autoanchor):
-            yield STALE_ANCHORS.on_line(line, warning.what, warning.hint)
+            yield codes.STALE_ANCHORS.on_line(line, warning.what, warning.hint)
 
 
 def _with_visibility(result: Audit, config: TrainableConfig, train: Dataset, fit: FitOptions) -> Audit:

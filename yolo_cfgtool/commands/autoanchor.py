@@ -4,20 +4,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..anchors.recall import unmatched
+from ..core import codes
 from ..core.model import Fit
-from ..core.problems import Problem, Rule
+from ..core.problems import Problem
 from ..models.model import Config
 from .scaling import Boxes
 from .staleness import ENOUGH_RECALL
-
-AUTOANCHOR = Rule(
-    "autoanchor",
-    "warning",
-    "warning",
-    "AutoAnchor will try to replace these anchors in training. From `show`: it may have done so.",
-    bad="yolo-cfgtool show model.yaml",
-    good="yolo-cfgtool show best.pt",
-)
 
 
 class AutoAnchor(NamedTuple):
@@ -48,4 +40,4 @@ def autoanchor_warnings(autoanchor: AutoAnchor | None) -> Iterator[Problem]:
         if autoanchor.recall is not None:
             why = f"The recall over all boxes is {autoanchor.recall:.4f}, not above {ENOUGH_RECALL}"
             hint = "Train with --noautoanchor to keep these, or deploy with the checkpoint's."
-        yield AUTOANCHOR.notice(f"{why}, so AutoAnchor will try to put its own into the checkpoint.", hint)
+        yield codes.AUTOANCHOR.notice(f"{why}, so AutoAnchor will try to put its own into the checkpoint.", hint)

@@ -6,11 +6,12 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from ..anchors.assign import CELL_DECIMALS
+from ..core import codes
 from ..core.errors import ConfigError, WriteError
 from ..core.head_order import scales_of
 from ..core.model import Head
 from ..core.options import Units
-from ..core.problems import Problem, Rule
+from ..core.problems import Problem
 from ..core.types import Floats, PathArgument, Record
 from ..core.wording import option
 from ..models import path_and_options, read_partly
@@ -19,17 +20,8 @@ from ..models.model import Config, ConfigOptions, EditableConfig, TrainableConfi
 from ..models.source import Source, split_selector
 from ..trainers import TRAINERS, TrainerName
 from . import differences
-from .differences import ANCHORS, CLASSES, HEADS, NAMES, counterparts, has_anchors
+from .differences import counterparts, has_anchors
 from .rewrite import Rewrite, rewritten
-
-ROUNDED = Rule(
-    "rounded",
-    "warning",
-    "warning",
-    "A file holds whole numbers, and rounding moved an anchor by over 2%.",
-    bad="int anchors[] = {3, 4}",
-    good="float anchors[] = {2.6f, 4.4f}",
-)
 
 ASPECTS = ("anchors", "masks", "strides", "classes", "names", "size", "weights")
 _DECIMALS = 3
@@ -204,28 +196,30 @@ def copy_anchors(reference: str, path: str, options: ConfigOptions) -> Rewrite:
     problems, _ = _differences(truth, config, have_strides)
     if config.heads and not has_anchors(truth):
         raise truth.refusal or ConfigError("This has no anchors to copy.", truth.path)
-    codes = {problem.code for problem in problems}
+    found = {problem.code for problem in problems}
     for problem in problems:
-        if problem.is_of(HEADS) or (problem.is_of(CLASSES) and problem.hint != _BY_UPDATE):
+        if problem.is_of(codes.OTHER_HEADS) or (problem.is_of(codes.OTHER_CLASSES) and problem.hint != _BY_UPDATE):
             raise ConfigError(f"{problem.message} Nothing was written.", config.path, problem.line)
     wanted = [
-        np.round(np.array(head.anchors), _DECIMALS) for head in counterparts(truth, config) if ANCHORS.code in codes
+        np.round(np.array(head.anchors), _DECIMALS)
+        for head in counterparts(truth, config)
+        if codes.OTHER_ANCHORS.name in found
     ]
     stored = (
         [_in_whole_steps(head, row) for head, row in zip(config.heads, editable.storable(wanted), strict=True)]
         if wanted
         else None
     )
-    classes = truth.class_count if CLASSES.code in codes else None
+    classes = truth.class_count if codes.OTHER_CLASSES.name in found else None
     after = rewritten(config, stored, classes) if stored or classes else config
     if truth.names and after.names != truth.names and (text := require_editable(after).with_names(truth.names)):
         after = read_partly(config.path, config.options, text)
     remaining, _ = _differences(truth, after, have_strides)
     for problem in remaining:
-        if problem.is_of(ANCHORS, CLASSES, HEADS):
+        if problem.is_of(codes.OTHER_ANCHORS, codes.OTHER_CLASSES, codes.OTHER_HEADS):
             raise WriteError(f"The new text would still differ, so nothing was written. {problem.what}", config.path)
         if (
-            problem.is_of(NAMES)
+            problem.is_of(codes.OTHER_NAMES)
             and after.needs_all_names
             and (after.format == "names" or len(after.names or ()) != after.class_count)
         ):
@@ -255,7 +249,7 @@ def _rounding(config: Config, wanted: Sequence[Floats], stored: Sequence[Floats]
         if config.whole_anchors
         else "If it can hold fractions, write one number with a point."
     )
-    return [ROUNDED.notice(what, hint)]
+    return [codes.ROUNDED.notice(what, hint)]
 
 
 def _read(path: str, options: ConfigOptions) -> Config:

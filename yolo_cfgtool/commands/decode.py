@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..core import limits
+from ..core import codes, limits
 from ..core.errors import TensorError
 from ..core.files import check_size, read_bytes
 from ..core.options import DTYPES, BoxFormat, DecodeOptions, Thresholds
@@ -19,8 +19,6 @@ from ..core.wording import option
 from ..decoding.decoding import detections_of, head_values
 from ..decoding.detections import Detections
 from ..decoding.explain import findings_in
-from ..decoding.explain.mistakes import CORNERS
-from ..decoding.explain.unexplained import UNEXPLAINED
 from ..decoding.shapes import value_count
 from ..models.model import Config
 from .box_files import other_layout, read_boxes
@@ -57,10 +55,10 @@ def decode_dumps(
     users_boxes = read_boxes(against.path, against.box_format or "cxcywh", options.image_size or config.size)
     problems, unsuppressed = findings_in(users_boxes, values, config, options, cuts)
     for index, problem in enumerate(problems):
-        if problem.is_of(CORNERS) and "two" in problem.what:
+        if problem.is_of(codes.CORNERS) and "two" in problem.what:
             if against.box_format == "cxcywh":
                 raise other_layout(against.path, "cxcywh", "xyxy")
-            problems[index] = CORNERS.on_line(
+            problems[index] = codes.CORNERS.on_line(
                 None, problem.what, f"If that is meant, pass {option('box_format', 'xyxy')}."
             )
     if options.layout is None and any(array.size in array.shape for array in arrays):
@@ -73,7 +71,7 @@ def decode_dumps(
 def _doubting_the_layout(problem: Problem) -> Problem:
     """Add that the layout may be wrong. A flat dump has the right length in every layout."""
     hint = f"A flat dump is read as nchw, so pass {option('layout')} if it is not. {problem.hint}"
-    return UNEXPLAINED.on_line(None, problem.what, hint) if problem.is_of(UNEXPLAINED) else problem
+    return codes.UNEXPLAINED.on_line(None, problem.what, hint) if problem.is_of(codes.UNEXPLAINED) else problem
 
 
 def _read_dump(path: str, dtype: str | None, config: Config) -> list[NDArray[Any]]:

@@ -5,53 +5,13 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from ..core import codes
 from ..core.head_order import finest_first, name_of, scales_of
 from ..core.model import Head
-from ..core.problems import Problem, Rule
+from ..core.problems import Problem
 from ..core.types import Floats
 from ..core.wording import counted, excerpt, format_number, format_pairs, format_size
 from ..models.model import Config
-
-HEADS = Rule(
-    "heads",
-    "compare",
-    "error",
-    "The files have different numbers of heads, or different strides.",
-    bad="A setting with 3 heads for a model with 4",
-    good="A setting with 4 heads",
-)
-ANCHORS = Rule(
-    "anchors",
-    "compare",
-    "error",
-    "A head has other anchors, or has them in other slots.",
-    bad="The stock anchors, after AutoAnchor replaced them",
-    good="update FILE --from best.pt",
-)
-CLASSES = Rule(
-    "classes",
-    "compare",
-    "error",
-    "The class counts differ.",
-    bad="OBJ_CLASS_NUM 80",
-    good="OBJ_CLASS_NUM 2",
-)
-NAMES = Rule(
-    "names",
-    "compare",
-    "error",
-    "The class names differ or are in another order, or an NN archive has not one name for each class.",
-    bad="nut\nbolt",
-    good="bolt\nnut",
-)
-SIZE = Rule(
-    "size",
-    "compare",
-    "error",
-    "A setting has another input size than an export whose size is fixed. Against a cfg or checkpoint it is a warning.",
-    bad="640x640 for an export at 416x416",
-    good="416x416",
-)
 
 _PIXEL_SLACK = 0.5  # AutoAnchor prints whole pixels
 _SHARE_SLACK = 2**-10  # half precision, on either side
@@ -86,7 +46,9 @@ def other_heads(truth: Config, config: Config) -> Problem:
         return f"{text} at strides {scales}" if scales else text
 
     what = f"This has {described(config.heads)}, but {truth.path} has {described(truth.heads)}."
-    return HEADS.on_line(None, what, "These are different networks, so start from a file for the right one.")
+    return codes.OTHER_HEADS.on_line(
+        None, what, "These are different networks, so start from a file for the right one."
+    )
 
 
 def anchor_differences(truth: Config, config: Config, hint: str) -> Iterator[Problem]:
@@ -98,12 +60,16 @@ def anchor_differences(truth: Config, config: Config, hint: str) -> Iterator[Pro
         name = name_of(with_stride).capitalize() if with_stride.stride else f"Head {rank + 1} from the finest"
         theirs, line = f"{truth.path} has {format_pairs(right.anchors or (), 2)}", head.line_of("anchors")
         if head.fault or not head.anchors:
-            yield ANCHORS.on_line(line, f"{name} has no usable anchors, but {theirs}. {head.fault or ''}".strip(), hint)
+            yield codes.OTHER_ANCHORS.on_line(
+                line, f"{name} has no usable anchors, but {theirs}. {head.fault or ''}".strip(), hint
+            )
         elif effect := _effect(np.array(head.anchors), np.array(right.anchors)):
-            yield ANCHORS.on_line(line, f"{name} has {format_pairs(head.anchors, 2)}, but {theirs}, so {effect}.", hint)
+            yield codes.OTHER_ANCHORS.on_line(
+                line, f"{name} has {format_pairs(head.anchors, 2)}, but {theirs}, so {effect}.", hint
+            )
         elif config.whole_anchors and (np.array(head.anchors) % 1).any():
             what = f"{name} has {format_pairs(head.anchors, 2)}, but its runtime stores only whole numbers."
-            yield ANCHORS.on_line(line, what, hint)
+            yield codes.OTHER_ANCHORS.on_line(line, what, hint)
 
 
 def _effect(used: Floats, trained: Floats) -> str | None:
@@ -132,7 +98,7 @@ def class_differences(truth: Config, config: Config, hint: str) -> Iterator[Prob
         if count is not None and count != truth.class_count:
             effect = _SHIFTED if config.format != "names" else "boxes get the wrong names"
             what = f"This has {counted(count, 'class')}, but {truth.path} has {truth.class_count}, so {effect}."
-            yield CLASSES.on_line(line, what, hint)
+            yield codes.OTHER_CLASSES.on_line(line, what, hint)
             return
 
 
@@ -145,11 +111,11 @@ def name_differences(truth: Config, config: Config, hint: str) -> Iterator[Probl
     if config.class_count not in (None, len(names)) or (right and len(right) != len(names)):
         count = len(right) if right and config.class_count in (None, len(names)) else config.class_count
         what = f"This lists {counted(len(names), 'class name')} for {counted(count or 0, 'class')}."
-        yield NAMES.on_line(None, what, hint, severity="error" if is_strict else "warning")
+        yield (codes.OTHER_NAMES if is_strict else codes.SHOWN_NAMES).on_line(None, what, hint)
     elif right and names != right:
         index = next(index for index, (name, wanted) in enumerate(zip(names, right, strict=True)) if name != wanted)
         what = f"Class {index} is {excerpt(names[index])} here, but {excerpt(right[index])} in {truth.path}."
-        yield NAMES.on_line(None, what, hint)
+        yield codes.OTHER_NAMES.on_line(None, what, hint)
 
 
 def tell_sizes(truth: Config, config: Config) -> bool:
@@ -165,6 +131,6 @@ def size_differences(truth: Config, config: Config) -> Iterator[Problem]:
     if truth.size != config.size:
         what = f"This is for an input of {format_size(config.size)}, but {truth.path} is for {format_size(truth.size)}."
         if truth.is_size_fixed or config.is_size_fixed:
-            yield SIZE.on_line(None, what, "Correct the setting by hand, or export the model at its size.")
+            yield codes.OTHER_SIZE.on_line(None, what, "Correct the setting by hand, or export the model at its size.")
         else:
-            yield SIZE.on_line(None, what, "That is fine if the model is exported at this size.", severity="warning")
+            yield codes.FREE_SIZE.on_line(None, what, "That is fine if the model is exported at this size.")

@@ -30,7 +30,7 @@ def within_reach(problems: Iterable[Problem]) -> list[Problem]:
                 reachable[path] = real.startswith(here) and real[len(here) :].isprintable()
             if not reachable[path]:
                 note = " `--fix` can do that when it is run in a folder that holds the file."
-                problem = replace(problem, fix=None, message=problem.message + note, hint=problem.hint + note)
+                problem = replace(problem, fix=None, hint=problem.hint + note)
         result.append(problem)
     return result
 

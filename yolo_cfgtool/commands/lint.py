@@ -1,8 +1,10 @@
 """`lint`: what a config alone shows to be wrong."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
+from ..core import codes
 from ..core.options import choice, refused
 from ..core.pending import PendingFiles
 from ..core.problems import Problem
@@ -10,7 +12,6 @@ from ..core.types import PathArgument
 from ..models import path_and_options
 from ..models.model import Config, ConfigOptions
 from ..models.source import AnchorFreeError, Source
-from ..rules.catalog import rules_of
 from ..rules.config import is_detector, read_and_lint
 from ..trainers import TrainerName
 from .fixing import plan_fixes, within_reach, write_fixes
@@ -65,14 +66,18 @@ def lint_file(path: str, options: ConfigOptions, ignored: set[str], files: Pendi
         config, problems = read_and_lint(source)
     except AnchorFreeError:
         return Linted(None, [], is_skipped=True)
-    distinct = {problem.in_config(path) for problem in problems if problem.code not in ignored}
-    return Linted(config.trainer if config else None, within_reach(sorted(distinct)))
+    distinct = {
+        replace(problem, path=path, line=problem.line or 1) for problem in problems if problem.code not in ignored
+    }
+    return Linted(
+        config.trainer if config else None,
+        within_reach(sorted(distinct, key=lambda each: (each.line, each.severity, each.code, each.what))),
+    )
 
 
 def ignored_codes(ignore: Iterable[str]) -> set[str]:
     """Check some codes to ignore. `lint` takes those of `audit` too, so that one list serves both."""
     if not isinstance(ignore, Iterable):
         raise refused("ignore", ignore, "a list of codes")
-    codes = [ignore] if isinstance(ignore, str) else list(ignore)
-    known = list(dict.fromkeys(rule.code for rule in rules_of("lint", "audit"))) if codes else []
-    return {choice("ignore", code, known) for code in codes}
+    known = sorted({kind.name for kind in codes.ALL if kind.section in ("lint", "audit")})
+    return {choice("ignore", code, known) for code in ([ignore] if isinstance(ignore, str) else ignore)}

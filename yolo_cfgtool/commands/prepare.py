@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from ..core import codes
 from ..core.errors import ConfigError, WriteError
 from ..core.files import new_folder, require_empty_folder
 from ..core.head_kinds import module_kind
@@ -41,13 +42,11 @@ from ..trainers.export import as_lines, write_file
 from ..trainers.images import image_problems
 from ..trainers.loading import load_project
 from .audit import SplitSummary, limits_of, summarise
-from .autoanchor import AUTOANCHOR
 from .fitting import Fitter
 from .heads import strides_of, with_heads
 from .lint import ignored_codes
 from .set_up import Needs, set_up
 from .update import Change, update_config
-from .warnings import UNTRAINED_BOXES
 
 Sources = PathArgument | Dataset | Labels | Iterable[PathArgument | Dataset]
 
@@ -210,7 +209,9 @@ def prepare_folder(
     names, left_out, names_files = list(dataset.names or ()), dict(dataset.left_out), dataset.names_files
     warnings = [*dataset.warnings, *class_warnings(dataset)]
     # The command takes care of AutoAnchor, and new anchors come with masks that leave none out.
-    settled = [AUTOANCHOR.code] if change.action == "kept" else [AUTOANCHOR.code, UNTRAINED_BOXES.code]
+    settled = (
+        [codes.AUTOANCHOR.name] if change.action == "kept" else [codes.AUTOANCHOR.name, codes.UNTRAINED_BOXES.name]
+    )
     warnings += [warning for warning in change.warnings if warning.code not in settled]
     keeps_anchors = change.autoanchor is None or change.autoanchor.keeps
     del change

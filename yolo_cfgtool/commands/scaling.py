@@ -4,12 +4,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from ..core import codes
 from ..core.errors import LabelError
 from ..core.problems import Problem
 from ..core.types import Bools, Floats, Record, Resize, Size
 from ..core.wording import counted, format_size, option
 from ..dataset.labels import Labels
-from ..dataset.reading import MISSING_IMAGES
 from ..trainers import ALEXEYAB, Trainer
 
 ROUNDING = 1e-3  # pixels; six decimals in a label can make a side of 2 pixels a little less
@@ -53,7 +53,7 @@ def scale_to_input(
     if gone:
         skipped["imageless"] = skipped.get("imageless", 0) + int(np.isnan(widths).sum())
         what = f"Left out the labels of {counted(len(gone), 'image')}, missing or unreadable (first: {gone[0]})."
-        warnings.append(MISSING_IMAGES.notice(what, "Restore the images, or delete their labels."))
+        warnings.append(codes.MISSING_IMAGES.notice(what, "Restore the images, or delete their labels."))
     return Boxes(_keep_in_place(sizes, kept), labels.images - len(gone), skipped, small, tuple(warnings))
 
 

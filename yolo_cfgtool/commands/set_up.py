@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ..core import codes
 from ..core.head_kinds import CFG_HEADS
 from ..core.problems import Edit, Fix
 from ..core.spans import apply_edits, line_ending
 from ..models import read_config
-from ..models.darknet.config import FILTERS, DarknetConfig
+from ..models.darknet.config import DarknetConfig
 from ..models.darknet.edit import KEYS_TIED_TO_CLASSES, setting
 from ..models.darknet.syntax import Option
 from ..models.model import Config
@@ -38,7 +39,7 @@ def set_up(config: Config, needs: Needs) -> tuple[Config, list[str]]:
     # Then what `audit --fix` would do. The filters follow when the classes are set.
     for _ in range(_MOST_FIXES):
         _, _, problems = audit_config(Source(config.path, config.options, text))
-        fix = next((problem.fix for problem in problems if problem.fix and not problem.is_of(FILTERS)), None)
+        fix = next((problem.fix for problem in problems if problem.fix and not problem.is_of(codes.FILTERS)), None)
         if fix is None:
             break
         fixes.append(fix)
@@ -66,7 +67,7 @@ def _fixes_for(config: DarknetConfig, needs: Needs) -> Iterator[Fix]:
 
 def _leftovers(config: DarknetConfig, settled: tuple[str, ...]) -> Iterator[Option]:
     """Find keys that belong to the stock classes, needless copies of keys, and harmless ones that the fork stops at."""
-    unread = {problem.line for problem in unknown_keys(config) if not problem.spoils_training}
+    unread = {problem.line for problem in unknown_keys(config) if problem.kind is codes.UNKNOWN_KEY}
     for section in config.cfg.sections:
         for entry in section.options:
             first = section.get(entry.key) or entry

@@ -5,22 +5,14 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ..anchors.visibility import TOLERABLE_SHARE, share_under
+from ..core import codes
 from ..core.errors import ConfigError
-from ..core.problems import Problem, Rule
+from ..core.problems import Problem
 from ..core.types import Floats, Size
 from ..models import read_config
 from ..models.cost import Cost, cost_of
 from ..models.model import TrainableConfig
 from .heads import attempt, strides_of
-
-SMALL_OBJECTS = Rule(
-    "small-objects",
-    "audit",
-    "warning",
-    "Over a tenth of the boxes are smaller than the finest stride. A finer head or a larger input may help.",
-    bad="Boxes of 10 pixels, and heads at strides 16 and 32",
-    good="update CONFIG --labels DATA --heads 8,16,32",
-)
 
 _ENLARGEMENTS = (1, 1.5, 2)
 
@@ -45,7 +37,7 @@ def small_objects(present: Alternative) -> Problem:
     """Report that many boxes are too small for the config as it is."""
     what = f"{present.too_small:.0%} of the boxes are smaller than the finest stride, {present.heads[0]} pixels."
     hint = "A finer head or a larger input may help. Compare the result with the present model, class by class."
-    return SMALL_OBJECTS.on_line(None, what, hint)
+    return codes.SMALL_OBJECTS.on_line(None, what, hint)
 
 
 def alternatives(config: TrainableConfig, images: Size, sizes_at: Callable[[Size], Floats]) -> Iterator[Alternative]:

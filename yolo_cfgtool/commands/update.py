@@ -8,11 +8,11 @@ import numpy as np
 
 from ..anchors.assign import present_anchors, reordered_plan, spread
 from ..anchors.scoring import score
+from ..core import codes
 from ..core.errors import ConfigError
 from ..core.head_order import finest_first
 from ..core.model import Fit, Head
 from ..core.options import Assign, FitOptions, Method, SearchOptions, UpdateOptions, size_or_none
-from ..core.problems import Rule
 from ..core.types import MetricName, PathArgument, Record, Resize, SizeArgument
 from ..core.wording import counted, option
 from ..dataset.labels import LabelsArgument, as_labels
@@ -27,17 +27,7 @@ from .heads import with_heads
 from .rewrite import Rewrite, rewritten
 from .warnings import fit_warnings
 
-STILL_STALE = Rule(
-    "still-stale",
-    "warning",
-    "warning",
-    "The chosen `--method` fits so much worse than `best` that `check` will fail.",
-    bad="--method euclidean",
-    good="--method best",
-)
-
 Action = Literal["kept", "mended", "fitted"]
-REORDERED: Action = "mended"  # programs know it by this word
 
 
 @dataclass(frozen=True, eq=False)
@@ -162,7 +152,7 @@ def _update_anchors(fitter: Fitter, search: SearchOptions, options: UpdateOption
     if search.method != "best" and not would_pass(fitter, asked):
         what = f"`check` compares with the best search, and will call these {search.method} anchors stale."
         hint = f"Give it a larger {option('tolerance')}, or leave out {option('method')}."
-        warnings.append(STILL_STALE.notice(what, hint))
+        warnings.append(codes.STILL_STALE.notice(what, hint))
     result = chosen.fit if chosen else verdict.current or asked.fit
     warnings += autoanchor_warnings(autoanchor_of(after, result, fitter.boxes, fitter.options.anchor_t))
     verdict = replace(verdict, warnings=tuple(warnings))
@@ -174,7 +164,7 @@ def _choose(verdict: Verdict, asked: Candidate, fitter: Fitter) -> tuple[Action,
     if not verdict.stale:
         return "kept", None
     if (plan := reordered_plan(verdict.heads)) and would_pass(fitter, reordered := fitter.scored(plan)):
-        return REORDERED, reordered
+        return "mended", reordered
     return "fitted", asked if would_pass(fitter, asked) else verdict.best
 
 

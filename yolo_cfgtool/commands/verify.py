@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..core import codes
 from ..core.errors import WriteError
 from ..core.model import Head
 from ..core.types import Floats, Size
 from ..decoding.formulas import decode_boxes, size_logits
-from ..models.darknet.config import FILTERS
 from ..models.model import Config
 
 _PROBE = np.array([1.5, 0.75])
@@ -54,7 +54,7 @@ def _probe(head: Head, intended: Floats, size: Size) -> Floats:
 
 
 def _filter_faults(config: Config) -> int:
-    return sum(problem.is_of(FILTERS) for problem in config.problems)
+    return sum(problem.is_of(codes.FILTERS) for problem in config.problems)
 
 
 def _failure(config: Config, line: int | None, fault: str) -> WriteError:

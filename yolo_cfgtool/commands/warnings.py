@@ -5,9 +5,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ..core import codes
 from ..core.head_order import scales_of
 from ..core.options import Assign
-from ..core.problems import Problem, Rule
+from ..core.problems import Problem
 from ..core.wording import counted, option, place
 from ..dataset.labels import Labels
 from ..models.model import Config, TrainableConfig
@@ -15,63 +16,6 @@ from ..rules.anchors import mismatches
 from ..trainers.trainer import Trainer
 from .fitting import Fitter
 from .scaling import ROUNDING, Boxes
-
-UNTRAINED_BOXES = Rule(
-    "untrained-boxes",
-    "warning",
-    "warning",
-    "The best anchor of some boxes is in no mask, so darknet does not train on them.",
-    bad="mask=1,2,3",
-    good="mask=0,1,2",
-)
-TINY_BOXES = Rule(
-    "tiny-boxes",
-    "warning",
-    "warning",
-    "Some boxes have a side under 3 pixels at the input.",
-    bad="--size 416",
-    good="--size 832",
-)
-FEW_BOXES = Rule(
-    "few-boxes",
-    "warning",
-    "warning",
-    "There are under 30 boxes for each anchor, so the fit may be noise.",
-    bad="100 boxes and --num 9",
-    good="100 boxes and --num 3",
-)
-CLASSES = Rule(
-    "classes",
-    "warning",
-    "warning",
-    "The labels have class ids past the cfg's classes, or past the data's names.",
-    bad="classes=2, with ids 0 to 2",
-    good="update --classes 3",
-)
-UNTRACED_STRIDES = Rule(
-    "untraced-strides",
-    "warning",
-    "warning",
-    "The strides are unknown, so anchors are assigned to the heads by area.",
-    bad="A fork's own layers",
-    good="--strides 8,16,32",
-)
-TRAINER_MISREADS = Rule(
-    "trainer-misreads",
-    "warning",
-    "warning",
-    "This tool reads the labels as they are meant, but the trainer will not.",
-    bad="1.0 0.5 0.5 0.1 0.1",
-    good="1 0.5 0.5 0.1 0.1",
-)
-MISSING_DATA = Rule(
-    "missing-data",
-    "warning",
-    "warning",
-    "`--allow-missing-data` skipped a check.",
-    bad="A clone without the data",
-    good="A clone with the data",
-)
 
 _TINY_SIDE = 3
 _BOXES_PER_ANCHOR = 30
@@ -90,7 +34,7 @@ def fit_warnings(fitter: Fitter, after: Config, untrained: int) -> Iterator[Prob
         old, new = ([(head.mask, head.listed) for head in config.heads] for config in (fitter.config, after))
         what = f"Darknet trains on none of the {counted(untrained, 'box')} whose best anchor is in no mask."
         hint = "`yolo-cfgtool update --force` puts every anchor in one." if old == new else "The new masks fix that."
-        yield UNTRAINED_BOXES.notice(what, hint)
+        yield codes.UNTRAINED_BOXES.notice(what, hint)
 
 
 def label_warnings(labels: Labels, boxes: Boxes, anchors: int) -> Iterator[Problem]:
@@ -99,10 +43,10 @@ def label_warnings(labels: Labels, boxes: Boxes, anchors: int) -> Iterator[Probl
     sizes = boxes.sizes
     if tiny := int(np.count_nonzero(np.minimum(sizes[:, 0], sizes[:, 1]) < _TINY_SIDE - ROUNDING)):
         what = f"At the input, a side is under {_TINY_SIDE} pixels in {counted(tiny, 'box')} of {len(sizes):,}."
-        yield TINY_BOXES.notice(what, "If they matter, train at a larger size or on tiles.")
+        yield codes.TINY_BOXES.notice(what, "If they matter, train at a larger size or on tiles.")
     if len(sizes) < _BOXES_PER_ANCHOR * anchors:
         what = f"With only {counted(len(sizes), 'box')} for {counted(anchors, 'anchor')}, the fit may be noise."
-        yield FEW_BOXES.notice(what, f"Aim for {_BOXES_PER_ANCHOR} boxes per anchor.")
+        yield codes.FEW_BOXES.notice(what, f"Aim for {_BOXES_PER_ANCHOR} boxes per anchor.")
 
 
 def misread_warnings(labels: Labels, trainer: Trainer) -> Iterator[Problem]:
@@ -111,14 +55,14 @@ def misread_warnings(labels: Labels, trainer: Trainer) -> Iterator[Problem]:
     for image, found in labels.places:
         if (wanted := trainer.label_path(image)) not in found:
             what = f"{trainer.title} will not find {found[0]} and labels like it, because it looks at {wanted}."
-            yield TRAINER_MISREADS.notice(what, f"Move the labels, or pass {option('trainer')}. {everything}")
+            yield codes.TRAINER_MISREADS.notice(what, f"Move the labels, or pass {option('trainer')}. {everything}")
             break
     for count, incompatibility in labels.incompatibilities.values():
         for first in trainer.judge([incompatibility]):
             if first.severity == "error":
                 others = f" It happens {count:,} times." if count > 1 else ""
                 what = f"{place(first.path, first.line)}: {first.what}{others}"
-                yield TRAINER_MISREADS.notice(what, f"{first.hint} {everything}")
+                yield codes.TRAINER_MISREADS.notice(what, f"{first.hint} {everything}")
 
 
 def _config_warnings(config: Config, assign: Assign) -> Iterator[Problem]:
@@ -128,7 +72,9 @@ def _config_warnings(config: Config, assign: Assign) -> Iterator[Problem]:
             yield problem.located(config.path).as_notice()
     if assign == "stride" and scales_of(config.heads) is None:
         what = "The strides cannot be traced, so anchors are assigned by area, in the heads' present order of size."
-        yield UNTRACED_STRIDES.notice(what, f"Pass {option('strides')}, or small anchors may land on a coarse head.")
+        yield codes.UNTRACED_STRIDES.notice(
+            what, f"Pass {option('strides')}, or small anchors may land on a coarse head."
+        )
     for problem in mismatches(config.heads):
         yield problem.as_notice()
 
@@ -140,8 +86,8 @@ def _class_warnings(config: Config, labels: Labels) -> Iterator[Problem]:
     if strays := sorted(class_id for class_id in ids if class_id >= known):
         but = f"the data names {counted(known, 'class')}" if declared else f"no label has class {known}"
         what = f"{ids[strays[0]]} has class {strays[0]}, but {but}."
-        yield CLASSES.notice(what, "Correct the id. If it is right, correct the names.")
+        yield codes.CLASSES.notice(what, "Correct the id. If it is right, correct the names.")
     needed = known if strays else labels.classes
     if needed > classes and isinstance(config, TrainableConfig) and not config.provisional:
         what = f"The labels have {counted(needed, 'class')}, but the config has {classes}."
-        yield CLASSES.notice(what, f"`yolo-cfgtool update --classes {declared or needed}` sets that.")
+        yield codes.CLASSES.notice(what, f"`yolo-cfgtool update --classes {declared or needed}` sets that.")

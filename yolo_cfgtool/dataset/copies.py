@@ -7,28 +7,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..core.problems import Rule
+from ..core import codes
 from ..core.progress import track
 from ..core.types import Ints
 from ..core.wording import counted
 from .model import SPLITS, TEST, TRAIN, VAL, Count, Dataset, ImageTable
-
-SPLIT_OVERLAP = Rule(
-    "split-overlap",
-    "audit",
-    "warning",
-    "An image or a copy of it is in train and in another split, which flatters the score.",
-    bad="train: images\nval: images",
-    good="train: images/train\nval: images/val",
-)
-COPIES_DIFFER = Rule(
-    "copies-differ",
-    "warning",
-    "warning",
-    "An image or its copies are labelled more than once, and later boxes replaced earlier ones.",
-    bad="--labels new --labels old",
-    good="--labels old --labels new",
-)
 
 
 def find_copies(images: ImageTable, rows: Ints | None = None) -> list[list[int]]:
@@ -114,14 +97,16 @@ def merge_copies(dataset: Dataset, source_of_image: Ints, declared: Sequence[Col
         earlier, last = images.label_paths[changed[0][0]], images.label_paths[changed[0][-1]]
         what = f"Later labels replaced other boxes of the same class on {counted(len(changed), 'image')}"
         what += f" (first: {images.paths[changed[0][-1]]}, where {last} replaces {earlier})."
-        merged = merged.warning(COPIES_DIFFER.notice(what, "If the earlier boxes are right, remove the later label."))
+        merged = merged.warning(
+            codes.COPIES_DIFFER.notice(what, "If the earlier boxes are right, remove the later label.")
+        )
     if overlapping:
         first = overlapping[0]
         names = " and ".join(SPLITS[split] for split in sorted(set(images.splits[first].tolist())))
         what = f"{counted(len(overlapping), 'image')} would be in several splits"
         what += f" (first: {images.paths[first[0]]}, in {names})."
         hint = "Each is kept in one only, and held out of training." if VAL in splits else "Each is kept in one only."
-        merged = merged.warning(SPLIT_OVERLAP.notice(what, hint))
+        merged = merged.warning(codes.SPLIT_OVERLAP.notice(what, hint))
     return merged
 
 

@@ -11,22 +11,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..core import codes
 from ..core.errors import LabelError, OptionError
-from ..core.problems import Problem, Rule
+from ..core.problems import Problem
 from ..core.types import Bools, Floats, Pair
 from ..core.wording import counted, excerpt, option, shortened
 from .model import TEST, TRAIN, VAL, BoxTable, Count, Dataset, clipped_sizes
 from .paths import stem_of
-from .reading import NO_NAMES, SIMILAR_NAMES
-
-EMPTY_CLASS = Rule(
-    "empty-class",
-    "audit",
-    "warning",
-    "A class has no boxes to train on, or none to validate on.",
-    bad="names: [cat, dog, unused]",
-    good="names: [cat, dog]",
-)
 
 DECIMALS = 6  # of the coordinates that are written
 
@@ -36,7 +27,7 @@ def with_some_names(dataset: Dataset) -> Dataset:
     if dataset.names:
         return dataset
     what = f"No class names were found, so the ids are used as names ({counted(dataset.class_count, 'class')})."
-    warning = NO_NAMES.notice(what, f"Put a classes.txt beside the labels, or name each with {option('rename')}.")
+    warning = codes.NO_NAMES.notice(what, f"Put a classes.txt beside the labels, or name each with {option('rename')}.")
     return dataset.with_names(tuple(map(str, range(dataset.class_count)))).warning(warning)
 
 
@@ -79,7 +70,7 @@ def class_warnings(dataset: Dataset) -> Iterator[Problem]:
             f"{shortened([' and '.join(group) for group in similar])}."
         )
         merge = option("rename", {similar[0][0]: similar[0][-1]})
-        yield SIMILAR_NAMES.notice(what, f"If they are one class, merge them with {merge}.")
+        yield codes.SIMILAR_NAMES.notice(what, f"If they are one class, merge them with {merge}.")
     counts = dataset.class_counts(TRAIN, len(names))
     if empty := [name for name, count in zip(names, counts, strict=True) if not count]:
         what = f"There are no boxes to train on for {counted(len(empty), 'class')}: {shortened(empty)}."
@@ -87,7 +78,7 @@ def class_warnings(dataset: Dataset) -> Iterator[Problem]:
         if held_out := [name for name in empty if name in used]:
             what += f" All boxes of {shortened(held_out)} are in val or test."
         hint = f"Label more images, or remove each class, as with {option('drop', empty[:1])}."
-        yield EMPTY_CLASS.notice(what, hint)
+        yield codes.EMPTY_CLASS.notice(what, hint)
 
 
 def is_large_enough(xywh: Floats, smallest: Pair) -> Bools:

@@ -10,25 +10,16 @@ from typing import Any
 
 import numpy as np
 
-from ..core import limits
+from ..core import codes, limits
 from ..core.errors import LabelError, OptionError
 from ..core.options import LabelOptions, path_of, size_or_none
-from ..core.problems import Problem, Rule
+from ..core.problems import Problem
 from ..core.types import Floats, Ints, PathArgument, Record, SizeArgument
 from ..core.wording import counted, option, place
 from .model import SPLITS, TRAIN, Count, Dataset, ImageTable, LeftOut, Reason, add_counts, clipped_sizes
 from .paths import LabelPlace
-from .reading import AMBIGUOUS_IMAGE, BAD_LABELS, BAD_ROW, Reading, background_warning, bad_labels_error, size_warnings
+from .reading import Reading, background_warning, bad_labels_error, size_warnings
 from .sources import Source
-
-MIXED_SPLITS = Rule(
-    "mixed-splits",
-    "warning",
-    "warning",
-    "The labels span train and val or test, and all of them are read.",
-    bad="--labels data",
-    good="--labels data/train",
-)
 
 _SKIPPED_NAMES: dict[Reason, str] = {"crowd": "crowd", "ignored": "ignored", "no-image": "imageless"}
 
@@ -172,9 +163,9 @@ class _Tally:
         if self.boxes > limits.BOXES:
             raise LabelError(f"The labels hold over {limits.BOXES:,} boxes, the limit. Give a sample of the images.")
         for problem in part.diagnostics:
-            if problem.is_of(BAD_ROW):
+            if problem.is_of(codes.BAD_ROW):
                 self.errors.append(problem)
-            elif not problem.is_of(AMBIGUOUS_IMAGE):
+            elif not problem.is_of(codes.AMBIGUOUS_IMAGE):
                 count, first = self.incompatibilities.get(problem.code, (0, problem))
                 self.incompatibilities[problem.code] = count + 1, first
         if part.names is not None:
@@ -201,7 +192,7 @@ def _view(parts: Iterable[Dataset], sources: Sequence[str], reading: Reading, de
         if part.images.splits.any() and TRAIN in part.images.splits:
             held_out = " and ".join(SPLITS[split] for split in np.unique(part.images.splits)[1:])
             what = f"The labels span train and {held_out}, and all of them are read."
-            reading.warn(MIXED_SPLITS.notice(what, f"Give {option('labels')} those of the train split alone."))
+            reading.warn(codes.MIXED_SPLITS.notice(what, f"Give {option('labels')} those of the train split alone."))
         clipped = clipped_sizes(part.boxes.xywh)
         reading.warn(*size_warnings(part, clipped))
         has_area = (clipped[:, 0] > 1e-9) & (clipped[:, 1] > 1e-9)
@@ -224,7 +215,7 @@ def _view(parts: Iterable[Dataset], sources: Sequence[str], reading: Reading, de
     if tally.errors:
         first = tally.errors[0]
         what = f"Skipped {counted(len(tally.errors), 'malformed label')}."
-        reading.warn(BAD_LABELS.notice(what, f"The first is {place(first.path, first.line)}: {first.message}"))
+        reading.warn(codes.BAD_LABELS.notice(what, f"The first is {place(first.path, first.line)}: {first.message}"))
     return Labels(
         sources=tuple(sources),
         options=reading.options,

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from ..core import limits
+from ..core import codes, limits
 from ..core.errors import LabelError, MissingDataError
 from ..core.options import LabelOptions, path_of
-from ..core.problems import Problem, Rule
+from ..core.problems import Problem
 from ..core.progress import track
 from ..core.types import PathArgument
 from ..core.wording import counted, format_size, place
@@ -19,45 +19,9 @@ from .headers import inspect_images, shown_sizes
 from .labels import Labels, source_paths
 from .model import SPLITS, TRAIN, VAL, Dataset, clipped_sizes
 from .names import NamesFinder, with_id_names
-from .reading import (
-    AMBIGUOUS_IMAGE,
-    BAD_LABELS,
-    BAD_ROW,
-    MISSING_IMAGES,
-    Reading,
-    background_warning,
-    bad_labels_error,
-    size_warnings,
-)
+from .reading import Reading, background_warning, bad_labels_error, size_warnings
 from .sources import Source
 from .sources.descriptions import ClassNames
-
-BAD_IMAGE = Rule(
-    "bad-image",
-    "audit",
-    "error",
-    "An image is missing, damaged, too small, or in a format that the trainer does not load.",
-    bad="/content/data/a.jpg",
-    good="data/a.jpg",
-    fixed="Rewrites a listed path if the image is found elsewhere. Removes the line of an image that is gone, if "
-    "most are there.",
-)
-IMAGE_SIZE = Rule(
-    "image-size",
-    "warning",
-    "warning",
-    "`prepare` found images of another shape than their labels state.",
-    bad="<width>640</width> for a 480x640 photo",
-    good="<width>480</width>",
-)
-VAL_SPLIT = Rule(
-    "val-split",
-    "warning",
-    "warning",
-    "A validation or test split of the source is not used, because it is not here or `--val` replaces it.",
-    bad="val: ../gone/images",
-    good="val: ../valid/images",
-)
 
 _CHUNK = 1000  # images between two steps of the progress bar
 _SHAPE_TOLERANCE = 0.02
@@ -148,7 +112,7 @@ def without_bad_images(dataset: Dataset, options: LabelOptions) -> Dataset:
         raise bad_labels_error(problems, "leave out every image that has such a problem")
     first, is_bad = problems[0], dataset.images.is_bad
     what = f"Left out {counted(int(is_bad.sum()), 'image')} because of {counted(len(problems), 'problem')}."
-    warning = BAD_LABELS.notice(what, f"The first is {place(first.path, first.line)}: {first.message}")
+    warning = codes.BAD_LABELS.notice(what, f"The first is {place(first.path, first.line)}: {first.message}")
     return replace(dataset.without_images(is_bad, "bad-label"), diagnostics=()).warning(warning)
 
 
@@ -165,7 +129,7 @@ def _read_source(source: str | Dataset, splits: Sequence[str], known: ClassNames
         except MissingDataError as error:
             if split == "train":
                 raise
-            reading.warn(VAL_SPLIT.notice(f"The source's own {split} split is not used. {error}"))
+            reading.warn(codes.VAL_SPLIT.notice(f"The source's own {split} split is not used. {error}"))
             continue
         # Labels that are all of one held-out split are what the user wants to train on.
         if opened.description or TRAIN not in whole.images.splits:
@@ -181,7 +145,7 @@ def _read_source(source: str | Dataset, splits: Sequence[str], known: ClassNames
             parts[index] = with_id_names(part, known)
     _require_joinable(parts)
     dataset = Dataset.concatenate(parts)
-    errors = tuple(problem for problem in dataset.diagnostics if problem.is_of(BAD_ROW, AMBIGUOUS_IMAGE))
+    errors = tuple(problem for problem in dataset.diagnostics if problem.is_of(codes.BAD_ROW, codes.AMBIGUOUS_IMAGE))
     dataset = replace(dataset, diagnostics=errors, sources=(source,), names_files=tuple(finder.files))
     return _with_headers(_without_missing_images(dataset, reading))
 
@@ -201,7 +165,7 @@ def _without_own_val(dataset: Dataset) -> Dataset:
     if not is_val.any():
         return dataset
     what = f"The validation split of {dataset.sources[0]} ({counted(int(is_val.sum()), 'image')}) is not used."
-    warning = VAL_SPLIT.notice(what, "The one that you gave takes its place.")
+    warning = codes.VAL_SPLIT.notice(what, "The one that you gave takes its place.")
     return dataset.without_images(is_val, "ignored").warning(warning)
 
 
@@ -219,7 +183,7 @@ def _without_missing_images(dataset: Dataset, reading: Reading) -> Dataset:
         hint = reading.resolver.advice(images, first)
         if 2 * len(rows) > len(dataset):
             raise MissingDataError(f"{what} {hint}", dataset.sources[0])
-        dataset = dataset.warning(MISSING_IMAGES.notice(f"{what} They are left out.", hint))
+        dataset = dataset.warning(codes.MISSING_IMAGES.notice(f"{what} They are left out.", hint))
     return dataset.without_images(is_missing, "no-image")
 
 
@@ -239,7 +203,7 @@ def _with_headers(dataset: Dataset) -> Dataset:
         actual, claimed = (format_size((int(table[row, 0]), int(table[row, 1]))) for table in (sizes, stated))
         what = f"The labels of {counted(len(mismatched), 'image')} state another shape than the image has"
         what += f" (first: {paths[row]} is {actual}, not {claimed})."
-        dataset = dataset.warning(IMAGE_SIZE.notice(what, "Check their boxes and their EXIF rotation."))
+        dataset = dataset.warning(codes.IMAGE_SIZE.notice(what, "Check their boxes and their EXIF rotation."))
     broken = np.flatnonzero(headers["format"] == b"").tolist()
     return dataset.refusing(broken, [unreadable_image(paths[row], int(headers["errno"][row])) for row in broken])
 
@@ -248,5 +212,7 @@ def unreadable_image(path: str, error_number: int) -> Problem:
     """Describe a file that cannot be opened, or that is not an image."""
     if error_number:
         what = f"The image cannot be opened ({os.strerror(error_number)})."
-        return BAD_IMAGE.at(path, None, what, "Correct its path or its permissions.")
-    return BAD_IMAGE.at(path, None, "The file is empty, or is not an image.", "Replace it, or remove it from the set.")
+        return codes.BAD_IMAGE.at(path, None, what, "Correct its path or its permissions.")
+    return codes.BAD_IMAGE.at(
+        path, None, "The file is empty, or is not an image.", "Replace it, or remove it from the set."
+    )

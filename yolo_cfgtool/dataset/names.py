@@ -8,13 +8,14 @@ from functools import cache
 
 import numpy as np
 
+from ..core import codes
 from ..core.errors import LabelError
 from ..core.wording import counted
 from .formats.txt_kinds import holds_rows, lists_files
 from .image_folders import folders_above
 from .model import Dataset
 from .paths import suffix_of
-from .reading import BAD_ROW, SIMILAR_NAMES, Reading
+from .reading import Reading
 from .sources.descriptions import ClassNames, read_description, read_names
 
 _NAME_FILES = ("classes.txt", "classes.names", "obj.names", "_darknet.labels", "labels.txt", "names.txt")
@@ -70,7 +71,7 @@ class NamesFinder:
             raise LabelError("The class names are not UTF-8, so they cannot be read. Save them as UTF-8.", listed.path)
         if len(set(listed.names)) < len(listed.names):
             what = f"{listed.path} gives several ids the same name, so those become one class."
-            self._reading.warn(SIMILAR_NAMES.notice(what, "If they are different classes, rename them there."))
+            self._reading.warn(codes.SIMILAR_NAMES.notice(what, "If they are different classes, rename them there."))
         self.files[listed.path] = None
 
     def _find_nearest(self, label_folder: str) -> ClassNames | None:
@@ -109,6 +110,6 @@ def with_id_names(dataset: Dataset, listed: ClassNames) -> Dataset:
     for row in np.flatnonzero(is_past).tolist():
         what = f"The class id is {boxes.class_id[row]}, but {listed.path} names {counted(len(listed.names), 'class')}."
         path, line = dataset.images.label_paths[boxes.image_index[row]], int(boxes.line[row]) or None
-        problems.append(BAD_ROW.at(path, line, what, "Ids count from 0. Correct the id or the names."))
+        problems.append(codes.BAD_ROW.at(path, line, what, "Ids count from 0. Correct the id or the names."))
     dataset = dataset.refusing(boxes.image_index[is_past].tolist(), problems).without_boxes(is_past, "bad-label")
     return replace(dataset, names=listed.names, declares_names=True).with_names(tuple(dict.fromkeys(listed.names)))

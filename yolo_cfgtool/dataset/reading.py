@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ..core import codes
 from ..core.errors import LabelError
 from ..core.options import LabelOptions
-from ..core.problems import Problem, Rule
+from ..core.problems import Problem
 from ..core.types import Floats
 from ..core.wording import counted, option
 from .folders import Folders
@@ -19,87 +20,6 @@ from .paths import LabelPlace
 
 if TYPE_CHECKING:
     from .resolver import ImageResolver
-
-BAD_ROW = Rule(
-    "bad-row",
-    "audit",
-    "error",
-    "A row or a label file is malformed, or the trainer reads other numbers than it holds.",
-    bad="0 320 240 64 48",
-    good="0 0.5 0.5 0.1 0.1",
-)
-AMBIGUOUS_IMAGE = Rule(
-    "ambiguous-image",
-    "audit",
-    "error",
-    "A label could belong to two images, or two labels to one image. Only `prepare` reports this.",
-    bad="a.txt, a.jpg and a.png",
-    good="a.txt and a.jpg",
-)
-NEGATIVE_SIZE = Rule(
-    "negative-size",
-    "warning",
-    "warning",
-    "Boxes with a negative width or height were left out.",
-    bad="<xmin>90</xmin> <xmax>20</xmax>",
-    good="<xmin>20</xmin> <xmax>90</xmax>",
-)
-CLIPPED_BOXES = Rule(
-    "clipped-boxes",
-    "warning",
-    "warning",
-    "Some boxes lie mostly outside their image.",
-    bad="<width>480</width> <xmax>630</xmax>",
-    good="<width>640</width> <xmax>630</xmax>",
-)
-MISSING_IMAGES = Rule(
-    "missing-images",
-    "warning",
-    "warning",
-    "Labels were left out, because their images are needed, and are gone or unreadable.",
-    bad="labels/a.txt alone",
-    good="labels/a.txt and images/a.jpg",
-)
-MISSING_LABELS = Rule(
-    "missing-labels",
-    "warning",
-    "warning",
-    "Images without a label file were taken as background.",
-    bad="a.jpg alone",
-    good="a.jpg and an empty a.txt",
-)
-BAD_LABELS = Rule(
-    "bad-labels",
-    "warning",
-    "warning",
-    "`--skip-bad` skipped something.",
-    bad="0 0.5 0.5 0.1",
-    good="0 0.5 0.5 0.1 0.1",
-)
-UNLABELLED_IMAGES = Rule(
-    "unlabelled-images",
-    "warning",
-    "warning",
-    "Images that no label mentions were left out.",
-    bad="to-do/a.jpg",
-    good="backgrounds/a.jpg",
-)
-SIMILAR_NAMES = Rule(
-    "similar-names",
-    "warning",
-    "warning",
-    "Class names differ only in case or punctuation, or a names file repeats one.",
-    bad="Car, car",
-    good="--rename Car=car",
-)
-NO_NAMES = Rule(
-    "names",
-    "warning",
-    "warning",
-    "`prepare` found no class names, and uses the ids. Or a file's names no longer fit its classes.",
-    bad="labels/ alone",
-    good="labels/ and classes.txt",
-)
 
 
 class Reading:
@@ -135,11 +55,11 @@ def size_warnings(dataset: Dataset, clipped: Floats) -> Iterator[Problem]:
     width, height = dataset.boxes.xywh[:, 2], dataset.boxes.xywh[:, 3]
     for row in np.flatnonzero(np.minimum(width, height) < 0)[:1]:
         what = f"{dataset.place_of_box(row)}: A box has a negative width or height. All such boxes are left out."
-        yield NEGATIVE_SIZE.notice(what, "Swap its corners.")
+        yield codes.NEGATIVE_SIZE.notice(what, "Swap its corners.")
     area_inside = clipped[:, 0].clip(0) * clipped[:, 1].clip(0)
     for row in np.flatnonzero((2 * area_inside < width * height - 1e-9) & (width > 0))[:1]:
         what = f"{dataset.place_of_box(row)}: Over half of a box lies outside the image. All such boxes are clipped."
-        yield CLIPPED_BOXES.notice(what, "Check the image's stated size, and the order of the coordinates.")
+        yield codes.CLIPPED_BOXES.notice(what, "Check the image's stated size, and the order of the coordinates.")
 
 
 def background_warning(unlabelled: Sequence[str], lost: Sequence[str] = ()) -> Problem:
@@ -148,7 +68,7 @@ def background_warning(unlabelled: Sequence[str], lost: Sequence[str] = ()) -> P
     hint = "Such an image is taken as background. An empty label file confirms that."
     if lost:
         hint = f"There is no image either for {len(lost):,} (first: {lost[0]}), so check the list."
-    return MISSING_LABELS.notice(what, hint)
+    return codes.MISSING_LABELS.notice(what, hint)
 
 
 def bad_labels_error(problems: Iterable[Problem], skipping: str) -> LabelError:

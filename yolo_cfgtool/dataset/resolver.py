@@ -14,13 +14,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..core import codes
 from ..core.problems import Problem
 from ..core.wording import option
 from .folders import Folders
 from .image_folders import Candidate, ImageFolders, Wanted
 from .model import Dataset, ImageTable
 from .paths import ALL_IMAGE_SUFFIXES, names_labels, stem_of, subject_of_file, suffix_of
-from .reading import AMBIGUOUS_IMAGE
 
 Names = dict[int, str]  # what to look for, by row. A name without an image's suffix matches any suffix
 
@@ -246,7 +246,7 @@ def _settle(matches: dict[int, _Match], images: ImageTable) -> dict[int, Problem
             for one, other in (row, winner), (winner, row):
                 what = f"Both {_described(images, one)} and {_described(images, other)} could mean {match.paths[0]}."
                 hint = "Give each label file the name of its image, in a folder that matches the image's."
-                problems[one] = AMBIGUOUS_IMAGE.at(images.label_paths[one], None, what, hint)
+                problems[one] = codes.AMBIGUOUS_IMAGE.at(images.label_paths[one], None, what, hint)
     return problems
 
 
@@ -256,7 +256,7 @@ def _two_images(matches: Mapping[int, _Match], images: ImageTable) -> Iterator[t
         if other := next((path for path in others if not _are_copies(first, path)), None):
             what = f"The image of {_described(images, row)} could be {first} or {other}."
             hint = f"Remove or rename one of them, or name the right folder with {option('images')}."
-            yield row, AMBIGUOUS_IMAGE.at(images.label_paths[row] or images.paths[row], None, what, hint)
+            yield row, codes.AMBIGUOUS_IMAGE.at(images.label_paths[row] or images.paths[row], None, what, hint)
 
 
 def _are_copies(one: str, other: str) -> bool:

@@ -5,19 +5,10 @@ import json
 import os
 import re
 
+from ..core import codes
 from ..core.errors import LabelError, MissingDataError
 from ..core.files import read_bytes
-from ..core.problems import Edit, Fix, Problem, Rule
-
-LIST_BOM = Rule(
-    "list-bom",
-    "audit",
-    "error",
-    "A list starts with a byte order mark, which becomes part of its first path.",
-    bad='Saved as "UTF-8 with BOM"',
-    good='Saved as "UTF-8"',
-    fixed="Removes the mark.",
-)
+from ..core.problems import Edit, Fix, Problem
 
 BOMS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
@@ -69,4 +60,4 @@ def list_bom(path: str, text: str) -> Problem | None:
     if not text.startswith("\ufeff"):  # UTF-16, as PowerShell writes it
         edit = Edit(0, len(text), decode_text(text.encode("utf-8", "surrogateescape"), path))
     fix = Fix("saved as plain UTF-8", (edit,))
-    return LIST_BOM.at(path, 1, "The list starts with a byte order mark.", "Save it as plain UTF-8.", fix=fix)
+    return codes.LIST_BOM.at(path, 1, "The list starts with a byte order mark.", "Save it as plain UTF-8.", fix=fix)

@@ -3,18 +3,10 @@
 import math
 from collections.abc import Sequence
 
-from ..core.problems import Problem, Rule
+from ..core import codes
+from ..core.problems import Problem
 from ..core.types import Pair, Size
 from ..core.wording import format_size, option
-
-SIZE = Rule(
-    "size",
-    "warning",
-    "warning",
-    "`--size` differs from the size in `[net]`, or was rounded up to a multiple of the largest stride.",
-    bad="--size 600",
-    good="--size 608",
-)
 
 DEFAULT_SIZE = (640, 640)  # YOLOv5's
 
@@ -25,7 +17,7 @@ def rounded_size(asked: Size, strides: Sequence[float | None]) -> tuple[Size, tu
     if size == asked:
         return size, ()
     what = f"YOLOv5 rounds {format_size(asked)} up to a multiple of stride {step}, so {format_size(size)} is used."
-    return size, (SIZE.notice(what, f"Pass that as {option('size')}."),)
+    return size, (codes.SIZE.notice(what, f"Pass that as {option('size')}."),)
 
 
 def grid_at(size: Size, stride: Pair | None) -> Size | None:

@@ -3,69 +3,19 @@
 import os
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, TypeVar, cast
+from typing import TypeVar, cast
 
 import numpy as np
 
 from ..core import limits
 from ..core.errors import ConfigError
 from ..core.files import check_size, read_opening
-from ..core.problems import Problem, Rule
+from ..core.problems import Code, Fix, Problem
 from ..core.types import Pair
 from ..core.wording import counted, option
 from ..trainers import TRAINERS
 from ..trainers.trainer import Trainer
 from .model import ConfigOptions
-
-SYNTAX = Rule(
-    "syntax",
-    "lint",
-    "error",
-    "The trainer cannot read this line as it is meant.",
-    bad="anchors = 10,14, 23,27,\n37,58",
-    good="anchors = 10,14, 23,27, 37,58",
-    fixed="Changes line endings that the fork cannot read to LF.",
-)
-ANCHOR_COUNT = Rule(
-    "anchor-count",
-    "lint",
-    "error",
-    "A head has no anchors, or not as many as `num` says. In a yaml, there is not one row for each head.",
-    bad="anchors=10,14, 23,27\nnum=3",
-    good="anchors=10,14, 23,27, 37,58\nnum=3",
-)
-ANCHOR_VALUE = Rule(
-    "anchor-value",
-    "lint",
-    "error",
-    "An anchor is zero, negative or not a number.",
-    bad="anchors=0,14, 23,27",
-    good="anchors=10,14, 23,27",
-)
-SHAPE = Rule(
-    "shape",
-    "lint",
-    "error",
-    "A layer joins layers of different sizes, or reads one that does not come before it.",
-    bad="[route]\nlayers=-1,9  (26x26 and 13x13)",
-    good="[route]\nlayers=-1,8",
-)
-DUPLICATE_KEY = Rule(
-    "duplicate-key",
-    "lint",
-    "warning",
-    "A key is set twice. Darknet takes the first value, and YOLOv5 the last.",
-    bad="batch=1\nbatch=64",
-    good="batch=64",
-)
-UNKNOWN_LAYER = Rule(
-    "unknown-layer",
-    "lint",
-    "warning",
-    "The trainer has no such layer. Behind it, strides may be unknown, and problems of shape are only warnings.",
-    bad="[convolution]",
-    good="[convolutional]",
-)
 
 Family = TypeVar("Family", bound=Trainer)
 
@@ -126,15 +76,15 @@ class Source:
             raise ConfigError(f"{what} Give {option('strides')} one for each, in that order.", self.path)
         return [known or (given, given) for known, given in zip(traced, asked, strict=True)]
 
-    def report(self, rule: Rule, line: int | None, what: str, hint: str, **details: Any) -> str:
-        """Note a problem that reading can work around, and return what is wrong. `details` are as for `Rule.at`."""
-        self.problems.append(rule.on_line(line, what, hint, **details))
+    def report(self, kind: Code, line: int | None, what: str, hint: str, fix: Fix | None = None) -> str:
+        """Note a problem that reading can work around, and return what is wrong."""
+        self.problems.append(kind.on_line(line, what, hint, fix))
         return what
 
-    def refuse(self, rule: Rule, line: int | None, what: str, hint: str) -> str:
+    def refuse(self, kind: Code, line: int | None, what: str, hint: str) -> str:
         """Note a problem after which only `lint` can go on, and return what is wrong."""
-        self.refusals.append(rule.on_line(line, what, hint))
-        return self.report(rule, line, what, hint, severity="error")
+        self.refusals.append(kind.on_line(line, what, hint))
+        return self.report(kind, line, what, hint)
 
     def unparsable(self, line: int | None, message: str) -> UnparsableError:
         """Make the error that ends the reading. An earlier refusal is the likelier cause, so it is named instead."""

@@ -5,68 +5,12 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from ..core import codes
 from ..core.head_order import misordered, name_of, scales_of
 from ..core.model import Head
-from ..core.problems import Problem, Rule
+from ..core.problems import Problem
 from ..core.wording import counted, format_size, sentence
 from ..models.model import Config
-
-UNUSED_ANCHOR = Rule(
-    "unused-anchor",
-    "lint",
-    "warning",
-    "An anchor is in no mask, so boxes that match it best train nothing.",
-    bad="mask=3,4,5 and mask=1,2,3",
-    good="mask=3,4,5 and mask=0,1,2",
-)
-SHARED_ANCHOR = Rule(
-    "shared-anchor",
-    "lint",
-    "warning",
-    "An anchor is in several masks.",
-    bad="mask=3,4,5 and mask=1,2,3",
-    good="mask=3,4,5 and mask=0,1,2",
-)
-HEAD_ORDER = Rule(
-    "head-order",
-    "lint",
-    "warning",
-    "A finer head has larger anchors than a coarser one.",
-    bad="mask=3,4,5 at stride 16",
-    good="mask=0,1,2 at stride 16",
-)
-HEAD_MISMATCH = Rule(
-    "head-mismatch",
-    "lint",
-    "warning",
-    "All anchors of a head are smaller than its stride, or larger than 7.5 strides, and would suit another head.",
-    bad="12,14, 20,18 at stride 32",
-    good="81,82, 135,169 at stride 32",
-)
-LISTS_DIFFER = Rule(
-    "lists-differ",
-    "lint",
-    "warning",
-    "The heads have different lists of `anchors`.",
-    bad="New anchors in one head only",
-    good="The same list in every head",
-)
-CLASSES_DIFFER = Rule(
-    "classes-differ",
-    "lint",
-    "warning",
-    "The heads have different numbers of `classes`.",
-    bad="classes=2 and classes=80",
-    good="classes=2 in every head",
-)
-UNITS = Rule(
-    "units",
-    "lint",
-    "warning",
-    "The anchors of `[yolo]` look like grid cells, or those of `[region]` like pixels.",
-    bad="[yolo]\nanchors=1.08,1.19",
-    good="[yolo]\nanchors=35,38",
-)
 
 _MOST_STRIDES = 7.5  # no stock config has a head whose anchors all exceed this
 _REFIT = "`yolo-cfgtool update --force` fixes that. The model must then be trained again."
@@ -85,7 +29,7 @@ def _head_order(heads: Sequence[Head]) -> Iterator[Problem]:
     if pair := misordered(heads, [None if head.fault else head.anchors for head in heads]):
         fine, coarse = pair
         what = sentence(f"{name_of(fine)} has larger anchors than {name_of(coarse)}")
-        yield HEAD_ORDER.on_line(fine.line_of("mask"), what, "`yolo-cfgtool update` puts them in order.")
+        yield codes.HEAD_ORDER.on_line(fine.line_of("mask"), what, "`yolo-cfgtool update` puts them in order.")
 
 
 def mismatches(heads: Sequence[Head]) -> Iterator[Problem]:
@@ -100,7 +44,7 @@ def mismatches(heads: Sequence[Head]) -> Iterator[Problem]:
         if too_small or too_large:
             how = "is smaller than one" if too_small else f"spans over {_MOST_STRIDES}"
             hint = "`yolo-cfgtool update --force --assign stride` fits each head to its own sizes."
-            yield HEAD_MISMATCH.on_line(
+            yield codes.HEAD_MISMATCH.on_line(
                 head.line_of("mask"), f"Every anchor of {name_of(head)} {how} of its cells.", hint
             )
 
@@ -110,7 +54,7 @@ def _classes(heads: Sequence[Head]) -> Iterator[Problem]:
         if head.class_count != heads[0].class_count:
             what = f"This head has {counted(head.class_count, 'class')}, but the first has {heads[0].class_count}."
             hint = "Give all heads the same number, as `yolo-cfgtool update --classes N` does."
-            yield CLASSES_DIFFER.on_line(head.line_of("classes"), what, hint, spoils_training=True)
+            yield codes.CLASSES_DIFFER.on_line(head.line_of("classes"), what, hint)
 
 
 def _masks(heads: Sequence[Head]) -> Iterator[Problem]:
@@ -121,15 +65,15 @@ def _masks(heads: Sequence[Head]) -> Iterator[Problem]:
         uses.update(head.mask)
         if shared := sorted({index for index in head.mask if uses[index] > 1}):
             what = f"{_anchors_are(shared)} masked more than once, so the same boxes are trained twice."
-            yield SHARED_ANCHOR.on_line(head.line_of("mask"), what, _REFIT)
+            yield codes.SHARED_ANCHOR.on_line(head.line_of("mask"), what, _REFIT)
         if head.listed != heads[0].listed:
             what = f"This list differs from the one at line {heads[0].line_of('anchors')},"
             what += " so the heads disagree on a box's best anchor."
-            yield LISTS_DIFFER.on_line(head.line_of("anchors"), what, "Give all heads the same list.")
+            yield codes.LISTS_DIFFER.on_line(head.line_of("anchors"), what, "Give all heads the same list.")
     if unused := [index for index in range(len(heads[0].listed)) if index not in uses]:
         nearest = min(heads, key=lambda head: min(abs(index - unused[0]) for index in head.mask))
         what = f"{_anchors_are(unused)} in no mask, so boxes that match best there train nothing."
-        yield UNUSED_ANCHOR.on_line(nearest.line_of("mask"), what, _REFIT)
+        yield codes.UNUSED_ANCHOR.on_line(nearest.line_of("mask"), what, _REFIT)
 
 
 def _anchors_are(indices: list[int]) -> str:
@@ -145,8 +89,8 @@ def _units(config: Config) -> Iterator[Problem]:
                     "These anchors look like pixels, "
                     f"but [{head.kind}] counts in cells of its {format_size(head.grid)} grid."
                 )
-                yield UNITS.on_line(line, what, f"Divide them by the stride, {head.stride[0]:g}.")
+                yield codes.UNITS.on_line(line, what, f"Divide them by the stride, {head.stride[0]:g}.")
         elif (values < np.array(config.size) / 32).all() and (values % 1).any():
             unit, factor = ("normalised sizes", "input size") if values.max() <= 1 else ("grid cells", "stride")
             what = f"These anchors look like {unit}, but this head counts in input pixels."
-            yield UNITS.on_line(line, what, f"Multiply them by the {factor}.")
+            yield codes.UNITS.on_line(line, what, f"Multiply them by the {factor}.")

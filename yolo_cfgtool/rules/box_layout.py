@@ -4,19 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..core.problems import Problem, Rule
+from ..core import codes
+from ..core.problems import Problem
 from ..core.types import Bools
 from ..models.model import Config
 from ..trainers.loading import Loaded
-
-BOX_LAYOUT = Rule(
-    "box-layout",
-    "audit",
-    "error",
-    "The rows seem to hold corners in place of centre and size, so every box is trained in the wrong place.",
-    bad="0 0.7 0.7 0.9 0.9",
-    good="0 0.8 0.8 0.2 0.2",
-)
 
 _OVERHANG = 0.02  # of the image. Labelling tools keep a box inside it
 _FEWEST_BOXES = 4
@@ -46,10 +38,10 @@ def check(loaded: Loaded, config: Config | None) -> Iterator[Problem]:
                 f"{overhangs.mean():.0%} of the boxes leave the image."
             )
             # Real boxes that are cut off at the top and left can look like the second layout.
-            problem = BOX_LAYOUT.at(images.label_paths[int(overhanging.argmax())], None, what, hint)
-            yield problem.softened(unless=layout == "two corners")
+            kind = codes.BOX_LAYOUT if layout == "two corners" else codes.DOUBTFUL_LAYOUT
+            yield kind.at(images.label_paths[int(overhanging.argmax())], None, what, hint)
             return
     are_corners = (per_image(layouts["two corners"]) == counts) & (counts >= _FEWEST_BOXES) & (overhanging > 0)
     for row in np.flatnonzero(are_corners).tolist():
         what = "The rows of this label seem to hold two corners: as centre and size, some boxes leave the image."
-        yield BOX_LAYOUT.at(images.label_paths[row], None, what, hint, severity="warning")
+        yield codes.DOUBTFUL_LAYOUT.at(images.label_paths[row], None, what, hint)

@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from ..core import limits
+from ..core import codes, limits
 from ..core.errors import LabelError
-from ..core.problems import Fix, Problem, Rule
+from ..core.problems import Fix, Problem
 from ..core.types import Floats
 from ..core.wording import counted, quoted
 from ..dataset.editing import is_large_enough
@@ -23,17 +23,6 @@ from ..models.model import Config
 from ..models.trained import inert_pickle
 from ..trainers.loading import Loaded
 from ..trainers.yolov5 import YoloV5
-
-STALE_CACHE = Rule(
-    "stale-cache",
-    "audit",
-    "error",
-    "The trainer loads a cache or a .npy file that no longer matches the labels or images, "
-    "or two splits share a cache.",
-    bad="labels/train.cache from before the labels were corrected",
-    good="No labels/train.cache",
-    fixed="Removes a label cache that is out of date. The trainer makes a new one.",
-)
 
 
 def check(loaded: Loaded, config: Config | None) -> Iterator[Problem]:
@@ -60,7 +49,7 @@ def check(loaded: Loaded, config: Config | None) -> Iterator[Problem]:
                     f"Both splits are cached in {quoted(cache)}, so {trainer.title} validates on the training images."
                 )
                 hint = "The cache's name drops all after the last dot. Rename the folders or lists, without dots."
-                yield STALE_CACHE.at(place.named_in, place.line, what, hint)
+                yield codes.STALE_CACHE.at(place.named_in, place.line, what, hint)
         elif project.files.is_file(cache) and (trainer.trusts_cache or _has_same_hash(cache, images, loaded)):
             yield from _check_cache(
                 cache, loaded.dataset.select(loaded.dataset.images.splits == SPLITS.index(name)), loaded
@@ -90,7 +79,7 @@ def _check_cache(cache: str, split: Dataset, loaded: Loaded) -> Iterator[Problem
         cached = _read_cache(project.files.read(cache, limits.LIST_BYTES, LabelError), loaded)
     except inert_pickle.MALFORMED:
         what = f"This cache is damaged, or is another trainer's. {title} crashes on it."
-        yield STALE_CACHE.at(cache, None, what, hint, fix=fix)
+        yield codes.STALE_CACHE.at(cache, None, what, hint, fix=fix)
         return
     boxes, starts = split.boxes_by_image()
     rows = np.column_stack([boxes.class_id, boxes.xywh])
@@ -101,7 +90,7 @@ def _check_cache(cache: str, split: Dataset, loaded: Loaded) -> Iterator[Problem
             differing.append(split.images.paths[index])
     if differing := differing + list(cached):
         what = f"This cache is out of date for {counted(len(differing), 'image')}, such as {quoted(differing[0])}."
-        yield STALE_CACHE.at(cache, None, f"{what} {title} loads it, and not the labels.", hint, fix=fix)
+        yield codes.STALE_CACHE.at(cache, None, f"{what} {title} loads it, and not the labels.", hint, fix=fix)
 
 
 def _same_rows(cached: Floats, loaded: Floats, classes: int | None) -> bool:
@@ -154,6 +143,5 @@ def _stale_arrays(dataset: Dataset, title: str) -> Iterator[Problem]:
                 what = (
                     f"This array {why} {quoted(os.path.basename(image))}, and {title} loads it in place of the image."
                 )
-                yield STALE_CACHE.at(path, None, what, "Delete it, if `--cache disk` made it.").softened(
-                    unless=not fits
-                )
+                kind = codes.OLD_ARRAY if fits else codes.STALE_CACHE
+                yield kind.at(path, None, what, "Delete it, if `--cache disk` made it.")

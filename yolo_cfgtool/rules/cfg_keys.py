@@ -4,78 +4,13 @@ import difflib
 import re
 from collections.abc import Iterable, Iterator
 
-from ..core.problems import Problem, Rule
+from ..core import codes
+from ..core.problems import Problem
 from ..core.wording import counted, excerpt, format_size, option
 from ..models.darknet.config import DarknetConfig
 from ..models.darknet.syntax import LIST_KEYS, squeeze
 from ..models.model import Config
-from ..models.source import SYNTAX
 from ..trainers.darknet import FORKS
-
-ACTIVATION = Rule(
-    "activation",
-    "lint",
-    "error",
-    "The fork does not know an activation, or a comment has become part of its name.",
-    bad="activation=silu",
-    good="activation=swish",
-)
-HEAD_ACTIVATION = Rule(
-    "head-activation",
-    "lint",
-    "error",
-    "The convolution before a head is not linear.",
-    bad="activation=leaky\n[yolo]",
-    good="activation=linear\n[yolo]",
-)
-NEW_COORDS = Rule(
-    "new-coords",
-    "lint",
-    "warning",
-    "`new_coords=1` needs a logistic before the head, and there is none.",
-    bad="activation=linear\n[yolo]\nnew_coords=1",
-    good="activation=logistic\n[yolo]\nnew_coords=1",
-)
-CHANNELS = Rule(
-    "channels",
-    "lint",
-    "error",
-    "`[net]` has no `channels`. To `audit`, a number other than 1 or 3 is an error too.",
-    bad="channels=4",
-    good="channels=3",
-)
-CLASS_COUNTERS = Rule(
-    "class-counters",
-    "lint",
-    "error",
-    "`counters_per_class` does not have one number for each class.",
-    bad="classes=2\ncounters_per_class=9,8,7",
-    good="classes=2\ncounters_per_class=9,8",
-)
-UNKNOWN_KEY = Rule(
-    "unknown-key",
-    "lint",
-    "warning",
-    "The fork does not read this key here.",
-    bad="learnig_rate=0.001",
-    good="learning_rate=0.001",
-)
-INLINE_COMMENT = Rule(
-    "inline-comment",
-    "lint",
-    "warning",
-    "A comment follows a value that sizes a head. Darknet gets by, but converters do not.",
-    bad="classes=2 # cat, dog",
-    good="# cat, dog\nclasses=2",
-)
-INPUT_SIZE = Rule(
-    "input-size",
-    "lint",
-    "warning",
-    "The input's size does not give whole strides.",
-    bad="width=400",
-    good="width=416",
-)
 
 _LOOSE_LINE = re.compile(r"\s*(?:(?P<remark>;.*=)|\[[^\]]*[ \t][^\]]*\]|\w+[ \t]+\w[^=#]*=)")
 _SIZING_KEYS = ("anchors", "classes", "coords", "mask", "num")
@@ -107,7 +42,7 @@ def _inline_comments(config: DarknetConfig) -> Iterator[Problem]:
         for entry in sizing:
             if entry and entry.comment:
                 what = f"Darknet has no inline comments, and converters misread the one after `{entry.key}`."
-                yield INLINE_COMMENT.on_line(entry.line, what, _OWN_LINE)
+                yield codes.INLINE_COMMENT.on_line(entry.line, what, _OWN_LINE)
 
 
 def _activations(config: DarknetConfig) -> Iterator[Problem]:
@@ -118,10 +53,12 @@ def _activations(config: DarknetConfig) -> Iterator[Problem]:
             if not entry or layer.name not in layer.dialect.keys or layer.word(key) in known:
                 continue
             if squeeze(entry.value) in known:
-                yield ACTIVATION.on_line(entry.line, "The comment becomes part of the activation's name.", _OWN_LINE)
+                yield codes.ACTIVATION.on_line(
+                    entry.line, "The comment becomes part of the activation's name.", _OWN_LINE
+                )
             else:
                 hint = _did_you_mean(entry.value, known) or "Use one that the fork has, such as leaky."
-                yield ACTIVATION.on_line(entry.line, f"The activation {excerpt(entry.value)} is unknown.", hint)
+                yield codes.ACTIVATION.on_line(entry.line, f"The activation {excerpt(entry.value)} is unknown.", hint)
 
 
 def _head_activations(config: DarknetConfig) -> Iterator[Problem]:
@@ -135,13 +72,13 @@ def _head_activations(config: DarknetConfig) -> Iterator[Problem]:
                     "new_coords=1 applies no logistic itself.",
                     "Set activation=logistic in the layer before it.",
                 )
-                yield NEW_COORDS.on_line(cfg.section_of(head).line_of("new_coords"), what, hint, spoils_training=True)
+                yield codes.NEW_COORDS.on_line(cfg.section_of(head).line_of("new_coords"), what, hint)
         elif activation != "linear" and activation in before.dialect.activations and cfg.feeding_convolution(head):
             default = "" if before.get("activation") else " by default"
             what = (
                 f"The head at line {head.line} needs raw values, but this layer's activation is {activation}{default}."
             )
-            yield HEAD_ACTIVATION.on_line(before.line_of("activation"), what, "Set activation=linear.")
+            yield codes.HEAD_ACTIVATION.on_line(before.line_of("activation"), what, "Set activation=linear.")
 
 
 def unknown_keys(config: DarknetConfig) -> Iterator[Problem]:
@@ -159,7 +96,7 @@ def unknown_keys(config: DarknetConfig) -> Iterator[Problem]:
                     entry.key, (key for key in section.dialect.keys[section.name] if not section.get(key))
                 )
             what = f"{excerpt(entry.key)} is not a key of [{section.name}]."
-            yield UNKNOWN_KEY.on_line(entry.line, what, hint or "Delete it.", spoils_training=bool(hint))
+            yield (codes.MISSPELT_KEY if hint else codes.UNKNOWN_KEY).on_line(entry.line, what, hint or "Delete it.")
 
 
 def _did_you_mean(word: str, known: Iterable[str]) -> str:
@@ -170,14 +107,14 @@ def _did_you_mean(word: str, known: Iterable[str]) -> str:
 def _counts(config: DarknetConfig) -> Iterator[Problem]:
     net = config.cfg.net
     if net.integer("channels", 0) < 1:
-        yield CHANNELS.on_line(
+        yield codes.CHANNELS.on_line(
             net.line_of("channels"), "`channels` has no default.", "Set channels=3 for colour images."
         )
     for head in config.heads:
         section = config.cfg.section_of(head)
         if (count := len(section.items("counters_per_class"))) not in (0, head.class_count):
             what = f"`counters_per_class` has {counted(count, 'number')} for {counted(head.class_count, 'class')}."
-            yield CLASS_COUNTERS.on_line(
+            yield codes.CLASS_COUNTERS.on_line(
                 section.line_of("counters_per_class"), what, "Give one for each, or delete it."
             )
 
@@ -189,18 +126,18 @@ def _strict_syntax(config: DarknetConfig) -> Iterator[Problem]:
     stops, lines = f"{config.program.title} stops at", config.text.split("\n")
     for number, line in enumerate(lines, 1):
         if (match := _LOOSE_LINE.match(line)) and match["remark"]:
-            yield SYNTAX.on_line(number, f"{stops} a comment that starts with a semicolon.", "Start it with #.")
+            yield codes.SYNTAX.on_line(number, f"{stops} a comment that starts with a semicolon.", "Start it with #.")
         elif match:
-            yield SYNTAX.on_line(number, f"{stops} blanks in a name.", "Delete them.")
+            yield codes.SYNTAX.on_line(number, f"{stops} blanks in a name.", "Delete them.")
     for entry in (entry for section in config.cfg.sections for entry in section.options):
         if not entry.bare and entry.key not in (*LIST_KEYS, "map", "tree") and entry.items()[0].number:
             value = lines[min(entry.line, len(lines)) - 1].partition("=")[2].partition("#")[0].strip()
             if not re.fullmatch(r"[-.0-9]+", value):
-                yield SYNTAX.on_line(entry.line, f"{stops} {excerpt(value)}.", "Write one plain number.")
+                yield codes.SYNTAX.on_line(entry.line, f"{stops} {excerpt(value)}.", "Write one plain number.")
     for key, side in zip(("width", "height"), config.size, strict=True):
         if side % 32:
             number = config.cfg.net.line_of(key)
-            yield INPUT_SIZE.on_line(number, f"{stops} {key}={side}.", "Use a multiple of 32.", severity="error")
+            yield codes.REFUSED_INPUT_SIZE.on_line(number, f"{stops} {key}={side}.", "Use a multiple of 32.")
 
 
 def _input_size(config: DarknetConfig) -> Iterator[Problem]:
@@ -208,6 +145,6 @@ def _input_size(config: DarknetConfig) -> Iterator[Problem]:
         uneven = [head for head in config.heads if head.stride and head.stride[axis] % 1]
         if uneven and (grid := uneven[0].grid):
             what = f"{key}={config.size[axis]} gives no whole stride on the {format_size(grid)} grid."
-            yield INPUT_SIZE.on_line(
+            yield codes.INPUT_SIZE.on_line(
                 config.cfg.net.line_of(key), what, "Use a multiple of the largest stride, usually 32."
             )

@@ -3,20 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from ..core.problems import Problem, Rule
+from ..core import codes
+from ..core.problems import Problem
 from ..core.wording import excerpt, format_number
 from ..models.darknet.config import DarknetConfig
 from ..models.darknet.syntax import LIST_KEYS, Item, Option, Section, squeeze
 from ..models.model import Config
-
-NUMBER = Rule(
-    "number",
-    "audit",
-    "error",
-    "Darknet reads a number otherwise than it looks: it stops at a comma, a letter, or the point of a whole number.",
-    bad="learning_rate=0,001\nsteps=.8,.9",
-    good="learning_rate=0.001\nsteps=4800,5400",
-)
 
 _WORDS = """activation iou_loss iou_thresh_kind lstm_activation map nms_kind policy tree type weights_normalization
     weights_type yolo_point"""
@@ -56,7 +48,7 @@ def _check_entry(entry: Option, section: Section) -> Iterator[Problem]:
         hint = "Write plain digits, with a point before the decimals."
         if key in _WHOLE_KEYS:
             hint = "Write whole numbers of batches." if key == "steps" else "Write whole numbers, in plain digits."
-        yield NUMBER.on_line(entry.line, what, hint)
+        yield codes.NUMBER.on_line(entry.line, what, hint)
 
 
 def _differs(item: Item, value: float) -> bool:

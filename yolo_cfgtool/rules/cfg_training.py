@@ -3,56 +3,12 @@
 import math
 from collections.abc import Iterator
 
-from ..core.problems import Problem, Rule, Severity
+from ..core import codes
+from ..core.problems import Problem
 from ..core.wording import counted, excerpt
 from ..models.darknet.config import DarknetConfig
 from ..models.darknet.edit import setting
 from ..models.model import Config
-from .cfg_keys import CHANNELS
-
-BATCH = Rule(
-    "batch",
-    "audit",
-    "error",
-    "`batch` is 1, or `subdivisions` does not divide it.",
-    bad="batch=1\nsubdivisions=1",
-    good="batch=64\nsubdivisions=16",
-    fixed="Sets `batch=64` for 1, and a `subdivisions` that divides the batch.",
-)
-SCHEDULE = Rule(
-    "schedule",
-    "audit",
-    "error",
-    "`max_batches`, `policy`, `steps` and `scales` do not make a schedule.",
-    bad="policy=steps",
-    good="max_batches=6000\npolicy=steps\nsteps=4800,5400\nscales=.1,.1",
-    fixed="Adds the keys that are missing.",
-)
-LATE_STEPS = Rule(
-    "late-steps",
-    "audit",
-    "warning",
-    "`steps` or `burn_in` lie past `max_batches`.",
-    bad="max_batches=6000\nsteps=400000,450000",
-    good="max_batches=6000\nsteps=4800,5400",
-)
-MOSAIC = Rule(
-    "mosaic",
-    "audit",
-    "error",
-    "`mosaic` is set together with `letter_box`, which darknet refuses. Or `cutmix` is set, which it ignores.",
-    bad="mosaic=1\nletter_box=1",
-    good="mosaic=0\nletter_box=1",
-    fixed="Sets `mosaic=0`.",
-)
-EARLY_STEPS = Rule(
-    "early-steps",
-    "audit",
-    "warning",
-    "`steps` lower the learning rate in the first quarter of training, so the rest learns little.",
-    bad="max_batches=60000\nsteps=4800,5400",
-    good="max_batches=60000\nsteps=48000,54000",
-)
 
 _POLICIES = ("constant", "exp", "poly", "random", "sgdr", "sigmoid", "step", "steps")
 _BATCH, _SUBDIVISIONS = 64, 16
@@ -86,15 +42,15 @@ def _batch(config: DarknetConfig) -> Iterator[Problem]:
         what = (
             f"batch={batch} is for detection, and {'trains badly' if is_accepted else f'{title} cannot train with it'}."
         )
-        severity: Severity = "warning" if is_accepted else "error"
+        kind = codes.SLOW_BATCH if is_accepted else codes.BATCH
         hint = f"Set batch={_BATCH} and subdivisions={parts}."
-        yield BATCH.on_line(net.line_of("batch"), what, hint, fix=fix, severity=severity)
+        yield kind.on_line(net.line_of("batch"), what, hint, fix=fix)
     elif parts < 1 or batch % parts:
         # More subdivisions never need more memory.
         divisor = next((count for count in range(max(parts, 1), min(batch, 2**16)) if not batch % count), batch)
         what = f"subdivisions={parts} does not divide batch={batch}, so darknet trains with another batch."
         fix = setting(config.text, [net], {"subdivisions": [divisor]})
-        yield BATCH.on_line(net.line_of("subdivisions"), what, f"Set subdivisions={divisor}.", fix=fix)
+        yield codes.BATCH.on_line(net.line_of("subdivisions"), what, f"Set subdivisions={divisor}.", fix=fix)
 
 
 def _schedule(config: DarknetConfig) -> Iterator[Problem]:
@@ -105,17 +61,19 @@ def _schedule(config: DarknetConfig) -> Iterator[Problem]:
         # A value that is there, but is not a number, may mean anything.
         fix = None if net.get("max_batches") else setting(config.text, [net], {"max_batches": [usual]})
         what = "`max_batches` is missing or 0, so nothing is trained."
-        yield SCHEDULE.on_line(net.line_of("max_batches"), what, f"Set max_batches={usual}.", fix=fix)
+        yield codes.SCHEDULE.on_line(net.line_of("max_batches"), what, f"Set max_batches={usual}.", fix=fix)
     if policy not in _POLICIES:
         what = f"The policy {excerpt(policy)} is unknown, so darknet keeps the learning rate constant."
-        yield SCHEDULE.on_line(net.line_of("policy"), what, "Write policy=steps, with nothing after it.")
+        yield codes.SCHEDULE.on_line(net.line_of("policy"), what, "Write policy=steps, with nothing after it.")
     steps, scales = len(net.items("steps")), len(net.items("scales"))
     if policy == "steps" and not 0 < steps <= scales:
         values = {} if steps else {"steps": usual_steps(last if last > 0 else usual)}
         values |= {} if scales else {"scales": [0.1] * (steps or 2)}
         fix = setting(config.text, [net], values) if not scales or (not steps and scales == 2) else None
         what = f"policy=steps has {counted(steps, 'step')} and {counted(scales, 'scale')}."
-        yield SCHEDULE.on_line(net.line_of("steps"), what, "Give `steps`, and in `scales` a factor for each.", fix=fix)
+        yield codes.SCHEDULE.on_line(
+            net.line_of("steps"), what, "Give `steps`, and in `scales` a factor for each.", fix=fix
+        )
 
 
 def _steps(config: DarknetConfig) -> Iterator[Problem]:
@@ -124,14 +82,14 @@ def _steps(config: DarknetConfig) -> Iterator[Problem]:
     if last < 1:
         return
     if last <= net.integer("burn_in", 0):
-        yield LATE_STEPS.on_line(
+        yield codes.LATE_STEPS.on_line(
             net.line_of("burn_in"), f"The warm-up outlasts max_batches={last}.", "Lower `burn_in`."
         )
     steps = net.items("steps") if net.word("policy") == "steps" else []
     hint = "Set steps={:.0f},{:.0f}.".format(*usual_steps(last))
     if any(step.integer > last for step in steps):
         what = f"A step lies past max_batches={last}, so the learning rate never drops there."
-        yield LATE_STEPS.on_line(net.line_of("steps"), what, hint)
+        yield codes.LATE_STEPS.on_line(net.line_of("steps"), what, hint)
     factors = [scale.real for step, scale in zip(steps, net.items("scales"), strict=False) if step.integer < last / 4]
     rates = [math.prod(factors[:count]) for count in range(len(factors) + 1)]
     # Steps and scales that are misread have a problem of their own.
@@ -140,7 +98,7 @@ def _steps(config: DarknetConfig) -> Iterator[Problem]:
             f"`steps` lower the learning rate to {rates[-1] / max(rates):.2g} of its peak in the first quarter "
             "of training."
         )
-        yield EARLY_STEPS.on_line(net.line_of("steps"), what, hint)
+        yield codes.EARLY_STEPS.on_line(net.line_of("steps"), what, hint)
 
 
 def _augmentation(config: DarknetConfig) -> Iterator[Problem]:
@@ -150,10 +108,10 @@ def _augmentation(config: DarknetConfig) -> Iterator[Problem]:
             f"{title} refuses `mosaic` together with `letter_box`.",
             setting(config.text, [net], {"mosaic": [0]}),
         )
-        yield MOSAIC.on_line(net.line_of("mosaic"), what, "Set mosaic=0.", fix=fix)
+        yield codes.MOSAIC.on_line(net.line_of("mosaic"), what, "Set mosaic=0.", fix=fix)
     if net.integer("cutmix", 0):
         what = f"`cutmix` is for classifiers, and {title} ignores it here."
-        yield MOSAIC.on_line(net.line_of("cutmix"), what, "Delete it.", severity="warning")
+        yield codes.CUTMIX.on_line(net.line_of("cutmix"), what, "Delete it.")
     if (channels := net.integer("channels", 0)) not in (1, 3) and channels > 0:
         what = f"{title} loads images with 1 or 3 channels, and cannot train with channels={channels}."
-        yield CHANNELS.on_line(net.line_of("channels"), what, "Set channels=3 for colour images.")
+        yield codes.CHANNELS.on_line(net.line_of("channels"), what, "Set channels=3 for colour images.")

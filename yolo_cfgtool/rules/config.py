@@ -2,10 +2,11 @@
 
 import re
 
+from ..core import codes
 from ..core.problems import Problem
 from ..models.kinds import kind_of
 from ..models.model import Config
-from ..models.source import SYNTAX, Source, UnparsableError
+from ..models.source import Source, UnparsableError
 from ..trainers import YOLOV5
 
 
@@ -16,7 +17,7 @@ def is_detector(source: Source) -> bool:
     return has_head is not None and has_head(lines)
 
 
-def read_and_lint(source: Source) -> tuple[Config | None, list[Problem]]:
+def read_and_lint(source: Source, in_training: bool = False) -> tuple[Config | None, list[Problem]]:
     """Return the config, if it can be read at all, and what its trainer makes of everything that is wrong with it."""
     from . import anchors, cfg_keys
 
@@ -24,9 +25,9 @@ def read_and_lint(source: Source) -> tuple[Config | None, list[Problem]]:
     try:
         config = kind.read(source)
     except UnparsableError as error:
-        source.report(SYNTAX, error.line, error.message, "")
-        return None, source.trainer(kind.trainer or YOLOV5).judge(source.problems)
+        source.report(codes.SYNTAX, error.line, error.message, "")
+        return None, source.trainer(kind.trainer or YOLOV5).judge(source.problems, in_training=in_training)
     problems = list(source.problems)
     for check in (cfg_keys.check, anchors.check):
         problems += check(config)
-    return config, config.program.judge(problems)
+    return config, config.program.judge(problems, in_training=in_training)

@@ -6,12 +6,12 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 from PIL import Image
 
+from ..core import codes
 from ..core.problems import Problem
 from ..core.progress import track
 from ..dataset.headers import unlimited_pixels
-from ..dataset.load import BAD_IMAGE
 from ..dataset.model import SPLITS
-from ..trainers.loading import Loaded, in_unread_split
+from ..trainers.loading import Loaded
 
 _CHUNK = 64  # images between two steps of the progress bar
 
@@ -32,8 +32,8 @@ def check(loaded: Loaded) -> Iterator[Problem]:
     for row, cause in zip(rows, causes, strict=True):
         if cause:
             what = f"The image is damaged, and cannot be decoded ({cause})."
-            problem = BAD_IMAGE.at(images.paths[row], None, what, "Replace it, or remove it from the set.")
-            yield problem if loaded.trainer.reads_split(SPLITS[images.splits[row]]) else in_unread_split(problem)
+            problem = codes.BAD_IMAGE.at(images.paths[row], None, what, "Replace it, or remove it from the set.")
+            yield from loaded.trainer.judge([problem], split=SPLITS[images.splits[row]])
 
 
 def _damage(path: str) -> str | None:

@@ -2,18 +2,10 @@
 
 from collections.abc import Iterator
 
+from ..core import codes
 from ..core.head_order import scales_of
-from ..core.problems import Problem, Rule
+from ..core.problems import Problem
 from ..models.model import Config, TrainableConfig
-
-DEEP_LAYERS = Rule(
-    "deep-layers",
-    "audit",
-    "error",
-    "A yaml joins layers of stride 64 or more, but has no head that coarse. Validation then crashes.",
-    bad="yolov5s6.yaml with heads at strides 8, 16 and 32",
-    good="yolov5s.yaml",
-)
 
 
 def deep_layers(config: Config) -> Iterator[Problem]:
@@ -29,6 +21,6 @@ def deep_layers(config: Config) -> Iterator[Problem]:
             f"but {config.program.title} pads validation images only to"
             f" a multiple of {step:g}, and then crashes where layers join."
         )
-        yield DEEP_LAYERS.on_line(
+        yield codes.DEEP_LAYERS.on_line(
             None, what, f"Keep a head at stride {max(upsampled):g}, or start from a model that is less deep."
         )

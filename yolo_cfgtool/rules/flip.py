@@ -3,21 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from ..core.problems import Problem, Rule
+from ..core import codes
+from ..core.problems import Problem
 from ..core.wording import excerpt
 from ..dataset.paths import words_of
 from ..models.darknet.config import DarknetConfig
 from ..models.model import Config
 from ..trainers.loading import Loaded
-
-FLIP = Rule(
-    "flip",
-    "audit",
-    "warning",
-    "Classes are named left and right, and darknet mirrors half of the images, so it cannot tell them apart.",
-    bad="turn_left and turn_right",
-    good="The same, with flip=0 in [net]",
-)
 
 
 def check(loaded: Loaded, config: Config | None) -> Iterator[Problem]:
@@ -29,4 +21,4 @@ def check(loaded: Loaded, config: Config | None) -> Iterator[Problem]:
     if left and right and left != right:
         what = f"{loaded.trainer.title} mirrors half of the images, which turns {excerpt(left)} into {excerpt(right)}."
         hint = "Set flip=0 in [net]." if config.cfg.net.reads("flip") else "Use a fork that reads flip=0."
-        yield FLIP.on_line(config.cfg.net.line_of("flip"), what, hint)
+        yield codes.FLIP.on_line(config.cfg.net.line_of("flip"), what, hint)

@@ -2,31 +2,12 @@
 
 from collections.abc import Iterator
 
-from ..core.problems import Fix, Problem, Rule
+from ..core import codes
+from ..core.problems import Fix, Problem
 from ..models.darknet.config import DarknetConfig
 from ..models.darknet.edit import setting
 from ..models.model import Config
 from ..trainers.loading import Loaded
-
-TOO_MANY_BOXES = Rule(
-    "too-many-boxes",
-    "audit",
-    "error",
-    "An image has more boxes than darknet's `max`, so the rest are trained as background.",
-    bad="230 boxes, and no `max`",
-    good="max=230 in every head",
-    fixed="Raises `max` in every head.",
-)
-MAX_DIFFERS = Rule(
-    "max-differs",
-    "audit",
-    "error",
-    "`max` differs between heads. Boxes are loaded by the last head's value, "
-    "so the others read them in the wrong place.",
-    bad="max=300 in the last head only",
-    good="max=300 in every head",
-    fixed="Gives every head the largest value.",
-)
 
 
 def max_fix(config: DarknetConfig, boxes: int) -> Fix:
@@ -42,7 +23,7 @@ def check_heads(config: Config) -> Iterator[Problem]:
         line = config.cfg.section_of(config.heads[values.index(max(values))]).line_of("max")
         what = f"`max` is {max(values)} here, but {min(values)} in another head. A head that differs from the last"
         what += " trains on other images' boxes, or on none."
-        yield MAX_DIFFERS.on_line(line, what, f"Set max={max(values)} in every head.", fix=max_fix(config, 0))
+        yield codes.MAX_DIFFERS.on_line(line, what, f"Set max={max(values)} in every head.", fix=max_fix(config, 0))
 
 
 def check_labels(loaded: Loaded, config: Config | None) -> Iterator[Problem]:
@@ -52,4 +33,4 @@ def check_labels(loaded: Loaded, config: Config | None) -> Iterator[Problem]:
         fix = max_fix(config, most)
         for path, line, boxes in loaded.crowded:
             what = f"The image has {boxes:,} boxes, and {loaded.trainer.title} loads only {config.most_boxes()}."
-            yield TOO_MANY_BOXES.at(path, line, what, f"Set max={most} in every head.", fix=fix)
+            yield codes.TOO_MANY_BOXES.at(path, line, what, f"Set max={most} in every head.", fix=fix)

@@ -5,21 +5,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..core.problems import Problem, Rule
+from ..core import codes
+from ..core.problems import Problem
 from ..core.wording import quoted
 from ..dataset.model import SPLITS
 from ..dataset.paths import parts_of, split_mentioned
 from ..models.model import Config
 from ..trainers.loading import Loaded
-
-OTHER_COPY = Rule(
-    "other-copy",
-    "audit",
-    "warning",
-    "An absolute path leads to another copy of the folder, so changes in this one do not reach training.",
-    bad="train = /work/v1/train.txt, in /work/v2/obj.data",
-    good="train = train.txt",
-)
 
 
 def check(loaded: Loaded, config: Config | None) -> Iterator[Problem]:
@@ -33,7 +25,7 @@ def check(loaded: Loaded, config: Config | None) -> Iterator[Problem]:
         for path, named_in, line in paths:
             if os.path.isabs(path) and os.path.exists(path) and (local := _own_copy(os.path.realpath(path), home)):
                 what = f"The trainer reads {quoted(path)}, and not this project's own {quoted(local)}."
-                yield OTHER_COPY.at(named_in, line, what, "If you mean this copy, correct the paths.")
+                yield codes.OTHER_COPY.at(named_in, line, what, "If you mean this copy, correct the paths.")
                 return
 
 

@@ -1,7 +1,6 @@
 """Runs the checks of `audit`. To add one, write its module and name it in one of the two lists."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 
 from ..core.problems import Problem
 from ..models.kinds import kind_of
@@ -45,8 +44,7 @@ DATA_CHECKS: tuple[Callable[[Loaded, Config | None], Iterable[Problem]], ...] = 
 
 def audit_config(source: Source) -> tuple[TrainableConfig | None, Trainer, list[Problem]]:
     """Lint a config, and add the problems that matter only in training."""
-    config, problems = read_and_lint(source)
-    problems = [replace(problem, severity="error") if problem.spoils_training else problem for problem in problems]
+    config, problems = read_and_lint(source, in_training=True)
     if config is None:
         return None, source.trainer(kind_of(source).trainer or YOLOV5), problems
     config = require_trainable(config)

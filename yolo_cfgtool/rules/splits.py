@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ..core import codes
 from ..core.problems import Problem
 from ..core.wording import excerpt, quoted
-from ..dataset.copies import SPLIT_OVERLAP, find_copies
-from ..dataset.editing import EMPTY_CLASS
+from ..dataset.copies import find_copies
 from ..dataset.model import SPLITS, TRAIN, VAL, ImageTable
 from ..models.model import Config
 from ..trainers.loading import Loaded
@@ -32,7 +32,7 @@ def _overlap(images: ImageTable) -> Iterator[Problem]:
                 copy = "" if trained == images.paths[row] else f", as {quoted(trained)}"
                 what = f"This image of {SPLITS[images.splits[row]]} is in train too{copy}, which flatters the score."
                 hint = "Keep it in one split, as `yolo-cfgtool prepare` does."
-                yield SPLIT_OVERLAP.at(images.paths[row], None, what, hint)
+                yield codes.SPLIT_OVERLAP.at(images.paths[row], None, what, hint)
 
 
 def _empty_classes(loaded: Loaded) -> Iterator[Problem]:
@@ -45,7 +45,9 @@ def _empty_classes(loaded: Loaded) -> Iterator[Problem]:
     for index, count in enumerate(in_train):
         name = f"Class {index} ({excerpt(names[index])})" if index < len(names) else f"Class {index}"
         if not count:
-            yield EMPTY_CLASS.at(project.path, None, f"{name} has no boxes to train on.", "Add some, or check the ids.")
+            yield codes.EMPTY_CLASS.at(
+                project.path, None, f"{name} has no boxes to train on.", "Add some, or check the ids."
+            )
         elif has_val and not in_val[index]:
             what = f"{name} has no validation boxes, so its accuracy is not measured."
-            yield EMPTY_CLASS.at(project.path, None, what, "Move some of its images to the validation split.")
+            yield codes.EMPTY_CLASS.at(project.path, None, what, "Move some of its images to the validation split.")

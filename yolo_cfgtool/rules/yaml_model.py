@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, cast
 
-from ..core.problems import Problem, Rule
+from ..core import codes
+from ..core.problems import Problem
 from ..core.wording import counted
 from ..models.model import Config
 from ..trainers.loading import Loaded
@@ -11,22 +12,6 @@ from ..trainers.loading import Loaded
 if TYPE_CHECKING:
     from ..models.yolov5.config import YamlConfig
 
-MODEL_KEY = Rule(
-    "model-key",
-    "audit",
-    "error",
-    "A model yaml lacks a key that the trainer reads, or has an IAuxDetect without four heads.",
-    bad="nc: 2\nanchors: ...",
-    good="nc: 2\ndepth_multiple: 1.0\nwidth_multiple: 1.0\nanchors: ...",
-)
-LITERAL_CLASSES = Rule(
-    "literal-classes",
-    "audit",
-    "error",
-    "The head has a number in place of `nc`, so the data's class count does not reach it.",
-    bad="[[17, 20, 23], 1, Detect, [80, anchors]]",
-    good="[[17, 20, 23], 1, Detect, [nc, anchors]]",
-)
 
 _AUXILIARY_HEADS = 4  # YOLOv7 measures the strides of this many, however many there are
 
@@ -44,16 +29,18 @@ def check(config: Config) -> Iterator[Problem]:
     missing = [key for key in ("depth_multiple", "width_multiple") if type(data.get(key)) not in (int, float)]
     if missing:
         what = f"{title} needs a number as {' and '.join(f'`{key}`' for key in missing)}, and stops without it."
-        yield MODEL_KEY.on_line(
+        yield codes.MODEL_KEY.on_line(
             1, what, f"Add the line `{missing[0]}: 1.0`, which leaves the layers as they are written."
         )
     for key in ("nc", "anchors"):
         if key not in data:
-            yield MODEL_KEY.on_line(1, f"{title} needs `{key}` at the top level, and stops without it.", "Add it.")
+            yield codes.MODEL_KEY.on_line(
+                1, f"{title} needs `{key}` at the top level, and stops without it.", "Add it."
+            )
     head = config.heads[0]
     if head.kind == "IAuxDetect" and len(config.heads) != _AUXILIARY_HEADS:
         what = f"YOLOv7 builds IAuxDetect only with {_AUXILIARY_HEADS} heads, and this has {len(config.heads)}."
-        yield MODEL_KEY.on_line(yaml.model.head.line, what, "Use IDetect, without the auxiliary inputs.")
+        yield codes.MODEL_KEY.on_line(yaml.model.head.line, what, "Use IDetect, without the auxiliary inputs.")
 
 
 def check_classes(loaded: Loaded, config: Config | None) -> Iterator[Problem]:
@@ -63,4 +50,4 @@ def check_classes(loaded: Loaded, config: Config | None) -> Iterator[Problem]:
         for entry in yaml.model.classes:
             if entry.key is None and entry.value != classes:
                 what = f"The head has {counted(entry.value, 'class')} written into it, but the data has {classes}."
-                yield LITERAL_CLASSES.on_line(entry.line, what, "Write `nc` in place of the number.")
+                yield codes.LITERAL_CLASSES.on_line(entry.line, what, "Write `nc` in place of the number.")

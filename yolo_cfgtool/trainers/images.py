@@ -5,27 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.problems import Problem, Rule
+from ..core import codes
+from ..core.problems import Problem
 from ..dataset.headers import Headers, decodes_as_it_is
-from ..dataset.load import BAD_IMAGE, unreadable_image
+from ..dataset.load import unreadable_image
 from .trainer import Damage, Trainer
-
-TRUNCATED_IMAGE = Rule(
-    "truncated-image",
-    "audit",
-    "error",
-    "An image is cut off.",
-    bad="Half of a download",
-    good="The whole file",
-)
-EXIF_ROTATION = Rule(
-    "exif-rotation",
-    "audit",
-    "warning",
-    "An image is stored rotated, and the trainer does not turn it.",
-    bad="A phone's photo with EXIF orientation 6",
-    good="The photo, saved upright",
-)
 
 _REPLACE = "Replace it, or remove it from the set."
 
@@ -52,18 +36,18 @@ def image_problems(paths: Sequence[str], headers: Headers, trainer: Trainer) -> 
         if not kind:
             yield ImageProblem(row, unreadable_image(path, int(headers["errno"][row])), "unreadable")
         elif not is_known[row]:
-            problem = BAD_IMAGE.at(path, None, f"The image's format is {kind}.", "Save it as JPEG or PNG.")
+            problem = codes.BAD_IMAGE.at(path, None, f"The image's format is {kind}.", "Save it as JPEG or PNG.")
             yield ImageProblem(row, problem, "unreadable")
         elif is_small[row]:
             what = f"The image has a side under {trainer.smallest_image} pixels."
-            yield ImageProblem(row, BAD_IMAGE.at(path, None, what, _REPLACE), "unreadable")
+            yield ImageProblem(row, codes.BAD_IMAGE.at(path, None, what, _REPLACE), "unreadable")
         elif headers["is_32_bit"][row]:
             what = "The image has 32 bits per channel, which OpenCV does not load as a colour image."
-            yield ImageProblem(row, BAD_IMAGE.at(path, None, what, "Save it with 8 or 16 bits."), "undecodable")
+            yield ImageProblem(row, codes.BAD_IMAGE.at(path, None, what, "Save it with 8 or 16 bits."), "undecodable")
         elif is_cut[row]:
-            yield ImageProblem(row, TRUNCATED_IMAGE.at(path, None, "The image is cut off.", _REPLACE), "cut")
+            yield ImageProblem(row, codes.TRUNCATED_IMAGE.at(path, None, "The image is cut off.", _REPLACE), "cut")
         else:
             what = f"The image is stored rotated, and {trainer.title} does not turn it."
             yield ImageProblem(
-                row, EXIF_ROTATION.at(path, None, what, "If it was labelled upright, save it upright."), None
+                row, codes.EXIF_ROTATION.at(path, None, what, "If it was labelled upright, save it upright."), None
             )

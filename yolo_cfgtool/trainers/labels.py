@@ -7,43 +7,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.problems import Problem, Rule
+from ..core import codes
+from ..core.problems import Problem
 from ..core.wording import counted, quoted
 from ..dataset.editing import is_large_enough
 from ..dataset.formats.yolo import read_label
 from ..dataset.formats.yolo_bulk import parse_bulk
-from ..dataset.formats.yolo_compatibility import EMPTY_BOX
 from ..dataset.formats.yolo_rows import parse_rows
 from ..dataset.model import BoxTable
 from ..dataset.paths import label_spellings, stem_of
-from ..dataset.reading import BAD_ROW
 from .project import Limits, Row
 from .trainer import Trainer
-
-LABEL_PATH = Rule(
-    "label-path",
-    "audit",
-    "error",
-    "A label is not where the trainer looks.",
-    bad="images/a.jpg and labels/a.txt, for AlexeyAB's darknet",
-    good="images/a.jpg and images/a.txt",
-)
-MISSING_LABEL = Rule(
-    "missing-label",
-    "audit",
-    "warning",
-    "An image has no label file.",
-    bad="a.jpg alone",
-    good="a.jpg and an empty a.txt",
-)
-CLASS_RANGE = Rule(
-    "class-range",
-    "audit",
-    "error",
-    "A class id is past the classes, which count from 0.",
-    bad="2 0.5 0.5 0.1 0.1, with two classes",
-    good="1 0.5 0.5 0.1 0.1",
-)
 
 
 class Crowded(NamedTuple):
@@ -62,7 +36,7 @@ class LabelScanner:
 
     def __init__(self, trainer: Trainer, limits: Limits) -> None:
         self._trainer, self._loader, self._limits = trainer, trainer.loader(), limits
-        self.problems: list[Problem] = []  # already judged
+        self.problems: list[Problem] = []
         self.crowded: list[Crowded] = []
         self.written = 0  # boxes in the labels
 
@@ -94,30 +68,31 @@ class LabelScanner:
                         f"{title} cannot derive this label's name from {quoted(image)}.",
                         "Rename that to .jpg.",
                     )
-                self.problems.append(LABEL_PATH.at(other, None, what, hint))
+                self.problems.append(codes.LABEL_PATH.at(other, None, what, hint))
                 self.written += sum(bool(line.strip()) for line in rows.splitlines())
                 return
         if path != image:
             what = f"The image {quoted(os.path.basename(image))} has no label file."
-            self.problems += self._trainer.judge(
-                [MISSING_LABEL.at(path, None, what, "Add one. A background's is empty.")]
-            )
+            self.problems.append(codes.MISSING_LABEL.at(path, None, what, "Add one. A background's is empty."))
 
     def _scan(self, data: bytes, path: str) -> list[Row] | None:
         """Return the rows that the trainer loads of a file, or None if it skips the image."""
         scan, noted = self._loader.scan_label(data), list[Problem]()
         by_line = parse_rows(data, path, noted, with_fixes=True)
-        errors = sum(problem.is_of(BAD_ROW) for problem in noted)
+        errors = sum(problem.is_of(codes.BAD_ROW) for problem in noted)
         meant, lines = list[Row](by_line.values()), list[int | None](by_line)
         if errors and scan.is_complete and scan.rows is not None:  # an odd layout that this trainer reads rightly
             meant, lines, errors = scan.rows, [None] * len(scan.rows), 0
-            noted = [problem.softened(unless=not problem.is_of(BAD_ROW)) for problem in noted]
+            noted = [
+                codes.ODD_ROW.at(path, each.line, each.what, each.hint) if each.is_of(codes.BAD_ROW) else each
+                for each in noted
+            ]
         self.written += len(meant) + errors
-        noted = self._trainer.judge([*noted, *self._limit_problems(meant, lines, path)])
-        if not any(problem.severity == "error" for problem in noted) and not _same_boxes(scan.rows, meant):
+        noted += self._limit_problems(meant, lines, path)
+        if not _same_boxes(scan.rows, meant) and all(each.severity != "error" for each in self._trainer.judge(noted)):
             does = "skips this image" if scan.rows is None else "reads other boxes than are written"
             noted.append(
-                BAD_ROW.at(path, None, f"{self._trainer.title} {does}.", "Write plain rows of `class cx cy w h`.")
+                codes.BAD_ROW.at(path, None, f"{self._trainer.title} {does}.", "Write plain rows of `class cx cy w h`.")
             )
         self.problems += noted
 
@@ -145,10 +120,10 @@ class LabelScanner:
         for row, line in zip(rows, lines, strict=True):
             if classes is not None and row[0] >= classes:
                 what = f"The class id {row[0]:.0f} is past the {counted(classes, 'class')}, which count from 0."
-                yield CLASS_RANGE.at(path, line, what, "Correct the id or the classes.")
+                yield codes.CLASS_RANGE.at(path, line, what, "Correct the id or the classes.")
             if min(row[3:]) > 0 and not self._is_large_enough(row):
                 what = f"The box is outside the image or under a pixel across, so {self._trainer.title} drops it."
-                yield EMPTY_BOX.at(path, line, what, "Correct or delete the row.", severity="error")
+                yield codes.DROPPED_BOX.at(path, line, what, "Correct or delete the row.")
 
 
 def _same_boxes(scanned: Sequence[Row] | None, meant: Sequence[Row]) -> bool:

@@ -6,10 +6,10 @@ from collections.abc import Collection, Iterator
 from functools import partial
 from typing import NamedTuple
 
+from ..core import codes
 from ..core.problems import Edit, Fix, Problem
 from ..core.spans import line_spans
 from ..core.wording import counted, quoted
-from ..dataset.load import BAD_IMAGE
 from ..dataset.sources.locate import Locator
 from .project import Project
 from .trainer import Loader
@@ -31,7 +31,7 @@ def missing_images(
     for folder, lines in _lines_by_folder(project.text(here), loader, path, missing).items():
         if start := project.other_start(lines[0].written):
             hint = f"Paths count from where training starts, so start in {quoted(start)}."
-            yield BAD_IMAGE.at(here, lines[0].number, _not_there(lines), hint)
+            yield codes.BAD_IMAGE.at(here, lines[0].number, _not_there(lines), hint)
             continue
         found = _find(folder, lines, project, here)
         moved = [line for line in lines if found is not None and os.path.isfile(os.path.join(found, line.name))]
@@ -41,16 +41,18 @@ def missing_images(
             edits = tuple(Edit(line.span[0], line.span[1], new) for line, new in zip(moved, paths, strict=True))
             hint = f"The image is at {quoted(paths[0])}. Write that path."
             fix = Fix(f"rewrote {counted(len(moved), 'path')}", edits)
-            yield BAD_IMAGE.at(here, moved[0].number, _not_there(moved), hint, fix=fix)
+            yield codes.BAD_IMAGE.at(here, moved[0].number, _not_there(moved), hint, fix=fix)
 
     if 2 * len(gone) >= listed:
-        yield BAD_IMAGE.at(here, gone[0].number, _not_there(gone), "Fetch the images, or correct the list.")
+        yield codes.BAD_IMAGE.at(here, gone[0].number, _not_there(gone), "Fetch the images, or correct the list.")
         if any(place.path == path for place in project.splits.get("train", ())):
             project.missing_data = f"{len(gone):,} of the {counted(listed, 'image')} in {here} are not here."
         return
     for line in gone:
         fix = Fix("removed the line of a missing image", (Edit(line.span[0], line.span[2], ""),))
-        yield BAD_IMAGE.at(here, line.number, _not_there([line]), "Restore the image, or delete the line.", fix=fix)
+        yield codes.BAD_IMAGE.at(
+            here, line.number, _not_there([line]), "Restore the image, or delete the line.", fix=fix
+        )
 
 
 def _lines_by_folder(text: str, loader: Loader, path: str, missing: Collection[str]) -> dict[str, list[_Line]]:

@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..core import codes
 from ..core.errors import LabelError, MissingDataError
 from ..core.files import read_opening
 from ..core.pending import PendingFiles
-from ..core.problems import Problem, Rule
+from ..core.problems import Problem
 from ..core.progress import track
 from ..core.wording import quoted
 from ..dataset.formats.txt_kinds import lists_files
@@ -23,17 +24,8 @@ from ..dataset.sources.descriptions import description_in
 from .images import image_problems
 from .labels import Crowded, LabelScanner
 from .lists import missing_images
-from .project import SPLIT, Limits, Place, Project
+from .project import Limits, Place, Project
 from .trainer import Damage, Trainer
-
-NO_BOXES = Rule(
-    "no-boxes",
-    "audit",
-    "error",
-    "The trainer loads no box of a split.",
-    bad="Every label is empty",
-    good="Some labels have boxes",
-)
 
 _NOT_THERE = (errno.ENOENT, errno.ENOTDIR, errno.EINVAL, errno.ENAMETOOLONG)
 
@@ -58,21 +50,16 @@ def load_project(
 ) -> Loaded:
     """Load the .data file or data yaml at `path`, or just a train split, as a trainer that starts in `start` does."""
     project = _read_project(Project(path, start, files or PendingFiles()), trainer, limits.classes)
-    problems, parts, written, crowded = list(project.problems), [], {}, []
+    problems = [judged for name, found in project.problems.items() for judged in trainer.judge(found, split=name)]
+    parts, written, crowded = [], {}, []
     for name, places in project.splits.items():
         own_limits = limits._replace(classes=project.classes) if name == "train" else Limits(project.classes)
         split = _Split(name, project, trainer, own_limits)
         parts += split.load(places)
         written[name] = split.labels.written
         crowded += split.labels.crowded
-        found = [*trainer.judge(split.problems), *split.labels.problems]
-        problems += found if trainer.reads_split(name) else map(in_unread_split, found)
+        problems += trainer.judge([*split.problems, *split.labels.problems], split=name)
     return Loaded(trainer, project, replace(Dataset.concatenate(parts), sources=(path,)), written, crowded, problems)
-
-
-def in_unread_split(problem: Problem) -> Problem:
-    """Make a problem a warning, because it cannot affect training."""
-    return problem.with_outcome("Training does not read this split, though.", "warning")
 
 
 def _read_project(project: Project, trainer: Trainer, classes: int | None) -> Project:
@@ -110,14 +97,12 @@ class _Split:
                 parts.append(self._load_batch(listed[start : start + BATCH_FILES], missing))
             if missing:
                 found = missing_images(project, loader, place.path, missing, len(listed))
-                self.problems += [self._judged(problem, "unreadable", "") for problem in found]
+                self.problems += [self._with_effect(problem, "unreadable", "") for problem in found]
             if not listed:
                 empty.append(place)
         for path, named_in, line in empty:
-            problem = SPLIT.at(
-                named_in, line, f"{title} finds no images for {self._name} in {quoted(path)}.", "Add some."
-            )
-            self.problems.append(problem.softened(unless=not parts))
+            what = f"{title} finds no images for {self._name} in {quoted(path)}."
+            self.problems.append((codes.EMPTY_PART if parts else codes.SPLIT).at(named_in, line, what, "Add some."))
         if empty and not parts and self._name == "train":
             project.missing_data = f"There are no images in {empty[0].path}."
 
@@ -126,8 +111,8 @@ class _Split:
             what, (_, named_in, line) = f"{title} loads no box of {self._name}.", places[0]
             # YOLOv5 stops if it can use no image of a split, but it validates on backgrounds alone.
             has_image = not all(part.images.is_bad.all() for part in parts)
-            problem = NO_BOXES.at(named_in, line, what, "Fix its labels, or add some.")
-            self.problems.append(problem.softened(unless=self._name == "train" or not has_image))
+            kind = codes.NO_VAL_BOXES if has_image and self._name != "train" else codes.NO_BOXES
+            self.problems.append(kind.at(named_in, line, what, "Fix its labels, or add some."))
         return parts
 
     def _load_batch(self, listed: list[str], missing: set[str] | None) -> Dataset:
@@ -142,7 +127,7 @@ class _Split:
             if missing is not None and headers["errno"][row] in _NOT_THERE:
                 missing.add(listed[row])
             else:
-                self.problems.append(self._judged(problem, damage, kind) if damage else problem)
+                self.problems.append(self._with_effect(problem, damage, kind) if damage else problem)
             is_skipped[row] = damage and not (damage == "cut" and kind == "JPEG" and self._trainer.loads_cut_jpegs)
 
         boxes, refused = self.labels.load(self._read_labels(paths, label_paths, is_skipped.tolist()), label_paths)
@@ -171,8 +156,8 @@ class _Split:
             contents = [old if new is None else new for old, new in zip(contents, changed, strict=True)]
         return contents
 
-    def _judged(self, problem: Problem, damage: Damage, image_format: str) -> Problem:
+    def _with_effect(self, problem: Problem, damage: Damage, image_format: str) -> Problem:
+        if not self._trainer.reads_split(self._name):
+            return problem
         does = self._trainer.with_bad_image(damage, image_format, self._name)
-        return problem.with_outcome(
-            f"{self._trainer.title} {does}." if self._trainer.reads_split(self._name) else "", "error"
-        )
+        return replace(problem, what=f"{problem.what} {self._trainer.title} {does}.")

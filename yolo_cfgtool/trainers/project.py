@@ -7,43 +7,8 @@ from typing import NamedTuple
 from ..core import limits
 from ..core.errors import LabelError
 from ..core.pending import PendingFiles
-from ..core.problems import Problem, Rule
+from ..core.problems import Problem
 from ..core.types import Pair
-
-DATA_FILE = Rule(
-    "data-file",
-    "audit",
-    "error",
-    "The data yaml lacks a key, or cannot be read.",
-    bad="train: images/train",
-    good="train: images/train\nval: images/val",
-)
-SPLIT = Rule(
-    "split",
-    "audit",
-    "error",
-    "A split is not where the trainer looks, or has no images.",
-    bad="train = /content/project/train.txt",
-    good="train = train.txt",
-    fixed="Rewrites the path, if the split is found.",
-)
-NAMES = Rule(
-    "names",
-    "audit",
-    "error",
-    "The class names are missing, or are not as many as the classes.",
-    bad="classes=3, with two names",
-    good="classes=2, with two names",
-    fixed="Rewrites the file's path if it is found, and removes blank lines.",
-)
-CLASS_COUNT = Rule(
-    "class-count",
-    "audit",
-    "warning",
-    "The data file states a class count that the trainer does not use.",
-    bad="nc: 80\nnames: [cat, dog]",
-    good="nc: 2\nnames: [cat, dog]",
-)
 
 Row = tuple[float, ...]  # class, centre x, centre y, width and height
 
@@ -74,8 +39,12 @@ class Project:
     classes: int | None = None
     names: list[str] | None = None
     splits: dict[str, list[Place]] = field(default_factory=dict)
-    problems: list[Problem] = field(default_factory=list)
+    problems: dict[str, list[Problem]] = field(default_factory=dict)  # by the split that they affect
     missing_data: str | None = None  # why the training data seems not to be on this machine
+
+    def report(self, problem: Problem, split: str = "train") -> None:
+        """Note a problem of the file, or of one split that it names."""
+        self.problems.setdefault(split, []).append(problem)
 
     def on_disk(self, path: str) -> str:
         """Return where a path that the trainer opens is, seen from the working directory."""

@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
-from ..core.problems import Problem, Severity
+from ..core.problems import Code, Problem, Severity
 from ..core.types import Floats, MetricName, Pair, Resize, Size
 
 if TYPE_CHECKING:
@@ -55,10 +55,11 @@ class Outcome(NamedTuple):
     """What a trainer does about a problem. `does` completes a sentence that starts with the trainer's title."""
 
     does: str
-    severity: Severity = "error"
+    severity: Severity | None = "error"  # None leaves it as it is
 
 
 STOPS = Outcome("stops")
+_AS_FOUND = Outcome("", None)
 
 # An image may be missing or of no known format, cut off, or of a kind that only its decoder refuses.
 Damage = Literal["unreadable", "cut", "undecodable"]
@@ -70,7 +71,7 @@ class Trainer(ABC):
     name: str
     title: str
     family: str
-    outcomes: Mapping[str, Outcome | None]  # by code. None means that the problem does not affect this trainer
+    outcomes: Mapping[Code, Outcome | None]  # None means that the problem does not affect this trainer
 
     # How it matches boxes to anchors, and decodes them
     metric: MetricName
@@ -127,12 +128,25 @@ class Trainer(ABC):
         """Return the normalised width and height below which the trainer drops a box, at this input size."""
         return 0, 0
 
-    def judge(self, problems: Iterable[Problem]) -> list[Problem]:
-        """Keep the problems that affect this trainer, and add to each what the trainer does about it."""
+    def judge(self, problems: Iterable[Problem], *, in_training: bool = False, split: str = "train") -> list[Problem]:
+        """Keep the problems that affect this trainer, say what it does about each, and settle how severe that is.
+
+        Args:
+            problems: As they were found.
+            in_training: The config is going to be trained, and not only read.
+            split: The split that the problems are in.
+        """
         judged = []
         for problem in problems:
-            if problem.is_judged or problem.code not in self.outcomes:
-                judged.append(problem)
-            elif outcome := self.outcomes[problem.code]:
-                judged.append(problem.with_outcome(f"{self.title} {outcome.does}.", outcome.severity))
+            outcome = self.outcomes.get(problem.kind, _AS_FOUND)
+            if outcome is None:
+                continue
+            what = f"{problem.what} {self.title} {outcome.does}." if outcome.does else problem.what
+            severity = outcome.severity or problem.severity
+            if in_training and problem.kind.level == "training":
+                severity = "error"
+            if not self.reads_split(split):
+                what += " Training does not read this split, though."
+                severity = "warning"
+            judged.append(Problem(problem.path, problem.line, severity, problem.kind, what, problem.hint, problem.fix))
         return judged

@@ -4,7 +4,7 @@ from argparse import ArgumentParser
 
 from ...commands.check import check_config, unchecked_record
 from ...commands.fitting import Fitter
-from ...commands.warnings import MISSING_DATA
+from ...core import codes
 from ...core.errors import MissingDataError
 from ...core.options import FitOptions, LabelOptions
 from ...core.problems import Problem
@@ -39,7 +39,7 @@ def run(job: Job) -> int:
     except MissingDataError as error:
         if not flags.allow_missing_data:
             raise
-        console.warn([notice := MISSING_DATA.notice(f"The anchors were not checked. {error}")])
+        console.warn([notice := codes.MISSING_DATA.notice(f"The anchors were not checked. {error}")])
         if console.as_json:
             console.record(unchecked_record(config, flags.resize, flags.metric, [notice]))
         return FINE
@@ -51,6 +51,8 @@ def run(job: Job) -> int:
     else:
         if verdict.stale:
             what = f"The anchors are stale ({', '.join(verdict.reasons)}). `yolo-cfgtool update` refits them."
-            console.annotate(Problem(config.heads[0].line_of("anchors"), "error", "stale-anchors", what, job.path))
+            console.annotate(
+                Problem(job.path, config.heads[0].line_of("anchors"), "error", codes.STALE_ANCHORS, what, "")
+            )
         console.prose(check_report(verdict, job.given("labels", *names_of(ConfigOptions, FitOptions, LabelOptions))))
     return FOUND if verdict.stale else FINE

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator, Sequence
 
 from ...commands.compare import compare_files
-from ...commands.warnings import MISSING_DATA
+from ...core import codes
 from ...core.errors import OptionError
 from ...dataset.sources.locate import near_miss
 from ...models.kinds import WEIGHTS, kind_by_name
@@ -66,7 +66,7 @@ def run(job: Job) -> int:
     absent = [path for path in (job.flags.reference, job.path) if not os.path.exists(split_selector(path)[0])]
     if absent and job.flags.allow_missing_data:
         what = f"{job.path} was not compared, as {absent[0]} does not exist."
-        job.console.warn([MISSING_DATA.notice(what, near_miss(absent[0]) or "")])
+        job.console.warn([codes.MISSING_DATA.notice(what, near_miss(absent[0]) or "")])
         return FINE
     comparison = compare_files(job.flags.reference, job.path, job.options(ConfigOptions))
     job.console.warn(comparison.warnings)

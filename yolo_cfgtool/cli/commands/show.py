@@ -4,7 +4,7 @@ import json
 from argparse import ArgumentParser
 from collections.abc import Callable
 
-from ...commands.autoanchor import AUTOANCHOR
+from ...core import codes
 from ...core.wording import place
 from ...models.model import Config, TrainableConfig
 from .. import FINE
@@ -43,6 +43,6 @@ def run(job: Job) -> int:
             console.note(f"warning: {place(job.path, head.line)}: {head.fault}{hint}")
     if config.provisional:
         what = "These are defaults. Training takes the classes from the data, and AutoAnchor may replace the anchors."
-        console.warn([AUTOANCHOR.notice(what, "Show the checkpoint itself, or train with --noautoanchor.")])
+        console.warn([codes.AUTOANCHOR.notice(what, "Show the checkpoint itself, or train with --noautoanchor.")])
     console.lines(_FORMATS["json" if console.as_json else job.flags.format or "table"](config))
     return FINE

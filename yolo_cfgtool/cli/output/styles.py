@@ -61,16 +61,19 @@ class GitHubStyle(PipeStyle):
         return [self._problem(warning)]
 
     def failure(self, error: CfgToolError) -> list[str]:
-        return [self._problem(Problem(error.line, "error", "", error.message, error.path or ""))]
+        return [_annotation("error", error.path or "", error.line, "", error.message)]
 
     def _problem(self, problem: Problem) -> str:
-        given = {"file": problem.path.replace(os.sep, "/"), "line": problem.line, "title": problem.code}
-        properties = ",".join(
-            f"{key}={_escaped(str(value)).replace(':', '%3A').replace(',', '%2C')}"
-            for key, value in given.items()
-            if value
-        )
-        return f"::{problem.severity} {properties}::{_escaped(problem.message)}"
+        return _annotation(problem.severity, problem.path, problem.line, problem.code, problem.message)
+
+
+def _annotation(severity: str, path: str, line: int | None, title: str, message: str) -> str:
+    given = {"file": path.replace(os.sep, "/"), "line": line, "title": title}
+    escaped = {
+        key: _escaped(str(value)).replace(":", "%3A").replace(",", "%2C") for key, value in given.items() if value
+    }
+    properties = ",".join(f"{key}={value}" for key, value in escaped.items())
+    return f"::{severity} {properties}::{_escaped(message)}"
 
 
 def _escaped(text: str) -> str:

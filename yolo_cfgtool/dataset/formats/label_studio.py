@@ -8,13 +8,14 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import unquote
 
+from ...core import codes
 from ...core.errors import LabelError
 from ...core.progress import track
 from ...core.types import Pair
 from ...core.wording import counted, excerpt
 from ..model import Count, Dataset
 from ..paths import ALL_IMAGE_SUFFIXES, suffix_of
-from ..reading import UNLABELLED_IMAGES, Reading
+from ..reading import Reading
 from .json_file import load_json
 from .pixel_boxes import PixelBoxes, pixels, usable_size
 from .shapes import NO_BOX, around_ellipse, around_points, is_box
@@ -51,7 +52,9 @@ def read(files: Sequence[str], reading: Reading, in_folder: bool) -> Iterator[Da
             what = (
                 f"Left out {counted(len(unlabelled), 'task')} without a submitted annotation (first: {unlabelled[0]})."
             )
-            reading.warn(UNLABELLED_IMAGES.notice(what, "To train on one as background, submit it without regions."))
+            reading.warn(
+                codes.UNLABELLED_IMAGES.notice(what, "To train on one as background, submit it without regions.")
+            )
         dataset = boxes.finish(are_normalised=True).counting("ignored", Count(len(unlabelled)))
         yield _with_original_names(dataset, reading)
 

@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from ...core import limits
+from ...core import codes, limits
 from ...core.errors import MissingDataError
 from ...core.problems import Problem
 from ...core.types import Floats, Ints, Pair
 from ...core.wording import counted, option
 from ..model import TRAIN, BoxTable, Count, Dataset, ImageTable, Reason
-from ..reading import BAD_ROW, MISSING_IMAGES, Reading
+from ..reading import Reading
 
 LARGEST = limits.PIXELS**2  # of a number that could be a coordinate
 
@@ -81,13 +81,13 @@ class PixelBoxes:
     def refuse_box(self, image: int | None, path: str, line: int | None, what: str, hint: str) -> None:
         """Report a box that cannot be read. Its image, if that is known, is then incomplete."""
         self.leave_out("bad-label")
-        self._problems.append(BAD_ROW.at(path, line, what, hint))
+        self._problems.append(codes.BAD_ROW.at(path, line, what, hint))
         if image is not None:
             self._bad_images.append(image)
 
     def refuse_file(self, path: str, line: int | None, what: str, hint: str = "", image: int | None = None) -> None:
         """Report a file or entry that cannot be read. The image of such a file must not pass for background."""
-        self._problems.append(BAD_ROW.at(path, line, what, hint))
+        self._problems.append(codes.BAD_ROW.at(path, line, what, hint))
         if self._per_image:
             image = self.add_image(path)
         if image is not None:
@@ -180,5 +180,5 @@ def _with_sizes(dataset: Dataset, reading: Reading) -> Dataset:
         if 2 * len(unknown) > has_boxes.sum():
             hint += f" To fit anchors without the images, pass {option('image_size', 'WxH')}."
             raise MissingDataError(f"{what} {hint}", label)
-        reading.warn(MISSING_IMAGES.notice(f"{what} Their boxes are left out.", hint))
+        reading.warn(codes.MISSING_IMAGES.notice(f"{what} Their boxes are left out.", hint))
     return dataset.without_boxes(np.isnan(images.sizes[dataset.boxes.image_index, 0]), "no-image")

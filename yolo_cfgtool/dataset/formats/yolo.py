@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core import limits
+from ...core import codes, limits
 from ...core.errors import LabelError
 from ...core.files import OPEN_FLAGS, read_bytes
 from ...core.problems import Problem
 from ...core.progress import track
 from ...core.wording import option
 from ..model import BoxTable, Count, Dataset, ImageTable
-from ..reading import BAD_ROW, Reading
+from ..reading import Reading
 from . import detect_format, format_named
 from .txt_kinds import is_label
 from .yolo_bulk import parse_bulk
@@ -90,7 +90,7 @@ def read_label(path: str, problems: list[Problem]) -> bytes | None:
         return None
     except OSError as error:
         what = f"The file cannot be read ({error.strerror})."
-        problems.append(BAD_ROW.at(path, None, what, "Check its permissions."))
+        problems.append(codes.BAD_ROW.at(path, None, what, "Check its permissions."))
         return b""
 
 
@@ -104,10 +104,10 @@ def parse_files(images: ImageTable, contents: Sequence[bytes], problems: list[Pr
         path, known = images.label_paths[index], len(problems)
         rows = parse_rows(contents[index], path, problems)
         if not rows and len(problems) > known and (other := _other_format(contents[index], path)):
-            problems[known:] = [BAD_ROW.at(path, None, other)]
+            problems[known:] = [codes.BAD_ROW.at(path, None, other)]
         table = np.array(list(rows.values())).reshape(-1, 5)
         tables.append(BoxTable.of(table, np.full(len(rows), index), np.array(list(rows), int)))
-    errors = [problem for problem in problems if problem.is_of(BAD_ROW)]
+    errors = [problem for problem in problems if problem.is_of(codes.BAD_ROW)]
     bad_files = {problem.path for problem in errors}
     bad_images = [row for row, path in enumerate(images.label_paths) if path in bad_files]
     dataset = Dataset(images, BoxTable.concatenate(tables)).refusing(bad_images, problems)

@@ -4,23 +4,12 @@ import math
 import re
 from collections.abc import Sequence
 
+from ...core import codes
 from ...core.errors import LabelError, MissingDataError
 from ...core.problems import Problem
 from ...core.wording import counted, excerpt
-from ..reading import BAD_ROW
 from ..text import BOMS, decode_text, split_lines
-from .yolo_compatibility import (
-    BLANK_LINE,
-    DUPLICATE_ROW,
-    EMPTY_BOX,
-    EMPTY_LINE,
-    LABEL_BOM,
-    MIXED_ROWS,
-    OUTSIDE,
-    POLYGON,
-    REAL_CLASS,
-    incompatibility_problems,
-)
+from .yolo_compatibility import incompatibility_problems
 
 Row = tuple[float, float, float, float, float]  # class, centre x, centre y, width, height
 
@@ -44,37 +33,39 @@ def parse_rows(data: bytes, path: str, problems: list[Problem], with_fixes: bool
     except MissingDataError:
         raise
     except LabelError as error:
-        problems.append(BAD_ROW.at(path, None, error.message))
+        problems.append(codes.BAD_ROW.at(path, None, error.message))
         return {}
-    incompatibilities = [(LABEL_BOM, 1)] if data.startswith(BOMS) and any(lines) else []
+    incompatibilities = [(codes.LABEL_BOM, 1)] if data.startswith(BOMS) and any(lines) else []
     rows: dict[int, Row] = {}
     seen, polygons = set(), 0
     for number, line in enumerate(lines, 1):
         if not (fields := line.split()):
             if rows:
-                incompatibilities.append((BLANK_LINE if line else EMPTY_LINE, number))
+                incompatibilities.append((codes.BLANK_LINE if line else codes.EMPTY_LINE, number))
             continue
         try:
             class_id, *box = _numbers(fields)
         except _BadRowError as error:
-            problems.append(BAD_ROW.at(path, number, *error.args))
+            problems.append(codes.BAD_ROW.at(path, number, *error.args))
             continue
         if not fields[0].isdigit():
-            incompatibilities.append((REAL_CLASS, number))
+            incompatibilities.append((codes.REAL_CLASS, number))
         if len(box) > 4:
-            incompatibilities.append((POLYGON, number))
+            incompatibilities.append((codes.POLYGON, number))
             polygons += 1
             box = extent(box[::2], box[1::2])
         row = rows[number] = class_id, box[0], box[1], box[2], box[3]
         if min(box) < 0 or max(box) > ONE:
-            incompatibilities.append((OUTSIDE, number))
+            incompatibilities.append((codes.OUTSIDE, number))
         if min(box[2:]) <= 0:
-            incompatibilities.append((EMPTY_BOX, number))
+            incompatibilities.append((codes.EMPTY_BOX, number))
         if row in seen:
-            incompatibilities.append((DUPLICATE_ROW, number))
+            incompatibilities.append((codes.DUPLICATE_ROW, number))
         seen.add(row)
     if 0 < polygons < len(rows):
-        incompatibilities.append((MIXED_ROWS, next(line for rule, line in incompatibilities if rule is POLYGON)))
+        incompatibilities.append(
+            (codes.MIXED_ROWS, next(line for rule, line in incompatibilities if rule is codes.POLYGON))
+        )
     if incompatibilities:
         problems += incompatibility_problems(incompatibilities, data, path, with_fixes)
     return rows

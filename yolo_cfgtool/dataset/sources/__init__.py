@@ -5,10 +5,9 @@ import re
 from collections.abc import Iterator
 from itertools import chain
 
-from ...core import limits
+from ...core import codes, limits
 from ...core.errors import LabelError, MissingDataError
 from ...core.files import read_bytes
-from ...core.problems import Rule
 from ..formats import OPENING_BYTES, detect_format, format_named, formats_for, read_start
 from ..formats.txt_kinds import holds_rows, lists_files
 from ..model import Dataset, ImageTable
@@ -20,15 +19,6 @@ from .image_list import read_list
 from .locate import near_miss
 from .voc_ids import annotations_of, read_id_list
 
-FOLDER_SOURCE = Rule(
-    "folder-source",
-    "warning",
-    "warning",
-    "A file in the folder says what to read.",
-    bad="--labels data",
-    good="--labels data/data.yaml",
-)
-
 
 class Source:
     """One `--labels`: a file or folder of labels, or a file that describes where the splits are."""
@@ -39,7 +29,9 @@ class Source:
             raise MissingDataError(f"This does not exist (looked for {os.path.abspath(path)}). {hint}", path)
         self.path, self._reading = path, reading
         if os.path.isdir(path) and (described := description_in(path)):
-            reading.warn(FOLDER_SOURCE.notice(f"{path} holds {os.path.relpath(described, path)}, so that is read."))
+            reading.warn(
+                codes.FOLDER_SOURCE.notice(f"{path} holds {os.path.relpath(described, path)}, so that is read.")
+            )
             path = described
         self.description = read_description(path, reading)
         self.names = self.description.names if self.description else None

@@ -10,8 +10,9 @@ from itertools import groupby, islice
 
 import numpy as np
 
+from ...core import codes
 from ...core.errors import LabelError, MissingDataError
-from ...core.problems import Problem, Rule
+from ...core.problems import Problem
 from ...core.wording import counted, option
 from ..formats import FORMATS, LABEL_SUFFIXES, detect_format, format_named, formats_for, read_start
 from ..formats.txt_kinds import is_companion
@@ -29,24 +30,7 @@ from ..paths import (
     subject_of_file,
     suffix_of,
 )
-from ..reading import BAD_ROW, UNLABELLED_IMAGES, Reading
-
-TWO_FORMATS = Rule(
-    "two-formats",
-    "warning",
-    "warning",
-    "The folder holds labels in two formats, and only one is read.",
-    bad="--labels data",
-    good="--labels data/Annotations",
-)
-NOT_LABELS = Rule(
-    "not-labels",
-    "warning",
-    "warning",
-    "Some files in the folder hold no labels, and were skipped.",
-    bad="data/notes.txt",
-    good="notes.txt outside data/",
-)
+from ..reading import Reading
 
 _SAMPLE = 5  # files of a folder that decide its format, so that one broken file does not
 _BACKGROUNDS = r"(?i)backgrounds?|negatives?|neg|bg|empty"
@@ -74,7 +58,7 @@ def read_folder(folder: str, reading: Reading, has_splits: bool) -> Dataset:
     dataset = Dataset.concatenate(parts).refusing([], problems)
     if others := [path for path in reading.other_files if not is_companion(path)]:
         what = f"Skipped {counted(len(others), 'file')} without {label_format.TITLE} labels (first: {others[0]})."
-        reading.warn(NOT_LABELS.notice(what, "If one is a label, write it like the others."))
+        reading.warn(codes.NOT_LABELS.notice(what, "If one is a label, write it like the others."))
     if images:
         dataset = _with_unlabelled(reading.resolver.resolve(dataset), images, name, reading)
     return _in_splits(dataset, folder, root) if has_splits else dataset
@@ -94,7 +78,7 @@ def _list_files(roots: Sequence[str], reading: Reading) -> tuple[list[list[str]]
                 groups[folder, suffix].append(prefix + name)
         if listing.error:
             what = f"The folder cannot be read ({listing.error.strerror})."
-            problems.append(BAD_ROW.at(folder, None, what, "Check its permissions."))
+            problems.append(codes.BAD_ROW.at(folder, None, what, "Check its permissions."))
     return list(groups.values()), images, problems
 
 
@@ -113,7 +97,9 @@ def _choose_format(folder: str, groups: list[list[str]], has_images: bool, readi
     name, title = present[0], format_named(present[0]).TITLE
     for other in [other for other in present[1:] if other != "unread"][:1]:
         what = f"{folder} holds {title} and {format_named(other).TITLE} files, and only the {title} files are read."
-        reading.warn(TWO_FORMATS.notice(what, f"To choose, give {option('labels')} a folder or file of one kind."))
+        reading.warn(
+            codes.TWO_FORMATS.notice(what, f"To choose, give {option('labels')} a folder or file of one kind.")
+        )
 
     files = []
     for group, group_format in zip(groups, group_formats, strict=True):
@@ -162,7 +148,7 @@ def _read_or_report(name: str, path: str, has_others: bool, reading: Reading) ->
     except LabelError as error:
         if not has_others or isinstance(error, MissingDataError):
             raise
-        yield Dataset(ImageTable.of([], []), diagnostics=(BAD_ROW.at(path, error.line, error.message),))
+        yield Dataset(ImageTable.of([], []), diagnostics=(codes.BAD_ROW.at(path, error.line, error.message),))
 
 
 def _without_shadowed(files: Sequence[str]) -> list[str]:
@@ -201,7 +187,9 @@ def _with_unlabelled(dataset: Dataset, images: Sequence[str], name: str, reading
             ignored += unclaimed
     if ignored:
         what = f"Left out {counted(len(ignored), 'image')} that no label mentions (first: {ignored[0]})."
-        reading.warn(UNLABELLED_IMAGES.notice(what, "To train on one as background, give it a label without boxes."))
+        reading.warn(
+            codes.UNLABELLED_IMAGES.notice(what, "To train on one as background, give it a label without boxes.")
+        )
     table = ImageTable.of(backgrounds, [""] * len(backgrounds))._replace(is_resolved=np.ones(len(backgrounds), bool))
     dataset = replace(dataset, images=ImageTable.concatenate([dataset.images, table]))
     return dataset.counting("ignored", Count(len(ignored)))

@@ -5,26 +5,10 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 
+from ...core import codes
 from ...core.errors import MissingDataError
-from ...core.problems import Problem, Rule
+from ...core.problems import Problem
 from ..paths import IMAGE_FOLDERS, parts_of, split_mentioned
-
-MOVED_PATHS = Rule(
-    "moved-paths",
-    "warning",
-    "warning",
-    "Paths from another machine were found here.",
-    bad="/content/data/obj/a.jpg",
-    good="obj/a.jpg",
-)
-AMBIGUOUS_PATH = Rule(
-    "ambiguous-path",
-    "warning",
-    "warning",
-    "A relative path exists in two places, and the first is used.",
-    bad="train = train.txt",
-    good="train = data/train.txt",
-)
 
 _GENERIC = (*IMAGE_FOLDERS, "labels")
 _LONGEST_TAIL = 32
@@ -46,12 +30,14 @@ class Locator:
             if len(found) > 1 and len(set(map(os.path.realpath, found))) > 1:
                 self.was_ambiguous = True
                 what = f"{written or '.'} in {self.naming_file} could be {' or '.join(path or '.' for path in found)}."
-                self._warn(AMBIGUOUS_PATH.notice(what, "The first is used. If that is wrong, write the full path."))
+                self._warn(
+                    codes.AMBIGUOUS_PATH.notice(what, "The first is used. If that is wrong, write the full path.")
+                )
             return found[0]
         moved = next(filter(exists, self._tails(written, by_content)), None)
         if moved is not None:
             what = f"{written} in {self.naming_file} does not exist here."
-            self._warn(MOVED_PATHS.notice(what, f"Using {moved or '.'}, and likewise for other such paths."))
+            self._warn(codes.MOVED_PATHS.notice(what, f"Using {moved or '.'}, and likewise for other such paths."))
         return moved
 
     def require(self, split: str, spellings: Sequence[str], line: int, exists: Callable[[str], bool]) -> str:

@@ -7,12 +7,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...core import codes
 from ...core.errors import MissingDataError
 from ...core.wording import counted
 from ..formats import format_named
 from ..model import Count, Dataset
 from ..paths import IMAGE_SUFFIXES, parts_of, stem_of, suffix_of
-from ..reading import MISSING_LABELS, Reading
+from ..reading import Reading
 from ..text import split_lines
 
 
@@ -42,7 +43,7 @@ def read_id_list(text: str, path: str, annotations: str, reading: Reading) -> It
         raise MissingDataError(f"{what} Fetch the data or correct the list.", path)
     if absent:
         what = f"Left out {counted(len(absent), 'id')} of {path} without an XML file (first: {absent[0]})."
-        reading.warn(MISSING_LABELS.notice(what, "Add the files, or correct the list."))
+        reading.warn(codes.MISSING_LABELS.notice(what, "Add the files, or correct the list."))
     for file in absent:
         del files[file]
     for part in format_named("voc").read(list(files), reading, False):

@@ -4,13 +4,13 @@ Each usual mistake is made on purpose, alone and with others. One is named only 
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ...core import codes
 from ...core.errors import TensorError
 from ...core.options import DecodeOptions, Layout, Thresholds, size_or_none
 from ...core.problems import Problem
@@ -19,9 +19,9 @@ from ...models import as_config
 from ...models.model import Config
 from ..decoding import HeadValues, head_values
 from .evidence import Evidence
-from .mistakes import SCALE_X_Y, Mistake, usual_mistakes
+from .mistakes import Mistake, usual_mistakes
 from .scene import Scene, Sigmoids, Variant
-from .selection import NMS, Selection
+from .selection import Selection
 from .sizes import anchor_finding, implied_anchors
 from .unexplained import unexplained
 
@@ -81,10 +81,7 @@ def explain(
     options = DecodeOptions(size_or_none("image_size", image_size), resize, activated, layout, scale, zero_point)
     config, cuts = as_config(config), Thresholds(threshold, nms)
     found = findings_in(boxes, head_values(outputs, config, options, wary=True), config, options, cuts)
-    return [
-        replace(problem.as_notice(), severity="error")
-        for problem in found.mistakes + (found.unsuppressed if require_nms else [])
-    ]
+    return found.mistakes + (found.unsuppressed if require_nms else [])
 
 
 def findings_in(
@@ -104,7 +101,7 @@ def findings_in(
             {problem.code: problem for problem in account.problems + (resized.problems if resized else [])}.values()
         )
         unsuppressed = account.selection.unsuppressed()
-    is_told = any(problem.is_of(NMS) for problem in problems)
+    is_told = any(problem.is_of(codes.NMS) for problem in problems)
     return Findings(problems, [unsuppressed] if unsuppressed and not is_told else [])
 
 
@@ -153,12 +150,12 @@ def _account(mistakes: Sequence[Mistake], refit: bool, variant: Variant, evidenc
 
 
 def _with_closest_centres(account: _Account, mistakes: Sequence[Mistake], evidence: Evidence) -> _Account:
-    others = [problem for problem in account.problems if not problem.is_of(SCALE_X_Y)]
+    others = [problem for problem in account.problems if not problem.is_of(codes.SCALE_X_Y)]
     spread, count = evidence.centre_spread(account.variant)
     share = 0.7 if count >= 24 else 0.05 if count >= 6 else 0  # the fewer boxes, the more chance may do
     if spread > 0.02:
         for mistake in mistakes:
-            if mistake.problem.is_of(SCALE_X_Y):
+            if mistake.problem.is_of(codes.SCALE_X_Y):
                 variant = account.variant._replace(**mistake.change)
                 rival_spread = evidence.centre_spread(variant)[0]
                 if rival_spread < spread * share and evidence.all_matches(variant):

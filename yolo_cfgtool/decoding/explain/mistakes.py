@@ -5,78 +5,14 @@ from typing import Any, NamedTuple, get_args
 
 import numpy as np
 
-from ...core.problems import Problem, Rule
+from ...core import codes
+from ...core.problems import Code, Problem
 from ...core.types import Resize
 from ...core.wording import format_pairs
 from ..decoding import Placement, placement
 from .evidence import Evidence
 from .scene import Scene, Sigmoids, Variant
 from .sizes import wrong_input_size
-
-SCALE_X_Y = Rule(
-    "scale-x-y",
-    "explain",
-    "error",
-    "The code has another family's formula for the centre.",
-    bad="col + sigmoid(t)",
-    good="col + 2 * sigmoid(t) - 0.5",
-)
-SIZE_FORMULA = Rule(
-    "size-formula",
-    "explain",
-    "error",
-    "The code has another family's formula for the size.",
-    bad="anchor * exp(t)",
-    good="anchor * (2 * sigmoid(t))^2",
-)
-TRANSPOSED = Rule(
-    "transposed",
-    "explain",
-    "error",
-    "The code swaps row and column.",
-    bad="x = row + ...",
-    good="x = col + ...",
-)
-CORNERS = Rule(
-    "corners",
-    "explain",
-    "error",
-    "The code gives corners, not centre and size.",
-    bad="x1, y1, x2, y2",
-    good="cx, cy, w, h",
-)
-OBJECTNESS = Rule(
-    "objectness",
-    "explain",
-    "error",
-    "The code leaves objectness out of the score.",
-    bad="score = p",
-    good="score = objectness * p",
-)
-LETTERBOX = Rule(
-    "letterbox",
-    "explain",
-    "error",
-    "The code undoes the wrong resize.",
-    bad="x * image_w / input_w",
-    good="(x - pad_x) / scale",
-)
-SIGMOID = Rule(
-    "sigmoid",
-    "explain",
-    "error",
-    "The code applies the logistic function twice, or not at all.",
-    bad="sigmoid(output), where the export has applied it",
-    good="output",
-)
-CLASS_INDEX = Rule(
-    "class-index",
-    "explain",
-    "error",
-    "The code is off by a constant in the class.",
-    bad="argmax(row)",
-    good="argmax(row[5:])",
-)
 
 _SIGMOID_PARTS = {
     "every value": Sigmoids._fields,
@@ -106,7 +42,7 @@ def usual_mistakes(evidence: Evidence) -> list[Mistake]:
     ]
 
 
-def _mistake(rule: Rule, what: str, hint: str, **change: Any) -> Mistake:
+def _mistake(rule: Code, what: str, hint: str, **change: Any) -> Mistake:
     return Mistake(change, rule.on_line(None, what, hint))
 
 
@@ -117,18 +53,18 @@ def _formula_mistakes(scene: Scene) -> Iterator[Mistake]:
     hint = f"Use (cell + s * sigmoid(t) - (s - 1) / 2) * stride, with s = {listed}."
     for scale in _USUAL_SCALES:
         if scales != [scale]:
-            yield _mistake(SCALE_X_Y, f"Your centres are those of scale_x_y = {scale:g}.", hint, scale_x_y=scale)
+            yield _mistake(codes.SCALE_X_Y, f"Your centres are those of scale_x_y = {scale:g}.", hint, scale_x_y=scale)
     if max(scales) > 1:
-        yield _mistake(SCALE_X_Y, "Your centres leave out the term - (s - 1) / 2.", hint, recentres=False)
+        yield _mistake(codes.SCALE_X_Y, "Your centres leave out the term - (s - 1) / 2.", hint, recentres=False)
     exponential, squared = "anchor * exp(t)", "anchor * (2 * sigmoid(t))^2"
     used, right = (exponential, squared) if decodings[0].formula.squared else (squared, exponential)
-    yield _mistake(SIZE_FORMULA, f"Your sizes are {used}.", f"Use {right}.", other_size_formula=True)
+    yield _mistake(codes.SIZE_FORMULA, f"Your sizes are {used}.", f"Use {right}.", other_size_formula=True)
     hint = "Add the column to x, and the row to y."
-    yield _mistake(TRANSPOSED, "Your boxes have row and column swapped.", hint, transposed=True)
+    yield _mistake(codes.TRANSPOSED, "Your boxes have row and column swapped.", hint, transposed=True)
     hint = "Give centre x, centre y, width and height."
-    yield _mistake(CORNERS, "Your rows hold two corners.", hint, columns="corners")
-    yield _mistake(CORNERS, "Your rows start with the top left corner.", hint, columns="corner")
-    yield _mistake(OBJECTNESS, "Your scores leave objectness out.", "Multiply them by it.", objectness=False)
+    yield _mistake(codes.CORNERS, "Your rows hold two corners.", hint, columns="corners")
+    yield _mistake(codes.CORNERS, "Your rows start with the top left corner.", hint, columns="corner")
+    yield _mistake(codes.OBJECTNESS, "Your scores leave objectness out.", "Multiply them by it.", objectness=False)
 
 
 def _placement_mistakes(evidence: Evidence) -> Iterator[Mistake]:
@@ -146,7 +82,7 @@ def _placement_mistakes(evidence: Evidence) -> Iterator[Mistake]:
     }.items():
         if not any(np.allclose(other, known) for known in seen):
             seen.append(other)
-            yield _mistake(LETTERBOX, what, hint, placement=other)
+            yield _mistake(codes.LETTERBOX, what, hint, placement=other)
     if factor := _factor_of_centres(evidence):
         other = Placement(right.padding / factor, right.scale * factor)
         if not any(np.allclose(other, known, rtol=0.02, atol=0.02) for known in seen):
@@ -169,10 +105,10 @@ def _sigmoid_mistakes(scene: Scene) -> Iterator[Mistake]:
     for part, fields in _SIGMOID_PARTS.items():
         hint = "The outputs have passed it already." if is_activated else "Apply it once."
         twice = Sigmoids(**dict.fromkeys(fields, 2))
-        yield _mistake(SIGMOID, f"The logistic function is applied twice to {part}.", hint, sigmoids=twice)
+        yield _mistake(codes.SIGMOID, f"The logistic function is applied twice to {part}.", hint, sigmoids=twice)
         if not is_activated:
             what = f"The logistic function is not applied to {part}."
-            yield _mistake(SIGMOID, what, "Apply it once.", sigmoids=Sigmoids(**dict.fromkeys(fields, 0)))
+            yield _mistake(codes.SIGMOID, what, "Apply it once.", sigmoids=Sigmoids(**dict.fromkeys(fields, 0)))
 
 
 def _class_mistakes(evidence: Evidence) -> Iterator[Mistake]:
@@ -184,4 +120,6 @@ def _class_mistakes(evidence: Evidence) -> Iterator[Mistake]:
         common = offsets if common is None else common & offsets
     for offset in dict.fromkeys([1, -1, *sorted((common or set()) - {0}, key=abs)[:2]]):
         what = f"Each of your class ids is {abs(offset)} too {'high' if offset > 0 else 'low'}."
-        yield _mistake(CLASS_INDEX, what, "Count from 0, at the first value after objectness.", class_offset=offset)
+        yield _mistake(
+            codes.CLASS_INDEX, what, "Count from 0, at the first value after objectness.", class_offset=offset
+        )

@@ -6,28 +6,12 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from ...core.problems import Problem, Rule
+from ...core import codes
+from ...core.problems import Problem
 from ...core.types import Floats, Ints
 from ...core.wording import counted
 from .evidence import Evidence, Pairs
 from .scene import Scene, Variant
-
-MISSING_BOXES = Rule(
-    "missing-boxes",
-    "explain",
-    "error",
-    "The code loses a head, a slot or the last classes.",
-    bad="for (c = 0; c < 50; c++)",
-    good="for (c = 0; c < num_classes; c++)",
-)
-NMS = Rule(
-    "nms",
-    "explain",
-    "error",
-    "The code keeps the wrong box, or measures overlap wrongly. Not to suppress at all is an error only on request.",
-    bad="NMSBoxes([x1, y1, x2, y2])",
-    good="NMSBoxes([x1, y1, w, h])",
-)
 
 _FEWEST_KEPT = 10  # to keep only the best N boxes is no fault, from this N
 _FEWEST_LOST = 2  # that show a pattern
@@ -75,21 +59,21 @@ class Selection:
         if len(missing) >= _FEWEST_LOST and (
             part := _lost_part(self._scene, self._matches.rows, self._classes, missing)
         ):
-            return MISSING_BOXES.on_line(None, f"You have no box of {part}.", "Check the limits of that loop.")
+            return codes.MISSING_BOXES.on_line(None, f"You have no box of {part}.", "Check the limits of that loop.")
         is_better, lost = self._are_better(missing), counted(len(missing), "box")
         if (~is_better & self._may_overlap(missing)).any(1).all():
-            return NMS.on_line(None, f"You keep a worse box in place of {lost}.", "Sort by score, best first.")
+            return codes.NMS.on_line(None, f"You keep a worse box in place of {lost}.", "Sort by score, best first.")
         edges, kept, nms = self._row_edges(missing)[:, None], self._edges[None], self._evidence.cuts.nms
         is_same_class = self._scene.best_classes[missing, None] == self._classes
         for (how, hint, measure), within_class in itertools.product(_WRONG_MEASURES, (True, False)):
             is_rival = is_better & is_same_class if within_class else is_better
             explains_all = (is_rival & (measure(edges, kept) > nms - 0.02)).any(1).all()
             if explains_all and not (measure(*self._kept_pairs(within_class)) > nms + 0.05).any():
-                return NMS.on_line(None, f"You suppress {lost} too many, as if {how}.", hint)
+                return codes.NMS.on_line(None, f"You suppress {lost} too many, as if {how}.", hint)
         least = (_iou(edges, kept) * is_better).max(1).min()
         if len(missing) >= _FEWEST_LOST and least > 0.05:
             what = f"You suppress {lost} too many, down to an IoU of {least:.2f} and not {nms:g}."
-            return NMS.on_line(
+            return codes.NMS.on_line(
                 None, what, "Check how you measure overlap. If your threshold is lower, give it here too."
             )
         return None
@@ -101,7 +85,7 @@ class Selection:
         if not (np.minimum(_iou(first, second, -self._doubt), clipped) > nms + 0.02).any():
             return None
         what = f"Some of your boxes of one class overlap by an IoU over {nms:g}, so they are not all suppressed."
-        return NMS.on_line(
+        return codes.NMS.on_line(
             None, what, "Add NMS. If you have it, check how it measures overlap, and give your threshold here too."
         )
 

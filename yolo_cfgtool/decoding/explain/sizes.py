@@ -5,37 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.problems import Problem, Rule
+from ...core import codes
+from ...core.problems import Problem
 from ...core.stock import STOCK
 from ...core.types import Floats
 from ...core.wording import format_pairs, format_size
 from .evidence import HALF, Evidence, letterbox_rounding
 from .scene import Scene, Variant
-
-ANCHORS = Rule(
-    "anchors",
-    "explain",
-    "error",
-    "The code uses other anchors. The message gives those that its boxes imply.",
-    bad="The stock anchors",
-    good="The model's own anchors",
-)
-HEAD_ORDER = Rule(
-    "head-order",
-    "explain",
-    "error",
-    "The code has the right anchors on the wrong heads or slots.",
-    bad="anchors[i]",
-    good="anchors[mask[i]]",
-)
-INPUT_SIZE = Rule(
-    "input-size",
-    "explain",
-    "error",
-    "The code scales every size by one factor, as a wrong input size does.",
-    bad="w = anchor * exp(t) / 416",
-    good="w = anchor * exp(t) / input_w",
-)
 
 _MOST_BOXES = 2048
 
@@ -89,14 +65,16 @@ def anchor_finding(implied: Implied, scene: Scene) -> Problem | None:
     used = _by_head(implied.anchors, scene, decimals=int(np.nanmedian(implied.errors) < 0.5))
     hint = f"Use {_by_head(scene.anchors, scene, 2)}, head by head in the order of the outputs."
     if _are_among(implied, scene.anchors):
-        return HEAD_ORDER.on_line(None, f"Your code has the right anchors in the wrong places: {used}.", hint)
+        return codes.SWAPPED_HEADS.on_line(None, f"Your code has the right anchors in the wrong places: {used}.", hint)
     for stock in STOCK:
         if _are_among(implied, stock.rows.reshape(-1, 2), 0.01):
             what = f"Your boxes imply the anchors {used}, which are the stock ones of {stock.name}."
-            return ANCHORS.on_line(None, what, hint)
+            return codes.WRONG_ANCHORS.on_line(None, what, hint)
     if factor := _common_factor(implied, scene.anchors):
         return wrong_input_size("size", factor, 1 / factor, scene)
-    return ANCHORS.on_line(None, f"Your boxes imply the anchors {used}.", hint) if implied.is_tested else None
+    return (
+        codes.WRONG_ANCHORS.on_line(None, f"Your boxes imply the anchors {used}.", hint) if implied.is_tested else None
+    )
 
 
 def wrong_input_size(scaled: str, factor: float, size_factor: float, scene: Scene) -> Problem:
@@ -105,7 +83,7 @@ def wrong_input_size(scaled: str, factor: float, size_factor: float, scene: Scen
     usual = (sides / 32).round() * 32
     width, height = (usual if np.allclose(usual, sides, rtol=0.01) else sides.round()).astype(int).tolist()
     what = f"Every {scaled} is {factor:.4g} times the right one, as if your code took the input for {width}x{height}."
-    return INPUT_SIZE.on_line(
+    return codes.SCALED_BOXES.on_line(
         None, what, f"The input is {format_size(scene.config.size)}, and anchors count in its pixels."
     )
 

@@ -2,22 +2,14 @@
 
 import numpy as np
 
-from ...core.problems import Problem, Rule
+from ...core import codes
+from ...core.problems import Problem
 from ...core.types import Floats, Ints
 from ...core.wording import counted
 from .evidence import Evidence
 from .scene import Scene, Variant
 from .selection import Selection
 from .sizes import implied_anchors
-
-UNEXPLAINED = Rule(
-    "unexplained",
-    "explain",
-    "error",
-    "The boxes differ in another way. The message says what they have in common, and shows the worst pair.",
-    bad="x + 7",
-    good="x",
-)
 
 _MOST_EXAMINED = 200
 _MOST = 0.8  # of the wrong boxes
@@ -29,7 +21,7 @@ def unexplained(evidence: Evidence) -> Problem:
     """Say what most wrong boxes have in common, and show the worst."""
     scene, boxes, right = evidence.scene, evidence.boxes, Variant(evidence.scene.placement)
     if len(evidence.not_finite):
-        return UNEXPLAINED.on_line(
+        return codes.UNEXPLAINED.on_line(
             None, f"Your box {_described(evidence.not_finite[0])} is not finite.", "Look for an overflow."
         )
     matches = evidence.matches(np.arange(len(boxes)), right)
@@ -37,13 +29,13 @@ def unexplained(evidence: Evidence) -> Problem:
     if not len(strays):
         lacking = scene.reference_boxes(Selection(evidence, right, matches).missing_rows()[:1])[0]
         what = f"You have {counted(len(boxes), 'box')}, but not the reference's {_described(lacking)}."
-        return UNEXPLAINED.on_line(
+        return codes.UNEXPLAINED.on_line(
             None, what, "Give your threshold and nms here too, and check that every cell is read."
         )
     rows = np.flatnonzero(scene.best_scores >= evidence.cuts.threshold)
     if not len(rows):
         what = f"You have {_described(boxes[strays[0]])}, but the reference has no box."
-        return UNEXPLAINED.on_line(None, what, "Check the threshold.")
+        return codes.UNEXPLAINED.on_line(None, what, "Check the threshold.")
 
     examined, reference = boxes[strays[:: len(strays) // _MOST_EXAMINED + 1]], scene.reference_boxes(rows)
     distances = np.array([_distances(box, reference) for box in examined])
@@ -54,12 +46,12 @@ def unexplained(evidence: Evidence) -> Problem:
     what += f" and the nearest of the reference is {_described(reference[nearest[worst]])}."
     implied = implied_anchors(evidence, right)
     if implied and evidence.all_matches(right._replace(anchors=implied.anchors)):
-        return UNEXPLAINED.on_line(
+        return codes.UNEXPLAINED.on_line(
             None,
             what,
             "Only the sizes differ, and too few to tell why. Check the anchors, or run your code on `probe`.",
         )
-    return UNEXPLAINED.on_line(None, what, "No usual mistake gives all of your boxes, so step through this one.")
+    return codes.UNEXPLAINED.on_line(None, what, "No usual mistake gives all of your boxes, so step through this one.")
 
 
 def _distances(box: Floats, reference: Floats) -> Floats:

@@ -3,31 +3,20 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from ...core import limits
+from ...core import codes, limits
 from ...core.head_kinds import CFG_HEADS
 from ...core.model import Head
-from ...core.problems import Problem, Rule
+from ...core.problems import Problem
 from ...core.types import Floats, Resize, Size
 from ...core.wording import counted, format_size, option
 from ...trainers.darknet import ALEXEYAB, Darknet
 from ..graph import Branch, Graph, Removal
 from ..model import TrainableConfig
-from ..sizes import SIZE
 from ..source import Source
 from .heads import read_head
 from .pitfalls import check_characters, check_text
 from .shapes import Shape, trace
 from .syntax import Cfg, Section, parse
-
-FILTERS = Rule(
-    "filters",
-    "lint",
-    "error",
-    "The layer before a head has the wrong number of channels, so darknet stops.",
-    bad="filters=255\n...\nclasses=2",
-    good="filters=21\n...\nclasses=2",
-    fixed="Sets `filters`, unless the number of classes is in doubt.",
-)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -117,7 +106,7 @@ def _input_size(net: Section, asked: Size | None, source: Source) -> tuple[Size,
             raise source.unparsable(net.line, message)
     elif asked and asked != declared:
         what = f"{option('size')} is {format_size(asked)}, but [net] says {format_size(declared)} and is left as it is."
-        return asked, (SIZE.notice(what, "If you train at this size, set width and height there."),)
+        return asked, (codes.SIZE.notice(what, "If you train at this size, set width and height there."),)
     return asked or declared, ()
 
 
@@ -130,7 +119,8 @@ def _check_filters(head: Head, cfg: Cfg, shape: Shape, classes_agree: bool, sour
     sum_ = f"{counted(len(head.mask), 'anchor')} x ({head.decoding.entries(0)} + {counted(head.class_count, 'class')})"
     if convolution is None:
         what = f"This head gets {channels} channels, but needs {sum_}."
-        source.report(FILTERS, head.line, what, f"Feed it a convolution with filters={needed}.", severity=shape.doubt)
+        kind = codes.DOUBTFUL_FILTERS if shape.assumes else codes.FILTERS
+        source.report(kind, head.line, what, f"Feed it a convolution with filters={needed}.")
         return
     from .edit import setting
 
@@ -139,4 +129,4 @@ def _check_filters(head: Head, cfg: Cfg, shape: Shape, classes_agree: bool, sour
     is_certain = classes_agree and not head.fault and section.get("classes") and (head.in_cells or section.get("mask"))
     fix = setting(source.text, [convolution], {"filters": [needed]}) if is_certain else None
     what = f"filters={channels}, but the head at line {head.line} needs {sum_}."
-    source.report(FILTERS, convolution.line_of("filters"), what, f"Set filters={needed}.", fix=fix)
+    source.report(codes.FILTERS, convolution.line_of("filters"), what, f"Set filters={needed}.", fix=fix)

@@ -1,24 +1,14 @@
 """A head's section as a Head."""
 
-from ...core import limits
+from ...core import codes, limits
 from ...core.head_kinds import CFG_HEADS, NEW_COORDS, Decoding, HeadKind
 from ...core.model import Head
-from ...core.problems import Rule
 from ...core.types import Pair, Size
 from ...core.wording import counted, excerpt
 from ..sizes import grid_at
-from ..source import ANCHOR_COUNT, ANCHOR_VALUE, SYNTAX, Source
+from ..source import Source
 from .shapes import Shape
 from .syntax import Item, Section, squeeze
-
-MASK_RANGE = Rule(
-    "mask-range",
-    "lint",
-    "error",
-    "A mask points past the list of anchors.",
-    bad="mask=4,5,6\nnum=6",
-    good="mask=3,4,5\nnum=6",
-)
 
 _REFIT = "`yolo-cfgtool update` writes a correct list."
 _CENTRE_SHIFTS = {"left_top": 0.5, "right_bottom": -0.5}
@@ -29,7 +19,10 @@ def read_head(section: Section, layer: int, shape: Shape, stride: Pair | None, s
     source.limit_anchors(num, section.line_of("num"))
     if not 0 <= classes <= limits.CLASSES:
         source.refuse(
-            SYNTAX, section.line_of("classes"), f"classes={classes} is out of range.", "Give the number of classes."
+            codes.SYNTAX,
+            section.line_of("classes"),
+            f"classes={classes} is out of range.",
+            "Give the number of classes.",
         )
 
     known = len(source.problems)
@@ -56,26 +49,26 @@ def _read_values(section: Section, num: int, source: Source) -> list[float]:
     option = section.get("anchors")
     items = section.items("anchors")
     if option is None or not option.value or not items:
-        source.report(ANCHOR_COUNT, section.line_of("anchors"), f"[{section.name}] has no anchors.", _REFIT)
+        source.report(codes.ANCHOR_COUNT, section.line_of("anchors"), f"[{section.name}] has no anchors.", _REFIT)
         return []
     if section.dialect.counts_every_comma and len(option.items(past_comment=True)) > 2 * num == sum(
         bool(i.text) for i in items
     ):
         what = "This fork counts every comma, also a last one or one in a comment, and writes past its list of anchors."
-        source.report(ANCHOR_COUNT, option.line, what, "Delete that comma.")
+        source.report(codes.ANCHOR_COUNT, option.line, what, "Delete that comma.")
     if not items[-1].text:
         items.pop()  # a trailing comma
     source.limit_anchors(len(items) // 2, option.line)
     for item in items:
         if item.text != item.number or abs(item.real) > limits.PIXELS**2:
             what = f"{excerpt(item.text)} in `anchors` is not a size."
-            source.refuse(ANCHOR_VALUE, option.line, what, "Write numbers with commas between them.")
+            source.refuse(codes.ANCHOR_VALUE, option.line, what, "Write numbers with commas between them.")
             return []
     values = [item.real for item in items]
     if len(values) != 2 * num:
-        source.report(ANCHOR_COUNT, option.line, *_miscount(items, num))
+        source.report(codes.ANCHOR_COUNT, option.line, *_miscount(items, num))
     if min(values) <= 0:
-        source.report(ANCHOR_VALUE, option.line, f"An anchor has a side of {min(values):g}.", _REFIT)
+        source.report(codes.ANCHOR_VALUE, option.line, f"An anchor has a side of {min(values):g}.", _REFIT)
     return values
 
 
@@ -93,7 +86,7 @@ def _read_mask(section: Section, num: int, source: Source) -> tuple[int, ...]:
     if option is None:
         if num < 1:
             what = f"num={num} leaves no anchors."
-            source.refuse(ANCHOR_COUNT, section.line_of("num"), what, "Give their number.")
+            source.refuse(codes.ANCHOR_COUNT, section.line_of("num"), what, "Give their number.")
         return tuple(range(num))
     written = section.items("mask")  # darknet reads an empty one, even after a trailing comma, as 0
     items = section.items("mask", past_comment=section.dialect.counts_every_comma)
@@ -101,12 +94,12 @@ def _read_mask(section: Section, num: int, source: Source) -> tuple[int, ...]:
         squeeze(item.text) != item.number or item.real != item.integer for item in written
     ):
         what = f"The mask {excerpt(option.value)} is not a list of numbers."
-        source.refuse(MASK_RANGE, option.line, what, "Write indices with commas, as in 0,1,2.")
+        source.refuse(codes.MASK_RANGE, option.line, what, "Write indices with commas, as in 0,1,2.")
         return ()
     source.limit_anchors(len(items), option.line)
     if outside := [item.integer for item in items if not 0 <= item.integer < num]:
         what = f"The mask names anchor {outside[0]}, but num={num}."
-        source.report(MASK_RANGE, option.line, what, "Use indices from 0 to num - 1.")
+        source.report(codes.MASK_RANGE, option.line, what, "Use indices from 0 to num - 1.")
     return tuple(item.integer for item in items)
 
 

@@ -2,31 +2,14 @@
 
 import re
 
+from ...core import codes
 from ...core.head_kinds import CFG_HEADS
-from ...core.problems import Edit, Fix, Rule
+from ...core.problems import Edit, Fix
 from ...core.spans import to_line_feeds
 from ...core.wording import excerpt
 from ...trainers.darknet.dialects import Dialect
-from ..source import DUPLICATE_KEY, SYNTAX, Source
+from ..source import Source
 from .syntax import LONE_CR, Cfg, Option, Section, squeeze
-
-BOM = Rule(
-    "bom",
-    "lint",
-    "error",
-    "A cfg starts with a byte order mark, which crashes darknet.",
-    bad='Saved as "UTF-8 with BOM"',
-    good='Saved as "UTF-8"',
-    fixed="Removes the mark.",
-)
-HEADER_COMMENT = Rule(
-    "header-comment",
-    "lint",
-    "error",
-    "A comment follows a section's header, so darknet loses the layer.",
-    bad="[yolo] # small objects",
-    good="# small objects\n[yolo]",
-)
 
 _VITAL_KEYS = {"anchors", "classes", "filters", "height", "letter_box", "mask", "num", "stride", "width"}
 _NUMBER_KEYS = {"net": ("width", "height"), **dict.fromkeys(CFG_HEADS, ("classes", "num"))}
@@ -39,24 +22,26 @@ def check_text(cfg: Cfg, dialect: Dialect, source: Source) -> None:
     if dialect.keeps_cr and "\r\n" in text:
         line = text.count("\n", 0, text.index("\r\n")) + 1
         source.report(
-            SYNTAX, line, "This fork cannot read Windows line endings.", use_line_feeds, fix=to_line_feeds(text)
+            codes.SYNTAX, line, "This fork cannot read Windows line endings.", use_line_feeds, fix=to_line_feeds(text)
         )
     if text.startswith("\ufeff") and not (dialect.strict and text.startswith("\ufeff#")):
         fix = Fix("removed the byte order mark", (Edit(0, 1, ""),))
-        source.report(BOM, 1, "Darknet crashes on a byte order mark.", "Save the file as UTF-8 without one.", fix=fix)
+        source.report(
+            codes.BOM, 1, "Darknet crashes on a byte order mark.", "Save the file as UTF-8 without one.", fix=fix
+        )
     if match := LONE_CR.search(text.rstrip()):
         line = text.count("\n", 0, match.start()) + 1
         source.report(
-            SYNTAX, line, "Darknet does not end a line at a lone CR.", use_line_feeds, fix=to_line_feeds(text)
+            codes.SYNTAX, line, "Darknet does not end a line at a lone CR.", use_line_feeds, fix=to_line_feeds(text)
         )
     check_characters(cfg, source)
     for option in cfg.preamble[:1]:
         what = f"{excerpt(option.key)} stands before the first section."
-        source.report(SYNTAX, option.line, what, "Move it under [net], or put # before it.")
+        source.report(codes.SYNTAX, option.line, what, "Move it under [net], or put # before it.")
     for section in cfg.sections:
         if squeeze(section.header).partition("]")[2]:
             what = "Darknet loses a layer that has text after its header."
-            source.report(HEADER_COMMENT, section.line, what, "Move that text to a line of its own.")
+            source.report(codes.HEADER_COMMENT, section.line, what, "Move that text to a line of its own.")
         _check_options(section, source)
 
 
@@ -64,16 +49,18 @@ def check_characters(cfg: Cfg, source: Source) -> None:
     """Report the mistakes that can hide a whole head."""
     for section in cfg.sections:
         if "]" not in section.header:
-            source.refuse(SYNTAX, section.line, f"{excerpt(section.header)} lacks its closing bracket.", "Add it.")
+            source.refuse(
+                codes.SYNTAX, section.line, f"{excerpt(section.header)} lacks its closing bracket.", "Add it."
+            )
     lines = [(section.line, section.header.partition("]")[0]) for section in cfg.sections]
     for options in (cfg.preamble, *(section.options for section in cfg.sections)):
         lines += [(option.line, option.key + option.word.removesuffix(squeeze(option.comment))) for option in options]
     for line, content in sorted(lines):
         if not content.isascii() and (blank := _UNUSUAL_BLANK.search(content)):
             what = f"Darknet does not skip the invisible character U+{ord(blank[0]):04X}."
-            source.refuse(SYNTAX, line, what, "Delete it.")
+            source.refuse(codes.SYNTAX, line, what, "Delete it.")
         elif content.startswith("<<<<<<<"):
-            source.refuse(SYNTAX, line, "A merge conflict starts here.", "Resolve it first.")
+            source.refuse(codes.SYNTAX, line, "A merge conflict starts here.", "Resolve it first.")
 
 
 def _check_options(section: Section, source: Source) -> None:
@@ -82,17 +69,20 @@ def _check_options(section: Section, source: Source) -> None:
     for option in section.options:
         key, line = option.key, option.line
         if option.bare and previous in ("anchors", "mask") and key[0] in "0123456789.,":
-            source.refuse(SYNTAX, line, "A value cannot continue on the next line.", f"Join this line to `{previous}`.")
+            source.refuse(
+                codes.SYNTAX, line, "A value cannot continue on the next line.", f"Join this line to `{previous}`."
+            )
         elif option.bare:
-            source.report(SYNTAX, line, f"{excerpt(key)} is not key=value.", "Correct it, or put # before it.")
+            source.report(codes.SYNTAX, line, f"{excerpt(key)} is not key=value.", "Correct it, or put # before it.")
         elif key not in _VITAL_KEYS and key.lower() in _VITAL_KEYS and not section.place_of(key.lower()):
             what = f"Darknet ignores {excerpt(key)}, because keys are lower case."
-            source.refuse(SYNTAX, line, what, f"Write {key.lower()}.")
+            source.refuse(codes.SYNTAX, line, what, f"Write {key.lower()}.")
         elif key in _NUMBER_KEYS.get(section.name, ()) and option is section.get(key) and not option.items()[0].number:
             what = f"Darknet reads {key}={excerpt(option.value)} as 0."
-            source.refuse(SYNTAX, line, what, "Write a plain number, without quotes.")
+            source.refuse(codes.SYNTAX, line, what, "Write a plain number, without quotes.")
         elif not option.empty and (first := firsts.setdefault(key, option)) is not option:
             outcome = "" if section.dialect.strict else ", and darknet uses that one"
             what = f"{excerpt(key)} is set at line {first.line} too{outcome}."
-            source.report(DUPLICATE_KEY, line, what, "Delete one of them.", spoils_training=first.value != option.value)
+            kind = codes.DUPLICATE_KEY if first.value == option.value else codes.CONFLICTING_KEY
+            source.report(kind, line, what, "Delete one of them.")
         previous = key

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from ...core import codes
 from ...core.head_kinds import CFG_HEADS
-from ...core.problems import Severity
 from ...core.types import Size
 from ...core.wording import excerpt, format_size, option
-from ..source import SHAPE, UNKNOWN_LAYER, Source
+from ..source import Source
 from .syntax import Section
 
 _LARGEST = 2**31  # darknet's own integers end here
@@ -23,10 +23,6 @@ class Shape(NamedTuple):
     @property
     def known_size(self) -> Size | None:
         return None if self.assumes else self.size
-
-    @property
-    def doubt(self) -> Severity | None:
-        return "warning" if self.assumes else None
 
 
 _UNKNOWN = Shape(None, None)
@@ -58,17 +54,16 @@ def _check_name(layer: Section, source: Source) -> None:
         return
     if layer.name in CFG_HEADS:
         what, hint = f"This fork has no [{layer.name}].", f"Use another head, or another {option('trainer')}."
-        source.report(UNKNOWN_LAYER, layer.line, what, hint, severity="error")
+        source.report(codes.UNKNOWN_HEAD, layer.line, what, hint)
     elif meant := _HEADS_BY_LOWER_CASE.get(layer.name.lower()):
-        source.refuse(UNKNOWN_LAYER, layer.line, f"Darknet has no [{layer.name}].", f"Write [{meant}].")
+        source.refuse(codes.UNKNOWN_HEAD, layer.line, f"Darknet has no [{layer.name}].", f"Write [{meant}].")
     else:
         hint = f"Check its spelling and {option('trainer')}. The shapes of the layers behind it can only be guessed."
         source.report(
-            UNKNOWN_LAYER,
+            codes.UNKNOWN_LAYER,
             layer.line,
             f"The fork has no layer {excerpt(layer.header.strip())}.",
             hint,
-            spoils_training=True,
         )
 
 
@@ -84,7 +79,7 @@ def _transform(layer: Section, before: Shape, source: Source) -> Shape:
         return _TRANSFORMS[layer.name](layer, before)
     except ZeroDivisionError:
         what = "The stride is 0, or is not a number."
-        source.report(SHAPE, layer.line_of("stride"), what, "Give a whole number above 0.")
+        source.report(codes.SHAPE, layer.line_of("stride"), what, "Give a whole number above 0.")
         return _UNKNOWN
 
 
@@ -198,14 +193,15 @@ def _input_key(layer: Section) -> str:
 def _inputs(layer: Section, earlier: Sequence[Shape], source: Source) -> list[Shape]:
     key = _input_key(layer)
     if not (items := layer.items(key, past_comment=True)):
-        source.report(SHAPE, layer.line, f"[{layer.name}] has no `{key}`.", "Name the layers that it reads.")
+        source.report(codes.SHAPE, layer.line, f"[{layer.name}] has no `{key}`.", "Name the layers that it reads.")
         return []
     indices = [item.integer + len(earlier) * (item.integer < 0) for item in items]
     for index in indices:
         if not 0 <= index < len(earlier):
-            severity = next(filter(None, (shape.doubt for shape in earlier)), None)  # a fork may number them otherwise
+            # A fork with layers of its own may number them otherwise.
+            kind = codes.DOUBTFUL_SHAPE if any(shape.assumes for shape in earlier) else codes.SHAPE
             what = f"Layer {len(earlier)} reads layer {index}, which is not before it."
-            source.report(SHAPE, layer.line_of(key), what, f"Correct `{key}`.", severity=severity)
+            source.report(kind, layer.line_of(key), what, f"Correct `{key}`.")
             return []
     return [earlier[index] for index in indices]
 
@@ -221,7 +217,7 @@ def _joined(layer: Section, shapes: Sequence[Shape], channels: int | None, sourc
                 f"[{layer.name}] cannot join layers of {' and '.join(map(format_size, sizes))}.",
             )
             hint = f"Correct `{key}`, or the input's width and height."
-            source.report(SHAPE, layer.line_of(key), what, hint, severity=shape.doubt)
+            source.report(codes.DOUBTFUL_SHAPE if shape.assumes else codes.SHAPE, layer.line_of(key), what, hint)
             return Shape(None, channels)
     return sized[0]._replace(channels=channels) if sized else Shape(None, channels)
 

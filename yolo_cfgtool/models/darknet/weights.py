@@ -5,25 +5,17 @@ import os
 import struct
 from collections.abc import Iterator
 
+from ...core import codes
 from ...core.errors import ConfigError
 from ...core.files import read_opening
 from ...core.head_kinds import CFG_HEADS
-from ...core.problems import Problem, Rule
+from ...core.problems import Problem
 from ...core.wording import counted
 from ..model import Config
 from ..source import Source
 from .config import DarknetConfig
 from .shapes import Shape, trace
 from .syntax import Section
-
-WEIGHTS = Rule(
-    "weights",
-    "compare",
-    "error",
-    "Darknet weights do not have the size that the cfg needs.",
-    bad="COCO's weights with classes=2",
-    good="The weights that this cfg trained",
-)
 
 _WEIGHTLESS = {
     "activation",
@@ -74,7 +66,7 @@ def measure(config: Config, path: str) -> Iterator[Problem]:
         what += f" That suits {counted(classes, 'class')}, not {config.heads[0].classes}."
     elif size < needed:
         hint += " If they are cut off, fetch them again."
-    yield WEIGHTS.on_line(None, f"{what} Darknet would load them without a warning.", hint)
+    yield codes.WEIGHTS.on_line(None, f"{what} Darknet would load them without a warning.", hint)
 
 
 def _floats(config: DarknetConfig) -> tuple[int, int]:

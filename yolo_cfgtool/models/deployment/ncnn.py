@@ -11,8 +11,9 @@ import numpy as np
 from lark import Token
 from lark.exceptions import LarkError
 
+from ...core import codes
 from ...core.errors import ConfigError
-from ...core.problems import Edit, Rule
+from ...core.problems import Edit
 from ...core.spans import Span, apply_edits, relist, renumber
 from ...core.types import Floats
 from ...core.wording import format_number, place
@@ -21,15 +22,6 @@ from ..model import Config
 from ..sizes import grid_at
 from ..source import Source
 from . import Setting, SettingHead, setting_config, shared_list
-
-ANCHOR_SCALE = Rule(
-    "anchor-scale",
-    "warning",
-    "warning",
-    "An ncnn file has `scale_x_y` folded into its strides, which shrinks the boxes.",
-    bad="-23306=2,33.6,16.8",
-    good="-23306=2,32.0,16.0",
-)
 
 _LAYER = "Yolov3DetectionOutput"
 _REGION_LAYER = "YoloDetectionOutput"
@@ -175,7 +167,7 @@ def read(source: Source) -> Config:
     )
     what = f"{place(source.path, line)}: {what}."
     return replace(
-        config, warnings=(ANCHOR_SCALE.notice(what, f"If that matters, write {','.join(map(_real, strides))}."),)
+        config, warnings=(codes.ANCHOR_SCALE.notice(what, f"If that matters, write {','.join(map(_real, strides))}."),)
     )
 
 

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from ...core import codes
 from ...core.errors import ConfigError
 from ...core.model import Head
-from ...core.problems import Edit, Problem, Rule
+from ...core.problems import Edit, Problem
 from ...core.spans import apply_edits
 from ...core.types import Floats
 from ...core.wording import format_number, option
@@ -21,31 +22,6 @@ from .layout import Layout, Target, layout_of
 from .lists import Scan
 from .sets import AnchorSet, class_counts, mask_sets
 from .tokens import Token
-
-MASKS = Rule(
-    "masks",
-    "compare",
-    "error",
-    "The masks in a source file give its heads other anchors than the model has. Correct them by hand.",
-    bad="masks = [[1, 2, 3], [3, 4, 5]]",
-    good="masks = [[0, 1, 2], [3, 4, 5]]",
-)
-FIXED_MASKS = Rule(
-    "fixed-masks",
-    "warning",
-    "warning",
-    "A plain list has six anchors, which keras-yolo3 assigns to its heads in its own way.",
-    bad="anchor_mask = [[3,4,5], [1,2,3]]",
-    good="anchor_mask = [[3,4,5], [0,1,2]]",
-)
-UNSURE_CLASSES = Rule(
-    "unsure-classes",
-    "warning",
-    "warning",
-    "A source file has several different class counts, so none is compared or written.",
-    bad="NUM_CLASSES = 80\nNUM_CLASSES = 20",
-    good="NUM_CLASSES = 80",
-)
 
 _USUAL_SLOTS = 3
 
@@ -206,7 +182,7 @@ def _class_counts(scan: Scan, source: Source) -> tuple[tuple[Token, ...], tuple[
         return tuple(numbers), ()
     listed = ", ".join(f"{number.digits} at {source.path}:{number.line}" for number in numbers[:MOST_LISTED])
     what = f"The class counts differ ({listed}), so none is compared or written."
-    return (), (UNSURE_CLASSES.notice(what, "Pick one as FILE:LINE."),)
+    return (), (codes.UNSURE_CLASSES.notice(what, "Pick one as FILE:LINE."),)
 
 
 def _spelled(value: float, old: Token) -> str:
@@ -223,7 +199,7 @@ def _mask_problems(masks: Sequence[tuple[int, frozenset[tuple[int, ...]]]], held
         if rows != right:
             written = " and ".join(",".join(map(str, row)) for row in sorted(rows))
             what = f"The masks are {written}, but {other.path} needs {wanted}, finest head first."
-            problems.append(MASKS.on_line(line, what, "Correct them by hand."))
+            problems.append(codes.MASKS.on_line(line, what, "Correct them by hand."))
     return problems
 
 
@@ -232,4 +208,4 @@ def _keras_warnings(config: TextFile, held: Held) -> list[Problem]:
     if not is_one_line or list(held.layout.masks) != [(0, 1, 2), (3, 4, 5)]:
         return []
     what = f"If {config.path} is for keras-yolo3, that gives its finer head the anchors 1,2,3, and not 0,1,2."
-    return [FIXED_MASKS.notice(what, "Change `anchor_mask` in its code.")]
+    return [codes.FIXED_MASKS.notice(what, "Change `anchor_mask` in its code.")]

@@ -10,26 +10,16 @@ from typing import IO, Any, cast
 
 import numpy as np
 
-from ...core import limits
+from ...core import codes, limits
 from ...core.errors import ConfigError
 from ...core.files import Bounded, check_size
 from ...core.head_kinds import Decoding, module_kind
-from ...core.problems import Rule
 from ...core.types import Floats
 from ...trainers.yolov5 import likely_trainer
 from ..model import Config
 from ..source import AnchorFreeError, Source
 from . import TrainedHead, inert_pickle, model_config, unreadable_model
 from .inert_pickle import Stub
-
-ANCHOR_ORDER = Rule(
-    "anchor-order",
-    "warning",
-    "warning",
-    "A checkpoint's loss used its anchors on other heads than its inference does.",
-    bad="[[23, 20, 17], 1, Detect, ...]",
-    good="[[17, 20, 23], 1, Detect, ...]",
-)
 
 _DTYPES = {"HalfStorage": "<f2", "FloatStorage": "<f4", "DoubleStorage": "<f8", "BFloat16Storage": "<u2"}
 _DTYPES |= {"LongStorage": "<i8", "IntStorage": "<i4"}
@@ -179,7 +169,7 @@ def _read_model(archive: _Archive, source: Source) -> Config:
     config = model_config(source, "checkpoint", name, heads, size, trainer, names)
     if strides is not None and not np.allclose(rows, expected, rtol=0.01):
         what = "The model's loss used other anchors on these heads than its inference does, so its boxes are off."
-        warning = ANCHOR_ORDER.notice(what, "Retrain with the finest head first, or with --noautoanchor.")
+        warning = codes.ANCHOR_ORDER.notice(what, "Retrain with the finest head first, or with --noautoanchor.")
         return replace(config, warnings=(*config.warnings, warning))
     return config
 

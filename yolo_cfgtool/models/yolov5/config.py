@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import yaml
 
-from ...core import limits
+from ...core import codes, limits
 from ...core.head_kinds import YAML_HEADS, Decoding, module_kind
 from ...core.model import Head
 from ...core.safe_yaml import line_of
@@ -15,7 +15,7 @@ from ...trainers.yolov5 import YoloV5, likely_trainer, module_owner
 from ..graph import Branch, Graph, Removal
 from ..model import TrainableConfig
 from ..sizes import DEFAULT_SIZE, grid_at, rounded_size
-from ..source import DUPLICATE_KEY, SYNTAX, UNKNOWN_LAYER, AnchorFreeError, Source
+from ..source import AnchorFreeError, Source
 from .model_file import Entry, Layer, ModelFile
 from .rows import builder_reverses, read_rows
 from .strides import layer_strides
@@ -119,13 +119,13 @@ def _check_modules(model: ModelFile, trainer: YoloV5, source: Source) -> None:
         if (owner := module_owner(layer.module)) not in (None, trainer) and owner:
             what = f"{trainer.title} has no module {excerpt(layer.module)}."
             hint = f"Pass {option('trainer', owner.name)}, unless you use a fork that has it."
-            source.report(UNKNOWN_LAYER, line_of(layer.node), what, hint, spoils_training=True)
+            source.report(codes.UNKNOWN_LAYER, line_of(layer.node), what, hint)
     if model.head.module not in YAML_HEADS:
         what, hint = (
             f"{excerpt(model.head.module)} is not a head of YOLOv5 or YOLOv7.",
             "Check its spelling, unless it is a fork's own.",
         )
-        source.report(UNKNOWN_LAYER, line_of(model.head.node), what, hint, spoils_training=True)
+        source.report(codes.UNKNOWN_LAYER, line_of(model.head.node), what, hint)
 
 
 def _row_count(anchors: Entry) -> int:
@@ -155,7 +155,7 @@ def _read_classes(model: ModelFile, source: Source) -> int:
     if type(classes) is int and 0 <= classes <= limits.CLASSES:
         return classes
     line, found = (model.classes[0].line, excerpt(classes)) if model.classes else (1, "missing")
-    source.refuse(SYNTAX, line, f"`nc` is {found}.", "Write the number of classes, without quotes.")
+    source.refuse(codes.SYNTAX, line, f"`nc` is {found}.", "Write the number of classes, without quotes.")
     return 0
 
 
@@ -172,4 +172,4 @@ def _check_duplicate_keys(model: ModelFile, source: Source) -> None:
     for key in keys:
         if last[key.value] is not key:
             what = f"{excerpt(key.value)} is set again at line {line_of(last[key.value])}, and YOLOv5 uses that one."
-            source.report(DUPLICATE_KEY, line_of(key), what, "Delete one of them.")
+            source.report(codes.DUPLICATE_KEY, line_of(key), what, "Delete one of them.")

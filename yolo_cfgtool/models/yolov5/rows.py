@@ -5,24 +5,14 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from ...core import limits
+from ...core import codes, limits
 from ...core.head_order import mean_area
-from ...core.problems import Rule
 from ...core.safe_yaml import line_of
 from ...core.types import Anchors, Pair
 from ...core.wording import counted, excerpt
 from ...trainers.yolov5 import YoloV5
-from ..source import ANCHOR_COUNT, ANCHOR_VALUE, Source
+from ..source import Source
 from .model_file import Entry
-
-ROW_LENGTH = Rule(
-    "row-length",
-    "lint",
-    "error",
-    "A yaml's rows of anchors have odd or unequal lengths.",
-    bad="- [10,13, 16,30]\n- [30,61]",
-    good="- [10,13, 16,30]\n- [30,61, 62,45]",
-)
 
 _REFIT = "`yolo-cfgtool update` writes correct rows."
 
@@ -38,17 +28,17 @@ def read_rows(entry: Entry, heads: int, source: Source) -> Rows:
     if type(value) is int and value > 0:
         return Rows(value, [], f"`anchors: {value}` is a count, which gives no sizes.")
     if value is None or value == []:
-        return Rows(usual, [], source.report(ANCHOR_COUNT, entry.line, "`anchors` is empty.", _REFIT))
+        return Rows(usual, [], source.report(codes.ANCHOR_COUNT, entry.line, "`anchors` is empty.", _REFIT))
     numbers = list(_leaves(entry.node, value))
     for node, number in numbers:
         if not isinstance(value, list) or type(number) not in (int, float) or not abs(number) <= limits.PIXELS**2:
             what, hint = f"{excerpt(number)} in `anchors` is not a size.", "Write a row of plain numbers for each head."
-            return Rows(usual, [], source.refuse(ANCHOR_VALUE, line_of(node), what, hint))
+            return Rows(usual, [], source.refuse(codes.ANCHOR_VALUE, line_of(node), what, hint))
     source.limit_anchors(len(numbers) // 2, entry.line)
 
     if not all(isinstance(row, list) and not any(isinstance(item, list) for item in row) for row in value):
         what = "`anchors` needs one flat row of numbers for each head."
-        return Rows(max(len(numbers) // (2 * heads), 1), [], source.report(ROW_LENGTH, entry.line, what, _REFIT))
+        return Rows(max(len(numbers) // (2 * heads), 1), [], source.report(codes.ROW_LENGTH, entry.line, what, _REFIT))
     source.limit_anchors(len(value), entry.line)
     lengths = [len(row) for row in value]
     common = max(lengths, key=lengths.count)
@@ -59,12 +49,12 @@ def read_rows(entry: Entry, heads: int, source: Source) -> Rows:
                 f"A row of anchors has {counted(length, 'value')}, not {2 * per_head}.",
                 "Give each head the same number of pairs.",
             )
-            return Rows(per_head, [], source.report(ROW_LENGTH, line_of(node), what, hint))
+            return Rows(per_head, [], source.report(codes.ROW_LENGTH, line_of(node), what, hint))
     if len(value) != heads:
         what = f"`anchors` has {counted(len(value), 'row')} for {counted(heads, 'head')}."
-        return Rows(per_head, [], source.report(ANCHOR_COUNT, entry.line, what, _REFIT))
+        return Rows(per_head, [], source.report(codes.ANCHOR_COUNT, entry.line, what, _REFIT))
     faults = [
-        source.report(ANCHOR_VALUE, line_of(node), f"An anchor has a side of {number:g}.", _REFIT)
+        source.report(codes.ANCHOR_VALUE, line_of(node), f"An anchor has a side of {number:g}.", _REFIT)
         for node, number in numbers
         if number <= 0
     ]

@@ -6,12 +6,12 @@ from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
+from ...core import codes
 from ...core.head_kinds import YAML_HEADS
-from ...core.problems import Severity
 from ...core.safe_yaml import line_of
 from ...core.wording import excerpt, option
 from ...trainers.yolov5 import YoloV5
-from ..source import SHAPE, UNKNOWN_LAYER, Source
+from ..source import Source
 from .model_file import Layer
 
 _LARGEST = 2**16
@@ -48,8 +48,8 @@ def layer_strides(
     """
     factors = [_factor(layer, trainer) for layer in layers[:-1]]
     # A fork that has its own modules may also have its own way to number them.
-    severity: Severity | None = "warning" if None in factors or layers[-1].module not in YAML_HEADS else None
-    report = partial(source.report, SHAPE, hint="Correct its `from`.", severity=severity, spoils_training=True)
+    kind = codes.DOUBTFUL_JOIN if None in factors or layers[-1].module not in YAML_HEADS else codes.SHAPE
+    report = partial(source.report, kind, hint="Correct its `from`.")
     strides: list[_Stride] = []
     for index, (layer, factor) in enumerate(zip(layers, factors, strict=False)):
         # Layers that join have one stride, so the best known speaks for the rest.
@@ -66,9 +66,8 @@ def layer_strides(
         if factor is None:
             what = f"The stride of {excerpt(layer.module)} is unknown."
             hint = f"Check its spelling. If it is a fork's own module, pass {option('strides')}."
-            source.report(
-                UNKNOWN_LAYER, line_of(layer.node), what, hint, spoils_training=not layer.module.startswith("nn.")
-            )
+            unknown = codes.UNKNOWN_TORCH_LAYER if layer.module.startswith("nn.") else codes.UNKNOWN_LAYER
+            source.report(unknown, line_of(layer.node), what, hint)
         stride_here = (
             round(inputs[0].factor * factor ** _repeats(layer, depth_multiple), 9)
             if factor and inputs and not clash

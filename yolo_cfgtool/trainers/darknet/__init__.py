@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 
+from ...core import codes
+from ...core.problems import Code
 from ...core.types import Floats, MetricName, Pair, Resize, Size
 from ..trainer import STOPS, Damage, Loader, Outcome, Trainer, Writer
 from .dialects import ALEXEYAB_CFG, HANK_AI_CFG, PJREDDIE_CFG, Dialect
@@ -16,22 +18,23 @@ class Darknet(Trainer):
     """What the forks have in common. Where they differ, the defaults are those of the two newer forks."""
 
     family = "darknet"
-    outcomes: Mapping[str, Outcome | None] = {
-        "activation": Outcome("uses ReLU"),
-        "unknown-key": Outcome("ignores it", "warning"),
-        "list-bom": Outcome("cannot open its first image"),
-        "list-crlf": None,
-        "list-blank": STOPS,
-        "missing-label": STOPS,
-        "label-bom": Outcome("finds no boxes there"),
-        "real-class": Outcome("shifts every field after it"),
-        "polygon": Outcome("takes the first four numbers for a box"),
-        "empty-box": Outcome("drops it"),
-        "duplicate-row": Outcome("loads the box twice", "warning"),
-        "mixed-rows": None,
-        "outside": None,
-        "blank-line": None,
-        "empty-line": None,
+    outcomes: Mapping[Code, Outcome | None] = {
+        codes.ACTIVATION: Outcome("uses ReLU"),
+        codes.UNKNOWN_KEY: Outcome("ignores it", None),
+        codes.MISSPELT_KEY: Outcome("ignores it", None),
+        codes.LIST_BOM: Outcome("cannot open its first image"),
+        codes.LIST_CRLF: None,
+        codes.LIST_BLANK: STOPS,
+        codes.MISSING_LABEL: STOPS,
+        codes.LABEL_BOM: Outcome("finds no boxes there"),
+        codes.REAL_CLASS: Outcome("shifts every field after it"),
+        codes.POLYGON: Outcome("takes the first four numbers for a box"),
+        codes.EMPTY_BOX: Outcome("drops it"),
+        codes.DUPLICATE_ROW: Outcome("loads the box twice", "warning"),
+        codes.MIXED_ROWS: None,
+        codes.OUTSIDE: None,
+        codes.BLANK_LINE: None,
+        codes.EMPTY_LINE: None,
     }
     metric: MetricName = "iou"
     resize: Resize = "stretch"
@@ -49,7 +52,7 @@ class Darknet(Trainer):
     def loader(self) -> Loader:
         from .load import DarknetLoader
 
-        return DarknetLoader(self.title, self.dialect, self.validates)
+        return DarknetLoader(self.title, self.dialect)
 
     def writer(self) -> Writer:
         from .export import DarknetWriter
@@ -77,11 +80,11 @@ class AlexeyAB(Darknet):
     name = "alexeyab"
     title = "AlexeyAB's darknet"
     dialect = ALEXEYAB_CFG
-    outcomes: Mapping[str, Outcome | None] = {
+    outcomes: Mapping[Code, Outcome | None] = {
         **Darknet.outcomes,
-        "list-blank": None,
-        "missing-label": Outcome("takes it for background", "warning"),
-        "class-range": Outcome("drops the box"),
+        codes.LIST_BLANK: None,
+        codes.MISSING_LABEL: Outcome("takes it for background", "warning"),
+        codes.CLASS_RANGE: Outcome("drops the box"),
     }
 
     def with_bad_image(self, damage: Damage, image_format: str, split: str) -> str:
@@ -103,15 +106,17 @@ class HankAi(Darknet):
     name = "hank-ai"
     title = "hank-ai's darknet"
     dialect = HANK_AI_CFG
-    outcomes: Mapping[str, Outcome | None] = {
+    outcomes: Mapping[Code, Outcome | None] = {
         **Darknet.outcomes,
-        "activation": STOPS,
-        "unknown-key": STOPS,
-        "unknown-layer": STOPS,
-        "duplicate-key": STOPS,
-        "header-comment": None,
-        "empty-box": STOPS,
-        "class-range": STOPS,
+        codes.ACTIVATION: STOPS,
+        codes.UNKNOWN_KEY: STOPS,
+        codes.MISSPELT_KEY: STOPS,
+        codes.UNKNOWN_LAYER: STOPS,
+        codes.DUPLICATE_KEY: STOPS,
+        codes.CONFLICTING_KEY: STOPS,
+        codes.HEADER_COMMENT: None,
+        codes.EMPTY_BOX: STOPS,
+        codes.CLASS_RANGE: STOPS,
     }
 
     def label_path(self, image: str) -> str:
@@ -122,10 +127,11 @@ class Pjreddie(Darknet):
     name = "pjreddie"
     title = "pjreddie's darknet"
     dialect = PJREDDIE_CFG
-    outcomes: Mapping[str, Outcome | None] = {
+    outcomes: Mapping[Code, Outcome | None] = {
         **Darknet.outcomes,
-        "list-crlf": Outcome("cannot open its images"),
-        "class-range": Outcome("trains another slot's entries"),
+        codes.LIST_CRLF: Outcome("cannot open its images"),
+        codes.NAMES: Outcome("", "warning"),  # it does not read them in training
+        codes.CLASS_RANGE: Outcome("trains another slot's entries"),
     }
     resize = "letterbox"
     command = ("darknet", "detector", "train", "{data}", "{config}")

@@ -5,41 +5,14 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ...core.problems import Edit, Fix, Problem, Rule
+from ...core import codes
+from ...core.problems import Code, Edit, Fix, Problem
 from ...core.spans import line_ending, line_spans, to_line_feeds
 from ...core.wording import counted, excerpt, quoted
 from ...dataset.sources.locate import Locator
 from ...dataset.text import list_bom
-from ..project import CLASS_COUNT, NAMES, SPLIT, Place, Project, Scan
+from ..project import Place, Project, Scan
 from .dialects import Dialect
-
-BACKUP = Rule(
-    "backup",
-    "audit",
-    "error",
-    "Darknet's backup folder does not exist, so it crashes when it first saves weights.",
-    bad="backup = /mydrive/backup",
-    good="backup = backup",
-    fixed="Makes the folder. A path outside the project becomes `backup`.",
-)
-LIST_CRLF = Rule(
-    "list-crlf",
-    "audit",
-    "error",
-    "A list has Windows line endings, which pjreddie's darknet takes for part of each path.",
-    bad="Saved with CRLF",
-    good="Saved with LF",
-    fixed="Changes them to LF.",
-)
-LIST_BLANK = Rule(
-    "list-blank",
-    "audit",
-    "error",
-    "A list has a blank line.",
-    bad="a.jpg\n\nb.jpg",
-    good="a.jpg\nb.jpg",
-    fixed="Removes the line.",
-)
 
 # As fscanf reads "%d %f %f %f %f". A number never takes fewer characters than it could.
 _REAL = rb"\s*([+-]?(?:(?:\d+\.\d*(?!\d)|\.\d+(?!\d)|\d+(?![\d.]))(?:[eE][+-]?\d+)?|(?i:nan|inf)))"
@@ -61,25 +34,26 @@ class DarknetLoader:
     suffixes: tuple[str, ...] = (".data",)
     reads_folders = False
 
-    def __init__(self, title: str, dialect: Dialect, validates: bool) -> None:
-        self._title, self._dialect, self._validates = title, dialect, validates
+    def __init__(self, title: str, dialect: Dialect) -> None:
+        self._title = title
+        self._dialect = dialect
 
     def read_description(self, project: Project, classes: int | None) -> Project:
         text = project.text(project.path)
         entries = self._entries(text)
         project.classes = classes
-        project.splits["train"] = self._locate(project, entries, "train", SPLIT)
+        project.splits["train"] = self._locate(project, entries, "train", codes.SPLIT)
         if "valid" in entries:
-            project.splits["val"] = self._locate(project, entries, "valid", SPLIT)
+            project.splits["val"] = self._locate(project, entries, "valid", codes.SPLIT)
         if "test" in entries and os.path.isfile(project.on_disk(entries["test"].value)):  # darknet never reads this key
-            project.splits["test"] = self._locate(project, entries, "test", SPLIT)
+            project.splits["test"] = self._locate(project, entries, "test", codes.SPLIT)
         self._check_backup(project, entries, text)
-        for place in self._locate(project, entries, "names", NAMES):
+        for place in self._locate(project, entries, "names", codes.NAMES):
             self._read_names(project, project.on_disk(place.path))
         stated = entries.get("classes")
         if stated and classes is not None and not re.match(rf"{classes}\b", stated.value):
             what = f"`classes` is {excerpt(stated.value)} here, but training takes the cfg's {classes}."
-            project.problems.append(CLASS_COUNT.at(project.path, stated.line, what, "Make them agree."))
+            project.report(codes.CLASS_COUNT.at(project.path, stated.line, what, "Make them agree."))
         return project
 
     def list_images(self, project: Project, path: str, problems: list[Problem]) -> list[str]:
@@ -94,14 +68,14 @@ class DarknetLoader:
         if "\r" in text:
             first, fix = text.count("\n", 0, text.index("\r")) + 1, to_line_feeds(text)
             problems.append(
-                LIST_CRLF.at(path, first, "The list has Windows line endings.", "Save it with LF.", fix=fix)
+                codes.LIST_CRLF.at(path, first, "The list has Windows line endings.", "Save it with LF.", fix=fix)
             )
             lines = [line.rstrip("\r") for line in lines]
         if not all(lines):
             for number, line in enumerate(re.finditer(r"[^\n]*\n", text), 1):
                 if not line[0].strip("\r\n"):
                     fix = Fix("removed a blank line", (Edit(*line.span(), ""),))
-                    problems.append(LIST_BLANK.at(path, number, "The line is blank.", "Delete it.", fix=fix))
+                    problems.append(codes.LIST_BLANK.at(path, number, "The line is blank.", "Delete it.", fix=fix))
         return [line for line in lines if line]
 
     def image_of_line(self, path: str, line: str) -> str:
@@ -136,7 +110,7 @@ class DarknetLoader:
                 entries.setdefault(key, _Entry(value[0], number, span, meant))
         return entries
 
-    def _locate(self, project: Project, entries: dict[str, _Entry], key: str, rule: Rule) -> list[Place]:
+    def _locate(self, project: Project, entries: dict[str, _Entry], key: str, rule: Code) -> list[Place]:
         """Return the file that a key names, or report that it does not exist and return none."""
         entry = entries.get(key) or _Entry(_DEFAULTS[key])
         if os.path.isfile(project.on_disk(entry.value)):
@@ -145,7 +119,7 @@ class DarknetLoader:
         if key == "train" and entry.line and hint == "Correct the path.":
             project.missing_data = f"{entry.value} does not exist."
         problem = rule.at(project.path, entry.line, self._not_there(key, entry), hint, fix=fix)
-        project.problems.append(problem.softened(unless=self._validates or key == "train"))
+        project.report(problem, {"valid": "val", "test": "test"}.get(key, "train"))
         return []
 
     def _not_there(self, key: str, entry: _Entry) -> str:
@@ -191,7 +165,7 @@ class DarknetLoader:
         if "train" in entries and project.other_start(entries["train"].meant):
             fix = None  # the folder would be made in the wrong place
         what = f"{self._not_there('backup', entry)} It crashes when it first saves weights."
-        project.problems.append(BACKUP.at(project.path, entry.line, what, hint, fix=fix))
+        project.report(codes.BACKUP.at(project.path, entry.line, what, hint, fix=fix))
 
     def _read_names(self, project: Project, path: str) -> None:
         text = project.text(path)
@@ -205,7 +179,7 @@ class DarknetLoader:
                 Edit(start, after, "") for start, end, after in line_spans(text) if not text[start:end].strip()
             )
             hint, fix = "Darknet counts blank lines as names. Delete them.", Fix("removed blank lines", blank)
-        project.problems.append(NAMES.at(path, None, what, hint, fix=fix).softened(unless=self._validates))
+        project.report(codes.NAMES.at(path, None, what, hint, fix=fix))
 
 
 def _new_backup(project: Project, entry: _Entry, text: str) -> tuple[str, Fix]:

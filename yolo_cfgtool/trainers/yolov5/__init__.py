@@ -4,6 +4,8 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 
+from ...core import codes
+from ...core.problems import Code
 from ...core.types import Floats, MetricName, Resize
 from ..trainer import STOPS, Damage, Loader, Outcome, Trainer, Writer
 
@@ -15,21 +17,21 @@ class YoloV5(Trainer):
     name = "yolov5"
     title = "YOLOv5"
     family = "yolov5"
-    outcomes: Mapping[str, Outcome | None] = {
-        "list-crlf": None,
-        "list-blank": None,
-        "real-class": None,
-        "polygon": None,
-        "empty-line": None,
-        "label-bom": _SKIPS,
-        "outside": _SKIPS,
-        "blank-line": _SKIPS,
-        "list-bom": Outcome("skips its first image"),
-        "missing-label": Outcome("takes it for background", "warning"),
-        "mixed-rows": Outcome("takes each box for two points"),
-        "empty-box": Outcome("drops it"),
-        "duplicate-row": Outcome("drops the copy", "warning"),
-        "class-range": STOPS,
+    outcomes: Mapping[Code, Outcome | None] = {
+        codes.LIST_CRLF: None,
+        codes.LIST_BLANK: None,
+        codes.REAL_CLASS: None,
+        codes.POLYGON: None,
+        codes.EMPTY_LINE: None,
+        codes.LABEL_BOM: _SKIPS,
+        codes.OUTSIDE: _SKIPS,
+        codes.BLANK_LINE: _SKIPS,
+        codes.LIST_BOM: Outcome("skips its first image"),
+        codes.MISSING_LABEL: Outcome("takes it for background", "warning"),
+        codes.MIXED_ROWS: Outcome("takes each box for two points"),
+        codes.EMPTY_BOX: Outcome("drops it"),
+        codes.DUPLICATE_ROW: Outcome("drops the copy", "warning"),
+        codes.CLASS_RANGE: STOPS,
     }
     metric: MetricName = "fitness"
     resize: Resize = "letterbox"
@@ -89,10 +91,10 @@ class YoloV5(Trainer):
 class YoloV7(YoloV5):
     name = "yolov7"
     title = "YOLOv7"
-    outcomes: Mapping[str, Outcome | None] = {
+    outcomes: Mapping[Code, Outcome | None] = {
         **YoloV5.outcomes,
-        "empty-line": _SKIPS,
-        "duplicate-row": _SKIPS,
+        codes.EMPTY_LINE: _SKIPS,
+        codes.DUPLICATE_ROW: _SKIPS,
     }
     one_class_is_objectness = True
     loads_cut_jpegs = True

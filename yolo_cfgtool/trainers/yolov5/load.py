@@ -9,26 +9,16 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from ...core import safe_yaml
+from ...core import codes, safe_yaml
 from ...core.errors import LabelError
-from ...core.problems import Edit, Fix, Problem, Rule
+from ...core.problems import Edit, Fix, Problem
 from ...core.wording import counted, excerpt, quoted
 from ...dataset.formats.yolo_rows import ONE, extent
-from ...dataset.load import BAD_IMAGE
 from ...dataset.paths import OTHER_IMAGE_SUFFIXES, label_spellings
 from ...dataset.sources.descriptions import model_yaml_error, spellings_of, yaml_names
 from ...dataset.sources.locate import Locator
 from ...dataset.text import list_bom
-from ..project import CLASS_COUNT, DATA_FILE, NAMES, SPLIT, Place, Project, Row, Scan
-
-REPEATED_IMAGE = Rule(
-    "repeated-image",
-    "audit",
-    "warning",
-    "A list names an image more than once. YOLOv5 and YOLOv7 load it once, so it is not oversampled.",
-    bad="a.jpg\na.jpg",
-    good="a.jpg\na-copy.jpg",
-)
+from ..project import Place, Project, Row, Scan
 
 _SUFFIXES = {".bmp", ".dng", ".jpeg", ".jpg", ".mpo", ".pfm", ".png", ".tif", ".tiff", ".webp"}
 
@@ -59,7 +49,7 @@ class YamlLoader:
         try:
             root, data = safe_yaml.load(project.text(path), path, LabelError)
         except LabelError as error:
-            project.problems.append(DATA_FILE.at(path, error.line, error.message))
+            project.report(codes.DATA_FILE.at(path, error.line, error.message))
             return project
         data = data if isinstance(data, dict) else {}
         if "backbone" in data:
@@ -68,7 +58,7 @@ class YamlLoader:
         lines = {key: safe_yaml.line_of(key_node) for key, (key_node, _) in nodes.items()}
         for key in ("train", "val", "names", "nc") if self._rules.needs_class_count else ("train", "val", "names"):
             if not data.get(key):
-                project.problems.append(DATA_FILE.at(path, lines.get(key), f"{self._title} needs `{key}`.", "Add it."))
+                project.report(codes.DATA_FILE.at(path, lines.get(key), f"{self._title} needs `{key}`.", "Add it."))
         project.names = yaml_names(root)
         project.classes = len(project.names) if project.names else None
         self._check_names(project, data, lines)
@@ -81,22 +71,22 @@ class YamlLoader:
         names, path = data.get("names"), project.path
         if names and project.names is None:
             what, hint = "`names` does not name each class.", "Give a list, or a dict whose keys count from 0."
-            project.problems.append(NAMES.at(path, lines.get("names"), what, hint))
+            project.report(codes.NAMES.at(path, lines.get("names"), what, hint))
         elif isinstance(names, dict) and not self._rules.needs_class_count and set(map(type, names)) - {int}:
             what = f"The keys of `names` are text, and {self._title} needs numbers."
-            project.problems.append(NAMES.at(path, lines.get("names"), what, "Remove the quotes around them."))
+            project.report(codes.NAMES.at(path, lines.get("names"), what, "Remove the quotes around them."))
         count = data.get("nc")
         if project.names and count and len(project.names) not in (count, str(count).strip().isdecimal() and int(count)):
             what = f"`nc` is {excerpt(count)}, but there are {counted(len(project.names), 'name')}."
-            rule = NAMES if self._rules.needs_class_count else CLASS_COUNT
-            project.problems.append(rule.at(path, lines.get("nc"), what, "Make them agree."))
+            rule = codes.NAMES if self._rules.needs_class_count else codes.CLASS_COUNT
+            project.report(rule.at(path, lines.get("nc"), what, "Make them agree."))
 
     def _read_split(self, project: Project, data: dict[Any, Any], key: str, node: yaml.Node | None) -> None:
         is_list, line = isinstance(data[key], list), safe_yaml.line_of(node) if node else None
         parts, base = data[key] if is_list else [data[key]], data.get("path") or ""
         if not all(isinstance(text, str) and "\0" not in text for text in (base, *parts)):
             what = f"`path` or `{key}` is not text."
-            project.problems.append(DATA_FILE.at(project.path, line, what, "Put the path in quotes."))
+            project.report(codes.DATA_FILE.at(project.path, line, what, "Put the path in quotes."))
             return
         project.splits[key] = []
         nodes = (node.value if is_list else [node]) if node else [None] * len(parts)
@@ -107,7 +97,7 @@ class YamlLoader:
                 continue
             hint, fix = _remedy(project, key, spellings_of(base, part), own_node)
             what = f"{self._title} looks for `{key}` at {quoted(path)}, which does not exist."
-            project.problems.append(SPLIT.at(project.path, line, what, hint, fix=fix).softened(unless=key != "test"))
+            project.report(codes.SPLIT.at(project.path, line, what, hint, fix=fix), key)
             if key == "train" and not fix:
                 project.missing_data = f"{path} does not exist."
 
@@ -130,7 +120,7 @@ class YamlLoader:
                 images.append(file)  # one that does not exist is reported with its line
             elif not is_folder or (suffix in OTHER_IMAGE_SUFFIXES and _has_label(project.on_disk(file))):
                 what = f"{self._title} skips a file with the suffix {excerpt(suffix)}."
-                problems.append(BAD_IMAGE.at(project.on_disk(file), None, what, "Save it as .jpg or .png."))
+                problems.append(codes.BAD_IMAGE.at(project.on_disk(file), None, what, "Save it as .jpg or .png."))
         return images
 
     def image_of_line(self, path: str, line: str) -> str:
@@ -169,7 +159,9 @@ def _once_each(files: list[str], path: str, problems: list[Problem]) -> list[str
             f"{quoted(image)} is listed more than once, "
             f"but is loaded once. Repeated lines: {len(files) - len(distinct):,}."
         )
-        problems.append(REPEATED_IMAGE.at(path, None, what, "To oversample an image, copy it under another name."))
+        problems.append(
+            codes.REPEATED_IMAGE.at(path, None, what, "To oversample an image, copy it under another name.")
+        )
     return distinct
 
 
