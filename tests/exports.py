@@ -63,7 +63,7 @@ def task(url, *annotations):
 
 def label_studio(meant, root):
     tasks = [
-        task(f"/data/upload/3/0a1b2c3{index}-{Path(path).name}", [region(*row) for row in rows])
+        task(f"/data/upload/3/0a1b2c{index:02}-{Path(path).name}", [region(*row) for row in rows])
         for index, (path, rows) in enumerate(meant.items())
     ]
     return write(f"{root}/project-3.json", json.dumps(tasks))

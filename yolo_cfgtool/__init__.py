@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     from .models.cost import Cost
     from .models.model import Config
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 __all__ = [
     "Alternative",

@@ -121,6 +121,8 @@ def test_overlap_is_found_by_content_and_not_by_name():
     write("valid.txt", "data/val/a.jpg\ndata/obj/f.jpg\n")
     assert not yc.audit(config, data).problems
     shutil.copy("data/obj/b.jpg", "data/obj/f.jpg")
+    assert [problem.code for problem in yc.audit(config, data).problems] == ["split-overlap", "copies-differ"]
+    shutil.copy("data/obj/b.txt", "data/obj/f.txt")
     (problem,) = yc.audit(config, data).problems
     assert (problem.code, problem.path) == ("split-overlap", "data/obj/f.jpg") and "b.jpg" in problem.message
 

@@ -105,7 +105,7 @@ def test_a_second_reader_agrees(writer, read):
 @pytest.mark.parametrize(
     "writer, file, old, new, line, cause",
     [
-        (exports.labelme, "0.json", "rectangle", "cuboid", None, "unknown type 'cuboid'"),
+        (exports.labelme, "0.json", "rectangle", "star", None, "unknown type 'star'"),
         (exports.labelme, "0.json", '"points"', '"dots"', None, "Shape 1, a rectangle"),
         (exports.labelme, "0.json", '"shapes": [', '"shapes": [,', 3, "not valid JSON"),
         (exports.cvat, "", ".00", ",00", 4, "is not a number"),
@@ -184,7 +184,7 @@ def test_cvat_for_video():
     assert boxes_of(source) == dict(
         zip(frames, [[("nut", 1, 5, 50, 60)], [("nut", 2, 5, 50, 60)], [], []], strict=True)
     )
-    assert not yc.load_dataset(source).left_out
+    assert yc.load_dataset(source).left_out == {"no-image": (37, 0)}  # frames that were not exported
 
 
 def test_the_subsets_of_a_cvat_project_are_its_splits():

@@ -41,8 +41,9 @@ def test_a_later_source_replaces_only_the_classes_that_it_declares():
     new = {path: boxes_for(path + "!", ("nut",), 1) for path in old} | {"jan/0.png": []}
     sources = write("jan/a.json", coco_text(by_name(old))), write("feb/a.json", coco_text(by_name(new), ("nut",)))
     prepared = yc.prepare(CFG, sources, "job")
-    assert_prepared({path: rows + new[path] for path, rows in only(old, "bolt", "gear").items()})
-    assert prepared.left_out == {"repeated": (6, 6)} and "copies-differ" in codes(prepared.warnings)
+    corrected = {path: rows + new[path] for path, rows in only(old, "bolt", "gear").items()}
+    assert_prepared(corrected | {"jan/0.png": old["jan/0.png"]})  # which the later source only lists
+    assert prepared.left_out == {"repeated": (6, 5)} and "copies-differ" in codes(prepared.warnings)
 
 
 def test_copies_in_one_source_that_each_have_half_the_labels_lose_nothing():
@@ -84,7 +85,7 @@ def test_a_set_of_copies_is_refused_with_the_reason():
     for index in range(1, 8):
         shutil.copy("set/0.png", f"set/{index}.png")
     with pytest.raises(yc.LabelError, match="other 7 are copies"):
-        yc.prepare(CFG, "set", "job")
+        yc.prepare(CFG, "set", "job", ignore=["copies-differ"])
 
 
 def test_a_given_validation_set_borrows_names_and_the_sources_own_is_accounted_for():

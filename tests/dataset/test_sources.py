@@ -134,7 +134,7 @@ def test_folder_with_both_formats():
     write("set/project.xml", "<project/>")
     assert codes(load_rows("set").warnings) == ["not-labels"]
     write("set/a.txt", ROWS)
-    assert codes(load_rows("set").warnings) == ["two-formats"]
+    assert codes(load_rows("set").warnings) == ["not-labels", "two-formats"]
 
 
 def test_folder_that_spans_splits_is_warned_of():

@@ -62,6 +62,7 @@ SETTINGS = {
     "format": _one_of(("table", "json", "c")),
     "from": Setting(str, "REFERENCE", is_path=True, dest="reference"),
     "generations": Setting(int, "N"),
+    "group-by": Setting(str, "REGEX"),
     "heads": Setting(parse_numbers, "S,S,S"),
     "ignore": Setting(str, "CODE", repeats=True),
     "image-size": Setting(parse_size, "WxH"),

@@ -9,14 +9,15 @@ import numpy as np
 
 from ..anchors.visibility import TOLERABLE_SHARE, Visibility, visibility
 from ..core import codes
+from ..core.boxes import clipped_sizes
 from ..core.errors import ConfigError, LabelError, MissingDataError
-from ..core.options import FitOptions, LabelOptions, path_of, size_or_none
+from ..core.options import FitOptions, LabelOptions, ignored_codes, path_of, size_or_none
 from ..core.pending import PendingFiles
 from ..core.problems import Problem
 from ..core.types import Floats, PathArgument, Record, Size, SizeArgument
 from ..dataset.labels import Labels, labels_of
 from ..dataset.load import read_dataset
-from ..dataset.model import SPLITS, TRAIN, Dataset, clipped_sizes
+from ..dataset.model import SPLITS, TRAIN, Dataset
 from ..models import path_and_options
 from ..models.model import Config, ConfigOptions, TrainableConfig
 from ..models.source import Source
@@ -29,7 +30,6 @@ from .check import judge
 from .fitting import Fitter
 from .fixing import plan_fixes, within_reach, write_fixes
 from .heads import needed_strides
-from .lint import ignored_codes
 from .scaling import placed_sizes
 from .small_objects import Alternative, alternatives, small_objects
 

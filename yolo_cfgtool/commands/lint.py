@@ -4,8 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from ..core import codes
-from ..core.options import choice, refused
+from ..core.options import ignored_codes
 from ..core.pending import PendingFiles
 from ..core.problems import Problem
 from ..core.types import PathArgument
@@ -73,11 +72,3 @@ def lint_file(path: str, options: ConfigOptions, ignored: set[str], files: Pendi
         config.trainer if config else None,
         within_reach(sorted(distinct, key=lambda each: (each.line, each.severity, each.code, each.what))),
     )
-
-
-def ignored_codes(ignore: Iterable[str]) -> set[str]:
-    """Check some codes to ignore. `lint` takes those of `audit` too, so that one list serves both."""
-    if not isinstance(ignore, Iterable):
-        raise refused("ignore", ignore, "a list of codes")
-    known = sorted({kind.name for kind in codes.ALL if kind.section in ("lint", "audit")})
-    return {choice("ignore", code, known) for code in ([ignore] if isinstance(ignore, str) else ignore)}

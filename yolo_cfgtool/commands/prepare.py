@@ -3,13 +3,16 @@
 import difflib
 import json
 import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from ..core import codes
+from ..core.boxes import turned_back
 from ..core.errors import ConfigError, WriteError
 from ..core.files import new_folder, require_empty_folder
 from ..core.head_kinds import module_kind
@@ -19,6 +22,7 @@ from ..core.options import (
     SearchOptions,
     UpdateOptions,
     head_strides,
+    ignored_codes,
     number,
     path_of,
     refused,
@@ -27,15 +31,18 @@ from ..core.options import (
 from ..core.problems import Problem
 from ..core.types import PathArgument, Record, SizeArgument
 from ..core.wording import counted, place
-from ..dataset.editing import class_warnings, clean_boxes, edit_classes, with_some_names, with_val_split
-from ..dataset.folders import PREPARED_MARK, PROJECT_FILE
-from ..dataset.headers import shown_sizes
+from ..dataset.editing import class_warnings, clean_boxes, edit_classes, with_some_names
+from ..dataset.findings import split_groups
+from ..dataset.folders import PREPARED_MARK, PROJECT_FILE, UNTURNED_MARK
+from ..dataset.groups import with_val_split
+from ..dataset.headers import sizes_in
 from ..dataset.labels import Labels, labels_of
-from ..dataset.load import dataset_sources, read_dataset, without_bad_images
+from ..dataset.load import dataset_sources, made_certain, read_dataset
 from ..dataset.model import SPLITS, TRAIN, Count, Dataset, Reason
 from ..models import path_and_options, read_config
 from ..models.model import Config, ConfigOptions, TrainableConfig, require_trainable
 from ..models.source import Source
+from ..rules.flip import mirrored_classes
 from ..rules.project import audit_config
 from ..trainers import Trainer, TrainerName
 from ..trainers.export import as_lines, write_file
@@ -44,7 +51,6 @@ from ..trainers.loading import load_project
 from .audit import SplitSummary, limits_of, summarise
 from .fitting import Fitter
 from .heads import strides_of, with_heads
-from .lint import ignored_codes
 from .set_up import Needs, set_up
 from .update import Change, update_config
 
@@ -61,6 +67,15 @@ class PrepareOptions:
     drop: Sequence[str] = ()
     ignore: Iterable[str] = ()
     heads: Sequence[int] | None = None
+    group_by: str | None = None
+
+    @property
+    def group_pattern(self) -> re.Pattern[str] | None:
+        """`group_by`, compiled."""
+        try:
+            return None if self.group_by is None else re.compile(self.group_by)
+        except (re.error, TypeError) as error:
+            raise refused("group_by", self.group_by, f"a regular expression that can be read ({error})") from None
 
     def __post_init__(self) -> None:
         if number("val_share", self.val_share, 0, above=True) >= 1:
@@ -93,6 +108,7 @@ class Prepared:
     left_out: dict[Reason, Count]
     names_files: tuple[str, ...] = field(repr=False)
     stock: Config = field(repr=False)  # the config before
+    grouping: str = field(repr=False)  # how the validation split was drawn, if it was
 
     def to_dict(self) -> Record:
         """Return the record that `prepare --json` prints."""
@@ -126,6 +142,7 @@ def prepare(
     drop: str | int | Iterable[str | int] = (),
     ignore: Iterable[str] = (),
     heads: Sequence[int] | None = None,
+    group_by: str | None = None,
 ) -> Prepared:
     """Make a folder that is ready to train, and passes `audit` and `check`. The sources never change.
 
@@ -143,8 +160,9 @@ def prepare(
         images: The folder that holds the images, if they are not near the labels.
         rename: New class names by old name, or by id where there are no names. Equal names merge classes.
         drop: The classes whose boxes are left out.
-        ignore: The codes of problems to accept in the config.
+        ignore: The codes of problems to accept, in the config or about the whole data set.
         heads: The strides that the heads should have. Heads are added and removed to match.
+        group_by: A regular expression. Images whose paths have the same match stay together in a drawn split.
 
     Returns:
         What was written, what was left out, and the command that trains.
@@ -164,6 +182,7 @@ def prepare(
         [str(name).strip() for name in dropped],
         ignore,
         heads,
+        group_by,
     )
     path, config_options = path_and_options(
         "config", config, ConfigOptions(size_or_none("size", size), trainer, strides)
@@ -197,17 +216,21 @@ def prepare_folder(
     heads = head_strides(options.heads)
     if heads:
         with_heads(stock, heads)  # so that a refusal comes before the labels are read
-    dataset = without_bad_images(_marking_unusable(read_dataset(sources, options.val, reading), trainer), reading)
+    pattern = options.group_pattern
+    dataset = made_certain(_marking_unusable(read_dataset(sources, options.val, reading), trainer), reading, ignored)
     dataset = edit_classes(with_some_names(dataset), options.rename, options.drop)
-    dataset = with_val_split(dataset, options.val_share)
+    dataset, grouping = with_val_split(_in_trainers_frame(dataset, trainer), options.val_share, pattern)
     boxes_read = np.bincount(dataset.images.splits[dataset.boxes.image_index], minlength=len(SPLITS)).tolist()
     dataset = clean_boxes(dataset, trainer.smallest_box(stock.size))
+    _require_accounts(dataset, folder)
     splits = _summaries(dataset, boxes_read)
 
     config, changes, change = _fitted_config(stock, dataset, heads)
     _require_sound(stock, config, ignored)
     names, left_out, names_files = list(dataset.names or ()), dict(dataset.left_out), dataset.names_files
-    warnings = [*dataset.warnings, *class_warnings(dataset)]
+    warnings = [*dataset.warnings, *class_warnings(dataset), *mirrored_classes(names, config)]
+    if not grouping:
+        warnings += [problem.as_notice() for problem in islice(split_groups(dataset), 1)]
     # The command takes care of AutoAnchor, and new anchors come with masks that leave none out.
     settled = (
         [codes.AUTOANCHOR.name] if change.action == "kept" else [codes.AUTOANCHOR.name, codes.UNTRAINED_BOXES.name]
@@ -229,7 +252,18 @@ def prepare_folder(
     config = replace(config, path=os.path.join(folder, name))
     unique = tuple(dict.fromkeys(warnings))
     return Prepared(
-        folder, config, names, splits, changes, command, writer.starts_inside, unique, left_out, names_files, stock
+        folder,
+        config,
+        names,
+        splits,
+        changes,
+        command,
+        writer.starts_inside,
+        unique,
+        left_out,
+        names_files,
+        stock,
+        grouping,
     )
 
 
@@ -243,14 +277,31 @@ def _training_script(config: Config) -> str:
 
 
 def _marking_unusable(dataset: Dataset, trainer: Trainer) -> Dataset:
-    """Mark the images that this trainer cannot load as bad, and warn of those that it loads differently."""
+    """Mark the images that this trainer cannot load as bad."""
     images = dataset.images
     assert images.headers is not None
-    found = list(image_problems(images.paths, images.headers, trainer))
-    errors = {row: problem for row, problem, damage in found if damage}
-    dataset = dataset.warning(*[problem.as_notice() for _, problem, damage in found if not damage][:1])
-    sizes = shown_sizes(images.headers, trainer.turned_orientations)
-    return replace(dataset, images=images._replace(sizes=sizes)).refusing(list(errors), errors.values())
+    errors = {row: problem for row, problem, damage in image_problems(images.paths, images.headers, trainer) if damage}
+    return dataset.refusing(list(errors), errors.values())
+
+
+def _in_trainers_frame(dataset: Dataset, trainer: Trainer) -> Dataset:
+    """Move the boxes onto the stored photos, for a trainer that does not turn them."""
+    headers = dataset.images.headers
+    if trainer.turns_photos or headers is None:
+        return dataset
+    xywh = turned_back(dataset.boxes.xywh, headers["orientation"][dataset.boxes.image_index])
+    return dataset.with_boxes(xywh=xywh).with_images(sizes=sizes_in(headers, is_turned=False))
+
+
+def _require_accounts(dataset: Dataset, folder: str) -> None:
+    """Raise WriteError unless every image and box that was found is either to be written or counted with a reason."""
+    if dataset.found != dataset.accounted_for:
+        found, known = (
+            f"{counted(images, 'image')} and {counted(boxes, 'box')}"
+            for images, boxes in (dataset.found, dataset.accounted_for)
+        )
+        what = f"The labels had {found}, but {known} are accounted for, so nothing was written."
+        raise WriteError(f"{what} Please report this.", folder)
 
 
 def _summaries(dataset: Dataset, boxes_read: Sequence[int]) -> dict[str, SplitSummary]:
@@ -267,7 +318,7 @@ def _fitted_config(
     """Return the config as it is to be written, a list of what changed, and the fit of its anchors."""
     labels, classes = labels_of(replace(dataset, warnings=(), left_out={})), dataset.class_count
     most_boxes = int(np.bincount(labels.image_of_box).max())
-    config, changes = set_up(stock, Needs(classes, int((dataset.images.splits == TRAIN).sum()), most_boxes))
+    config, changes = set_up(stock, Needs(dataset.names or (), int((dataset.images.splits == TRAIN).sum()), most_boxes))
     change = update_config(
         Fitter(config, labels, FitOptions()), SearchOptions(), UpdateOptions(classes=classes, heads=heads)
     )
@@ -308,7 +359,16 @@ def _project_file(config: Config, name: str, data_file: str, ignored: set[str]) 
     if ignored:
         settings["ignore"] = sorted(ignored)
     lines = [f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in settings.items()]  # TOML reads these
-    return as_lines([PREPARED_MARK, "version = 1", "", "[[models]]", *lines])
+    return as_lines(
+        [
+            PREPARED_MARK,
+            *([] if config.program.turns_photos else [UNTURNED_MARK]),
+            "version = 1",
+            "",
+            "[[models]]",
+            *lines,
+        ]
+    )
 
 
 def _audit_draft(

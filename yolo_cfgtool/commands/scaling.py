@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ..core import codes
+from ..core.boxes import turned_sizes
 from ..core.errors import LabelError
 from ..core.problems import Problem
 from ..core.types import Bools, Floats, Record, Resize, Size
@@ -76,7 +77,7 @@ def placed_sizes(images: Floats, size: Size, trainer: Trainer) -> Floats:
 def _image_sizes(labels: Labels, default: Size | None, trainer: Trainer) -> tuple[Floats, list[str]]:
     """Return each image's size as the trainer sees it, and the few images with boxes that are gone."""
     stored, table = labels.stored_sizes, labels.image_table
-    sizes = np.where(np.isin(stored[:, 2:], trainer.turned_orientations), stored[:, 1::-1], stored[:, :2])
+    sizes = turned_sizes(stored[:, :2], stored[:, 2]) if trainer.turns_photos else stored[:, :2]
     if default:
         return np.where(np.isnan(sizes), default, sizes), []
     has_boxes = np.bincount(labels.image_of_box, minlength=len(sizes)) > 0

@@ -1,6 +1,6 @@
 """Sets a stock cfg up to train on one data set. A yaml needs nothing, as its trainer takes such settings as flags."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ..core import codes
@@ -15,6 +15,7 @@ from ..models.model import Config
 from ..models.source import Source
 from ..rules.cfg_keys import unknown_keys
 from ..rules.cfg_training import usual_max_batches, usual_steps
+from ..rules.flip import mirrored_classes
 from ..rules.max_boxes import max_fix
 from ..rules.project import audit_config
 
@@ -25,7 +26,7 @@ _MOST_FIXES = 20
 class Needs(NamedTuple):
     """What a data set asks of the config that trains on it."""
 
-    classes: int
+    names: Sequence[str]
     images: int
     most_boxes: int  # in one image
 
@@ -50,7 +51,7 @@ def set_up(config: Config, needs: Needs) -> tuple[Config, list[str]]:
 
 def _fixes_for(config: DarknetConfig, needs: Needs) -> Iterator[Fix]:
     text, net, size = config.text, config.cfg.net, config.options.size
-    batches = usual_max_batches(needs.classes, needs.images)
+    batches = usual_max_batches(len(needs.names), needs.images)
     values: dict[str, list[float]] = {"width": [size[0]], "height": [size[1]]} if size else {}
     values |= {"max_batches": [batches], "steps": usual_steps(batches)}
     if len(net.items("scales")) != 2:
@@ -58,6 +59,7 @@ def _fixes_for(config: DarknetConfig, needs: Needs) -> Iterator[Fix]:
     yield setting(text, [net], values)
     if needs.most_boxes > config.most_boxes():
         yield max_fix(config, needs.most_boxes)
+    yield from (problem.fix for problem in mirrored_classes(needs.names, config) if problem.fix)
     if net.word("policy") != "steps":
         old = [_commented_out(text, entry) for entry in net.options if entry.key == "policy"]
         yield Fix("policy=steps", (*old, Edit(net.end, net.end, f"{line_ending(text, net.end)}policy=steps")))

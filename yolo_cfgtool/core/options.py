@@ -3,13 +3,13 @@
 import math
 import numbers
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
 import numpy as np
 
-from . import limits
+from . import codes, limits
 from .errors import MissingDataError, OptionError
 from .types import MetricName, Resize, Size, SizeArgument
 from .wording import excerpt, option
@@ -188,3 +188,11 @@ def size_or_none(name: str, value: SizeArgument | None) -> Size | None:
     except (TypeError, ValueError):
         raise refused(name, value, "one number, or a width and a height") from None
     return whole_number(name, width, 1, limits.PIXELS), whole_number(name, height, 1, limits.PIXELS)
+
+
+def ignored_codes(ignore: Iterable[str]) -> set[str]:
+    """Check some codes to ignore. `lint` takes those of `audit` too, so that one list serves both."""
+    if not isinstance(ignore, Iterable):
+        raise refused("ignore", ignore, "a list of codes")
+    known = sorted({kind.name for kind in codes.ALL if kind.section in ("lint", "audit")})
+    return {choice("ignore", code, known) for code in ([ignore] if isinstance(ignore, str) else ignore)}

@@ -2,23 +2,27 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from ..core import codes
+from ..core.boxes import iou
+from ..core.problems import Problem
 from ..core.progress import track
 from ..core.types import Ints
-from ..core.wording import counted
-from .model import SPLITS, TEST, TRAIN, VAL, Count, Dataset, ImageTable
+from ..core.wording import counted, quoted
+from .model import SPLITS, BoxTable, Count, Dataset, ImageTable, split_of_copies
+
+_SAME_OBJECT = 0.5  # IoU
+_SAME_BOX = 0.99
 
 
-def find_copies(images: ImageTable, rows: Ints | None = None) -> list[list[int]]:
+def find_copies(images: ImageTable) -> list[list[int]]:
     """Return the groups of rows that are one image. A file is read whole only if another has its fingerprint."""
     assert images.headers is not None
-    rows = np.arange(len(images.paths)) if rows is None else rows
-    rows = rows[images.headers["format"][rows] != b""]
+    rows = np.flatnonzero(images.headers["format"] != b"")
     _, group, sizes = np.unique(images.headers["fingerprint"][rows], return_inverse=True, return_counts=True)
     suspects = sizes[group] > 1
     by_fingerprint = defaultdict(list)
@@ -48,77 +52,88 @@ def merge_copies(dataset: Dataset, source_of_image: Ints, declared: Sequence[Col
     """Keep each image once, in one split.
 
     For each class that a later source declares, its boxes replace the earlier ones. Within one source, a later copy
-    replaces only the classes that it has boxes of, so that a copy with half the labels loses nothing.
+    replaces only the classes that it has boxes of. A label without any box replaces nothing.
 
     Args:
         dataset: The sources, one below the other.
         source_of_image: The index of each image's source.
         declared: For each source, the ids of the classes that it labels.
     """
+    extra_lines = dataset.images.repeats - 1
+    repeated = Count(int(extra_lines.sum()), int(extra_lines[dataset.boxes.image_index].sum()))
+    dataset = dataset.with_images(repeats=np.ones(len(dataset), np.int32)).counting("repeated", repeated)
     groups = find_copies(dataset.images)
-    repeated_lines = int((dataset.images.repeats - 1).sum())
-    repeated_boxes = int((dataset.images.repeats - 1)[dataset.boxes.image_index].sum())
-    dataset = replace(dataset, images=dataset.images._replace(repeats=np.ones(len(dataset), np.int32)))
-    dataset = dataset.counting("repeated", Count(repeated_lines, repeated_boxes))
     if not groups:
         return dataset
 
-    images = dataset.images
     boxes, starts = dataset.boxes_by_image()
-    is_replaced, kept_row, is_bad = np.zeros(len(boxes.class_id), bool), np.arange(len(dataset)), images.is_bad.copy()
-    changed = []
+    dataset = replace(dataset, boxes=boxes)
+    images = dataset.images
+    is_replaced, kept_row = np.zeros(len(boxes.class_id), bool), np.arange(len(dataset))
+    is_bad, is_unlabelled, stated = images.is_bad.copy(), images.is_unlabelled.copy(), 1 << images.splits
+    corrected = []
     for group in groups:
-        labelled = [row for row in group if images.label_paths[row]] or group
-        kept_row[group], is_bad[group] = labelled[-1], images.is_bad[group].any()
+        with_boxes = [row for row in group if starts[row] < starts[row + 1]]
+        kept_row[group] = (with_boxes or [row for row in group if images.label_paths[row]] or group)[-1]
+        is_bad[group] = images.is_bad[group].any()
+        is_unlabelled[group] = images.is_unlabelled[group].all()
+        stated[group] = np.bitwise_or.reduce(stated[group])
         later: dict[int, set[int]] = defaultdict(set)  # by source, the classes that a later copy has boxes of
-        kept_boxes, lost_boxes = set[tuple[float, ...]](), set[tuple[float, ...]]()
-        for row in reversed(labelled):
-            source = int(source_of_image[row])
+        for row in reversed(with_boxes):
+            source, rows = int(source_of_image[row]), slice(starts[row], starts[row + 1])
             replaced = later[source].union(*(declared[other] for other in later if other != source))
-            class_ids = boxes.class_id[starts[row] : starts[row + 1]].tolist()
-            positions = boxes.xywh[starts[row] : starts[row + 1]].round(4).tolist()
-            for index, class_id in enumerate(class_ids):
-                is_replaced[starts[row] + index] = class_id in replaced
-                (lost_boxes if class_id in replaced else kept_boxes).add((class_id, *positions[index]))
-            later[source].update(class_ids)
-        if lost_boxes - kept_boxes:
-            changed.append(labelled)
+            is_replaced[rows] = np.isin(boxes.class_id[rows], list(replaced))
+            later[source].update(boxes.class_id[rows].tolist())
+        rows_of_group = np.array([index for row in with_boxes for index in range(starts[row], starts[row + 1])], int)
+        lost, kept = (boxes.take(rows_of_group[is_replaced[rows_of_group] == flag]) for flag in (True, False))
+        if len(set(source_of_image[with_boxes].tolist())) == 1 and _lacks_any(kept, lost, _SAME_OBJECT):
+            dataset = dataset.doubting(_differing(images, with_boxes[0], with_boxes[-1]))
+        elif _lacks_any(kept, lost, _SAME_BOX):
+            corrected.append(with_boxes)
 
-    splits, overlapping = _one_split_each(images.splits, groups)
-    merged = replace(
-        dataset,
-        images=images._replace(splits=splits, is_bad=is_bad),
-        boxes=boxes._replace(image_index=kept_row[boxes.image_index].astype(np.int32)),
-    )
+    merged = dataset.with_images(splits=split_of_copies(stated), is_bad=is_bad, is_unlabelled=is_unlabelled)
+    merged = merged.with_boxes(image_index=kept_row[boxes.image_index].astype(np.int32))
     merged = merged.without_boxes(is_replaced, "repeated").without_images(
         kept_row != np.arange(len(dataset)), "repeated"
     )
-    if changed:
-        earlier, last = images.label_paths[changed[0][0]], images.label_paths[changed[0][-1]]
-        what = f"Later labels replaced other boxes of the same class on {counted(len(changed), 'image')}"
-        what += f" (first: {images.paths[changed[0][-1]]}, where {last} replaces {earlier})."
-        merged = merged.warning(
-            codes.COPIES_DIFFER.notice(what, "If the earlier boxes are right, remove the later label.")
-        )
-    if overlapping:
-        first = overlapping[0]
-        names = " and ".join(SPLITS[split] for split in sorted(set(images.splits[first].tolist())))
+    return merged.warning(*_merge_warnings(images, groups, corrected))
+
+
+def differing_copies(dataset: Dataset, groups: Sequence[list[int]]) -> Iterator[Problem]:
+    """Find the copies of an image whose labels do not mark the same objects."""
+    boxes, starts = dataset.boxes_by_image()
+    for first, *others in ([row for row in group if not dataset.images.is_bad[row]] or group[:1] for group in groups):
+        own = boxes.take(slice(starts[first], starts[first + 1]))
+        for row in others:
+            other = boxes.take(slice(starts[row], starts[row + 1]))
+            if _lacks_any(own, other, _SAME_OBJECT) or _lacks_any(other, own, _SAME_OBJECT):
+                yield _differing(dataset.images, first, row)
+
+
+def _lacks_any(boxes: BoxTable, wanted: BoxTable, least_iou: float) -> bool:
+    """Tell whether one of the `wanted` boxes has no box of its class in its place."""
+    is_match = iou(wanted.xywh[:, None], boxes.xywh[None]) >= least_iou
+    is_match |= (wanted.xywh[:, None] == boxes.xywh[None]).all(axis=2)  # which holds for boxes without area too
+    return not (is_match & (wanted.class_id[:, None] == boxes.class_id[None])).any(axis=1).all()
+
+
+def _differing(images: ImageTable, one: int, other: int) -> Problem:
+    what = (
+        f"{quoted(images.paths[other])} has the same bytes as {quoted(images.paths[one])}, "
+        f"but {quoted(images.label_paths[one] or 'no label')} marks other objects on it."
+    )
+    path = images.label_paths[other] or images.paths[other]
+    return codes.COPIES_DIFFER.at(path, None, what, "Keep the copy whose label is right, and remove the other.")
+
+
+def _merge_warnings(images: ImageTable, groups: list[list[int]], corrected: list[list[int]]) -> Iterator[Problem]:
+    if corrected:
+        earlier, last = images.label_paths[corrected[0][0]], images.label_paths[corrected[0][-1]]
+        what = f"Later labels replaced other boxes of the same class on {counted(len(corrected), 'image')}"
+        what += f" (first: {images.paths[corrected[0][-1]]}, where {last} replaces {earlier})."
+        yield codes.COPIES_DIFFER.notice(what, "If the earlier boxes are right, remove the later label.")
+    if overlapping := [group for group in groups if len(set(images.splits[group].tolist())) > 1]:
+        names = " and ".join(SPLITS[split] for split in np.unique(images.splits[overlapping[0]]))
         what = f"{counted(len(overlapping), 'image')} would be in several splits"
-        what += f" (first: {images.paths[first[0]]}, in {names})."
-        hint = "Each is kept in one only, and held out of training." if VAL in splits else "Each is kept in one only."
-        merged = merged.warning(codes.SPLIT_OVERLAP.notice(what, hint))
-    return merged
-
-
-def _one_split_each(splits: Ints, groups: Sequence[list[int]]) -> tuple[Ints, list[list[int]]]:
-    """Give all copies of an image one split: val before test before train. Also return the groups that had several."""
-    new, was_in_train = splits.copy(), splits == TRAIN
-    overlapping = []
-    for group in groups:
-        group_splits = set(splits[group].tolist())
-        if len(group_splits) > 1:
-            new[group], was_in_train[group] = VAL if VAL in group_splits else TEST, TRAIN in group_splits
-            overlapping.append(group)
-    if was_in_train.any() and TRAIN not in new:  # nothing is left to train on, so the split must be drawn afresh
-        new[was_in_train | (new == VAL)] = TRAIN
-    return new, overlapping
+        what += f" (first: {images.paths[overlapping[0][0]]}, in {names})."
+        yield codes.SPLIT_OVERLAP.notice(what, "Each is kept in one only, so none is both trained on and held out.")

@@ -1,8 +1,6 @@
-"""What `prepare` does to a data set before it is written: edit the classes, clean the boxes, and draw a split."""
+"""What `prepare` does to a data set before it is written: edit the classes, and clean the boxes."""
 
 import difflib
-import hashlib
-import os
 import re
 import unicodedata
 from collections import defaultdict
@@ -12,12 +10,12 @@ from dataclasses import replace
 import numpy as np
 
 from ..core import codes
-from ..core.errors import LabelError, OptionError
+from ..core.boxes import clipped, clipped_sizes
+from ..core.errors import OptionError
 from ..core.problems import Problem
 from ..core.types import Bools, Floats, Pair
 from ..core.wording import counted, excerpt, option, shortened
-from .model import TEST, TRAIN, VAL, BoxTable, Count, Dataset, clipped_sizes
-from .paths import stem_of
+from .model import TRAIN, BoxTable, Dataset
 
 DECIMALS = 6  # of the coordinates that are written
 
@@ -93,11 +91,8 @@ def is_large_enough(xywh: Floats, smallest: Pair) -> Bools:
 
 def clean_boxes(dataset: Dataset, smallest: Pair) -> Dataset:
     """Clip and round the boxes as they will be written. Leave out the empty, the too small and the repeated."""
-    xywh = dataset.boxes.xywh
-    low, high = (xywh[:, :2] - xywh[:, 2:] / 2).clip(0, 1), (xywh[:, :2] + xywh[:, 2:] / 2).clip(0, 1)
-    xywh = np.hstack([(low + high) / 2, high - low]).round(DECIMALS)
-    del low, high
-    dataset = replace(dataset, boxes=dataset.boxes._replace(xywh=xywh))
+    xywh = clipped(dataset.boxes.xywh).round(DECIMALS)
+    dataset = dataset.with_boxes(xywh=xywh)
     dataset = dataset.without_boxes((xywh[:, 2] <= 0) | (xywh[:, 3] <= 0), "empty")
     dataset = dataset.without_boxes(~is_large_enough(dataset.boxes.xywh, smallest), "too-small")
     return dataset.without_boxes(_is_repeated(dataset.boxes), "repeated")
@@ -113,22 +108,3 @@ def _is_repeated(boxes: BoxTable) -> Bools:
     is_repeated = np.zeros(len(order), bool)
     is_repeated[order[1:]] = (np.diff(keys[0][order]) == 0) & (np.diff(keys[1][order]) == 0)
     return is_repeated
-
-
-def with_val_split(dataset: Dataset, share: float) -> Dataset:
-    """Draw a validation split from the training images, unless there is one.
-
-    An image's name alone decides, so it keeps its split as the set grows. Each split gets one name at least.
-    """
-    splits = dataset.images.splits.copy()
-    rows = np.flatnonzero(splits == TRAIN)
-    if len(rows) and VAL not in splits:
-        names = (os.fsencode(stem_of(os.path.basename(dataset.images.paths[row]))) for row in rows.tolist())
-        draws = np.array([int.from_bytes(hashlib.sha256(name).digest()[:6], "big") / 2**48 for name in names])
-        splits[rows[((draws < share) | (draws == draws.min())) & (draws < draws.max())]] = VAL
-    if TRAIN not in splits or VAL not in splits:
-        what = f"There are too few images for both training and validation ({int((splits != TEST).sum())})."
-        if copies := dataset.left_out.get("repeated", Count()).images:
-            what += f" The other {copies:,} are copies, with the same bytes."
-        raise LabelError(f"{what} Add more images.", dataset.sources[0])
-    return dataset.in_splits(splits)

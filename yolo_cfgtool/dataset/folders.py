@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 PROJECT_FILE = "yolo-cfgtool.toml"
 PREPARED_MARK = "# This folder was made by `yolo-cfgtool prepare`."
+UNTURNED_MARK = "# Its boxes are for the photos as they are stored, without their EXIF rotation."
 
 
 class Listing(NamedTuple):
@@ -63,8 +64,17 @@ def _list(folder: str) -> Listing:
 
 
 def _is_prepared(folder: str) -> bool:
+    return PREPARED_MARK.encode() in _project_file(folder)
+
+
+def is_prepared_unturned(source: str) -> bool:
+    """Tell whether `prepare` made a source for a trainer that does not turn photos."""
+    return UNTURNED_MARK.encode() in _project_file(os.path.dirname(source) if os.path.isfile(source) else source)
+
+
+def _project_file(folder: str) -> bytes:
     try:
         with open(os.path.join(folder, PROJECT_FILE), "rb") as file:
-            return PREPARED_MARK.encode() in file.read(4096)
+            return file.read(4096)
     except OSError:
-        return False
+        return b""

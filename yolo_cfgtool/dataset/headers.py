@@ -16,8 +16,10 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
-from ..core import limits
+from ..core import codes, limits
+from ..core.boxes import turned_sizes
 from ..core.files import OPEN_FLAGS
+from ..core.problems import Problem
 from ..core.progress import track
 from ..core.types import Floats
 
@@ -35,7 +37,6 @@ HEADER = np.dtype(
     ]
 )
 Headers = NDArray[np.void]
-TURNED = (5, 6, 7, 8)  # the EXIF orientations that swap width and height
 
 # The format, width, height and orientation, and an offset: where the pixels start, or for a TIFF where they end.
 _Start = tuple[bytes, int, int, int, int]
@@ -55,11 +56,16 @@ def inspect_images(paths: Sequence[str]) -> Headers:
     return np.fromiter(map(_inspect, paths), HEADER, len(paths))
 
 
-def shown_sizes(headers: Headers, turned: Sequence[int] = TURNED) -> Floats:
-    """Return the width and height of each image after EXIF rotation, or NaN for a file that is not an image."""
+def read_headers(paths: Sequence[str]) -> Headers:
+    """Do what `inspect_images` does, with a progress bar."""
+    return np.fromiter(map(_inspect, track(paths, "Reading images")), HEADER, len(paths))
+
+
+def sizes_in(headers: Headers, *, is_turned: bool = True) -> Floats:
+    """Return the width and height of each image as it is shown, or else as it is stored. NaN stands for no image."""
     sizes = np.column_stack([headers["width"], headers["height"]]).astype(np.float32)
     sizes[headers["format"] == b""] = np.nan
-    return np.where(np.isin(headers["orientation"], turned)[:, None], sizes[:, ::-1], sizes)
+    return turned_sizes(sizes, headers["orientation"]) if is_turned else sizes
 
 
 def stored_sizes(paths: Sequence[str]) -> Floats:
@@ -119,7 +125,7 @@ def _read_start(descriptor: int, data: bytes) -> _Start:
 
 
 def _jpeg(descriptor: int, data: bytes) -> _Start:
-    base, at, orientation, last = 0, 2, 1, len(data) - 10
+    base, at, orientation, last = 0, 2, 0, len(data) - 10
     for _ in range(_MOST_SEGMENTS):
         if at > last:
             base, at = base + at, 0
@@ -130,9 +136,15 @@ def _jpeg(descriptor: int, data: bytes) -> _Start:
             at += 1
             continue
         if marker in _FRAME_MARKERS:
-            return b"JPEG", data[at + 7] << 8 | data[at + 8], data[at + 5] << 8 | data[at + 6], orientation, base + at
+            return (
+                b"JPEG",
+                data[at + 7] << 8 | data[at + 8],
+                data[at + 5] << 8 | data[at + 6],
+                orientation or 1,
+                base + at,
+            )
         length = data[at + 2] << 8 | data[at + 3]
-        if marker == 0xE1 and data[at + 4 : at + 10] == b"Exif\0\0":
+        if marker == 0xE1 and not orientation and data[at + 4 : at + 10] == b"Exif\0\0":  # the first one counts
             orientation = _orientation(_read(descriptor, base + at + 10, length))
         at += 2 + length
     return _NO_IMAGE
@@ -158,7 +170,7 @@ def _orientation(exif: bytes) -> int:
         for index in range(struct.unpack_from(order + "H", exif, start)[0]):
             tag, _, _, value = struct.unpack_from(order + "HHIH", exif, start + 2 + 12 * index)
             if tag == 0x0112:
-                return int(value)
+                return int(value) if 1 <= value <= 8 else 1
     return 1
 
 
@@ -188,7 +200,10 @@ def _other(descriptor: int) -> _Start:
             # A TIFF has the offsets and the lengths of its strips, or of its tiles.
             pieces = zip(tags.get(273) or tags.get(324, ()), tags.get(279) or tags.get(325, ()), strict=False)
             end = max((offset + length for offset, length in pieces), default=0)
-            return _DEEP if max(tags.get(258, (8,))) > 16 else name, image.width, image.height, 1, end
+            width, height = tags.get(256, image.width), tags.get(257, image.height)  # Pillow's own may be turned
+            orientation = tags.get(274) or _orientation(image.info.get("exif", b"").removeprefix(b"Exif\0\0"))
+            kind = _DEEP if max(tags.get(258, (8,))) > 16 else name
+            return kind, width, height, orientation if orientation in range(1, 9) else 1, end
     except (OSError, ValueError, SyntaxError, RuntimeError, TypeError):
         return _NO_IMAGE
 
@@ -221,3 +236,12 @@ def _decodes(data: bytes) -> bool:
     except (OSError, ValueError, SyntaxError):
         return False
     return True
+
+
+def unreadable_image(path: str, error_number: int) -> Problem:
+    """Describe a file that cannot be opened, or that is not an image."""
+    if error_number:
+        what = f"The image cannot be opened ({os.strerror(error_number)})."
+        return codes.BAD_IMAGE.at(path, None, what, "Correct its path or its permissions.")
+    what = "The file is empty, or is not an image."
+    return codes.BAD_IMAGE.at(path, None, what, "Replace it, or remove it from the set.")

@@ -11,14 +11,15 @@ from typing import Any
 import numpy as np
 
 from ..core import codes, limits
+from ..core.boxes import clipped_sizes
 from ..core.errors import LabelError, OptionError
 from ..core.options import LabelOptions, path_of, size_or_none
 from ..core.problems import Problem
 from ..core.types import Floats, Ints, PathArgument, Record, SizeArgument
 from ..core.wording import counted, option, place
-from .model import SPLITS, TRAIN, Count, Dataset, ImageTable, LeftOut, Reason, add_counts, clipped_sizes
+from .model import SPLITS, TRAIN, Count, Dataset, ImageTable, LeftOut, Reason, add_counts
 from .paths import LabelPlace
-from .reading import Reading, background_warning, bad_labels_error, size_warnings
+from .reading import Reading, background_warning, label_error, size_warnings, with_way_on
 from .sources import Source
 
 _SKIPPED_NAMES: dict[Reason, str] = {"crowd": "crowd", "ignored": "ignored", "no-image": "imageless"}
@@ -122,7 +123,7 @@ def labels_of(dataset: Dataset) -> Labels:
     """Return the view of a loaded data set's train split."""
     reading = Reading(LabelOptions())
     reading.warn(*dataset.warnings)
-    train = replace(dataset.select(dataset.images.splits == TRAIN), diagnostics=(), names=None)
+    train = replace(dataset.select(dataset.images.splits == TRAIN), diagnostics=(), doubts=(), names=None)
     # Its backgrounds have been warned of already.
     label_paths = [label or path for label, path in zip(train.images.label_paths, train.images.paths, strict=True)]
     train = replace(train, images=train.images._replace(label_paths=label_paths))
@@ -184,9 +185,14 @@ def _view(parts: Iterable[Dataset], sources: Sequence[str], reading: Reading, de
     # These arrays grow in place, while joining a list of parts would need all of them twice.
     tables, sizes, indices, offset = [ImageTable.of([], [])], array("d"), array("i"), 0
     for part in parts:
+        if part.images.in_pixels.any():
+            from .measuring import with_some_sizes
+
+            part = with_some_sizes(part, reading)
         tally.add(part)
+        reading.warn(*(doubt.as_notice() for doubt in part.doubts))
         if tally.errors and not reading.options.skip_bad:
-            raise bad_labels_error(tally.errors[:1], "skip it")
+            raise label_error([with_way_on(tally.errors[0], option("skip_bad", True), "skip it")])
         if part.declares_names and part.names:
             declared.append(len(part.names))
         if part.images.splits.any() and TRAIN in part.images.splits:

@@ -1,30 +1,33 @@
 """Builds a whole data set: reads every split of each source, finds the images, and joins the sources."""
 
 import os
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby
 from typing import Any
 
 import numpy as np
 
 from ..core import codes, limits
+from ..core.boxes import clipped_sizes
 from ..core.errors import LabelError, MissingDataError
-from ..core.options import LabelOptions, path_of
-from ..core.problems import Problem
-from ..core.progress import track
+from ..core.options import LabelOptions, ignored_codes, path_of
 from ..core.types import PathArgument
-from ..core.wording import counted, format_size, place
+from ..core.wording import counted, option, place
+from .class_names import ClassNames
 from .copies import merge_copies
-from .headers import inspect_images, shown_sizes
+from .findings import box_layout, unlabelled, unused_labels
+from .folders import is_prepared_unturned
 from .labels import Labels, source_paths
-from .model import SPLITS, TRAIN, VAL, Dataset, clipped_sizes
-from .names import NamesFinder, with_id_names
-from .reading import Reading, background_warning, bad_labels_error, size_warnings
+from .measuring import measured
+from .model import SPLITS, TRAIN, VAL, Dataset
+from .names import NamesFinder, with_id_names, with_sound_classes
+from .reading import Reading, background_warning, label_error, size_warnings, with_way_on
 from .sources import Source
-from .sources.descriptions import ClassNames
-
-_CHUNK = 1000  # images between two steps of the progress bar
-_SHAPE_TOLERANCE = 0.02
+from .sources.descriptions import usable_descriptions
+from .sources.folder import NoLabelsError, read_folder
+from .splits import in_listed_splits, split_of_path, without_unlisted
 
 
 def load_dataset(
@@ -33,6 +36,7 @@ def load_dataset(
     images: PathArgument | None = None,
     skip_bad: bool = False,
     skip_difficult: bool = False,
+    ignore: Iterable[str] = (),
 ) -> Dataset:
     """Read every split of some labels, with their images, as `prepare` does.
 
@@ -43,6 +47,7 @@ def load_dataset(
         images: The folder that holds the images, if they are not near the labels.
         skip_bad: Leave out each image that has a bad label or cannot be read, instead of raising an error.
         skip_difficult: Leave out Pascal VOC's difficult objects.
+        ignore: The codes of findings about the whole set to accept, such as "unlabelled".
 
     Returns:
         The images and their boxes, with an account of what was left out.
@@ -52,7 +57,7 @@ def load_dataset(
         LabelError: Labels or images are bad, or the sources cannot be joined. Its `others` list every further one.
     """
     options = LabelOptions(skip_difficult, skip_bad, images=None if images is None else path_of("images", images))
-    return without_bad_images(read_dataset(source_paths(sources), [], options), options)
+    return made_certain(read_dataset(source_paths(sources), [], options), options, ignored_codes(ignore))
 
 
 def dataset_sources(value: Any, name: str) -> list[str | Dataset]:
@@ -73,13 +78,13 @@ def read_dataset(sources: Sequence[str | Dataset], val: Sequence[str | Dataset],
     If there are `val` sources, they take the place of the other sources' own validation splits.
     """
     reading = Reading(options)
-    parts = [_read_source(source, SPLITS, None, reading) for source in sources]
+    parts = _in_splits_of_sources([_read_source(source, None, reading) for source in sources], sources, reading)
     _require_joinable(parts)
     if val:
         names = tuple(dict.fromkeys(name for part in parts for name in part.names or ()))
         known = ClassNames(names, "the training set") if names else None
         parts = [_without_own_val(part) for part in parts]
-        parts += [_read_source(source, SPLITS[:1], known, reading).in_splits(VAL) for source in val]
+        parts += [_as_val(_read_source(source, known, reading, is_val=True)) for source in val]
         _require_joinable(parts)
 
     source_of_image = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
@@ -92,50 +97,86 @@ def read_dataset(sources: Sequence[str | Dataset], val: Sequence[str | Dataset],
     ]
     del parts
     dataset = merge_copies(dataset, source_of_image, declared)
+    if any(isinstance(source, str) for source in sources):
+        dataset = dataset.doubting(*unlabelled(dataset))
 
     reading.warn(*size_warnings(dataset, clipped_sizes(dataset.boxes.xywh)))
     table = dataset.images
-    if unlabelled := [path for path, label in zip(table.paths, table.label_paths, strict=True) if not label]:
-        reading.warn(background_warning(unlabelled))
+    if backgrounds := [path for path, label in zip(table.paths, table.label_paths, strict=True) if not label]:
+        reading.warn(background_warning(backgrounds))
     return replace(dataset, warnings=tuple(dict.fromkeys([*reading.warnings, *dataset.warnings])))
 
 
-def without_bad_images(dataset: Dataset, options: LabelOptions) -> Dataset:
-    """Raise an error that lists every bad row and file, or with `skip_bad` leave out their images.
+def made_certain(dataset: Dataset, options: LabelOptions, ignored: Collection[str]) -> Dataset:
+    """Raise an error that lists every bad label and every doubt, unless the caller has settled them.
 
-    A whole image goes, because an object whose box is missing would be trained as background.
+    With `skip_bad` a whole image goes, because an object whose box is missing would be trained as background.
     """
-    problems = sorted(set(dataset.diagnostics), key=lambda problem: (problem.path, problem.line or 0, problem.what))
-    if not problems:
-        return dataset
-    if not options.skip_bad:
-        raise bad_labels_error(problems, "leave out every image that has such a problem")
-    first, is_bad = problems[0], dataset.images.is_bad
-    what = f"Left out {counted(int(is_bad.sum()), 'image')} because of {counted(len(problems), 'problem')}."
-    warning = codes.BAD_LABELS.notice(what, f"The first is {place(first.path, first.line)}: {first.message}")
-    return replace(dataset.without_images(is_bad, "bad-label"), diagnostics=()).warning(warning)
+    bad = sorted(set(dataset.diagnostics), key=lambda problem: (problem.path, problem.line or 0, problem.what))
+    stops = [] if options.skip_bad else bad.copy()
+    if stops:
+        stops[-1] = with_way_on(stops[-1], option("skip_bad", True), "leave out every image that has such a problem")
+    doubts = [doubt for doubt in dict.fromkeys(dataset.doubts) if doubt.code not in ignored]
+    stops += [with_way_on(doubt, option("ignore", [doubt.code]), "go on as it is") for doubt in doubts]
+    if stops:
+        raise label_error(stops)
+    if bad:
+        is_bad = dataset.images.is_bad
+        what = f"Left out {counted(int(is_bad.sum()), 'image')} because of {counted(len(bad), 'problem')}."
+        hint = f"The first is {place(bad[0].path, bad[0].line)}: {bad[0].message}"
+        dataset = dataset.without_images(is_bad, "bad-label").warning(codes.BAD_LABELS.notice(what, hint))
+    return replace(dataset, diagnostics=(), doubts=())
 
 
-def _read_source(source: str | Dataset, splits: Sequence[str], known: ClassNames | None, reading: Reading) -> Dataset:
-    """Read some splits of a source, with their images. Ids without names of their own take the `known` ones."""
+def _read_source(source: str | Dataset, known: ClassNames | None, reading: Reading, is_val: bool = False) -> Dataset:
+    """Take a source through the pipeline: find, parse, pair, name and measure. Bare ids take the `known` names."""
     if isinstance(source, Dataset):
         return with_id_names(source, known) if known and source.names is None else source
     opened = Source(source, reading)
     finder = NamesFinder(source, opened.names, reading)
-    parts = []
-    for split in splits:
+    parts = [named for part in _paired_parts(opened, reading, is_val) for named in finder.named(part)]
+    dataset = _joined_by_name(parts, finder, known)
+    errors = tuple(problem for problem in dataset.diagnostics if problem.is_of(codes.BAD_ROW, codes.AMBIGUOUS_IMAGE))
+    dataset = replace(dataset, diagnostics=errors, sources=(source,), names_files=tuple(finder.files))
+    dataset = _without_missing_images(with_sound_classes(dataset), reading)
+    if not os.path.isfile(source):
+        dataset = (
+            _counting_unlisted(dataset, source, reading)
+            if opened.description
+            else in_listed_splits(dataset, source, reading)
+        )
+    elif not opened.description and TRAIN not in dataset.images.splits:
+        dataset = dataset.in_splits(TRAIN)  # the user gave this very file
+    unused = unused_labels(dataset, reading.folders, [*reading.label_files, *dataset.images.label_paths])
+    dataset = measured(dataset.refusing(list(unused), unused.values()), is_stored=is_prepared_unturned(source))
+    is_reversed = np.minimum(dataset.boxes.xywh[:, 2], dataset.boxes.xywh[:, 3]) < 0
+    what = "A box has a negative width or height."
+    dataset = dataset.refusing_boxes(is_reversed, lambda row: what, "Check the order of its coordinates.")
+    return dataset.doubting(*box_layout(dataset.select(~dataset.images.is_bad)))
+
+
+def _paired_parts(source: Source, reading: Reading, is_val: bool) -> Iterator[Dataset]:
+    """Yield the labels of each split with their images, with one part for each kind of class."""
+    description = source.description
+    if not description and len(several := usable_descriptions(source.path, reading.folders)) > 1:
+        what = f"This folder holds {' and '.join(several)}, which may split the images differently."
+        raise LabelError(f"{what} Give {option('labels')} the one that you mean.", source.path)
+    for split in ("val",) if is_val and description and description.locate("val") else SPLITS:
         try:
-            whole = reading.resolver.resolve(Dataset.concatenate(list(opened.read(split))))
-        except MissingDataError as error:
-            if split == "train":
+            parts = list(source.read(split))
+        except (MissingDataError, NoLabelsError) as error:
+            if split == "train" or is_val:
                 raise
             reading.warn(codes.VAL_SPLIT.notice(f"The source's own {split} split is not used. {error}"))
             continue
-        # Labels that are all of one held-out split are what the user wants to train on.
-        if opened.description or TRAIN not in whole.images.splits:
-            whole = whole.in_splits(SPLITS.index(split))
-        parts += finder.named(whole)
+        for _, alike in groupby(parts, lambda part: part.names is None):
+            whole = reading.resolver.resolve(Dataset.concatenate(list(alike)))
+            if split == "test" and whole.images.is_unlabelled.all():  # as a competition's is
+                whole = whole.without_images(whole.images.is_unlabelled, "ignored")
+            yield whole.in_splits(SPLITS.index(split)) if description else whole
 
+
+def _joined_by_name(parts: list[Dataset], finder: NamesFinder, known: ClassNames | None) -> Dataset:
     # A split without a names file of its own is numbered like the rest of its source.
     name_lists = {part.names for part in parts if part.names}
     if len(name_lists) == 1 and len(finder.files) == 1:
@@ -144,10 +185,43 @@ def _read_source(source: str | Dataset, splits: Sequence[str], known: ClassNames
         if known and part.names is None and (not finder.files or (part.images.splits > 0).all()):
             parts[index] = with_id_names(part, known)
     _require_joinable(parts)
-    dataset = Dataset.concatenate(parts)
-    errors = tuple(problem for problem in dataset.diagnostics if problem.is_of(codes.BAD_ROW, codes.AMBIGUOUS_IMAGE))
-    dataset = replace(dataset, diagnostics=errors, sources=(source,), names_files=tuple(finder.files))
-    return _with_headers(_without_missing_images(dataset, reading))
+    return Dataset.concatenate(parts)
+
+
+def _counting_unlisted(dataset: Dataset, folder: str, reading: Reading) -> Dataset:
+    """Count the labelled images of a folder that its data file passes over."""
+    known = set(map(os.path.abspath, [*dataset.images.label_paths, *dataset.images.paths]))
+    quiet = Reading(reading.options)
+    try:
+        rest = quiet.resolver.resolve(read_folder(folder, quiet, has_splits=False, known=known)[0])
+    except LabelError:
+        return dataset
+    is_new = np.array([bool(path) and os.path.abspath(path) not in known for path in rest.images.paths], bool)
+    rest = Dataset(rest.images, rest.boxes).select(is_new & ~rest.images.is_unlabelled)
+    rest = replace(rest, found=rest.accounted_for)
+    return Dataset.concatenate([dataset, without_unlisted(rest, np.ones(len(rest), bool), reading)])
+
+
+def _in_splits_of_sources(parts: list[Dataset], sources: Sequence[str | Dataset], reading: Reading) -> list[Dataset]:
+    """Let the names of several sources give their splits, as they would if the folder around them were given."""
+    paths = [os.path.abspath(source) for source in sources if isinstance(source, str)]
+    if len(set(paths)) < 2 or len({os.path.splitdrive(path)[0] for path in paths}) > 1:
+        return parts
+    common, named = os.path.commonpath(paths), []
+    for part, source in zip(parts, sources, strict=True):
+        split = None
+        if isinstance(source, str) and not part.images.splits.any():
+            path = os.path.abspath(source)
+            near = os.path.normpath(os.path.join(path, *[os.pardir] * (2 + os.path.isfile(path))))
+            split = split_of_path(path, max(common, near, key=len), reading)
+        named.append(part.in_splits(SPLITS.index(split)) if split else part)
+    return named
+
+
+def _as_val(dataset: Dataset) -> Dataset:
+    """Return a source's own validation split, or all of it if it has none."""
+    is_val = dataset.images.splits == VAL
+    return dataset.without_images(~is_val, "ignored") if is_val.any() else dataset.in_splits(VAL)
 
 
 def _require_joinable(parts: Sequence[Dataset]) -> None:
@@ -173,7 +247,8 @@ def _without_missing_images(dataset: Dataset, reading: Reading) -> Dataset:
     images = dataset.images
     is_missing = np.array([not path for path in images.paths], bool)
     # A label that cannot be read may be all that names its image. It is reported, and is not a sign of missing data.
-    rows = np.flatnonzero(is_missing & ~images.is_bad)
+    is_only_listed = images.is_unlabelled & ~images.has_own_label  # such as a frame of a video that was not exported
+    rows = np.flatnonzero(is_missing & ~images.is_bad & ~is_only_listed)
     if len(rows):
         first = int(rows[0])
         label = images.label_paths[first]
@@ -181,38 +256,9 @@ def _without_missing_images(dataset: Dataset, reading: Reading) -> Dataset:
         what = f"No image was found for {len(rows):,} of {counted(len(dataset), 'label')}"
         what += f" (first: {name})." if name else "."
         hint = reading.resolver.advice(images, first)
-        if 2 * len(rows) > len(dataset):
+        if re.search("[\udc80-\udcff]", images.stated_paths[first]):
+            raise LabelError("A file name is not valid text in this file's encoding. Save the file as UTF-8.", label)
+        if 2 * len(rows) > len(dataset) - (is_missing & is_only_listed).sum():
             raise MissingDataError(f"{what} {hint}", dataset.sources[0])
         dataset = dataset.warning(codes.MISSING_IMAGES.notice(f"{what} They are left out.", hint))
     return dataset.without_images(is_missing, "no-image")
-
-
-def _with_headers(dataset: Dataset) -> Dataset:
-    """Read each image's header, refuse what is not an image, and warn of images with another shape than is stated."""
-    paths, stated = dataset.images.paths, dataset.images.sizes
-    starts = range(0, max(len(paths), 1), _CHUNK)
-    headers = np.concatenate(
-        [inspect_images(paths[start : start + _CHUNK]) for start in track(starts, "Reading images")]
-    )
-    sizes = shown_sizes(headers)
-    dataset = replace(dataset, images=dataset.images._replace(sizes=sizes, headers=headers))
-
-    aspect_change = np.log(stated[:, 0] / stated[:, 1] * sizes[:, 1] / sizes[:, 0])
-    if len(mismatched := np.flatnonzero(np.abs(aspect_change) > _SHAPE_TOLERANCE)):
-        row = mismatched[0]
-        actual, claimed = (format_size((int(table[row, 0]), int(table[row, 1]))) for table in (sizes, stated))
-        what = f"The labels of {counted(len(mismatched), 'image')} state another shape than the image has"
-        what += f" (first: {paths[row]} is {actual}, not {claimed})."
-        dataset = dataset.warning(codes.IMAGE_SIZE.notice(what, "Check their boxes and their EXIF rotation."))
-    broken = np.flatnonzero(headers["format"] == b"").tolist()
-    return dataset.refusing(broken, [unreadable_image(paths[row], int(headers["errno"][row])) for row in broken])
-
-
-def unreadable_image(path: str, error_number: int) -> Problem:
-    """Describe a file that cannot be opened, or that is not an image."""
-    if error_number:
-        what = f"The image cannot be opened ({os.strerror(error_number)})."
-        return codes.BAD_IMAGE.at(path, None, what, "Correct its path or its permissions.")
-    return codes.BAD_IMAGE.at(
-        path, None, "The file is empty, or is not an image.", "Replace it, or remove it from the set."
-    )

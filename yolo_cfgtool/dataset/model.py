@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import Any, Literal, NamedTuple
@@ -10,6 +10,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ..core import codes
 from ..core.problems import Problem
 from ..core.types import Bools, Floats, Ints, Record, Size
 from ..core.wording import counted, place
@@ -32,14 +33,18 @@ class Count(NamedTuple):
 LeftOut = Mapping[Reason, Count]
 
 
+def total(counts: Iterable[Count]) -> Count:
+    """Add up counts."""
+    return Count(*map(sum, zip(*counts, strict=True)))
+
+
 def add_counts(accounts: Iterable[LeftOut]) -> dict[Reason, Count]:
     """Add up several accounts of what was left out. A reason that nothing was left out for is omitted."""
-    total: dict[Reason, Count] = {}
+    added: dict[Reason, Count] = {}
     for account in accounts:
         for reason, count in account.items():
-            before = total.get(reason, Count())
-            total[reason] = Count(before.images + count.images, before.boxes + count.boxes)
-    return {reason: count for reason, count in total.items() if count.images or count.boxes}
+            added[reason] = total([added.get(reason, Count()), count])
+    return {reason: count for reason, count in added.items() if count.images or count.boxes}
 
 
 class ImageTable(NamedTuple):
@@ -51,7 +56,9 @@ class ImageTable(NamedTuple):
     has_own_label: Bools  # its label file holds no other image
     is_resolved: Bools
     is_bad: Bools  # some of its labels could not be read
-    sizes: Floats  # width and height as it is shown, or NaN
+    is_unlabelled: Bools  # it has no label, or its label only lists it. So nobody may have looked at it
+    in_pixels: Bools  # its label counts in pixels. Without a size, its boxes stay so until the image is measured
+    sizes: Floats  # width and height as the label states them, or NaN. Once it is measured, as it is shown
     splits: Ints  # indices into SPLITS
     repeats: Ints  # how many lines of a list name it
     headers: NDArray[np.void] | None = None  # records of headers.HEADER
@@ -67,6 +74,8 @@ class ImageTable(NamedTuple):
             has_own_label=np.ones(count, bool),
             is_resolved=np.zeros(count, bool),
             is_bad=np.zeros(count, bool),
+            is_unlabelled=np.zeros(count, bool) if all(label_paths) else np.array([not label for label in label_paths]),
+            in_pixels=np.zeros(count, bool),
             sizes=np.full((count, 2), np.nan, np.float32),
             splits=np.zeros(count, np.int8),
             repeats=np.ones(count, np.int32),
@@ -121,15 +130,6 @@ class BoxTable(NamedTuple):
 NO_BOXES = BoxTable.of(np.empty((0, 5)), np.empty(0, int), np.empty(0, int))
 
 
-def clipped_sizes(xywh: Floats) -> Floats:
-    """Return each box's width and height inside its image. Subtracting only the overhang keeps equal sizes equal."""
-    clipped = np.empty((len(xywh), 2))
-    for axis in (0, 1):  # a column at a time takes half the memory
-        centre, size = xywh[:, axis], xywh[:, axis + 2]
-        clipped[:, axis] = size - np.maximum(size / 2 - centre, 0) - np.maximum(centre + size / 2 - 1, 0)
-    return clipped
-
-
 class LabelledImage(NamedTuple):
     """One image of a `Dataset` with its boxes.
 
@@ -162,7 +162,9 @@ class Dataset:
     boxes: BoxTable = NO_BOXES
     names: tuple[str, ...] | None = None
     declares_names: bool = False  # the labels list their classes; else `names` are only those that boxes use
-    diagnostics: tuple[Problem, ...] = ()
+    diagnostics: tuple[Problem, ...] = ()  # of single labels and images
+    doubts: tuple[Problem, ...] = ()  # about the whole set, which only the user can settle
+    found: Count = field(default_factory=Count)  # what was there before anything was left out
     left_out: LeftOut = field(default_factory=dict)
     warnings: tuple[Problem, ...] = ()
     sources: tuple[str, ...] = ()
@@ -204,16 +206,38 @@ class Dataset:
             tables.append(boxes._replace(image_index=boxes.image_index + offset))
             offset += len(part)
         return cls(
-            ImageTable.concatenate([part.images for part in parts]),
-            BoxTable.concatenate(tables),
-            names or None,
-            any(part.declares_names for part in parts),
-            tuple(problem for part in parts for problem in part.diagnostics),
-            add_counts(part.left_out for part in parts),
-            tuple(warning for part in parts for warning in part.warnings),
-            tuple(dict.fromkeys(source for part in parts for source in part.sources)),
-            tuple(dict.fromkeys(file for part in parts for file in part.names_files)),
+            images=ImageTable.concatenate([part.images for part in parts]),
+            boxes=BoxTable.concatenate(tables),
+            names=names or None,
+            declares_names=any(part.declares_names for part in parts),
+            diagnostics=tuple(problem for part in parts for problem in part.diagnostics),
+            doubts=tuple(doubt for part in parts for doubt in part.doubts),
+            found=total(part.found for part in parts),
+            left_out=add_counts(part.left_out for part in parts),
+            warnings=tuple(warning for part in parts for warning in part.warnings),
+            sources=tuple(dict.fromkeys(source for part in parts for source in part.sources)),
+            names_files=tuple(dict.fromkeys(file for part in parts for file in part.names_files)),
         )
+
+    @property
+    def accounted_for(self) -> Count:
+        """The images and boxes that are here, and those that were left out with a reason."""
+        repeats = self.images.repeats
+        here = Count(int(repeats.sum()), int(repeats[self.boxes.image_index].sum()))
+        return total([here, *self.left_out.values()])
+
+    @property
+    def box_counts(self) -> Ints:
+        """The number of boxes on each image."""
+        return np.bincount(self.boxes.image_index, minlength=len(self))
+
+    def with_images(self, **columns: Any) -> Dataset:
+        """Replace columns of the table of images."""
+        return replace(self, images=self.images._replace(**columns))
+
+    def with_boxes(self, **columns: Any) -> Dataset:
+        """Replace columns of the table of boxes."""
+        return replace(self, boxes=self.boxes._replace(**columns))
 
     @property
     def class_count(self) -> int:
@@ -263,14 +287,16 @@ class Dataset:
 
     def without_images(self, dropped: Bools, reason: Reason) -> Dataset:
         """Leave out the images that a mask marks, and count them and their boxes under a reason."""
-        count = Count(int(dropped.sum()), int(dropped[self.boxes.image_index].sum()))
+        lines = self.images.repeats * dropped
+        count = Count(int(lines.sum()), int(lines[self.boxes.image_index].sum()))
         return self.select(~dropped).counting(reason, count)
 
     def without_boxes(self, dropped: Bools, reason: Reason) -> Dataset:
         """Leave out the boxes that a mask marks, and count them under a reason."""
         if not dropped.any():
             return self
-        return replace(self, boxes=self.boxes.take(~dropped)).counting(reason, Count(0, int(dropped.sum())))
+        count = Count(0, int(self.images.repeats[self.boxes.image_index[dropped]].sum()))
+        return replace(self, boxes=self.boxes.take(~dropped)).counting(reason, count)
 
     def counting(self, reason: Reason, count: Count) -> Dataset:
         """Add to the account of what was left out."""
@@ -280,8 +306,35 @@ class Dataset:
         """Add warnings."""
         return replace(self, warnings=self.warnings + warnings)
 
+    def doubting(self, *doubts: Problem) -> Dataset:
+        """Add findings about the whole set."""
+        return replace(self, doubts=self.doubts + doubts)
+
+    def refusing_boxes(self, is_bad: Bools, describe: Callable[[int], str], hint: str) -> Dataset:
+        """Leave out the boxes that a mask marks as bad rows. `describe` says what is wrong with the box in a row."""
+        if not is_bad.any():
+            return self
+        labels, boxes = self.images.label_paths, self.boxes
+        problems = [
+            codes.BAD_ROW.at(labels[boxes.image_index[row]], int(boxes.line[row]) or None, describe(row), hint)
+            for row in np.flatnonzero(is_bad).tolist()
+        ]
+        return self.refusing(boxes.image_index[is_bad].tolist(), problems).without_boxes(is_bad, "bad-label")
+
     def refusing(self, rows: Sequence[int], problems: Iterable[Problem]) -> Dataset:
         """Mark the images in these rows as bad, and add the problems that say why."""
         is_bad = self.images.is_bad.copy()
         is_bad[list(rows)] = True
         return replace(self, images=self.images._replace(is_bad=is_bad), diagnostics=(*self.diagnostics, *problems))
+
+
+def split_of_copies(stated: Ints) -> Ints:
+    """Return the one split of each image, given a bit for each split that it is said to be in.
+
+    Val comes before test, and test before train. If that leaves nothing to train on, the train split stays as it is.
+    """
+    splits = np.select([stated & 1 << VAL > 0, stated & 1 << TEST > 0], [VAL, TEST], TRAIN).astype(np.int8)
+    was_in_train = stated & 1 << TRAIN > 0
+    if was_in_train.any() and not (splits[stated > 0] == TRAIN).any():
+        splits[was_in_train] = TRAIN
+    return splits

@@ -2,25 +2,30 @@
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 
 from ..core import codes
 from ..core.errors import LabelError
-from ..core.wording import counted
+from ..core.wording import counted, option
+from .class_names import NO_CLASSES, ClassNames
 from .formats.txt_kinds import holds_rows, lists_files
 from .image_folders import folders_above
 from .model import Dataset
-from .paths import suffix_of
+from .paths import folder_and_name, suffix_of
 from .reading import Reading
-from .sources.descriptions import ClassNames, read_description, read_names
+from .sources.descriptions import read_description, read_names, usable_descriptions
 
 _NAME_FILES = ("classes.txt", "classes.names", "obj.names", "_darknet.labels", "labels.txt", "names.txt")
 # Darknet and keras-yolo3 come with these, so they lie near many data sets that they have nothing to do with.
 _STOCK_FILES = ("coco.names", "voc.names", "openimages.names", "9k.names", "coco_classes.txt", "voc_classes.txt")
+_UNDECODED = re.compile("[\udc80-\udcff\ufffd]")
+_STRAY_GAP = 10  # ids, above twice the one before
+_STRAY_SHARE = 0.1  # of the boxes
 
 
 class NamesFinder:
@@ -36,7 +41,7 @@ class NamesFinder:
         """Return the data set in parts that each have one list of names, or none if none was found."""
         if dataset.declares_names:
             return [dataset]
-        folders = [label[: label.rfind(os.sep) + 1] for label in dataset.images.label_paths]
+        folders = [folder_and_name(label)[0] for label in dataset.images.label_paths]
         labelled = {folder for folder, label in zip(folders, dataset.images.label_paths, strict=True) if label}
         found = {folder: self._declared or self._nearest(folder) for folder in sorted(labelled)}
         choices = list(dict.fromkeys(found.values())) or [self._declared]
@@ -55,10 +60,16 @@ class NamesFinder:
     def _ordered(self, dataset: Dataset, listed: ClassNames | None) -> Dataset:
         """Labels with names take the order of a names file, if that is about the same classes."""
         used = dataset.names or ()
-        if listed is None or (listed is not self._declared and not set(used) & set(listed.names)):
+        if listed is None:
+            return dataset
+        if used and all(re.fullmatch(r"\d{1,9}", name) for name in used) and not set(used) <= set(listed.names):
+            ids = np.array(list(map(int, used)), np.int32)[dataset.boxes.class_id]
+            return self._with_names(replace(dataset.with_boxes(class_id=ids), names=None), listed)
+        if listed is not self._declared and not set(used) & set(listed.names):
             return dataset
         self._accept(listed)
-        return dataset.with_names(tuple(dict.fromkeys([*listed.names, *used])))
+        names = _distinct([name for name in listed.names if name not in NO_CLASSES])
+        return dataset.with_names(tuple(dict.fromkeys([*names, *used])))
 
     def _with_names(self, dataset: Dataset, listed: ClassNames | None) -> Dataset:
         if listed is None:
@@ -67,11 +78,14 @@ class NamesFinder:
         return with_id_names(dataset, listed)
 
     def _accept(self, listed: ClassNames) -> None:
-        if re.search("[\udc80-\udcff]", "".join(listed.names)):
+        if _UNDECODED.search("".join(listed.names)):
             raise LabelError("The class names are not UTF-8, so they cannot be read. Save them as UTF-8.", listed.path)
-        if len(set(listed.names)) < len(listed.names):
-            what = f"{listed.path} gives several ids the same name, so those become one class."
-            self._reading.warn(codes.SIMILAR_NAMES.notice(what, "If they are different classes, rename them there."))
+        names = list(filter(None, listed.names))
+        if len(set(names)) < len(names):
+            what = f"{listed.path} gives several ids the same name. They stay apart, with the id added to the name."
+            self._reading.warn(
+                codes.SIMILAR_NAMES.notice(what, f"If they are one class, merge them with {option('rename')}.")
+            )
         self.files[listed.path] = None
 
     def _find_nearest(self, label_folder: str) -> ClassNames | None:
@@ -91,12 +105,20 @@ class NamesFinder:
         others = [name for name in files if name.lower().endswith((".names", "classes.txt"))]
         others = [name for name in others if is_beside or name not in _STOCK_FILES]
         others = [name for name in others if suffix_of(name) == ".names"] or others
-        for name in (*_NAME_FILES, *(others if len(others) == 1 else ())):
-            names = read_names(os.path.normpath(os.path.join(folder, name))) if name in files else None
-            if names and not holds_rows(names.names[0]) and not lists_files(names.names[0]):
-                return names
+        candidates = [name for name in (*_NAME_FILES, *(others if len(others) == 1 else ())) if name in files]
+        read = (read_names(os.path.normpath(os.path.join(folder, name))) for name in dict.fromkeys(candidates))
+        found = [each for each in read if each and not holds_rows(each.names[0]) and not lists_files(each.names[0])]
+        for other in found[1:]:
+            if any(ours != theirs for ours, theirs in zip(found[0].names, other.names, strict=False)):
+                what = f"This file and {other.path} name the classes differently, and either could be meant."
+                raise LabelError(f"{what} Remove the one that is wrong.", found[0].path)
+        return found[0] if found else self._described_in(folder)
+
+    def _described_in(self, folder: str) -> ClassNames | None:
+        usual = os.path.normpath(os.path.join(folder, "data.yaml"))
+        paths = [usual] if os.path.isfile(usual) else usable_descriptions(folder, self._reading.folders)
         try:
-            description = read_description(os.path.normpath(os.path.join(folder, "data.yaml")), self._reading)
+            description = read_description(paths[0], self._reading) if len(paths) == 1 else None
         except LabelError:
             return None
         return description.names if description else None
@@ -104,12 +126,47 @@ class NamesFinder:
 
 def with_id_names(dataset: Dataset, listed: ClassNames) -> Dataset:
     """Give names to the class ids of a data set. A box whose id is past the names is a bad row."""
-    boxes = dataset.boxes
-    is_past = boxes.class_id >= len(listed.names)
-    problems = []
-    for row in np.flatnonzero(is_past).tolist():
-        what = f"The class id is {boxes.class_id[row]}, but {listed.path} names {counted(len(listed.names), 'class')}."
-        path, line = dataset.images.label_paths[boxes.image_index[row]], int(boxes.line[row]) or None
-        problems.append(codes.BAD_ROW.at(path, line, what, "Ids count from 0. Correct the id or the names."))
-    dataset = dataset.refusing(boxes.image_index[is_past].tolist(), problems).without_boxes(is_past, "bad-label")
-    return replace(dataset, names=listed.names, declares_names=True).with_names(tuple(dict.fromkeys(listed.names)))
+    names, ids = [name for name in listed.names if name not in NO_CLASSES], dataset.boxes.class_id
+    if len(names) < len(listed.names) and len(ids) and ids.min() > 0:
+        what = f"It is not clear whether the ids of the labels count {' and '.join(NO_CLASSES)}, which are no classes."
+        raise LabelError(f"{what} Remove those lines, or give them other names if the ids count them.", listed.path)
+    for blank in (index for index, name in enumerate(names) if not name and (ids == index).any()):
+        what = f"This name is blank, but {dataset.place_of_box(int((ids == blank).argmax()))} has its id, {blank}."
+        raise LabelError(f"{what} Fill it in, or delete the line if it stands for no class.", listed.path, blank + 1)
+    is_past = ids >= len(names)
+    but = f"but {listed.path} names {counted(len(names), 'class')}"
+    hint = "Ids count from 0. Correct the id or the names."
+    dataset = dataset.refusing_boxes(is_past, lambda row: f"The class id is {ids[row]}, {but}.", hint)
+    return replace(dataset, names=_distinct(names), declares_names=True)
+
+
+def _distinct(names: Sequence[str]) -> tuple[str, ...]:
+    """Give each id a name of its own, so that no class moves up."""
+    distinct: dict[str, None] = {}
+    for index, name in enumerate(names):
+        while not name or name in distinct:
+            name = f"{name or 'unnamed'} {index}"
+        distinct[name] = None
+    return tuple(distinct)
+
+
+def with_sound_classes(dataset: Dataset) -> Dataset:
+    """Refuse each box whose class has no usable name. Without names, refuse a rare id far above the others."""
+    ids = dataset.boxes.class_id
+    if dataset.names is None:
+        used = np.unique(ids)
+        far = [high for low, high in pairwise(used.tolist()) if high > 2 * low + _STRAY_GAP]
+        rare = [high for high in far if (ids >= high).mean() < _STRAY_SHARE or (ids >= high).sum() == 1]
+        hint = "Correct it. If it is right, put a classes.txt beside the labels."
+        is_stray = ids >= min(rare, default=np.inf)
+        return dataset.refusing_boxes(is_stray, lambda row: f"The class id {ids[row]} is far above the others.", hint)
+    for class_id in (index for index, name in enumerate(dataset.names) if _UNDECODED.search(name)):
+        images = dataset.boxes.image_index[ids == class_id]
+        path = dataset.images.label_paths[images[0] if len(images) else 0]
+        raise LabelError("A class name is not valid text in this file's encoding. Save the file as UTF-8.", path)
+    if "" not in dataset.names:
+        return dataset
+    blank = dataset.names.index("")
+    dataset = dataset.refusing_boxes(ids == blank, lambda row: "A box has no class name.", "Give it one.")
+    kept = dataset.boxes.class_id
+    return replace(dataset.with_boxes(class_id=kept - (kept > blank)), names=tuple(filter(None, dataset.names or ())))

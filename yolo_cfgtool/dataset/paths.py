@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -10,8 +11,12 @@ OTHER_IMAGE_SUFFIXES = {".avif", ".gif", ".heic", ".jfif", ".jp2", ".pgm", ".ppm
 ALL_IMAGE_SUFFIXES = IMAGE_SUFFIXES | OTHER_IMAGE_SUFFIXES
 IMAGE_FOLDERS = ("images", "JPEGImages")
 
-_SPLIT_WORD = r"(?<![a-z])(train|val|test)(?:ing|id|idation)?(?![a-z])"
-_SPLIT_NAME = _SPLIT_WORD + r"(?:[_-]?\d{4})?"  # COCO adds the year
+SPLIT_WORDS = {
+    **dict.fromkeys(("train", "training", "trainval"), "train"),
+    **dict.fromkeys(("val", "valid", "validation", "eval", "evaluation", "dev"), "val"),
+    **dict.fromkeys(("test", "testing", "holdout"), "test"),
+}
+_SPLIT_WORD = rf"({'|'.join(SPLIT_WORDS)})(?:sets?|data(?:set)?|images?|imgs?|lists?)?"
 _LABEL_WORD = r"labels?(?:txt)?|annot(?:ation)?s?|ann?o?s?|xmls?|jsons?|txts?|csvs?|bbox(?:es)?|boxes"
 _IMAGE_WORD = r"(?:jpeg)?images?|imgs?|jpe?gs?|pngs?|photos?|pics?|pictures?|frames?"
 _MASKS = r"(?:seg|instance|semantic|gt)?masks?|seg(?:s|maps?)?|segmentation.*|gt|groundtruth|trimaps?"
@@ -34,14 +39,47 @@ def parts_of(path: str) -> list[str]:
 
 def split_named(name: str) -> str | None:
     """Return "train", "val" or "test" if the whole name is that of a split, as `valid` and `train2017` are."""
-    match = re.fullmatch(_SPLIT_NAME, name.lower())
-    return match[1] if match else None
+    match = re.fullmatch(r"([a-z]+)(?:[_-]?\d{4})?", name.lower())  # COCO adds the year
+    return SPLIT_WORDS.get(match[1]) if match else None
+
+
+def split_words_in(name: str) -> list[str]:
+    """Return the words for splits that a name contains, as `val_set`, `TestData` and `test-dev` do."""
+    words = words_of(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", re.sub(r"(?i)(hold|held)[ _-]?out", "holdout", name)))
+    return [match[1] for word in words if (match := re.fullmatch(_SPLIT_WORD, word))]
 
 
 def split_mentioned(name: str) -> str | None:
     """Return the split that a word of the name stands for. That is enough to avoid a folder, not to make a split."""
-    match = re.search(_SPLIT_WORD, name.lower())
-    return match[1] if match else None
+    return next((SPLIT_WORDS[word] for word in split_words_in(name)), None)
+
+
+def splits_among(names: Iterable[str]) -> dict[str, str]:
+    """Return the split of each of some siblings that is one.
+
+    A name that only contains a word for a split counts if a sibling's contains a word for training.
+    """
+    names = list(names)
+    exact = {name: split for name in names if (split := split_named(name))}
+    mentioned = {name: split for name in names if (split := split_mentioned(name))}
+    if "train" not in mentioned.values():
+        return exact
+    if "test" in exact.values():
+        # Beside the test split itself, `crash-test` is not that split. It is held out all the same.
+        lookalikes = [name for name, split in mentioned.items() if split == "test" and "test" not in name[:4].lower()]
+        mentioned |= dict.fromkeys(lookalikes, "val")
+    return mentioned | exact
+
+
+def file_key(name: str) -> str:
+    """Spell a name as Windows and macOS compare it, where most labels are made."""
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def folder_and_name(path: str) -> tuple[str, str]:
+    """Split a path after its last separator. On a large set, this is several times as fast as `os.path.split`."""
+    cut = max(path.rfind(os.sep), path.rfind("/")) + 1
+    return path[:cut], path[cut:]
 
 
 def words_of(name: str) -> list[str]:
@@ -52,6 +90,11 @@ def words_of(name: str) -> list[str]:
 def names_labels(name: str) -> bool:
     """Tell whether a folder's name says that it holds labels, as `Annotations` and `label_2` do."""
     return any(re.fullmatch(_LABEL_WORD, word) for word in words_of(name))
+
+
+def names_backgrounds(name: str) -> bool:
+    """Tell whether a folder's name says that its images show no object."""
+    return bool(re.fullmatch(r"(?i)backgrounds?|negatives?|neg|bg|empty", name))
 
 
 def names_masks(name: str) -> bool:
@@ -66,7 +109,9 @@ def subject_of(name: str) -> str:
     """
     words = [word for word in words_of(name) if not re.fullmatch(f"{_LABEL_WORD}|{_IMAGE_WORD}", word)]
     subject = "-".join(words)
-    return split_named(subject) or subject
+    split = split_named(subject)
+    is_spelling = split and subject.startswith(split) and "trainval" not in subject  # `dev` may stand beside `val`
+    return split if split and is_spelling else subject
 
 
 def subject_of_file(path: str) -> str:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -13,7 +14,7 @@ from ..core.errors import LabelError
 from ..core.options import LabelOptions
 from ..core.problems import Problem
 from ..core.types import Floats
-from ..core.wording import counted, option
+from ..core.wording import counted
 from .folders import Folders
 from .model import Dataset
 from .paths import LabelPlace
@@ -29,7 +30,7 @@ class Reading:
         self.options = options
         self.folders = Folders()
         self.places: list[LabelPlace] = []
-        self.other_files: list[str] = []  # that were found in a folder, and turned out to hold no labels
+        self.label_files: list[str] = []  # that were read in a folder, in any format
         self._warnings: dict[str, Problem] = {}
 
     @cached_property
@@ -71,10 +72,13 @@ def background_warning(unlabelled: Sequence[str], lost: Sequence[str] = ()) -> P
     return codes.MISSING_LABELS.notice(what, hint)
 
 
-def bad_labels_error(problems: Iterable[Problem], skipping: str) -> LabelError:
-    """Make one error of some bad rows and files. `skipping` says what `skip_bad` would do."""
-    *others, last = problems
-    errors = [LabelError(problem.message, problem.path, problem.line) for problem in others]
-    errors.append(LabelError(f"{last.message} Or pass {option('skip_bad', True)} to {skipping}.", last.path, last.line))
-    errors[0].others = tuple(errors[1:])
-    return errors[0]
+def label_error(problems: Sequence[Problem]) -> LabelError:
+    """Make one error of some problems."""
+    first, *others = (LabelError(problem.message, problem.path, problem.line) for problem in problems)
+    first.others = tuple(others)
+    return first
+
+
+def with_way_on(problem: Problem, flag: str, effect: str) -> Problem:
+    """Add to a problem's advice the flag that goes on past it."""
+    return replace(problem, hint=f"{problem.hint} Or pass {flag} to {effect}.".strip())

@@ -6,8 +6,8 @@ by an image of the same name elsewhere.
 
 import filecmp
 import os
-import unicodedata
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -20,7 +20,7 @@ from ..core.wording import option
 from .folders import Folders
 from .image_folders import Candidate, ImageFolders, Wanted
 from .model import Dataset, ImageTable
-from .paths import ALL_IMAGE_SUFFIXES, names_labels, stem_of, subject_of_file, suffix_of
+from .paths import ALL_IMAGE_SUFFIXES, file_key, folder_and_name, names_labels, stem_of, subject_of_file, suffix_of
 
 Names = dict[int, str]  # what to look for, by row. A name without an image's suffix matches any suffix
 
@@ -60,7 +60,7 @@ class ImageResolver:
         by_folder, others = defaultdict(list), []
         for row in rows:
             if path := images.paths[row]:
-                by_folder[path[: max(path.rfind(os.sep), path.rfind("/")) + 1]].append(row)
+                by_folder[folder_and_name(path)[0]].append(row)
             else:
                 others.append(row)
         for folder, listed in by_folder.items():
@@ -92,12 +92,10 @@ class ImageResolver:
         matches = self._match_groups(by_own_name, images)
         # All rows take part, also those that are matched already, because together they choose the folder.
         stated_matches = self._match_groups(by_stated_path, images)
-        if not matches and not stated_matches:  # the images were converted to another format
-            stems = {
-                wanted: {row: stem_of(name) + "." for row, name in names.items()}
-                for wanted, names in by_stated_path.items()
-            }
-            stated_matches = self._match_groups(stems, images)
+        for respelled in (_any_suffix, _before_upload):
+            if not matches and not stated_matches:
+                others = {wanted: respelled(names) for wanted, names in by_stated_path.items()}
+                stated_matches = self._match_groups(others, images)
         for row, match in stated_matches.items():
             if not images.has_own_label[row]:
                 matches[row] = match
@@ -203,6 +201,18 @@ class ImageResolver:
         return None
 
 
+def _any_suffix(names: Names) -> Names:
+    """The images may have been converted to another format."""
+    return {row: stem_of(name) + "." for row, name in names.items()}
+
+
+def _before_upload(names: Names) -> Names:
+    """Label Studio gives an upload a random prefix. Two uploads of one name cannot be told apart."""
+    originals = {row: re.sub(r"^[0-9a-f]{8}-", "", name) for row, name in names.items()}
+    uses = Counter(originals.values())
+    return {row: name if uses[name] == 1 else names[row] for row, name in originals.items()}
+
+
 def _stem(name: str) -> str:
     """Cut off an image's suffix, or the bare dot that stands for any. Other dots belong to the name."""
     cut = name.rfind(".")
@@ -211,7 +221,7 @@ def _stem(name: str) -> str:
 
 def _key(name: str) -> str:
     """Spell a stem as Windows and macOS compare it, where most labels are made."""
-    return unicodedata.normalize("NFC", _stem(name)).casefold()
+    return file_key(_stem(name))
 
 
 def _closest(files: Sequence[str], name: str) -> tuple[list[str], bool]:

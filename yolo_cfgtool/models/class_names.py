@@ -9,6 +9,7 @@ from ..core import safe_yaml
 from ..core.errors import ConfigError
 from ..core.spans import line_ending
 from ..core.types import Floats
+from ..dataset.class_names import are_numbered, names_in_text, names_in_yaml
 from .model import Config, EditableConfig
 from .sizes import DEFAULT_SIZE
 from .source import Source
@@ -38,7 +39,11 @@ class NamesFile(ClassNames, EditableConfig):
         if not is_meant or not all(name.isprintable() and name == name.strip() for name in names):
             return None
         lines, ending = self.text.removeprefix("\ufeff").splitlines(), line_ending(self.text, 0)
-        numbered = [f"{index} {name}" for index, name in enumerate(names)] if _are_numbered(lines) else names
+        numbered = (
+            [f"{index} {name}" for index, name in enumerate(names)]
+            if are_numbered([line for line in lines if line])
+            else names
+        )
         opening = "\ufeff" if self.text.startswith("\ufeff") else ""
         return opening + ending.join(numbered) + self.text[len(self.text.rstrip()) :]
 
@@ -47,19 +52,13 @@ def read_names(source: Source) -> Config | None:
     """Read a file as class names, if it is such a file."""
     text, suffix = source.plain_text().removeprefix("\ufeff"), os.path.splitext(source.path)[1].lower()
     if suffix in (".yaml", ".yml") and re.search(r"(?m)^names *:", text):
-        names = safe_yaml.load(text, source.path, ConfigError).data.get("names")
-        if isinstance(names, dict) and set(names) == set(range(len(names))):
-            names = [names[index] for index in range(len(names))]
-        return _config(ClassNames, source, names) if isinstance(names, list) else None
-    lines = [line.strip() for line in text.rstrip().splitlines()]
-    is_plain = all(map(_NAME.fullmatch, lines)) and re.search(r"[^\W\d]", text)
+        names = names_in_yaml(safe_yaml.load(text, source.path, ConfigError).root)
+        return _config(ClassNames, source, names) if names else None
+    lines = names_in_text(text)
+    is_plain = all(map(_NAME.fullmatch, filter(None, lines))) and re.search(r"[^\W\d]", text)
     if lines and (suffix == ".names" or (suffix in (".txt", ".labels") and is_plain)):
-        return _config(NamesFile, source, [line.split(None, 1)[1] for line in lines] if _are_numbered(lines) else lines)
+        return _config(NamesFile, source, lines)
     return None
-
-
-def _are_numbered(lines: Sequence[str]) -> bool:
-    return all(re.match(rf"{index}\s+\S", line) for index, line in enumerate(filter(None, lines)))
 
 
 Kind = TypeVar("Kind", bound=ClassNames)

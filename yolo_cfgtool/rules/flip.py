@@ -1,24 +1,37 @@
 """Classes that a mirrored image turns into each other."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from ..core import codes
 from ..core.problems import Problem
 from ..core.wording import excerpt
 from ..dataset.paths import words_of
 from ..models.darknet.config import DarknetConfig
+from ..models.darknet.edit import setting
 from ..models.model import Config
 from ..trainers.loading import Loaded
 
 
 def check(loaded: Loaded, config: Config | None) -> Iterator[Problem]:
-    """Find a left and a right class in a cfg that mirrors."""
-    if not isinstance(config, DarknetConfig) or not config.cfg.net.integer("flip", 1):
-        return
-    words = {name: words_of(re.sub("(?<=[a-z])(?=[A-Z])", " ", name)) for name in loaded.project.names or ()}
+    """Find a left and a right class in a project that mirrors."""
+    if config:
+        # Names alone are not certain enough for `--fix` to change a config that somebody has set up.
+        yield from (replace(problem, fix=None) for problem in mirrored_classes(loaded.project.names or (), config))
+
+
+def mirrored_classes(names: Sequence[str], config: Config) -> Iterator[Problem]:
+    """Find a left and a right class, unless the config turns mirroring off."""
+    words = {name: words_of(re.sub("(?<=[a-z])(?=[A-Z])", " ", name)) for name in names}
     left, right = (next((name for name in words if side in words[name]), None) for side in ("left", "right"))
-    if left and right and left != right:
-        what = f"{loaded.trainer.title} mirrors half of the images, which turns {excerpt(left)} into {excerpt(right)}."
-        hint = "Set flip=0 in [net]." if config.cfg.net.reads("flip") else "Use a fork that reads flip=0."
-        yield codes.FLIP.on_line(config.cfg.net.line_of("flip"), what, hint)
+    if not (left and right and left != right):
+        return
+    what = f"{config.program.title} mirrors half of the images, which turns {excerpt(left)} into {excerpt(right)}."
+    if not isinstance(config, DarknetConfig):
+        yield codes.FLIP.on_line(None, what, "Train with --hyp and a copy of its hyp file that has `fliplr: 0.0`.")
+    elif not config.cfg.net.reads("flip"):
+        yield codes.FLIP.on_line(None, what, "Use a fork that reads flip=0.")
+    elif config.cfg.net.integer("flip", 1):
+        fix = setting(config.text, [config.cfg.net], {"flip": [0]})
+        yield codes.FLIP.on_line(config.cfg.net.line_of("flip"), what, "Set flip=0 in [net].", fix)

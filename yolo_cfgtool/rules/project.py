@@ -9,15 +9,14 @@ from ..models.source import Source
 from ..trainers import YOLOV5, Trainer
 from ..trainers.loading import Loaded
 from . import (
-    box_layout,
     caches,
     cfg_numbers,
     cfg_training,
+    data,
     deep_layers,
     flip,
     max_boxes,
     other_copy,
-    splits,
     yaml_model,
 )
 from .config import read_and_lint
@@ -34,9 +33,8 @@ TRAINING_CHECKS: tuple[Callable[[Config], Iterable[Problem]], ...] = (
 DATA_CHECKS: tuple[Callable[[Loaded, Config | None], Iterable[Problem]], ...] = (
     max_boxes.check_labels,
     yaml_model.check_classes,
-    splits.check,
+    data.check,
     caches.check,
-    box_layout.check,
     flip.check,
     other_copy.check,
 )

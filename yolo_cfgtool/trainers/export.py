@@ -3,7 +3,6 @@
 import os
 import re
 import shutil
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 
@@ -12,8 +11,10 @@ import numpy as np
 from ..core.errors import WriteError
 from ..core.progress import track
 from ..dataset.editing import DECIMALS
+from ..dataset.headers import unlimited_pixels
 from ..dataset.model import SPLITS, Dataset
-from ..dataset.paths import stem_of
+from ..dataset.paths import file_key, stem_of
+from .images import has_unsure_turn
 from .trainer import Trainer
 
 # Every decoder goes by an image's content, so the suffix only has to be one that the trainer knows.
@@ -62,16 +63,28 @@ def write_images(
         headers["format"].tolist(),
         headers["has_trailer"].tolist(),
     )
+    is_unsure = has_unsure_turn(headers, trainer).tolist()
     for index in track(range(len(dataset)), "Writing images and labels"):
         source, split = dataset.images.paths[index], SPLITS[splits[index]]
-        image, label = namer.place(source, _SUFFIXES.get(formats[index], ".jpg"), *places[split])
+        suffix = ".png" if is_unsure[index] else _SUFFIXES.get(formats[index], ".jpg")
+        image, label = namer.place(source, suffix, *places[split])
         listed[split].append(image)
         # YOLOv5 saves over a JPEG that has bytes after its end marker. Through a link, that would change the source.
-        if has_trailer[index] or not _link(source, prefix + image):
+        if is_unsure[index]:
+            _save_upright(source, prefix + image)
+        elif has_trailer[index] or not _link(source, prefix + image):
             shutil.copyfile(source, prefix + image)
         image_rows = rows[starts[index] : starts[index + 1]]
         _write_new(prefix + label, _ROW * len(image_rows) % tuple(image_rows.ravel().tolist()))
     return listed
+
+
+def _save_upright(source: str, target: str) -> None:
+    from PIL import Image, ImageOps
+
+    with unlimited_pixels(), Image.open(source) as photo:
+        upright = ImageOps.exif_transpose(photo)
+        (upright.convert("RGB") if upright.mode in ("CMYK", "YCbCr") else upright).save(target, "PNG", exif=b"")
 
 
 def _link(source: str, target: str) -> bool:
@@ -124,7 +137,7 @@ class _Namer:
     def _unused(self, stem: str) -> tuple[str, str]:
         """Return a name that no image has yet, and that name as some file systems compare it."""
         name = stem
-        while (key := unicodedata.normalize("NFC", name).casefold()) in self._taken:
+        while (key := file_key(name)) in self._taken:
             self._taken[key] += 1
             name = f"{stem}-{self._taken[key]}"
         return name, key

@@ -7,8 +7,8 @@ import numpy as np
 
 from ..core import codes
 from ..core.problems import Problem
-from ..dataset.headers import Headers, decodes_as_it_is
-from ..dataset.load import unreadable_image
+from ..core.types import Bools
+from ..dataset.headers import Headers, decodes_as_it_is, unreadable_image
 from .trainer import Damage, Trainer
 
 _REPLACE = "Replace it, or remove it from the set."
@@ -22,11 +22,17 @@ class ImageProblem(NamedTuple):
     damage: Damage | None  # None if the image itself is sound
 
 
+def has_unsure_turn(headers: Headers, trainer: Trainer) -> Bools:
+    """Mark the photos whose EXIF rotation the trainer may or may not apply."""
+    marked: Bools = np.isin(headers["format"], [name.encode() for name in trainer.unsure_turns])
+    return marked & (headers["orientation"] > 1)
+
+
 def image_problems(paths: Sequence[str], headers: Headers, trainer: Trainer) -> Iterator[ImageProblem]:
     """Yield a problem for each image that the trainer cannot use as it is."""
     is_known = np.isin(headers["format"], [name.encode() for name in trainer.image_formats])
     is_small = np.minimum(headers["width"], headers["height"]) < trainer.smallest_image
-    is_unturned = (headers["orientation"] > 1) & (not trainer.turned_orientations)
+    is_unturned = (headers["orientation"] > 1) & (not trainer.turns_photos) | has_unsure_turn(headers, trainer)
     is_cut = ~headers["is_whole"]
     if trainer.resaves_jpegs:
         for row in np.flatnonzero(headers["has_trailer"] & ~is_cut).tolist():
@@ -47,7 +53,8 @@ def image_problems(paths: Sequence[str], headers: Headers, trainer: Trainer) -> 
         elif is_cut[row]:
             yield ImageProblem(row, codes.TRUNCATED_IMAGE.at(path, None, "The image is cut off.", _REPLACE), "cut")
         else:
-            what = f"The image is stored rotated, and {trainer.title} does not turn it."
+            does = "may not turn or load it, depending on its OpenCV" if trainer.turns_photos else "does not turn it"
+            what = f"The image is stored rotated, and {trainer.title} {does}."
             yield ImageProblem(
                 row, codes.EXIF_ROTATION.at(path, None, what, "If it was labelled upright, save it upright."), None
             )

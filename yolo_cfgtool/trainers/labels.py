@@ -56,8 +56,8 @@ class LabelScanner:
         table = BoxTable.of(rows[:, :5], rows[:, 5], np.zeros(len(rows), int))
         return BoxTable.concatenate([boxes, table]), [index for index, result in scanned.items() if result is None]
 
-    def report_missing(self, image: str, path: str) -> None:
-        """Report a label that is not at `path`, where the trainer looks."""
+    def report_missing(self, image: str, path: str) -> bool:
+        """Report a label that is not at `path`, where the trainer looks. Tell whether it is somewhere else."""
         title = self._trainer.title
         for other in (*label_spellings(image), f"{image}.txt", f"{stem_of(image)}.TXT"):
             if rows := read_label(other, []):
@@ -70,10 +70,11 @@ class LabelScanner:
                     )
                 self.problems.append(codes.LABEL_PATH.at(other, None, what, hint))
                 self.written += sum(bool(line.strip()) for line in rows.splitlines())
-                return
+                return True
         if path != image:
             what = f"The image {quoted(os.path.basename(image))} has no label file."
             self.problems.append(codes.MISSING_LABEL.at(path, None, what, "Add one. A background's is empty."))
+        return False
 
     def _scan(self, data: bytes, path: str) -> list[Row] | None:
         """Return the rows that the trainer loads of a file, or None if it skips the image."""

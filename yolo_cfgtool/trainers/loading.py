@@ -15,9 +15,10 @@ from ..core.pending import PendingFiles
 from ..core.problems import Problem
 from ..core.progress import track
 from ..core.wording import quoted
+from ..dataset.folders import Folders
 from ..dataset.formats.txt_kinds import lists_files
 from ..dataset.formats.yolo import BATCH_FILES, read_files
-from ..dataset.headers import inspect_images, shown_sizes
+from ..dataset.headers import inspect_images, sizes_in
 from ..dataset.model import SPLITS, Dataset, ImageTable
 from ..dataset.paths import suffix_of
 from ..dataset.sources.descriptions import description_in
@@ -67,7 +68,7 @@ def _read_project(project: Project, trainer: Trainer, classes: int | None) -> Pr
     if not os.path.exists(path):
         raise MissingDataError(f"This does not exist (looked for {os.path.abspath(path)}). Check the path.", path)
     if os.path.isdir(path):
-        path = project.path = description_in(path) or path
+        path = project.path = description_in(path, Folders()) or path
     if suffix_of(path) in loader.suffixes:
         return loader.read_description(project, classes)
     is_list = os.path.isfile(path) and lists_files(read_opening(path, 4096, LabelError).decode("utf-8", "replace"))
@@ -130,27 +131,31 @@ class _Split:
                 self.problems.append(self._with_effect(problem, damage, kind) if damage else problem)
             is_skipped[row] = damage and not (damage == "cut" and kind == "JPEG" and self._trainer.loads_cut_jpegs)
 
-        boxes, refused = self.labels.load(self._read_labels(paths, label_paths, is_skipped.tolist()), label_paths)
+        contents = self._read_labels(paths, label_paths, is_skipped.tolist())
+        boxes, refused = self.labels.load([data or b"" for data in contents], label_paths)
         is_skipped[refused] = True
         images = ImageTable.of(paths, label_paths)._replace(
             is_resolved=np.ones(len(paths), bool),
             is_bad=is_skipped,
-            sizes=shown_sizes(headers, self._trainer.turned_orientations),
+            is_unlabelled=np.array([data is None for data in contents]),
+            sizes=sizes_in(headers, is_turned=self._trainer.turns_photos),
             splits=np.full(len(paths), SPLITS.index(self._name), np.int8),
             headers=headers,
         )
         return Dataset(images, boxes.take(~is_skipped[boxes.image_index]) if is_skipped.any() else boxes)
 
-    def _read_labels(self, images: list[str], paths: list[str], is_skipped: list[bool]) -> list[bytes]:
-        contents: list[bytes] = []
+    def _read_labels(self, images: list[str], paths: list[str], is_skipped: list[bool]) -> list[bytes | None]:
+        contents: list[bytes | None] = []
         for files in read_files(paths):
             self.problems += files.problems
             for path, data in zip(files.paths, files.contents, strict=True):
                 row = len(contents)
                 is_found = data is not None and path != images[row]
-                if not is_found and not is_skipped[row]:  # an image that cannot be used has its problem already
-                    self.labels.report_missing(images[row], path)
-                contents.append(data if data and is_found else b"")
+                if is_found:
+                    contents.append(data)
+                else:  # an image that cannot be used has its problem already
+                    is_background = not is_skipped[row] and not self.labels.report_missing(images[row], path)
+                    contents.append(None if is_background else b"")
         if self._project.files.contents:
             changed = map(self._project.files.changed, paths)
             contents = [old if new is None else new for old, new in zip(contents, changed, strict=True)]

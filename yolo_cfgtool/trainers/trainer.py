@@ -91,7 +91,8 @@ class Trainer(ABC):
 
     # Which images it loads
     image_formats: tuple[str, ...]
-    turned_orientations: tuple[int, ...]  # the EXIF orientations for which it swaps width and height
+    turns_photos = True  # by their EXIF orientation
+    unsure_turns: tuple[str, ...] = ()  # the formats that only some versions of OpenCV turn, or load at all if turned
     opens_ansi_paths = True  # on Windows, so it cannot open a name from a UTF-8 list that is not ASCII
     exports_rows = False  # its export decodes all heads into one array
     most_heads = 128  # that its loss can take

@@ -4,10 +4,9 @@ from argparse import ArgumentParser
 from collections.abc import Sequence
 
 from ...commands.audit import Audit, Auditor
-from ...commands.lint import ignored_codes
 from ...core.errors import OptionError
 from ...core.files import write_atomically
-from ...core.options import FitOptions, LabelOptions
+from ...core.options import FitOptions, LabelOptions, ignored_codes
 from ...models.model import ConfigOptions
 from .. import FINE, FOUND
 from ..fixes import fix_all, fix_record, fixable_lines, fixed_lines, show_diff

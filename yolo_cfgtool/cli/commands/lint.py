@@ -3,7 +3,8 @@
 from argparse import ArgumentParser
 from collections.abc import Sequence
 
-from ...commands.lint import Linted, ignored_codes, lint_file
+from ...commands.lint import Linted, lint_file
+from ...core.options import ignored_codes
 from ...core.pending import PendingFiles
 from ...models.model import ConfigOptions
 from .. import FINE, FOUND

@@ -33,13 +33,14 @@ def add_flags(parser: ArgumentParser) -> None:
     parser.add_argument("-o", dest="output", required=True, metavar="FOLDER", help="A new or empty folder.")
     model = add_model(parser, SIZE_HELP)
     model.add("heads", "The strides that the heads should have. Heads are added and removed to match.")
-    model.add("ignore", "Accept a config that has problems with this code. May be repeated.")
+    model.add("ignore", "Accept a problem with this code, in the config or about the whole set. May be repeated.")
     add_labels(parser)
     group = Group(parser, "splits and classes")
     group.add("val", "The validation split, in place of the source's own.")
     group.add(
         "val-share", f"The share to validate on, where there is no such split. Default: {PrepareOptions.val_share:g}."
     )
+    group.add("group-by", "Images whose paths have the same match of this pattern stay in one split.")
     group.add("rename", "Rename a class, or merge it into NEW. May be repeated.")
     group.add("drop", "Leave out a class and its boxes. May be repeated.")
 
@@ -59,7 +60,7 @@ def run(job: Job) -> int:
     flags = job.flags
     drop = [name.strip() for name in flags.drop or ()]
     options = PrepareOptions(
-        rename=_renames(flags.rename or ()), drop=drop, **job.given("val", "val_share", "ignore", "heads")
+        rename=_renames(flags.rename or ()), drop=drop, **job.given("val", "val_share", "ignore", "heads", "group_by")
     )
     with _interrupted_by_kill():
         prepared = prepare_folder(

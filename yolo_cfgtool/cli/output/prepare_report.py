@@ -33,6 +33,7 @@ def prepare_report(prepared: Prepared) -> list[str]:
         assumptions(config, config.resize),
         "",
         *table([["split", "images", "boxes"], *rows]),
+        *([prepared.grouping] if prepared.grouping else []),
         "",
     ]
     if prepared.left_out:

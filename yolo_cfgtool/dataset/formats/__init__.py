@@ -6,9 +6,9 @@ from typing import Protocol, cast
 
 from ...core.errors import LabelError
 from ...core.files import read_opening
+from ...core.options import LabelOptions
 from ..model import Dataset
 from ..paths import suffix_of
-from ..reading import Reading
 from ..text import decode_opening
 
 OPENING_BYTES = 2**16
@@ -23,12 +23,12 @@ class LabelFormat(Protocol):
     def detect(self, path: str, opening: str) -> bool:
         """Tell from the start of a file's text whether it has this format."""
 
-    def read(self, files: Sequence[str], reading: Reading, in_folder: bool) -> Iterator[Dataset]:
-        """Read files, in one part or several. If they were found `in_folder`, some may be no labels at all."""
+    def read(self, files: Sequence[str], options: LabelOptions) -> Iterator[Dataset]:
+        """Read files, in one part or several. A file that holds no labels at all gets the warning `not-labels`."""
 
 
 # Each format's module, with its suffixes. The most usual come first, which has three effects:
-# - Of several formats in one folder, the first is read.
+# - An image that has labels of several formats gets the first.
 # - A file that no format detects is read as the first with its suffix, whose reader then says what is wrong.
 # - Detection starts at the end, so that a rare format is not taken for a broken usual one.
 FORMATS = {

@@ -10,13 +10,14 @@ from typing import Any, TypedDict
 import msgspec
 import numpy as np
 
+from ...core.options import LabelOptions
 from ...core.progress import track
-from ...core.types import Floats
+from ...core.types import Bools, Floats
 from ...core.wording import excerpt
 from ..model import Dataset
-from ..reading import Reading
 from .json_file import Scalar, load_json
 from .pixel_boxes import LARGEST, PixelBoxes, pixels, usable_size
+from .shapes import around_turned
 
 TITLE = "COCO"
 PER_IMAGE = False
@@ -34,12 +35,20 @@ class Image(TypedDict, total=False):
     file_name: Any
 
 
+class Attributes(msgspec.Struct, gc=False):
+    """What CVAT adds to an annotation."""
+
+    occluded: Any = None
+    rotation: Any = 0  # in degrees, about the box's centre
+
+
 class Annotation(msgspec.Struct, gc=False):
     id: Any = msgspec.UNSET
     image_id: Any = None
     category_id: Any = None
     bbox: tuple[Any, ...] | dict[str, Any] | Scalar = None  # the garbage collector would keep visiting lists
     iscrowd: Any = None
+    attributes: Attributes | list[Any] | Scalar = None
 
 
 class Document(msgspec.Struct):
@@ -50,7 +59,13 @@ class Document(msgspec.Struct):
     categories: Any = None
 
 
-_KEYS = {"name", *Image.__annotations__, *Annotation.__struct_fields__, *Document.__struct_fields__}
+_KEYS = {
+    "name",
+    *Attributes.__struct_fields__,
+    *Image.__annotations__,
+    *Annotation.__struct_fields__,
+    *Document.__struct_fields__,
+}
 _EXPECTED = "This has no lists of `images` and `annotations`. Export the labels as COCO, LabelMe or Label Studio JSON."
 
 
@@ -58,14 +73,15 @@ def detect(path: str, opening: str) -> bool:
     return opening.lstrip().startswith("{") and bool(re.search(r'"(images|annotations|categories)"\s*:\s*\[', opening))
 
 
-def read(files: Sequence[str], reading: Reading, in_folder: bool) -> Iterator[Dataset]:
+def read(files: Sequence[str], options: LabelOptions) -> Iterator[Dataset]:
     for path in files:
         document = load_json(path, Document, _EXPECTED, _KEYS)
-        boxes = PixelBoxes(reading, per_image=False)
-        _add_annotations(document, _add_images(document, path, boxes), path, boxes)
+        boxes = PixelBoxes(per_image=False)
+        has_notes = _add_annotations(document, _add_images(document, path, boxes), path, boxes)
         names = _category_names(document.categories, boxes.used_classes)
         del document
-        yield boxes.finish(list(names.values()), [names[key] for key in boxes.used_classes])
+        dataset = boxes.finish([name for name in names.values() if name], [names[key] for key in boxes.used_classes])
+        yield dataset.with_images(is_unlabelled=~has_notes[: len(dataset)])
 
 
 def _add_images(document: Document, path: str, boxes: PixelBoxes) -> dict[int | str, int]:
@@ -83,13 +99,18 @@ def _add_images(document: Document, path: str, boxes: PixelBoxes) -> dict[int | 
     return indices
 
 
-def _add_annotations(document: Document, indices: dict[int | str, int], path: str, boxes: PixelBoxes) -> None:
+def _add_annotations(document: Document, indices: dict[int | str, int], path: str, boxes: PixelBoxes) -> Bools:
+    """Add the boxes, and mark the images that have any annotation."""
+    has_notes = np.zeros(len(indices) + 1, bool)
     for start in track(range(0, len(document.annotations), _CHUNK), "Reading labels"):
         chunk = document.annotations[start : start + _CHUNK]
         notes = [note if isinstance(note, Annotation) else Annotation() for note in chunk]
         bboxes = _bboxes([note.bbox for note in notes])
         images = np.array([*map(indices.get, _keys([note.image_id for note in notes]), repeat(_UNLISTED))])
+        has_notes[images] = True
         is_object = np.array([note.iscrowd not in (1, "1") for note in notes])
+        for index in [index for index, note in enumerate(notes) if note.attributes]:
+            is_object[index], bboxes[index] = _as_cvat_means(notes[index], bool(is_object[index]), bboxes[index])
         is_readable = np.all(np.abs(bboxes) <= LARGEST, axis=1)
         kept = is_object & is_readable & (images != _UNLISTED)
         for index in np.flatnonzero(is_object & ~kept).tolist():
@@ -98,6 +119,18 @@ def _add_annotations(document: Document, indices: dict[int | str, int], path: st
         boxes.leave_out("crowd", int((~is_object).sum()))
         categories = _keys([note.category_id for note in compress(notes, kept.tolist())])
         boxes.add_boxes(images[kept], categories, bboxes[kept])
+    return has_notes
+
+
+def _as_cvat_means(note: Annotation, is_object: bool, bbox: Floats) -> tuple[bool, Floats]:
+    """CVAT calls every mask a crowd, and writes a rotated box as it was before the rotation."""
+    if not isinstance(note.attributes, Attributes) or note.attributes.occluded is None:
+        return is_object, bbox
+    if not is_object:
+        return True, bbox
+    x, y, width, height = bbox.tolist()
+    left, top, right, bottom = around_turned((x, y, x + width, y + height), pixels(note.attributes.rotation))
+    return True, np.array([left, top, right - left, bottom - top])
 
 
 def _bboxes(values: Sequence[Any]) -> Floats:
@@ -121,12 +154,13 @@ def _fault(note: Annotation, number: int, is_readable: bool) -> tuple[str, str]:
 
 
 def _category_names(categories: object, used: Sequence[int | str]) -> dict[int | str, str]:
-    """Return the name of each category id, in the order of the ids. A name that two ids share gets its id added."""
+    """Return the name of each category id, in the order of the ids. It is empty for an id that the list lacks."""
     listed = [entry for entry in categories if isinstance(entry, dict)] if isinstance(categories, list) else []
-    names = {key: str(key) for key in used} | {_key(entry.get("id")): str(entry.get("name")) for entry in listed}
+    names = {key: "" if listed or key == "None" else str(key) for key in used}
+    names |= {_key(entry.get("id")): "" if entry.get("name") is None else str(entry["name"]) for entry in listed}
     uses = Counter(names.values())
     ordered = sorted(names, key=lambda key: (len(str(key)), str(key)))
-    return {key: names[key] if uses[names[key]] == 1 else f"{names[key]} {key}" for key in ordered}
+    return {key: f"{names[key]} {key}" if names[key] and uses[names[key]] > 1 else names[key] for key in ordered}
 
 
 def _keys(values: Sequence[Any]) -> Sequence[int | str]:

@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 from ...core import limits
 from ...core.errors import LabelError
+from ...core.options import LabelOptions
 from ...core.wording import counted
 from ..model import SPLITS, TRAIN, Dataset
-from ..paths import ALL_IMAGE_SUFFIXES, split_named, suffix_of
-from ..reading import Reading
+from ..paths import ALL_IMAGE_SUFFIXES, split_mentioned, suffix_of
 from ..text import read_text, split_lines
 from .pixel_boxes import PixelBoxes, pixels, usable_size
 from .text_rows import TextRows
@@ -46,6 +46,7 @@ class _Table(NamedTuple):
     columns: dict[str, int]
     header_line: int  # the last line above the rows
     width: int  # in cells
+    has_ids: bool = False  # the header says so
 
 
 def detect(path: str, opening: str) -> bool:
@@ -62,7 +63,8 @@ def _find_table(opening: str) -> _Table | None:
                 if name := next((name for name in spellings.split() if name in names), None):
                     columns[column] = names.index(name)
             if columns.keys() >= {"image", *_CORNERS}:
-                return _Table(separator, columns, number, len(cells))
+                has_ids = "class" in columns and names[columns["class"]].endswith("id")
+                return _Table(separator, columns, number, len(cells), has_ids)
             is_row = len(cells) >= 6 and not any(cells[6:]) and suffix_of(cells[0]) in ALL_IMAGE_SUFFIXES
             if is_row and all(re.fullmatch(r"[-+\d.,eE]*", cell) for cell in cells[1:5]):
                 return _table_without_header(split_lines(opening)[: number - 1], separator)
@@ -79,7 +81,7 @@ def _table_without_header(above: list[str], separator: str) -> _Table | None:
     return _Table(separator, _RETINANET, len(list(titles)), len(_RETINANET))
 
 
-def read(files: Sequence[str], reading: Reading, in_folder: bool) -> Iterator[Dataset]:
+def read(files: Sequence[str], options: LabelOptions) -> Iterator[Dataset]:
     for path in files:
         text = read_text(path, limits.LIST_BYTES)
         table = _find_table(text)
@@ -87,9 +89,11 @@ def read(files: Sequence[str], reading: Reading, in_folder: bool) -> Iterator[Da
             what = "This table has no class column." if table else "This is not a table of boxes' corners."
             hint = "Give it a header with the columns filename, class, xmin, ymin, xmax and ymax, in pixels."
             raise LabelError(f"{what} {hint}", path, table.header_line if table else None)
-        boxes = PixelBoxes(reading, per_image=False)
+        boxes = PixelBoxes(per_image=False)
         _add_rows(*_read_rows(text, table, path), table, path, boxes)
-        yield boxes.finish(are_normalised=boxes.looks_normalised())
+        is_numbered = table.has_ids and all(name.strip().isdecimal() and len(name) < 10 for name in boxes.used_classes)
+        finish = boxes.finish_numbered if is_numbered else boxes.finish
+        yield finish(are_normalised=boxes.looks_normalised())
 
 
 def _read_rows(text: str, table: _Table, path: str) -> tuple[list[list[str]], list[int]]:
@@ -150,7 +154,7 @@ def _add_image(cells: dict[str, str], path: str, boxes: PixelBoxes) -> int:
         left, right = pixels(cells.get("left")), pixels(cells.get("right"))
         if left > 1 and abs(right - left - size[0]) <= 1:  # some tables give the size of the box under these names
             size = None
-    split = split_named(cells["split"]) if "split" in cells else None
+    split = split_mentioned(cells.get("split", ""))
     return boxes.add_image(path, cells["image"], size, SPLITS.index(split) if split else TRAIN)
 
 

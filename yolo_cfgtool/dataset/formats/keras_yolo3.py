@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 
 from ...core import limits
+from ...core.options import LabelOptions
 from ...core.wording import excerpt
 from ..model import Dataset
 from ..paths import ALL_IMAGE_SUFFIXES
-from ..reading import Reading
 from ..text import read_text, split_lines
 from .pixel_boxes import PixelBoxes
 from .text_rows import TextRows
@@ -24,9 +24,9 @@ def detect(path: str, opening: str) -> bool:
     return "," in opening and bool(re.search(rf'(?i)({_SUFFIX})"?[ \t]+(-?[\d.]+, ?){{4}}\d', opening))
 
 
-def read(files: Sequence[str], reading: Reading, in_folder: bool) -> Iterator[Dataset]:
+def read(files: Sequence[str], options: LabelOptions) -> Iterator[Dataset]:
     for path in files:
-        boxes = PixelBoxes(reading, per_image=False)
+        boxes = PixelBoxes(per_image=False)
         rows, images, class_ids = TextRows(boxes), dict[str, int](), dict[str, int]()
         for number, line in enumerate(map(str.strip, split_lines(read_text(path, limits.LIST_BYTES))), 1):
             if not (match := _LINE.match(line)):

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
+from ...core.options import LabelOptions
 from ...core.wording import counted
 from ..model import Dataset
-from ..reading import Reading
 from ..text import split_lines
 from .pixel_boxes import PixelBoxes
 from .text_rows import TextRows, lines_per_image
@@ -32,10 +32,10 @@ def _split(line: str) -> tuple[str, list[str]]:
     return " ".join(fields[:words]), fields[words:]
 
 
-def read(files: Sequence[str], reading: Reading, in_folder: bool) -> Iterator[Dataset]:
-    boxes = PixelBoxes(reading, per_image=True)
+def read(files: Sequence[str], options: LabelOptions) -> Iterator[Dataset]:
+    boxes = PixelBoxes(per_image=True)
     rows = TextRows(boxes)
-    for image, number, line in lines_per_image(files, boxes, in_folder):
+    for image, number, line in lines_per_image(files, boxes):
         name, values = _split(line)
         if not name and len(values) - 1 in _NUMBERS:  # a class such as 30kmh
             name, *values = values

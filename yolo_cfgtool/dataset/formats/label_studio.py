@@ -2,20 +2,19 @@
 
 import math
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import Any
 from urllib.parse import unquote
 
 from ...core import codes
 from ...core.errors import LabelError
+from ...core.options import LabelOptions
 from ...core.progress import track
 from ...core.types import Pair
 from ...core.wording import counted, excerpt
 from ..model import Count, Dataset
 from ..paths import ALL_IMAGE_SUFFIXES, suffix_of
-from ..reading import Reading
 from .json_file import load_json
 from .pixel_boxes import PixelBoxes, pixels, usable_size
 from .shapes import NO_BOX, around_ellipse, around_points, is_box
@@ -25,8 +24,14 @@ PER_IMAGE = False
 
 _LABEL_KEYS = ("rectanglelabels", "polygonlabels", "ellipselabels", "labels")
 _SHAPE_KEYS = {"x", "points", "rle", "vertices", "sequence"}  # a result with none of them is said of the whole image
-_UPLOAD = re.compile(r"[0-9a-f]{8}-(.+)")  # an uploaded file gets a random prefix
 
+_URLS = (
+    r"(?:\w+://[^/]*)?/data/local-files/\?d=(.*)",
+    r"(?:\w+://[^/]*)?/data/upload/(?:.*/)?(.*)",
+    r"\w+://[^/]*/([^?]*)",
+)
+
+Task = dict[str, Any]
 Region = dict[str, Any]  # the values of all results that share an id, with the image's size
 
 
@@ -35,55 +40,68 @@ def detect(path: str, opening: str) -> bool:
     return bool(re.search(marks, opening)) and not re.search(r'"(images|categories)"\s*:\s*\[\s*\{', opening)
 
 
-def read(files: Sequence[str], reading: Reading, in_folder: bool) -> Iterator[Dataset]:
+def read(files: Sequence[str], options: LabelOptions) -> Iterator[Dataset]:
     for path in files:
-        tasks = load_json(path, object, "")
-        tasks = [tasks] if isinstance(tasks, dict) else tasks
-        if not isinstance(tasks, list) or not all(isinstance(task, dict) for task in tasks):
+        records = load_json(path, object, "")
+        records = [records] if isinstance(records, dict) else records
+        if not isinstance(records, list) or not all(isinstance(record, dict) for record in records):
             raise LabelError("This is not a list of Label Studio's tasks. Export the project as JSON.", path)
-        boxes, unlabelled = PixelBoxes(reading, per_image=False), []
-        for task in track(tasks, "Reading labels"):
-            stated, regions = _image_of(task), _regions_of(task, boxes)
+        boxes, unlabelled = PixelBoxes(per_image=False), []
+        for task in track(_tasks_of(records), "Reading labels"):
+            regions = _regions_of(task, boxes)
             if regions is None:
-                unlabelled.append(stated)
+                unlabelled.append(next(iter(_images_of(task).values()), ""))
             else:
-                _add_regions(regions, stated, f"task {excerpt(task.get('id', stated))}", path, boxes)
+                _add_task(task, regions, path, boxes)
         if unlabelled:
             what = (
                 f"Left out {counted(len(unlabelled), 'task')} without a submitted annotation (first: {unlabelled[0]})."
             )
-            reading.warn(
+            boxes.warn(
                 codes.UNLABELLED_IMAGES.notice(what, "To train on one as background, submit it without regions.")
             )
-        dataset = boxes.finish(are_normalised=True).counting("ignored", Count(len(unlabelled)))
-        yield _with_original_names(dataset, reading)
+        yield boxes.finish(are_normalised=True).counting("ignored", Count(len(unlabelled)))
 
 
-def _image_of(task: dict[str, Any]) -> str:
-    """Return the path in a task's URL."""
+def _tasks_of(records: list[Task]) -> list[Task]:
+    """Bring JSON-MIN into the full form. It has a record for each annotation, and in that a list for each control."""
+    tasks: dict[object, Task] = {}
+    for number, record in enumerate(records):
+        if {"data", "annotations", "completions"} & record.keys():
+            tasks[number] = record
+            continue
+        values = [value for values in record.values() for value in _dicts(values) if _SHAPE_KEYS & value.keys()]
+        task: Task = {"id": record.get("id"), "data": record, "annotations": []}
+        task = tasks.setdefault((str(record.get("id", number)), *_images_of(task).values()), task)
+        if values or record.get("annotation_id"):
+            task["annotations"].append(record | {"result": [value | {"id": "", "value": value} for value in values]})
+    return list(tasks.values())
+
+
+def _images_of(task: Task) -> dict[str, str]:
+    """Return the path of each image of a task, by its name there. The items of a list get their index added."""
     data = task["data"] if isinstance(task.get("data"), dict) else task
-    paths = []
-    for url in (value for value in (data.get("image"), *data.values()) if isinstance(value, str)):
-        if local := re.match(r"(?:\w+://[^/]*)?/data/local-files/\?d=(.*)", url):
-            paths.append(unquote(local[1]))
-        elif upload := re.match(r"(?:\w+://[^/]*)?/data/upload/(?:.*/)?(.*)", url):
-            paths.append(unquote(upload[1]))
-        elif remote := re.match(r"\w+://[^/]*/([^?]*)", url):
-            paths.append(unquote(remote[1]))
-        else:
-            paths.append(url)
-        if suffix_of(paths[-1]) in ALL_IMAGE_SUFFIXES:
-            return paths[-1]
-    return paths[0] if paths else ""
+    urls = {name: value for name, value in data.items() if isinstance(value, str)}
+    for name, values in data.items():
+        if isinstance(values, list):
+            urls |= {f"{name} {index}": url for index, url in enumerate(values) if isinstance(url, str)}
+    paths = {name: _path_of(url) for name, url in urls.items()}
+    images = {name: path for name, path in paths.items() if suffix_of(path) in ALL_IMAGE_SUFFIXES}
+    if any("/" in urls[name] for name in images):  # a bare name beside a URL is a caption
+        images = {name: path for name, path in images.items() if "/" in urls[name]}
+    return images or {"image": paths.get("image") or next(iter(paths.values()), "")}
 
 
-def _regions_of(task: dict[str, Any], boxes: PixelBoxes) -> list[Region] | None:
+def _path_of(url: str) -> str:
+    for pattern in _URLS:
+        if match := re.match(pattern, url):
+            return unquote(match[1])
+    return url
+
+
+def _regions_of(task: Task, boxes: PixelBoxes) -> list[Region] | None:
     """Return the regions of the one annotation that counts, or None if nobody has labelled the task."""
     annotations = task.get("annotations", task.get("completions"))
-    if annotations is None and "data" not in task:  # JSON-MIN, which has the regions under the name of their control
-        lists = [value for value in task.values() if isinstance(value, list)]
-        regions = [region for values in lists for region in _dicts(values) if _SHAPE_KEYS & region.keys()]
-        return regions if regions or task.get("annotation_id") else None
     submitted = []
     for annotation in _dicts(annotations):
         if annotation.get("was_cancelled") or annotation.get("skipped"):
@@ -108,38 +126,64 @@ def _regions_in(annotation: dict[str, Any]) -> list[Region]:
     regions: dict[object, Region] = {}
     for number, result in enumerate(_dicts(annotation.get("result"))):
         value = result.get("value")
-        if isinstance(value, dict) and not _SHAPE_KEYS.isdisjoint(value):
-            value["original_width"], value["original_height"] = (
-                result.get("original_width"),
-                result.get("original_height"),
-            )
-            # Imported results may all have one id, so the place tells them apart too.
-            key = (
-                (str(result["id"]), str(value.get("x")), str(value.get("y")), str(value.get("points")))
-                if "id" in result
-                else number
-            )
-            regions[key] = regions[key] | value if key in regions else value
+        if not isinstance(value, dict) or _SHAPE_KEYS.isdisjoint(value):
+            continue
+        region = value | {
+            key: result.get(key) for key in ("original_width", "original_height", "to_name", "item_index")
+        }
+        # Imported results may all have one id, and JSON-MIN has none. So the place tells them apart too.
+        place = [region.get(key) for key in ("to_name", "item_index", "x", "y", "width", "height", "points")]
+        key = repr([result["id"], *place]) if "id" in result else number
+        earlier = regions.get(key, {})
+        if any(name in earlier and name in region for name in _LABEL_KEYS):
+            key, earlier = number, {}  # two objects in one place
+        regions[key] = earlier | region
     return list(regions.values())
+
+
+def _add_task(task: Task, regions: list[Region], path: str, boxes: PixelBoxes) -> None:
+    images, title = _images_of(task), f"task {excerpt(task.get('id'))}"
+    if len(set(images.values())) == 1:
+        _add_regions(regions, next(iter(images.values())), title, path, boxes)
+        return
+    by_image = defaultdict(list)
+    for region in regions:
+        name, index = region["to_name"], region["item_index"]
+        candidates = [key for key in images if key == name or key.endswith(f" {index}")]
+        if len(candidates) != 1:
+            what = f"The {title} has several images, and does not show which of them a region is on."
+            boxes.refuse_file(
+                path, None, what, "Export it as JSON, with each <Image> named like its field of the data."
+            )
+            return
+        by_image[images[candidates[0]]].append(region)
+    for stated, own in by_image.items():  # an image without regions may only have been shown beside the others
+        _add_regions(own, stated, title, path, boxes)
 
 
 def _add_regions(regions: list[Region], stated: str, task: str, path: str, boxes: PixelBoxes) -> None:
     sizes = (usable_size(region.get("original_width"), region.get("original_height")) for region in regions)
     size = next(filter(None, sizes), None)
     image = boxes.add_image(path, stated, size)
+    boxed = [label for region in regions for key in _LABEL_KEYS for label in _texts(region.get(key))]
     for region in regions:
         labels = next((region[key] for key in _LABEL_KEYS if region.get(key)), None)
         corners = _corners(region, size)
-        if corners is None:
+        if "sequence" in region or any(label not in boxed for label in _texts(region.get("brushlabels"))):
+            what = f"An object of {task} is marked with a brush or in a video, which is not read."
+            boxes.refuse_box(image, path, None, what, "Draw a rectangle around it on an image.")
+        elif corners is None:
             boxes.leave_out("ignored")
         elif not is_box(corners):
             what = f"A region of {task} has a coordinate that is missing, or is not a number."
             boxes.refuse_box(image, path, None, what, "Draw it again.")
-        elif not isinstance(labels, list):
-            boxes.refuse_box(image, path, None, f"A region of {task} has no label.", "Give it one.")
         else:
-            for label in labels:
-                boxes.add_box(image, str(label), corners)
+            for label in _texts(labels) or [""]:
+                boxes.add_box(image, label, corners)
+
+
+def _texts(values: object) -> list[str]:
+    return list(map(str, values)) if isinstance(values, list) else []
 
 
 def _corners(region: Region, size: Pair | None) -> Sequence[float] | None:
@@ -162,14 +206,3 @@ def _corners(region: Region, size: Pair | None) -> Sequence[float] | None:
     turned = [(x + dx * cos - dy * sin, y + dx * sin + dy * cos) for dx in (0, w) for dy in (0, h)]
     left, top, right, bottom = around_points(turned) if is_rectangle else around_ellipse(x, y, w, h, degrees)
     return left / size[0], top / size[1], right / size[0], bottom / size[1]
-
-
-def _with_original_names(dataset: Dataset, reading: Reading) -> Dataset:
-    """Look for uploaded images under the names that they had before, unless they are here under their new ones."""
-    stated = dataset.images.stated_paths
-    originals = [match[1] if (match := _UPLOAD.fullmatch(path)) else path for path in stated]
-    if originals == stated or any((resolved := reading.resolver.resolve(dataset)).images.paths):
-        return dataset if originals == stated else resolved
-    uses = Counter(originals)  # two uploads of one name cannot be told apart
-    originals = [original if uses[original] == 1 else path for original, path in zip(originals, stated, strict=True)]
-    return replace(dataset, images=dataset.images._replace(stated_paths=originals))

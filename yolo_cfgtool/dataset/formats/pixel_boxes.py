@@ -1,21 +1,21 @@
 """Builds a data set from boxes that come in pixels, as those of most labelling tools do."""
 
-import unicodedata
+import os
 from array import array
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...core import codes, limits
-from ...core.errors import MissingDataError
+from ...core.boxes import from_top_left
+from ...core.errors import LabelError, MissingDataError
 from ...core.problems import Problem
 from ...core.types import Floats, Ints, Pair
-from ...core.wording import counted, option
-from ..model import TRAIN, BoxTable, Count, Dataset, ImageTable, Reason
-from ..reading import Reading
+from ..class_names import tidy
+from ..model import TRAIN, BoxTable, Count, Dataset, ImageTable, Reason, add_counts
 
 LARGEST = limits.PIXELS**2  # of a number that could be a coordinate
 
@@ -35,17 +35,28 @@ def usable_size(width: Any, height: Any) -> Pair | None:
     return size if 1 <= size[0] <= limits.PIXELS and 1 <= size[1] <= limits.PIXELS else None
 
 
+class _Piece(NamedTuple):
+    corners: Sequence[float]
+    is_rectangle: bool
+
+
 class PixelBoxes:
     """Collects images, boxes and problems. `per_image` says that each image has a label file of its own."""
 
-    def __init__(self, reading: Reading, *, per_image: bool) -> None:
-        self.reading, self._per_image = reading, per_image
+    def __init__(self, *, per_image: bool) -> None:
+        self._per_image = per_image
         self._label_paths: list[str] = []
         self._stated_paths: list[str] = []
-        self._sizes, self._splits = array("f"), array("b")
-        self._image_index, self._class_id, self._line, self._boxes = array("i"), array("i"), array("i"), array("d")
+        self._sizes = array("f")
+        self._splits = array("b")
+        self._image_index = array("i")
+        self._class_id = array("i")
+        self._line = array("i")
+        self._boxes = array("d")
         self._class_ids: dict[Any, int] = {}
+        self._pieces: dict[tuple[int, str, str], list[_Piece]] = defaultdict(list)
         self._problems: list[Problem] = []
+        self._warnings: list[Problem] = []
         self._bad_images: list[int] = []
         self._left_out: Counter[Reason] = Counter()
 
@@ -74,6 +85,18 @@ class PixelBoxes:
         self._line.frombytes((np.zeros(len(images)) if lines is None else lines).astype(np.intc).tobytes())
         self._boxes.frombytes(boxes.astype(float).tobytes())
 
+    def add_piece(self, image: int, name: str, group: str, corners: Sequence[float], is_rectangle: bool) -> None:
+        """Add a shape of a group. A group's shapes of one class are one object, unless several are rectangles."""
+        self._pieces[image, name, group].append(_Piece(corners, is_rectangle))
+
+    def warn(self, warning: Problem) -> None:
+        """Add a warning."""
+        self._warnings.append(warning)
+
+    def skip_file(self, path: str, what: str) -> None:
+        """Note a file that holds no labels of this format at all."""
+        self.warn(codes.NOT_LABELS.at(path, None, what))
+
     def leave_out(self, reason: Reason, boxes: int = 1) -> None:
         """Count shapes that are not to be trained on."""
         self._left_out[reason] += boxes
@@ -92,6 +115,15 @@ class PixelBoxes:
             image = self.add_image(path)
         if image is not None:
             self._bad_images.append(image)
+
+    def refuse_unreadable(self, path: str, error: LabelError) -> None:
+        """Report the label of one image that cannot be parsed. If it only stands for data that is missing, stop."""
+        if isinstance(error, MissingDataError) and os.path.exists(path):
+            raise error
+        is_dead_link = not os.path.exists(path) and os.path.islink(path)
+        self.refuse_file(
+            path, error.line, "This is a link to a file that does not exist." if is_dead_link else error.message
+        )
 
     def label_path(self, image: int) -> str:
         """Return the file that labels an image."""
@@ -115,70 +147,49 @@ class PixelBoxes:
         `names` gives the name of each of `used_classes`, where those were only keys. `are_normalised` says that the
         boxes were not in pixels after all.
         """
-        used = [_tidy(name) for name in (self.used_classes if names is None else names)]
-        declared = [_tidy(name) for name in declared]
+        self._join_pieces()
+        used = [tidy(name) for name in (self.used_classes if names is None else names)]
+        declared = [tidy(name) for name in declared]
         dataset = replace(self._dataset(are_normalised), names=tuple(used), declares_names=bool(declared))
         return dataset.with_names(tuple(dict.fromkeys([*declared, *sorted(used, key=_sort_key)])))
 
-    def finish_numbered(self) -> Dataset:
+    def finish_numbered(self, *, are_normalised: bool = False) -> Dataset:
         """Return the data set, for a format whose classes are ids."""
-        dataset = self._dataset(False)
-        ids = np.array(self.used_classes, np.int32)
+        dataset = self._dataset(are_normalised)
+        ids = np.array([int(class_id) for class_id in self.used_classes], np.int32)
         return replace(dataset, boxes=dataset.boxes._replace(class_id=ids[dataset.boxes.class_id]))
+
+    def _join_pieces(self) -> None:
+        for (image, name, _), pieces in self._pieces.items():
+            rectangles = [piece.corners for piece in pieces if piece.is_rectangle]
+            if len(rectangles) > 1:
+                self.leave_out("repeated", len(pieces) - len(rectangles))
+            else:
+                corners = np.array([piece.corners for piece in pieces])
+                rectangles = [(*corners[:, :2].min(axis=0), *corners[:, 2:].max(axis=0))]
+            for rectangle in rectangles:
+                self.add_box(image, name, rectangle)
 
     def _dataset(self, are_normalised: bool) -> Dataset:
         count = len(self._label_paths)
         images = ImageTable.of([""] * count, self._label_paths)._replace(
             stated_paths=self._stated_paths,
             has_own_label=np.full(count, self._per_image),
+            in_pixels=np.full(count, not are_normalised),
             sizes=np.array(self._sizes, np.float32).reshape(-1, 2),
             splits=np.array(self._splits, np.int8),
         )
-        xywh = np.array(self._boxes).reshape(-1, 4)
-        xywh[:, :2] += xywh[:, 2:] / 2
+        xywh = from_top_left(np.frombuffer(self._boxes).reshape(-1, 4))
         boxes = BoxTable(np.array(self._image_index), np.array(self._class_id), xywh, np.array(self._line))
-        left_out = {reason: Count(0, number) for reason, number in self._left_out.items()}
-        dataset = Dataset(images, boxes, left_out=left_out).refusing(self._bad_images, self._problems)
         if not are_normalised:
-            dataset = _with_sizes(dataset, self.reading)
-            sizes = dataset.images.sizes[dataset.boxes.image_index]
-            dataset.boxes.xywh[:, :2] /= sizes
-            dataset.boxes.xywh[:, 2:] /= sizes
-        return dataset
-
-
-def _tidy(name: str) -> str:
-    """Remove the blanks around a name, and write its accents in one way, as macOS has its own."""
-    return unicodedata.normalize("NFC", name.strip())
+            sizes = np.nan_to_num(images.sizes, nan=1)[boxes.image_index]
+            xywh[:, :2] /= sizes
+            xywh[:, 2:] /= sizes
+        left_out = add_counts([{reason: Count(0, number) for reason, number in self._left_out.items()}])
+        dataset = Dataset(images, boxes, left_out=left_out, warnings=tuple(self._warnings))
+        return dataset.refusing(self._bad_images, self._problems)
 
 
 def _sort_key(name: str) -> tuple[int, str]:
     """Sort names that are numbers by their value, so that 10 comes after 9."""
     return len(name) if name.isdecimal() else limits.MB, name
-
-
-def _with_sizes(dataset: Dataset, reading: Reading) -> Dataset:
-    """Take the sizes that the labels lack from the images. Boxes are left out where that fails too."""
-    has_boxes = np.bincount(dataset.boxes.image_index, minlength=len(dataset)) > 0
-    rows = np.flatnonzero(has_boxes & np.isnan(dataset.images.sizes[:, 0]))
-    if not len(rows):
-        return dataset
-    from ..headers import TURNED, stored_sizes
-
-    dataset = reading.resolver.resolve(dataset)
-    images = dataset.images
-    stored = stored_sizes([images.paths[row] for row in rows.tolist()])
-    images.sizes[rows] = np.where(np.isin(stored[:, 2:], TURNED), stored[:, 1::-1], stored[:, :2])
-    unknown = rows[np.isnan(stored[:, 0])]
-    if reading.options.image_size:
-        images.sizes[unknown] = reading.options.image_size
-    elif len(unknown):
-        label = images.label_paths[unknown[0]]
-        first = images.stated_paths[unknown[0]] or label
-        what = f"The boxes are in pixels, and there is no size for {counted(len(unknown), 'image')} (first: {first})."
-        hint = reading.resolver.advice(images, int(unknown[0]))
-        if 2 * len(unknown) > has_boxes.sum():
-            hint += f" To fit anchors without the images, pass {option('image_size', 'WxH')}."
-            raise MissingDataError(f"{what} {hint}", label)
-        reading.warn(codes.MISSING_IMAGES.notice(f"{what} Their boxes are left out.", hint))
-    return dataset.without_boxes(np.isnan(images.sizes[dataset.boxes.image_index, 0]), "no-image")

@@ -25,6 +25,14 @@ def around_rectangle(x: float, y: float, width: float, height: float, degrees: f
     return x - reach_x, y - reach_y, x + reach_x, y + reach_y
 
 
+def around_turned(corners: Sequence[float], degrees: float) -> Sequence[float]:
+    """Return the box around a box that is turned about its centre. An angle that is no number turns nothing."""
+    if not degrees or math.isnan(degrees):
+        return corners
+    left, top, right, bottom = corners
+    return around_rectangle((left + right) / 2, (top + bottom) / 2, right - left, bottom - top, degrees)
+
+
 def around_ellipse(x: float, y: float, radius_x: float, radius_y: float, degrees: float = 0) -> Sequence[float]:
     """Return the box around an ellipse that is turned about its centre."""
     cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))

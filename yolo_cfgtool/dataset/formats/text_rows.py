@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ...core import limits
-from ...core.errors import LabelError, MissingDataError
+from ...core.errors import LabelError
 from ...core.progress import track
 from ...core.types import Floats
 from ...core.wording import excerpt
@@ -68,17 +68,15 @@ class TextRows:
         self._boxes.add_boxes(np.array(images)[is_sound], kept_names, numbers[is_sound], np.array(lines)[is_sound])
 
 
-def lines_per_image(files: Sequence[str], boxes: PixelBoxes, in_folder: bool) -> Iterator[tuple[int, int, str]]:
+def lines_per_image(files: Sequence[str], boxes: PixelBoxes) -> Iterator[tuple[int, int, str]]:
     """Add an image for each text file, and yield the image, number and text of each line that is not blank."""
     for path in track(files, "Reading labels"):
-        if in_folder and is_companion(path):
+        if is_companion(path) and len(files) > 1:
             continue
         try:
             lines = split_lines(read_text(path, limits.LABEL_BYTES))
-        except MissingDataError:
-            raise
         except LabelError as error:
-            boxes.refuse_file(path, None, error.message)
+            boxes.refuse_unreadable(path, error)
             continue
         image = boxes.add_image(path)
         for number, line in enumerate(lines, 1):

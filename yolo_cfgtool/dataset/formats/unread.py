@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ...core.errors import LabelError
+from ...core.options import LabelOptions
 from ..model import Dataset
 from ..paths import suffix_of
-from ..reading import Reading
 from . import read_start
 
 TITLE = "unread"
@@ -64,7 +64,7 @@ def detect(path: str, opening: str) -> bool:
     return refusal(path, opening) is not None
 
 
-def read(files: Sequence[str], reading: Reading, in_folder: bool) -> Iterator[Dataset]:
+def read(files: Sequence[str], options: LabelOptions) -> Iterator[Dataset]:
     raise LabelError(refusal(files[0], read_start(files[0])) or "This format is not read.", files[0])
 
 

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from ...core.options import LabelOptions
 from ...core.wording import excerpt
 from ..model import Dataset
-from ..reading import Reading
 from .pixel_boxes import PixelBoxes
 from .text_rows import TextRows, lines_per_image
 
@@ -23,10 +23,10 @@ def detect(path: str, opening: str) -> bool:
     )
 
 
-def read(files: Sequence[str], reading: Reading, in_folder: bool) -> Iterator[Dataset]:
-    boxes = PixelBoxes(reading, per_image=True)
+def read(files: Sequence[str], options: LabelOptions) -> Iterator[Dataset]:
+    boxes = PixelBoxes(per_image=True)
     rows = TextRows(boxes, are_corners=False)
-    for image, number, line in lines_per_image(files, boxes, in_folder):
+    for image, number, line in lines_per_image(files, boxes):
         fields = line.replace(", ", ",").removesuffix(",").split(",")
         if len(fields) != 8:
             hint = "Write x,y,width,height,score,category,truncation,occlusion."

@@ -7,55 +7,73 @@ from collections.abc import Iterator, Sequence
 from lxml import etree
 
 from ...core.errors import LabelError
+from ...core.options import LabelOptions
 from ...core.progress import track
 from ...core.wording import excerpt
 from ..model import Dataset
-from ..reading import Reading
 from .pixel_boxes import PixelBoxes, pixels, usable_size
+from .shapes import around_rectangle, around_turned
 from .xml import line_of, new_parser, parse_xml, read_xml
 
 TITLE = "Pascal VOC"
 PER_IMAGE = True
 
 _CORNERS = ("xmin", "ymin", "xmax", "ymax")
+_ROTATED = ("cx", "cy", "w", "h", "angle")  # of roLabelImg
 
 
 def detect(path: str, opening: str) -> bool:
     return bool(re.search(r"<(\w+:)?annotation[\s>]", opening, re.IGNORECASE))
 
 
-def read(files: Sequence[str], reading: Reading, in_folder: bool) -> Iterator[Dataset]:
-    parser, boxes = new_parser(), PixelBoxes(reading, per_image=True)
+def read(files: Sequence[str], options: LabelOptions) -> Iterator[Dataset]:
+    parser, boxes = new_parser(), PixelBoxes(per_image=True)
     for path in track(files, "Reading labels"):
-        data = read_xml(path)
         try:
-            root = parse_xml(data, path, parser)
+            root = parse_xml(read_xml(path), path, parser)
         except LabelError as error:
-            boxes.refuse_file(path, error.line, error.message)
+            boxes.refuse_unreadable(path, error)
             continue
         if root.tag.rpartition("}")[2].lower() == "annotation":
-            _read_annotation(root, path, boxes)
-        elif in_folder:
-            reading.other_files.append(path)
+            _read_annotation(root, path, boxes, options.skip_difficult)
         else:
-            boxes.refuse_file(path, None, "The XML has no <annotation> at its root.", "Export it as Pascal VOC.")
+            boxes.skip_file(path, "The XML has no <annotation> at its root. Export it as Pascal VOC.")
     yield boxes.finish()
 
 
-def _read_annotation(root: etree._Element, path: str, boxes: PixelBoxes) -> None:
+def _read_annotation(root: etree._Element, path: str, boxes: PixelBoxes, skips_difficult: bool) -> None:
     size = usable_size(_number(root.find("{*}size/{*}width")), _number(root.find("{*}size/{*}height")))
     image = boxes.add_image(path, (root.findtext("{*}filename") or "").strip(), size)
-    for thing in root.findall("{*}object"):  # not their <part>s
-        elements = [thing.find(f"{{*}}bndbox/{{*}}{corner}") for corner in _CORNERS]
-        corners = [_number(element) for element in elements]
+    things = root.findall("{*}object")  # not their <part>s
+    if not things and (stray := next(root.iter("{*}bndbox", "{*}robndbox", "{*}xmin", "{*}Object"), None)) is not None:
+        what = "A box stands outside any <object> of the <annotation>."
+        boxes.refuse_box(image, path, line_of(stray), what, "Export the label as Pascal VOC.")
+    for thing in things:
+        is_rotated = thing.find("{*}robndbox") is not None
+        parent, tags = ("robndbox", _ROTATED) if is_rotated else ("bndbox", _CORNERS)
+        elements = [thing.find(f"{{*}}{parent}/{{*}}{tag}") for tag in tags]
+        values = [_number(element) for element in elements]
         name = (thing.findtext("{*}name") or "").strip()
-        if math.isnan(sum(corners)):
-            index = [math.isnan(corner) for corner in corners].index(True)
-            _refuse_corner(boxes, image, path, thing, elements[index], _CORNERS[index])
-        elif boxes.reading.options.skip_difficult and _is_difficult(thing):
+        if math.isnan(sum(values)):
+            index = [math.isnan(value) for value in values].index(True)
+            _refuse_corner(boxes, image, path, thing, elements[index], tags[index])
+        elif skips_difficult and _is_difficult(thing):
             boxes.leave_out("difficult")
+        elif len(thing.findall("{*}bndbox")) > 1:
+            boxes.refuse_box(image, path, line_of(thing), "An object has several boxes.", "Give each its own <object>.")
+        elif is_rotated:
+            x, y, width, height, radians = values
+            boxes.add_box(image, name, around_rectangle(x, y, width, height, math.degrees(radians)), line_of(thing))
         else:
-            boxes.add_box(image, name, corners, line_of(thing))
+            boxes.add_box(image, name, around_turned(values, _rotation(thing)), line_of(thing))
+
+
+def _rotation(thing: etree._Element) -> float:
+    """Return the degrees by which CVAT has turned a box. It writes them as an attribute."""
+    for attribute in thing.iterfind("{*}attributes/{*}attribute"):
+        if attribute.findtext("{*}name") == "rotation":
+            return _number(attribute.find("{*}value"))
+    return 0
 
 
 def _is_difficult(thing: etree._Element) -> bool:

@@ -29,7 +29,7 @@ def read_xml(path: str, limit: int = limits.LABEL_BYTES) -> bytes:
             text = data.decode("gb18030" if encoding == "gb2312" else encoding)  # which is what "GB2312" means in use
         except (LookupError, ValueError):
             pass
-    return text.lstrip().encode("utf-8", "backslashreplace")
+    return re.sub("[\udc80-\udcff]", "\ufffd", text.lstrip()).encode()
 
 
 def new_parser() -> etree.XMLParser:

@@ -10,11 +10,11 @@ import numpy as np
 from ...core import codes, limits
 from ...core.errors import LabelError
 from ...core.files import OPEN_FLAGS, read_bytes
+from ...core.options import LabelOptions
 from ...core.problems import Problem
 from ...core.progress import track
 from ...core.wording import option
 from ..model import BoxTable, Count, Dataset, ImageTable
-from ..reading import Reading
 from . import detect_format, format_named
 from .txt_kinds import is_label
 from .yolo_bulk import parse_bulk
@@ -35,14 +35,15 @@ def detect(path: str, opening: str) -> bool:
     )
 
 
-def read(files: Sequence[str], reading: Reading, in_folder: bool) -> Iterator[Dataset]:
+def read(files: Sequence[str], options: LabelOptions) -> Iterator[Dataset]:
     for start in track(range(0, len(files), BATCH_FILES), "Reading labels"):
         for paths, contents, problems in read_files(files[start : start + BATCH_FILES]):
             labels = {path: data or b"" for path, data in zip(paths, contents, strict=True)}
-            for path in [path for path, data in labels.items() if in_folder and not is_label(data, path)]:
-                reading.other_files.append(path)
+            others = [path for path, data in labels.items() if not is_label(data, path)]
+            for path in others:
                 del labels[path]
-            yield parse_files(ImageTable.of([""] * len(labels), list(labels)), list(labels.values()), problems)
+            part = parse_files(ImageTable.of([""] * len(labels), list(labels)), list(labels.values()), problems)
+            yield part.warning(*(codes.NOT_LABELS.at(path, None, "This holds no rows of boxes.") for path in others))
 
 
 class Files(NamedTuple):
@@ -87,7 +88,11 @@ def read_label(path: str, problems: list[Problem]) -> bytes | None:
             data = file.read(_USUAL_FILE)
         return data if len(data) < _USUAL_FILE else read_bytes(path, limits.LABEL_BYTES, LabelError)
     except (FileNotFoundError, NotADirectoryError, ValueError):
-        return None
+        if not os.path.islink(path):
+            return None
+        what = "This is a link to a file that does not exist."
+        problems.append(codes.BAD_ROW.at(path, None, what, "Restore that file, or remove the link and its image."))
+        return b""
     except OSError as error:
         what = f"The file cannot be read ({error.strerror})."
         problems.append(codes.BAD_ROW.at(path, None, what, "Check its permissions."))

@@ -2,13 +2,14 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain
 
 from ...core import codes, limits
 from ...core.errors import LabelError, MissingDataError
 from ...core.files import read_bytes
-from ..formats import OPENING_BYTES, detect_format, format_named, formats_for, read_start
+from ..formats import OPENING_BYTES, detect_format, formats_for, read_start
 from ..formats.txt_kinds import holds_rows, lists_files
 from ..model import Dataset, ImageTable
 from ..paths import labels_twin, suffix_of
@@ -17,6 +18,7 @@ from ..text import BOMS, decode_text, list_bom
 from .descriptions import description_in, read_description
 from .image_list import read_list
 from .locate import near_miss
+from .parsing import parse
 from .voc_ids import annotations_of, read_id_list
 
 
@@ -27,17 +29,17 @@ class Source:
         if not os.path.exists(path) and not labels_twin(path):
             hint = near_miss(path) or "Check the path."
             raise MissingDataError(f"This does not exist (looked for {os.path.abspath(path)}). {hint}", path)
-        self.path, self._reading = path, reading
-        if os.path.isdir(path) and (described := description_in(path)):
-            reading.warn(
-                codes.FOLDER_SOURCE.notice(f"{path} holds {os.path.relpath(described, path)}, so that is read.")
-            )
+        self.path = path
+        self._reading = reading
+        if os.path.isdir(path) and (described := description_in(path, reading.folders)):
+            what = f"{path} holds {os.path.relpath(described, path)}, so that is read."
+            reading.warn(codes.FOLDER_SOURCE.notice(what))
             path = described
         self.description = read_description(path, reading)
         self.names = self.description.names if self.description else None
 
     def read(self, split: str) -> Iterator[Dataset]:
-        """Read one split, in parts. Without a description, everything is read as "train".
+        """Find and parse one split, in parts. Without a description, everything is read as "train".
 
         Raises:
             MissingDataError: The split is named, but is not here. The train split must be named.
@@ -47,15 +49,17 @@ class Source:
             if os.path.isdir(path) or not os.path.exists(path):
                 from .folder import read_folder
 
-                yield read_folder(path, self._reading, has_splits=not self.description)
+                parts: Iterable[Dataset] = read_folder(path, self._reading, has_splits=not self.description)
             else:
-                yield from _read_file(path, self._reading)
+                parts = _read_file(path, self._reading)
+            for part in parts:
+                yield replace(part, found=part.accounted_for)
 
 
 def _read_file(path: str, reading: Reading) -> Iterator[Dataset]:
     if suffix_of(path) != ".txt" and (formats := formats_for(suffix_of(path))):
         name = detect_format(path, read_start(path)) or formats[0]
-        return format_named(name).read([path], reading, False)
+        return parse(name, [path], reading)
     # Anything else is text that may list images or ids, or may hold labels.
     data = read_bytes(path, limits.LIST_BYTES, LabelError)
     text = decode_text(data, path)
@@ -67,7 +71,7 @@ def _read_file(path: str, reading: Reading) -> Iterator[Dataset]:
     opening = text[:OPENING_BYTES]
     is_plain_list = lists_files(text) and "," not in opening  # which spares a hook the import of every text format
     if not is_plain_list and ((found := detect_format(path, opening)) or holds_rows(text)):
-        return format_named(found or "yolo").read([path], reading, False)
+        return parse(found or "yolo", [path], reading)
     bom = list_bom(path, data.decode("utf-8", "surrogateescape")) if data.startswith(BOMS) else None
     marked = [Dataset(ImageTable.of([], []), diagnostics=(bom,))] if bom else []
     return chain(marked, read_list(text, path, reading))

@@ -3,27 +3,24 @@
 import os
 import posixpath
 import re
+from contextlib import suppress
 from functools import cached_property
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 from ...core import limits
 from ...core.errors import LabelError, MissingDataError
+from ...core.files import read_opening
+from ...core.options import LabelOptions
 from ...core.wording import option
-from ..paths import labels_twin, suffix_of
+from ..class_names import ClassNames, names_in_text, names_in_yaml
+from ..folders import Folders
+from ..paths import SPLIT_WORDS, labels_twin, split_named, suffix_of
 from ..reading import Reading
 from ..text import read_text, split_lines
 from .locate import Locator
 from .voc_ids import annotations_of
 
 _ENTRY = re.compile(r"(\w+)\s*[=:]\s*(\S.*)")
-_DARKNET_KEYS = {"train": "train", "val": "valid", "test": "test"}
-
-
-class ClassNames(NamedTuple):
-    """Class names in the order of their ids, and the file that gives them."""
-
-    names: tuple[str, ...]
-    path: str
 
 
 class Description(Protocol):
@@ -36,16 +33,38 @@ class Description(Protocol):
         """Return the lists and folders of a split. There are none if it is not named; train must be."""
 
 
-def description_in(folder: str) -> str | None:
+def descriptions_in(folder: str, folders: Folders) -> list[str]:
+    """Return a folder's .data files and data yamls."""
+    names = [name for name in folders.listing(folder).files if name.lower().endswith((".data", ".yaml", ".yml"))]
+    return [path for name in names if _names_a_train_split(path := os.path.join(folder, name))]
+
+
+def _names_a_train_split(path: str) -> bool:
+    opening = read_opening(path, 2**16, LabelError) if os.path.isfile(path) else b""
+    return bool(re.search(rb"""(?im)(^|[{,\xbf])\s*["']?train(ing|val)?["']?\s*[=:]""", opening.replace(b"\0", b"")))
+
+
+def description_in(folder: str, folders: Folders) -> str | None:
     """Return the file that says which of a folder's labels are for training, if it has one."""
-    _, _, names = next(os.walk(folder), ("", [], []))
-    data_files = [name for name in names if suffix_of(name) == ".data" and not name.startswith(".")]
-    candidates = [
-        "data.yaml",
-        *(data_files if len(data_files) == 1 else ()),
-        os.path.join("ImageSets", "Main", "train.txt"),
-    ]
-    return next(filter(os.path.isfile, (os.path.join(folder, name) for name in candidates)), None)
+    data_files = [name for name in folders.listing(folder).files if suffix_of(name) == ".data"]
+    usual = ["data.yaml", *(data_files if len(data_files) == 1 else ())]
+    if any(name.lower().endswith(".xml") for name in folders.listing(os.path.join(folder, "Annotations")).files):
+        usual.append(os.path.join("ImageSets", "Main", "train.txt"))
+    for path in (os.path.join(folder, name) for name in usual):
+        if os.path.isfile(path):
+            return path
+    others = usable_descriptions(folder, folders)
+    return others[0] if len(others) == 1 else None
+
+
+def usable_descriptions(folder: str, folders: Folders) -> list[str]:
+    """Return those of a folder's .data files and data yamls whose train split is here."""
+    usable = []
+    for path in descriptions_in(folder, folders):
+        with suppress(LabelError):
+            if (description := read_description(path, Reading(LabelOptions()))) and description.locate("train"):
+                usable.append(path)
+    return usable
 
 
 def read_description(path: str, reading: Reading) -> Description | None:
@@ -61,11 +80,7 @@ def read_description(path: str, reading: Reading) -> Description | None:
 
 def read_names(path: str) -> ClassNames | None:
     """Read a file with one class name per line. Bytes that are not UTF-8 are kept, since only `prepare` minds them."""
-    try:
-        lines = split_lines(read_text(path, limits.LABEL_BYTES))
-    except LabelError:
-        return None
-    names = tuple(line.strip() for line in lines if line.strip())
+    names = names_in_text(read_text(path, limits.LABEL_BYTES))
     return ClassNames(names, path) if names else None
 
 
@@ -76,8 +91,12 @@ class VocLists(NamedTuple):
     names: None = None
 
     def locate(self, split: str) -> list[str]:
-        path = self.path.removesuffix("train.txt") + f"{split}.txt"
-        return [path] if os.path.isfile(path) else []
+        if split == "train":
+            return [self.path]
+        folder, own = os.path.split(self.path)
+        prefix = own.removesuffix("train.txt")
+        names = [name for name in sorted(os.listdir(folder or os.curdir)) if name.startswith(prefix)]
+        return [os.path.join(folder, name) for name in names if split_named(name[len(prefix) : -4]) == split]
 
 
 class DataFile:
@@ -100,7 +119,8 @@ class DataFile:
         return read_names(path) if path else None
 
     def locate(self, split: str) -> list[str]:
-        if entry := self._entries.get(_DARKNET_KEYS[split]):
+        keys = [key for key in self._entries if key != "eval"]  # which names darknet's way of scoring
+        if entry := self._entries.get(_key_of(split, keys, "valid")):
             return [self._locator.require(split, *entry, os.path.isfile)]
         if split == "train":
             raise MissingDataError("This names no train split. Add a line like `train = train.txt`.", self._path)
@@ -116,14 +136,15 @@ class DataYaml:
         self._path, self._locator = path, Locator(path, reading.warn)
         self._root, data = safe_yaml.load(read_text(path, limits.CONFIG_BYTES), path, LabelError)
         self._data = data if isinstance(data, dict) else {}
-        names = yaml_names(self._root)
-        self.names = ClassNames(tuple(name.strip() for name in names), path) if names else None
+        names = names_in_yaml(self._root)
+        self.names = ClassNames(names, path) if names else None
 
     def locate(self, split: str) -> list[str]:
         from ...core import safe_yaml
 
-        nodes = safe_yaml.entry(self._root, split)
-        if nodes is None or not self._data.get(split):
+        name = _key_of(split, [key for key, value in self._data.items() if isinstance(key, str) and value], "val")
+        nodes = safe_yaml.entry(self._root, name)
+        if nodes is None or not self._data.get(name):
             if split != "train":
                 return []
             if "backbone" in self._data:
@@ -132,7 +153,7 @@ class DataYaml:
         key, value = nodes
         line = safe_yaml.line_of(key)
         # The nodes keep a folder named 2024 or 010 as it is spelled.
-        parts = [node.value for node in (value.value if isinstance(self._data[split], list) else [value])]
+        parts = [node.value for node in (value.value if isinstance(self._data[name], list) else [value])]
         base_nodes = safe_yaml.entry(self._root, "path")
         base = base_nodes[1].value if base_nodes and self._data.get("path") is not None else ""
         if not all(isinstance(text, str) for text in (base, *parts)) or not all(parts):
@@ -141,22 +162,15 @@ class DataYaml:
         return [self._locator.require(split, spellings_of(base, part), line, _is_there) for part in parts]
 
 
+def _key_of(split: str, keys: list[str], usual_for_val: str) -> str:
+    """Return the key that names a split. That is the trainer's own, or else any word for the split."""
+    usual = usual_for_val if split == "val" else split
+    return usual if usual in keys else next((key for key in keys if SPLIT_WORDS.get(key.lower()) == split), usual)
+
+
 def model_yaml_error(path: str) -> LabelError:
     """Make the error for a model yaml that was given as the data yaml."""
     return LabelError(f"This is a model yaml. Give {option('labels')} the data yaml, which has `train`.", path)
-
-
-def yaml_names(root: Any) -> list[str] | None:
-    """Return `names` as they are spelled, so that a class called `no` or `007` keeps its name. A dict counts from 0."""
-    from ...core import safe_yaml
-
-    items = nodes[1].value if (nodes := safe_yaml.entry(root, "names")) else None
-    if not isinstance(items, list) or not items:
-        return None
-    if isinstance(items[0], tuple):
-        by_id = {str(key.value): node for key, node in items}
-        items = [by_id.get(str(index)) for index in range(len(by_id))]
-    return [node.value for node in items] if all(node and isinstance(node.value, str) for node in items) else None
 
 
 def spellings_of(base: str, split: str) -> list[str]:

@@ -1,9 +1,8 @@
 """A folder of label files, at any depth."""
 
 import os
-import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import groupby, islice
@@ -16,52 +15,129 @@ from ...core.problems import Problem
 from ...core.wording import counted, option
 from ..formats import FORMATS, LABEL_SUFFIXES, detect_format, format_named, formats_for, read_start
 from ..formats.txt_kinds import is_companion
-from ..model import SPLITS, TRAIN, Count, Dataset, ImageTable
+from ..model import TRAIN, Count, Dataset, ImageTable
 from ..paths import (
     IMAGE_FOLDERS,
     IMAGE_SUFFIXES,
     label_places,
     labels_twin,
+    names_backgrounds,
     names_labels,
     names_masks,
     one_of_each_kind,
     parts_of,
-    split_named,
-    subject_of_file,
+    split_mentioned,
     suffix_of,
+    words_of,
 )
 from ..reading import Reading
+from ..splits import in_named_splits
+from .parsing import parse
 
 _SAMPLE = 5  # files of a folder that decide its format, so that one broken file does not
-_BACKGROUNDS = r"(?i)backgrounds?|negatives?|neg|bg|empty"
 
 
-def read_folder(folder: str, reading: Reading, has_splits: bool) -> Dataset:
-    """Read the labels below a folder, in one format. With `has_splits`, the names of subfolders give the splits."""
-    root = labels_twin(folder) or folder
-    groups, images, problems = _list_files(list(dict.fromkeys((folder, root))), reading)
-    reading.other_files.clear()
-    name, files = _choose_format(folder, groups, bool(images), reading)
-    label_format = format_named(name)
+class NoLabelsError(LabelError):
+    """A folder has files, and none of them is a label."""
+
+
+def read_folder(folder: str, reading: Reading, has_splits: bool, known: Container[str] = ()) -> list[Dataset]:
+    """Read the labels below a folder, with one part for each format.
+
+    Args:
+        folder: It may be a folder of images that has its labels beside it.
+        reading: The state of this run.
+        has_splits: The names of folders and files give the splits.
+        known: The absolute paths of label files to pass over.
+    """
+    roots = list(dict.fromkeys((folder, labels_twin(folder) or folder)))
+    groups, images, problems = _list_files(roots, reading)
+    if known:
+        groups = [rest for files in groups if (rest := [path for path in files if os.path.abspath(path) not in known])]
+    (name, files), *other_formats = _files_by_format(folder, groups, bool(images)).items()
     if name == "yolo":
         files = _without_shadowed(files)
         for _, same_folder in groupby(images, os.path.dirname):
             picked = one_of_each_kind(list(same_folder))
             reading.places += label_places((os.path.abspath(image), image) for image in picked)
 
+    def parsed(format_name: str, paths: list[str]) -> Dataset:
+        part = _parse(format_name, paths, reading)
+        part = reading.resolver.resolve(part) if images or other_formats else part
+        return in_named_splits(part, roots, reading) if has_splits else part
+
+    parts = [parsed(name, files).refusing([], problems)]
+    unread = []
+    for other, other_files in other_formats:
+        try:
+            parts = _joined(parts, name, parsed(other, other_files), other, reading)
+        except LabelError:
+            unread += [path for path in other_files if suffix_of(path) in (".txt", ".json", ".csv", ".xml")]
+    backgrounds = _unclaimed(parts, images, name, reading)
+    if unread and backgrounds.images.is_unlabelled.any():
+        what = f"This cannot be read, and may hold the labels of {backgrounds.images.paths[0]} and other images."
+        backgrounds = backgrounds.doubting(codes.TWO_FORMATS.at(unread[0], None, what, "Convert or remove it."))
+    backgrounds = in_named_splits(backgrounds, roots, reading) if has_splits else backgrounds
+    return [Dataset.concatenate([parts[0], backgrounds]), *parts[1:]]
+
+
+def _parse(name: str, files: list[str], reading: Reading) -> Dataset:
+    """Read a folder's files of one format. Some may be no labels at all."""
+    label_format = format_named(name)
     if label_format.PER_IMAGE:
-        parts = list(label_format.read(files, reading, True))
+        dataset, others = Dataset.concatenate(list(label_format.read(files, reading.options))), []
     else:
-        parts = [
-            part for file in files for part in _read_or_report(name, file, len(files) > 1 and name != "unread", reading)
-        ]
-    dataset = Dataset.concatenate(parts).refusing([], problems)
-    if others := [path for path in reading.other_files if not is_companion(path)]:
+        kinds = {_kind_of_name(path) for path in files if _format_of(path) == name}
+        detected = [path for path in files if _kind_of_name(path) in kinds] or files[:1]  # with the broken ones
+        others = [path for path in files if path not in detected]
+        wanted = _without_other_tasks(detected)
+        has_others = len(wanted) > 1 and name != "unread"
+        dataset = Dataset.concatenate([_read_or_report(name, path, has_others, reading) for path in wanted])
+    others += [warning.path for warning in dataset.warnings if warning.is_of(codes.NOT_LABELS)]
+    if others := [path for path in others if not is_companion(path)]:
         what = f"Skipped {counted(len(others), 'file')} without {label_format.TITLE} labels (first: {others[0]})."
         reading.warn(codes.NOT_LABELS.notice(what, "If one is a label, write it like the others."))
-    if images:
-        dataset = _with_unlabelled(reading.resolver.resolve(dataset), images, name, reading)
-    return _in_splits(dataset, folder, root) if has_splits else dataset
+    reading.label_files += filter(None, dataset.images.label_paths)
+    return replace(dataset, warnings=())
+
+
+def _joined(parts: list[Dataset], name: str, other: Dataset, other_name: str, reading: Reading) -> list[Dataset]:
+    """Add the labels of another format. Where it only repeats the first, as after a conversion, there is no doubt."""
+    title, other_title = format_named(name).TITLE, format_named(other_name).TITLE
+    first = parts[0]
+    if not any(first.images.paths):  # without the images, there is no telling which labels are the same
+        what = f"There are {title} and {other_title} files, and only the {title} files are read."
+        reading.warn(
+            codes.TWO_FORMATS.notice(what, f"To choose, give {option('labels')} a folder or file of one kind.")
+        )
+        return parts
+    rows = {os.path.abspath(path): row for row, path in enumerate(first.images.paths) if path}
+    claimed = {os.path.abspath(path) for part in parts[1:] for path in part.images.paths}
+    paths = [path and os.path.abspath(path) for path in other.images.paths]
+    row_in_first = np.array([rows.get(path, -1) for path in paths], int)
+    is_new = (row_in_first < 0) & np.array([bool(path) and path not in claimed for path in paths], bool)
+    is_new &= ~other.images.is_unlabelled
+    is_fuller = (row_in_first >= 0) & (other.box_counts > first.box_counts[row_in_first])
+    if TRAIN in other.images.splits:
+        splits, is_shared = first.images.splits.copy(), row_in_first >= 0
+        np.maximum.at(splits, row_in_first[is_shared], other.images.splits[is_shared])
+        first = first.in_splits(splits)
+    if len(doubted := np.flatnonzero(is_new | is_fuller)):
+        what = (
+            f"{other_title} files like this have boxes on {counted(len(doubted), 'image')} "
+            f"that the {title} files lack. Reading both would give each image its {title} label, or else the other."
+        )
+        hint = f"Give {option('labels')} a folder or file of one kind."
+        first = first.doubting(codes.TWO_FORMATS.at(other.images.label_paths[doubted[0]], None, what, hint))
+    if not is_new.any():
+        return [first, *parts[1:]]
+    added = other.select(is_new)
+    labels = set(added.images.label_paths)
+    return [
+        first,
+        *parts[1:],
+        replace(added, diagnostics=tuple(each for each in added.diagnostics if each.path in labels)),
+    ]
 
 
 def _list_files(roots: Sequence[str], reading: Reading) -> tuple[list[list[str]], list[str], list[Problem]]:
@@ -82,38 +158,34 @@ def _list_files(roots: Sequence[str], reading: Reading) -> tuple[list[list[str]]
     return list(groups.values()), images, problems
 
 
-def _choose_format(folder: str, groups: list[list[str]], has_images: bool, reading: Reading) -> tuple[str, list[str]]:
-    """Return the format to read, and its files."""
-    group_formats = [_format_of_group(files) for files in groups]
-    present = [name for name in FORMATS if name in group_formats]
+def _files_by_format(folder: str, groups: list[list[str]], has_images: bool) -> dict[str, list[str]]:
+    """Return the files of each format, the most usual first."""
+    group_formats = [_formats_of_group(files) for files in groups]
+    present = [name for name in FORMATS if any(name in names for names in group_formats)]
     if not present:
         # The labels may all be empty, or all malformed. Reading them as the usual format says which.
         suffixes = {suffix_of(path) for files in groups for path in files if not is_companion(path)}
         present = [name for name in FORMATS if any(formats_for(suffix)[0] == name for suffix in suffixes)][:1]
     if not present:
         if has_images or groups:
-            raise LabelError("This folder holds no label files. Give the folder with the labels.", folder)
+            raise NoLabelsError("This folder holds no label files. Give the folder with the labels.", folder)
         raise MissingDataError("This folder holds no labels and no images. Fetch the data or correct the path.", folder)
-    name, title = present[0], format_named(present[0]).TITLE
-    for other in [other for other in present[1:] if other != "unread"][:1]:
-        what = f"{folder} holds {title} and {format_named(other).TITLE} files, and only the {title} files are read."
-        reading.warn(
-            codes.TWO_FORMATS.notice(what, f"To choose, give {option('labels')} a folder or file of one kind.")
-        )
-
-    files = []
-    for group, group_format in zip(groups, group_formats, strict=True):
+    files: dict[str, list[str]] = {name: [] for name in present}
+    for group, names in zip(groups, group_formats, strict=True):
         candidates = formats_for(suffix_of(group[0]))
         # Where no file shows its format, they may be broken labels of the usual format, or the empty labels of any.
-        if group_format == name or (
-            group_format is None and name in candidates and (name == candidates[0] or _are_empty(group))
-        ):
-            files += group
-    if format_named(name).PER_IMAGE:
-        return name, files
-    detected = [path for path in files if _format_of(path) == name] or files[:1]
-    reading.other_files += [path for path in files if path not in detected]
-    return name, _without_other_tasks(detected)
+        if not names and present[0] in candidates:
+            is_taken = present[0] == candidates[0] or not format_named(present[0]).PER_IMAGE or _are_empty(group)
+            names = present[:1] if is_taken else []
+        for name in names:
+            files[name] += group
+    return files
+
+
+def _kind_of_name(path: str) -> str:
+    """Return what the exports of all splits have in common, as instances_train.json and instances_val.json do."""
+    words = words_of(os.path.basename(path))
+    return " ".join(word for word in words if not (split_mentioned(word) or word.isdecimal()))
 
 
 def _are_empty(files: list[str]) -> bool:
@@ -123,15 +195,19 @@ def _are_empty(files: list[str]) -> bool:
 def _format_of(path: str) -> str | None:
     try:
         return detect_format(path, read_start(path))
-    except MissingDataError:
-        raise
-    except LabelError:  # its reader reports that
-        return None
+    except LabelError as error:
+        if isinstance(error, MissingDataError):
+            raise
+        return None  # its reader reports that
 
 
-def _format_of_group(files: list[str]) -> str | None:
+def _formats_of_group(files: list[str]) -> list[str]:
+    """Return the format of most of some files. Of a few files, each may be an export in a format of its own."""
     votes = Counter(islice(filter(None, map(_format_of, files)), _SAMPLE))
-    return max((name for name in FORMATS if name in votes), key=votes.__getitem__, default=None)
+    most = max((name for name in FORMATS if name in votes), key=votes.__getitem__, default=None)
+    if most is None:
+        return []
+    return [most] if format_named(most).PER_IMAGE else [name for name in votes if not format_named(name).PER_IMAGE]
 
 
 def _without_other_tasks(files: list[str]) -> list[str]:
@@ -141,14 +217,14 @@ def _without_other_tasks(files: list[str]) -> list[str]:
     return [path for path in files if not (instances and os.path.basename(path).startswith(tasks))]
 
 
-def _read_or_report(name: str, path: str, has_others: bool, reading: Reading) -> Iterator[Dataset]:
+def _read_or_report(name: str, path: str, has_others: bool, reading: Reading) -> Dataset:
     """Read a file of many images. One that is malformed must not hide the problems of the others."""
     try:
-        yield from format_named(name).read([path], reading, True)
+        return Dataset.concatenate(list(parse(name, [path], reading)))
     except LabelError as error:
         if not has_others or isinstance(error, MissingDataError):
             raise
-        yield Dataset(ImageTable.of([], []), diagnostics=(codes.BAD_ROW.at(path, error.line, error.message),))
+        return Dataset(ImageTable.of([], []), diagnostics=(codes.BAD_ROW.at(path, error.line, error.message),))
 
 
 def _without_shadowed(files: Sequence[str]) -> list[str]:
@@ -163,10 +239,11 @@ def _without_shadowed(files: Sequence[str]) -> list[str]:
     return list(chosen.values())
 
 
-def _with_unlabelled(dataset: Dataset, images: Sequence[str], name: str, reading: Reading) -> Dataset:
-    """Add the images that no label claims as backgrounds, or count them as ignored if they may just be unlabelled."""
+def _unclaimed(parts: Sequence[Dataset], images: Sequence[str], name: str, reading: Reading) -> Dataset:
+    """Return the images that no label claims as backgrounds. Those that may just be unlabelled are only counted."""
     absolute = cache(os.path.abspath)
-    claimed = {(absolute(folder), file) for folder, file in map(os.path.split, filter(None, dataset.images.paths))}
+    paths = (path for part in parts for path in part.images.paths if path)
+    claimed = {(absolute(folder), file) for folder, file in map(os.path.split, paths)}
     labelled_folders = {folder for folder, _ in claimed}
     by_folder = defaultdict(list)
     for image in images:
@@ -175,12 +252,14 @@ def _with_unlabelled(dataset: Dataset, images: Sequence[str], name: str, reading
             by_folder[absolute(folder)].append(image)
     backgrounds, ignored = [], []
     for folder, unclaimed in by_folder.items():
-        parts = parts_of(folder)
-        if folder not in labelled_folders and any(names_masks(part) or names_labels(part) for part in parts[-2:]):
+        names = parts_of(folder)
+        if folder not in labelled_folders and any(names_masks(part) or names_labels(part) for part in names[-2:]):
             continue
         # YOLOv5 takes all that is below a split's folder. But a whole split without labels is not background.
-        is_loaded = name == "yolo" and not split_named(parts[-1]) and any(part in IMAGE_FOLDERS for part in parts[:-1])
-        is_background = folder in labelled_folders or is_loaded or re.fullmatch(_BACKGROUNDS, parts[-1])
+        is_loaded = (
+            name == "yolo" and not split_mentioned(names[-1]) and any(part in IMAGE_FOLDERS for part in names[:-1])
+        )
+        is_background = folder in labelled_folders or is_loaded or names_backgrounds(names[-1])
         if is_background and format_named(name).PER_IMAGE:
             backgrounds += unclaimed
         else:
@@ -191,23 +270,4 @@ def _with_unlabelled(dataset: Dataset, images: Sequence[str], name: str, reading
             codes.UNLABELLED_IMAGES.notice(what, "To train on one as background, give it a label without boxes.")
         )
     table = ImageTable.of(backgrounds, [""] * len(backgrounds))._replace(is_resolved=np.ones(len(backgrounds), bool))
-    dataset = replace(dataset, images=ImageTable.concatenate([dataset.images, table]))
-    return dataset.counting("ignored", Count(len(ignored)))
-
-
-def _in_splits(dataset: Dataset, folder: str, root: str) -> Dataset:
-    """Give each image the split that the path of its label names, or else its own path."""
-
-    @cache
-    def split_of_folder(path: str) -> str | None:
-        below = min((parts_of(os.path.relpath(path or os.curdir, top)) for top in (folder, root)), key=len)
-        return next(filter(None, map(split_named, below)), None)
-
-    split_of_file = cache(lambda path: split_named(subject_of_file(path)))
-    images, names = dataset.images, []
-    for path, label, has_own_label in zip(images.paths, images.label_paths, images.has_own_label.tolist(), strict=True):
-        name = split_of_folder(os.path.dirname(label)) if label else None
-        name = name or (None if has_own_label else split_of_file(label))
-        names.append(name or (split_of_folder(os.path.dirname(path)) if path else None))
-    splits = np.array([SPLITS.index(name) if name else TRAIN for name in names], int)
-    return dataset.in_splits(np.where(splits == TRAIN, images.splits, splits))
+    return Dataset(table).counting("ignored", Count(len(ignored)))

@@ -10,11 +10,11 @@ import numpy as np
 from ...core import codes
 from ...core.errors import MissingDataError
 from ...core.wording import counted
-from ..formats import format_named
 from ..model import Count, Dataset
 from ..paths import IMAGE_SUFFIXES, parts_of, stem_of, suffix_of
 from ..reading import Reading
 from ..text import split_lines
+from .parsing import parse
 
 
 def annotations_of(path: str) -> str | None:
@@ -37,7 +37,7 @@ def read_id_list(text: str, path: str, annotations: str, reading: Reading) -> It
             files[_file_of(annotations, line)] += 1
         elif flag != "-1":
             files[_file_of(annotations, before[0])] += 1
-    absent = [file for file in files if not os.path.exists(file)]
+    absent = [file for file in files if not os.path.lexists(file)]
     if 2 * len(absent) > len(files):
         what = f"{len(absent):,} of {len(files):,} ids have no XML file, such as {absent[0]}."
         raise MissingDataError(f"{what} Fetch the data or correct the list.", path)
@@ -46,7 +46,7 @@ def read_id_list(text: str, path: str, annotations: str, reading: Reading) -> It
         reading.warn(codes.MISSING_LABELS.notice(what, "Add the files, or correct the list."))
     for file in absent:
         del files[file]
-    for part in format_named("voc").read(list(files), reading, False):
+    for part in parse("voc", list(files), reading):
         repeats = np.array([files[label] for label in part.images.label_paths], np.int32)
         yield replace(part, images=part.images._replace(repeats=repeats)).counting("ignored", Count(len(absent)))
 

@@ -41,7 +41,7 @@ class Darknet(Trainer):
     floors_letterbox = True
     command: tuple[str, ...] = ("darknet", "detector", "train", "{data}", "{config}", "-map", "-dont_show")
     image_formats: tuple[str, ...] = ("JPEG", "PNG", "BMP", "TIFF", "WebP", "PNM")
-    turned_orientations: tuple[int, ...] = (5, 6, 7, 8)
+    unsure_turns = ("TIFF", "WebP")
 
     # Weights hold the number of batches that they were trained for. Without -clear, training goes on from there.
     weights_advice = "To start from trained weights, put them after the cfg, and add -clear."
@@ -137,7 +137,7 @@ class Pjreddie(Darknet):
     command = ("darknet", "detector", "train", "{data}", "{config}")
     validates = False
     image_formats = ("JPEG", "PNG", "BMP", "GIF", "PNM")
-    turned_orientations = ()
+    turns_photos = False
     loads_cut_jpegs = False
     trains_single_images = True
 

@@ -43,7 +43,6 @@ class YoloV5(Trainer):
     size_flag = "--img"
     config_flag = "--cfg"
     image_formats = ("JPEG", "PNG", "BMP", "TIFF", "WebP")
-    turned_orientations = (6, 8)
     opens_ansi_paths = False
     exports_rows = True
     most_heads = 5
@@ -97,6 +96,7 @@ class YoloV7(YoloV5):
         codes.DUPLICATE_ROW: _SKIPS,
     }
     one_class_is_objectness = True
+    unsure_turns = ("TIFF",)
     loads_cut_jpegs = True
     resaves_jpegs = False
     trusts_cache = True

@@ -13,9 +13,10 @@ from ...core import codes, safe_yaml
 from ...core.errors import LabelError
 from ...core.problems import Edit, Fix, Problem
 from ...core.wording import counted, excerpt, quoted
+from ...dataset.class_names import names_in_yaml
 from ...dataset.formats.yolo_rows import ONE, extent
 from ...dataset.paths import OTHER_IMAGE_SUFFIXES, label_spellings
-from ...dataset.sources.descriptions import model_yaml_error, spellings_of, yaml_names
+from ...dataset.sources.descriptions import model_yaml_error, spellings_of
 from ...dataset.sources.locate import Locator
 from ...dataset.text import list_bom
 from ..project import Place, Project, Row, Scan
@@ -59,7 +60,7 @@ class YamlLoader:
         for key in ("train", "val", "names", "nc") if self._rules.needs_class_count else ("train", "val", "names"):
             if not data.get(key):
                 project.report(codes.DATA_FILE.at(path, lines.get(key), f"{self._title} needs `{key}`.", "Add it."))
-        project.names = yaml_names(root)
+        project.names = list(names_in_yaml(root) or ()) or None
         project.classes = len(project.names) if project.names else None
         self._check_names(project, data, lines)
         for key in ("train", "val", "test"):

@@ -27,9 +27,7 @@ def report_page(audit: Audit) -> bytes:
     input_sizes = _input_sizes(audit, dataset)
     sizes = (dataset.boxes.xywh[:, 2:] * input_sizes[dataset.boxes.image_index]).astype(np.float32)
     choice = choose(dataset, audit.problems, sizes)
-    gallery = Gallery(
-        dataset, audit.names, choice, input_sizes, bool(trainer.turned_orientations) or not audit.is_trainers_view
-    )
+    gallery = Gallery(dataset, audit.names, choice, input_sizes, trainer.turns_photos or not audit.is_trainers_view)
     charts = [
         class_chart(audit.splits, audit.names),
         *([size_chart(sizes, config)] if config else []),

@@ -1,31 +1,39 @@
-"""Whether the splits are apart, and each has every class."""
+"""What the loaded data shows as a whole: its copies, its splits, its classes and the layout of its rows."""
 
 from collections.abc import Iterator
-
-import numpy as np
 
 from ..core import codes
 from ..core.problems import Problem
 from ..core.wording import excerpt, quoted
-from ..dataset.copies import find_copies
+from ..dataset import findings
+from ..dataset.copies import differing_copies, find_copies
+from ..dataset.folders import Folders
 from ..dataset.model import SPLITS, TRAIN, VAL, ImageTable
 from ..models.model import Config
 from ..trainers.loading import Loaded
 
 
 def check(loaded: Loaded, config: Config | None) -> Iterator[Problem]:
-    """Run all checks of this module. Their rules are those that `prepare` warns with."""
-    yield from _overlap(loaded.dataset.images)
+    """Run all checks of this module. They are those that `prepare` stops at, or warns of."""
+    dataset = loaded.dataset
+    if dataset.images.headers is not None:
+        copies = find_copies(dataset.images)
+        yield from _overlap(dataset.images, copies)
+        yield from differing_copies(dataset, copies)
+    yield from findings.split_groups(dataset)
+    yield from findings.box_layout(dataset)
+    yield from findings.unlabelled(dataset)
+    unused = findings.unused_labels(dataset, Folders(), dataset.images.label_paths)
+    for row, problem in unused.items():
+        if dataset.images.is_unlabelled[row]:
+            yield from loaded.trainer.judge([problem], split=SPLITS[dataset.images.splits[row]])
     yield from _empty_classes(loaded)
 
 
-def _overlap(images: ImageTable) -> Iterator[Problem]:
+def _overlap(images: ImageTable, copies: list[list[int]]) -> Iterator[Problem]:
     """Find images of other splits that have the same bytes as a training image."""
-    if images.headers is None:
-        return
-    fingerprints, in_train = images.headers["fingerprint"], images.splits == TRAIN
-    shared = np.intersect1d(fingerprints[in_train], fingerprints[~in_train])
-    for group in find_copies(images, np.flatnonzero(np.isin(fingerprints, shared))):
+    in_train = images.splits == TRAIN
+    for group in copies:
         trained = next((images.paths[row] for row in group if in_train[row]), None)
         for row in group:
             if trained and not in_train[row]:

@@ -1,0 +1,77 @@
+"""The geometry of boxes. A box is a row of centre x, centre y, width and height, unless it is called corners."""
+
+import numpy as np
+
+from .types import Floats, Ints
+
+SIDEWAYS = (5, 6, 7, 8)  # the EXIF orientations that swap width and height
+_MIRRORED_ACROSS = (2, 3, 6, 7)  # after that swap
+_MIRRORED_DOWN = (3, 4, 7, 8)
+_UNDOING = np.array([0, 1, 2, 3, 4, 5, 8, 7, 6])
+
+
+def to_corners(xywh: Floats) -> Floats:
+    """Return the left, top, right and bottom of each box."""
+    half = xywh[..., 2:] / 2
+    return np.concatenate([xywh[..., :2] - half, xywh[..., :2] + half], axis=-1)
+
+
+def from_corners(corners: Floats) -> Floats:
+    """Return the boxes that have these left, top, right and bottom edges."""
+    low, high = corners[..., :2], corners[..., 2:]
+    return np.concatenate([(low + high) / 2, high - low], axis=-1)
+
+
+def from_top_left(rows: Floats) -> Floats:
+    """Return the boxes that have this left, top, width and height."""
+    return np.concatenate([rows[..., :2] + rows[..., 2:] / 2, rows[..., 2:]], axis=-1)
+
+
+def clipped(xywh: Floats) -> Floats:
+    """Return the part of each normalised box that lies inside its image."""
+    corners = to_corners(xywh)
+    return from_corners(corners.clip(0, 1, out=corners))
+
+
+def clipped_sizes(xywh: Floats) -> Floats:
+    """Return each normalised box's size inside its image. Subtracting only the overhang keeps equal sizes equal."""
+    sizes = np.empty((len(xywh), 2))
+    for axis in (0, 1):  # a column at a time takes half the memory
+        centre, size = xywh[:, axis], xywh[:, axis + 2]
+        sizes[:, axis] = size - np.maximum(size / 2 - centre, 0) - np.maximum(centre + size / 2 - 1, 0)
+    return sizes
+
+
+def overhang(xywh: Floats) -> Floats:
+    """Return how far each normalised box reaches beyond its image. That is negative for a box inside it."""
+    x, y, width, height = xywh.T
+    reach: Floats = np.maximum(np.abs(x - 0.5) + width / 2, np.abs(y - 0.5) + height / 2)
+    return reach - 0.5
+
+
+def iou(one: Floats, other: Floats) -> Floats:
+    """Return the intersection over union of boxes. The two arrays broadcast against each other."""
+    first, second = to_corners(one), to_corners(other)
+    sides = np.minimum(first[..., 2:], second[..., 2:]) - np.maximum(first[..., :2], second[..., :2])
+    shared = sides.clip(0).prod(axis=-1)
+    union = one[..., 2] * one[..., 3] + other[..., 2] * other[..., 3] - shared
+    ratios: Floats = shared / np.maximum(union, 1e-30)
+    return ratios
+
+
+def turned_sizes(sizes: Floats, orientations: Ints | Floats) -> Floats:
+    """Return the sizes of images once they are turned by their EXIF orientations."""
+    return np.where(np.isin(orientations, SIDEWAYS)[:, None], sizes[:, ::-1], sizes)
+
+
+def turned(xywh: Floats, orientations: Ints) -> Floats:
+    """Move normalised boxes from stored images to the images as they are shown. Each box has an EXIF orientation."""
+    moved = np.where(np.isin(orientations, SIDEWAYS)[:, None], xywh[:, [1, 0, 3, 2]], xywh)
+    for axis, mirroring in enumerate((_MIRRORED_ACROSS, _MIRRORED_DOWN)):
+        moved[:, axis] = np.where(np.isin(orientations, mirroring), 1 - moved[:, axis], moved[:, axis])
+    return moved
+
+
+def turned_back(xywh: Floats, orientations: Ints) -> Floats:
+    """Move normalised boxes from images as they are shown to the stored images."""
+    return turned(xywh, _UNDOING[orientations])
