@@ -111,7 +111,7 @@ def test_agreement_says_on_what():
     assert result["checked"] == ["anchors"] and {"classes", "masks"} < set(result["unchecked"])
     assert "Not checked: anchors" in run("compare", TRAINED / "dn-csp.cfg", TRAINED / "dn-csp.weights").out
     raw = yc.compare(STOCK, TRAINED / "v7-raw.onnx")
-    assert (raw.checked, codes(raw.problems)) == (("strides", "classes"), ["classes"])
+    assert (raw.checked, codes(raw.problems)) == (("strides", "classes", "size"), ["classes"])
 
 
 def test_only_a_fixed_export_makes_another_size_an_error():

@@ -157,8 +157,9 @@ def test_a_refusal_gives_its_reason_and_writes_nothing(text, strides, reason):
 def test_a_yaml_that_goes_deeper_than_its_heads_would_crash_in_validation(sample):
     rows, heads = pyramid(3, 1, "concat")
     config = write("a.yaml", yaml_of(rows, heads, None).replace("[16, 3, 2]", "[16, 4, 4]"))
-    assert "deep-layers" in codes(yc.update(config, sample, heads=[16, 32]).warnings)
-    assert "deep-layers" not in codes(yc.update(config, sample, heads=[32, 64]).warnings)
+    with pytest.raises(yc.ConfigError, match="Keep a head at stride 64"):
+        yc.update(config, sample, heads=[16, 32])
+    assert len(yc.update(config, sample, heads=[32, 64]).heads) == 2
 
 
 @pytest.mark.parametrize("side, largest", [(160, 416), (700, 608)])

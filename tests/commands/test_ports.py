@@ -90,7 +90,7 @@ def test_only_the_anchors_change_and_they_keep_their_order_and_unit(name, monkey
 @needs("g++")
 def test_a_rewritten_cpp_file_compiles_and_has_the_new_values():
     main = 'int main() { for (float side : kAnchors) printf("%g ", side); printf("%d", OBJ_CLASS_NUM); }'
-    write("a.cpp", f"#include <array>\n#include <cstdio>\n#define OBJ_CLASS_NUM 80\n{filled('floats.cpp', OLD)}{main}")
+    write("a.cpp", f"#include <array>\n#include <cstdio>\n#define OBJ_CLASS_NUM 2\n{filled('floats.cpp', OLD)}{main}")
     values = np.r_[NEW[:-1], 120]
     run("update", "a.cpp", "--from", model(values))
     subprocess.run(["g++", "-Wall", "-Werror", "a.cpp", "-o", "a"], check=True)
@@ -152,7 +152,7 @@ def test_units_can_be_stated():
 def test_masks_are_compared_and_left_to_the_user():
     write("a.py", f"anchors = {OLD.tolist()}\nmasks = [[3, 4, 5], [1, 2, 3]]\n")
     assert codes(yc.compare(model(OLD), "a.py").problems) == ["masks"]
-    assert "masks" in codes(yc.update_from("a.py", model(NEW)).warnings)
+    assert "masks" in codes(yc.update_from("a.py", model(NEW)).problems)
     assert yc.compare(write("odd.cfg", edited(model(OLD).read_text(), "0,1,2", "1,2,3")), "a.py").agrees
 
 
@@ -179,5 +179,45 @@ def test_one_command_puts_a_whole_project_right():
         "[[models]]\nconfig = 'model.yaml'\ncompare = ['best.pt', 'post.h', 'post.cc', 'labels.txt']",
     )
     run("compare", status=1)
-    run("update", "--from", "best.pt")
+    assert "post.h:1: error classes" in run("update", "--from", "best.pt", status=1).out
+    write("post.h", edited(Path("post.h").read_text(), "80", "3"))
     assert run("compare").out.count("agrees") == 4 and Path("labels.txt").read_text() == "bolt\nnut\nwasher\n"
+
+
+@pytest.mark.parametrize(
+    "line, counts",
+    [
+        ("#define NUM_CLASSES (80)", True),
+        ("static const int kNumClasses{80};", True),
+        ("num_classes: int = 80", True),
+        ('settings = {"nc": 80, "size": 640}', True),
+        ("model.classes = 80", False),
+        ("net->num_classes = 80;", False),
+        ("build(num_classes=80)", False),
+        ("set_num_classes(80);", False),
+        ("nc = 80 if is_coco else 20", False),
+        ("nc = is_coco ? 91 : 80;", False),
+    ],
+)
+def test_only_a_plain_definition_is_a_class_count_and_none_is_written(line, counts):
+    write("a.py", f"anchors = {OLD.tolist()}\n{line}\nname = ''\n")
+    printed = run("update", "a.py", "--from", model(NEW), status=int(counts)).out
+    assert line in Path("a.py").read_text() and "a.py:1: anchors = [" in printed
+    assert ("a.py:2: error classes" in printed) is counts
+
+
+@pytest.mark.parametrize("declared, most", [("uint8_t", 255), ("unsigned char", 255), ("int8_t", 127)])
+def test_an_anchor_must_fit_its_type(declared, most):
+    text = f"const {declared} anchors[] = {{{', '.join(map(str, OLD.clip(max=100)))}}};"
+    assert str(most) in yc.update_from(write("a.c", text), model(np.r_[NEW[:-1].clip(max=100), most])).text
+    with pytest.raises(yc.ConfigError, match=f"too large for `{declared}`"):
+        yc.update_from("a.c", model(np.r_[NEW[:-1].clip(max=100), most + 1]))
+
+
+def test_sets_that_may_be_something_else_must_be_picked():
+    write("a.py", f"face_anchors = {OLD.tolist()}\nhand_anchors = {OLD.tolist()}\n")
+    assert "different names" in run("update", "a.py", "--from", model(NEW), status=2).err
+    assert yc.update_from("a.py:hand_anchors", model(NEW)).text.startswith(f"face_anchors = {OLD.tolist()}")
+    write("b.py", f"dense_bias = {(OLD + 3).tolist()}\n")
+    run("update", "b.py", "--from", model(NEW), status=2)
+    assert yc.update_from(write("b.py", f"biases = {(OLD + 3).tolist()}\n"), model(NEW)).changed

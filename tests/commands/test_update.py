@@ -14,6 +14,7 @@ from support import (
     edited,
     plain_score,
     random_sizes,
+    run,
     write,
     write_sizes,
     yolo_cfg,
@@ -178,10 +179,10 @@ def test_region_and_yolo_heads_in_one_file_keep_their_units(sample):
 
 
 def test_warnings_about_labels_and_config():
-    write("a.txt", "2 .5 .5 .002 .3\n" + "".join(f"0 .5 .5 .{side} .{side}\n" for side in range(1, 9)))
+    write("a.txt", "0 .5 .5 .002 .3\n" + "".join(f"0 .5 .5 .{side} .{side}\n" for side in range(1, 9)))
     change = update(edited(TWO_HEADS, "filters=21", "filters=30", 1), yc.load_labels("a.txt"))
     assert codes(change.warnings) == ["tiny-boxes", "few-boxes", "filters", "classes"]
-    assert "Set filters=21" in change.warnings[2].message and "--classes 3" in change.warnings[3].message
+    assert "Set filters=21" in change.warnings[2].message and "classes=1" in change.warnings[3].message
 
 
 @pytest.mark.parametrize(
@@ -250,3 +251,12 @@ def test_a_seed_whose_fit_check_would_refuse_gives_way_to_the_default():
 )
 def test_faults_that_spoil_training_are_warned_of(sample, old, new, code):
     assert code in codes(update(edited(TWO_HEADS, old, new), sample).warnings)
+
+
+def test_fewer_classes_than_the_labels_have_are_refused():
+    write("a.txt", "".join(f"{side % 3} .5 .5 .{side} .{side}\n" for side in range(1, 9)))
+    config = write("a.cfg", TWO_HEADS)
+    for flags in [], ["--classes", 2]:
+        assert "--classes 3" in run("update", config, "--labels", "a.txt", *flags, status=2).err
+    assert config.read_text() == TWO_HEADS and "classes" in codes(yc.check(config, "a.txt").warnings)
+    assert "classes" not in codes(yc.update(config, "a.txt", classes=3).warnings)

@@ -60,7 +60,7 @@ def test_every_command_reads_it(writer, from_folder):
     for command in (
         ("anchors", "--num", 3),
         ("check", FIXTURES / "model.yaml"),
-        ("update", FIXTURES / "region.cfg", "--diff"),
+        ("update", FIXTURES / "region.cfg", "--diff", "--classes", 10),
     ):
         found, plain = (record(*command, "--labels", each, status=None) for each in (source, "plain"))
         assert (found["labels"], found["fitted"]["anchors"]) == (plain["labels"], plain["fitted"]["anchors"])

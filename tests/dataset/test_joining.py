@@ -271,10 +271,19 @@ def test_no_output_replaces_another_kind_of_file(target):
     listed = write("anchors.txt", "1,2, 3,4, 5,6, 7,8, 9,9, 10,10")
     before = Path(target).read_bytes()
     for command in (
-        ("update", CFG, "--labels", "set"),
+        ("update", CFG, "--labels", "set", "--classes", 3),
         ("anchors", "--labels", "set"),
         ("update", listed, "--from", CFG),
     ):
         assert "would be lost" in run(*command, "-o", target, status=2).err
     assert Path(target).read_bytes() == before
-    run("update", CFG, "--labels", "set", "-o", write("other.cfg", edited(CFG.read_text(), "416", "320")))
+    run(
+        "update",
+        CFG,
+        "--labels",
+        "set",
+        "--classes",
+        3,
+        "-o",
+        write("other.cfg", edited(CFG.read_text(), "416", "320")),
+    )

@@ -190,9 +190,7 @@ def test_the_users_anchors_are_recovered_and_a_stock_set_is_named():
     [
         (lambda rows: rows[:, [0, 1, 3, 2, 4, 5]], "nearest of the reference"),
         (lambda rows: rows + np.array([8, 8, 0, 0, 0, 0]), "the x is off by a constant offset of +8"),
-        (lambda rows: rows * np.array([1, 1, 1, 1, 0.9, 1]), "the score is off by a constant factor of 0.9"),
         (lambda rows: np.r_[rows[:15] + np.array([3, 0, 0, 0, 0, 0]), rows[15:]], "Most are in output 0"),
-        (lambda rows: np.c_[rows[:, :4], rows[:, 4] ** 0.5, rows[:, 5]], "nearest of the reference"),
         (lambda rows: rows * np.array([1, 1, np.nan, 1, 1, 1]), "not finite"),
         (lambda rows: rows[::2], "but not the reference's"),
         (lambda rows: [], "but not the reference's"),
@@ -315,3 +313,52 @@ def test_the_decoded_rows_of_an_export_give_the_same_boxes():
     found = yc.decode(rows, config).filter(0.25)
     np.testing.assert_allclose(found.xywh, raw.filter(0.25).xywh, atol=1e-3)
     assert (found.index == raw.filter(0.25).index).all() and yc.explain(own_decoder(outputs), rows, config) == []
+
+
+def boxes_and_parts(config):
+    found = yc.decode(yc.probe(config), config).filter(0.25)
+    return np.c_[found.xywh, found.best_scores, found.class_ids], found
+
+
+@pytest.mark.parametrize(
+    "score, said",
+    [
+        (lambda found: found.best_scores * found.objectness, "applied twice"),
+        (lambda found: found.objectness, "objectness alone"),
+        (lambda found: found.best_scores**0.5, "At worst you have"),
+    ],
+)
+def test_scores_that_differ_where_the_boxes_agree(score, said):
+    config = yc.load_config(write("model", FAMILIES["yolov5"]))
+    rows, found = boxes_and_parts(config)
+    rows[:, 4] = score(found)
+    (finding,) = yc.explain(rows, yc.probe(config), config)
+    assert finding.code == "scores" and said in finding.message
+
+
+@pytest.mark.parametrize("offset, said", [(1, "1 too high"), (-1, "1 too low")])
+def test_the_direction_of_a_class_offset(offset, said):
+    config = yc.load_config(write("model", FAMILIES["yolov5"]))
+    rows, _ = boxes_and_parts(config)
+    rows[:, 5] += offset
+    assert said in yc.explain(rows, yc.probe(config), config)[0].message
+
+
+def test_a_centre_taken_for_a_corner_and_a_swapped_grid():
+    config = yc.load_config(write("model", FAMILIES["yolov5"]), size=(640, 384))
+    rows, found = boxes_and_parts(config)
+    shifted = np.c_[rows[:, :2] + rows[:, 2:4] / 2, rows[:, 2:]]
+    assert "takes the centre for the top left corner" in yc.explain(shifted, yc.probe(config), config)[0].message
+    for box, (head, _, row, col) in zip(rows, found.index, strict=True):
+        (cols, height), stride = config.heads[head].grid, config.heads[head].stride[0]
+        box[:2] += stride * np.subtract(divmod(row * cols + col, height)[::-1], (col, row))
+    assert [finding.code for finding in yc.explain(rows, yc.probe(config), config)] == ["grid"]
+
+
+@pytest.mark.parametrize("kind, kept", [("", 1), ("nms_kind=greedynms", 2), ("nms_kind=diounms\nbeta_nms=2", 1)])
+def test_nms_follows_the_cfg(kind, kept):
+    config = yc.load_config(write("a.cfg", f"{TWO_HEADS}\n{kind}\n"))
+    boxes = np.array([[100, 100, 70, 70], [121.5, 100, 70, 70]])
+    outputs = yc.encode(boxes, [0, 0], config)
+    assert len(yc.decode(outputs, config).filter(0.5).nms(0.45)) == kept
+    assert len(yc.explain(np.c_[boxes, [1, 1], [0, 0]], outputs, config, require_nms=True)) == 2 - kept

@@ -11,7 +11,7 @@ from typing import Protocol, cast
 from .. import __version__
 from ..core.errors import CfgToolError
 from ..core.progress import WATCHER
-from ..core.wording import SPELL_FLAGS
+from ..core.wording import SPELLING
 from . import FAILED, FINE
 from .console import Console
 from .flags import add_output
@@ -96,9 +96,10 @@ def _command(name: str) -> Command:
 def _run(flags: Namespace) -> int:
     """Try every config. The highest status wins."""
     command, console, shared = _command(flags.command), Console(flags), Shared()
-    SPELL_FLAGS.set(True)
+    SPELLING.set("flags")
     WATCHER.set(console.watcher())
     flags.start = ""
+    flags.is_listed = False  # the project file gave all of this job
     try:
         planned = (
             getattr(command, "jobs_of", each_config)(flags, read_models()) if "configs" in flags else [("", flags)]
@@ -117,6 +118,10 @@ def _run(flags: Namespace) -> int:
 def _attempt(command: Command, job: Job) -> int:
     job.console.follow(job.flags)
     WATCHER.set(job.console.watcher())
+    if job.flags.is_listed:
+        SPELLING.set("keys" if os.environ.get("PRE_COMMIT") else "flags and keys")
+    else:
+        SPELLING.set("flags")
     try:
         return command.run(job)
     except CfgToolError as error:

@@ -10,7 +10,7 @@ from ..core.errors import CfgToolError
 from ..core.pending import PendingFiles
 from ..core.problems import Problem
 from ..core.types import Record
-from ..core.wording import counted, shortened
+from ..core.wording import counted, shortened, uses_project_file
 from .job import Job
 
 _FILES_SHOWN = 10
@@ -57,7 +57,10 @@ def fixed_lines(job: Job) -> list[str]:
         if problem.fix:
             path = problem.fix.path if problem.fix.path and problem.fix.action == "edit" else problem.path
             by_file.setdefault(path, Counter())[problem.fix.summary] += 1
-    lines = [f"Fixed {path}: {shortened(list(done), 200)}." for path, done in list(by_file.items())[:_FILES_SHOWN]]
+    lines = []
+    for path, done in list(by_file.items())[:_FILES_SHOWN]:
+        parts = [summary if count == 1 else f"{summary} ({count:,} times)" for summary, count in done.items()]
+        lines.append(f"Fixed {path}: {shortened(parts, 200)}.")
     if len(by_file) > _FILES_SHOWN:
         lines.append(f"Fixed {counted(len(by_file) - _FILES_SHOWN, 'more file')}. --json lists all.")
     if fixed and job.shared.backup:
@@ -65,7 +68,8 @@ def fixed_lines(job: Job) -> list[str]:
     return lines
 
 
-def fixable_lines(problems: Sequence[Problem]) -> list[str]:
+def fixable_lines(problems: Sequence[Problem], command: str) -> list[str]:
     """Say how many problems `--fix` would fix."""
     count = sum(problem.fixable for problem in problems)
-    return [f"--fix would fix {counted(count, 'problem')}, and --diff shows how."] if count else []
+    fix = f"`yolo-cfgtool {command} --fix`" if uses_project_file() else "--fix"
+    return [f"{fix} would fix {counted(count, 'problem')}, and --diff shows how."] if count else []

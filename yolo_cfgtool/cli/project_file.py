@@ -33,6 +33,7 @@ class Model(NamedTuple):
     def applied_to(self, flags: Namespace) -> Namespace:
         """Fill in the settings that the command has and the user did not type."""
         merged = vars(flags) | {"start": "" if getattr(flags, "labels", None) else self.start}
+        merged["is_listed"] = not flags.configs or "PRE_COMMIT" in os.environ
         for key, value in self.settings.items():
             if merged.get(dest_of(key), False) is None:
                 try:

@@ -1,5 +1,6 @@
 """`compare` and `update --from`: find whether two files decode alike, and make them do so."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
@@ -11,7 +12,7 @@ from ..core.errors import ConfigError, WriteError
 from ..core.head_order import scales_of
 from ..core.model import Head
 from ..core.options import Units
-from ..core.problems import Problem
+from ..core.problems import Code, Problem
 from ..core.types import Floats, PathArgument, Record
 from ..core.wording import option
 from ..models import path_and_options, read_partly
@@ -27,7 +28,7 @@ ASPECTS = ("anchors", "masks", "strides", "classes", "names", "size", "weights")
 _DECIMALS = 3
 _HARMLESS_ROUNDING = 0.02
 _BY_UPDATE = "`update --from` fixes that."
-_NAMES_BY_HAND = "Put in the names that the model was trained with."
+_EXPORT_AGAIN = "Export or convert it again from the reference, or name the right reference."
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,7 +147,7 @@ def compare_files(reference: str, path: str, options: ConfigOptions) -> Comparis
     found, checked = _differences(truth, config, have_strides)
     problems = [problem.located(config.path) for problem in found if problem.severity == "error"]
     warnings = [problem.located(config.path).as_notice() for problem in found if problem.severity != "error"]
-    is_fixable = any(problem.hint == _BY_UPDATE for problem in problems)
+    is_fixable = any(problem.is_of(*_copied_kinds(truth, config)) for problem in problems)
     everything = (*truth.warnings, *config.warnings, *warnings)
     return Comparison(reference, path, problems, everything, is_fixable, checked, config.places())
 
@@ -168,21 +169,43 @@ def _differences(truth: Config, config: Config, have_strides: bool) -> tuple[lis
     }
     if not any(is_told.values()):
         raise config.refusal or truth.refusal or ConfigError("The files have nothing to compare.", config.path)
-    again = "Export or convert it again from the reference, or name the right reference."
-    editable = config if isinstance(config, EditableConfig) else None
-    hint = _BY_UPDATE if editable else again
-    if editable and editable.fixed_classes and is_told["classes"] and truth.class_count != config.class_count:
-        hint = f"Its layers fix the class count. {again}"
-    renames = editable and truth.names and editable.with_names(truth.names)
-    problems = [problem for file in (truth, config) if file.stated_trainer is None for problem in _own_problems(file)]
+    problems = [problem for file in (truth, config) if file.is_setting for problem in _own_problems(file)]
     if have_anchors:
-        problems += differences.anchor_differences(truth, config, hint)
-    if is_told["classes"] and not (config.format == "names" and truth.names):
-        problems += differences.class_differences(truth, config, _NAMES_BY_HAND if config.format == "names" else hint)
-    problems += differences.name_differences(truth, config, _BY_UPDATE if renames else _NAMES_BY_HAND)
+        problems += differences.anchor_differences(truth, config, _advice(codes.OTHER_ANCHORS, truth, config))
+    if is_told["classes"] and not (config.has_only_names and truth.names):
+        problems += differences.class_differences(truth, config, _advice(codes.OTHER_CLASSES, truth, config))
+    problems += differences.name_differences(truth, config, _advice(codes.OTHER_NAMES, truth, config))
     if is_told["size"]:
         problems += differences.size_differences(truth, config)
     return problems, tuple(aspect for aspect, told in is_told.items() if told)
+
+
+def _has_other_layers(truth: Config, config: Config) -> bool:
+    return config.fixed_classes and differences.tell_classes(truth, config) and truth.class_count != config.class_count
+
+
+def _copied_kinds(truth: Config, config: Config) -> list[Code]:
+    """Return the kinds of difference that `update --from` removes from this file."""
+    if not isinstance(config, EditableConfig) or _has_other_layers(truth, config):
+        return []
+    kinds = [codes.OTHER_ANCHORS]
+    if config.writes_classes:
+        kinds.append(codes.OTHER_CLASSES)
+    if truth.names and config.with_names(truth.names):
+        kinds.append(codes.OTHER_NAMES)
+    return kinds
+
+
+def _advice(kind: Code, truth: Config, config: Config) -> str:
+    if kind in _copied_kinds(truth, config):
+        return _BY_UPDATE
+    if kind is codes.OTHER_NAMES or config.has_only_names:
+        return "Put in the names that the model was trained with."
+    if _has_other_layers(truth, config):
+        return f"Its layers fix the class count. {_EXPORT_AGAIN}"
+    if isinstance(config, EditableConfig):
+        return "Change it by hand, together with every number that depends on it."
+    return _EXPORT_AGAIN
 
 
 def _own_problems(config: Config) -> list[Problem]:
@@ -190,7 +213,7 @@ def _own_problems(config: Config) -> list[Problem]:
 
 
 def copy_anchors(reference: str, path: str, options: ConfigOptions) -> Rewrite:
-    """Return the file at `path` with the reference's values. What must be corrected by hand becomes a warning."""
+    """Return the file at `path` with the reference's values. What must be corrected by hand stays in its `problems`."""
     truth, config, have_strides = _read_both(reference, path, options)
     editable = require_editable(config)
     problems, _ = _differences(truth, config, have_strides)
@@ -198,7 +221,8 @@ def copy_anchors(reference: str, path: str, options: ConfigOptions) -> Rewrite:
         raise truth.refusal or ConfigError("This has no anchors to copy.", truth.path)
     found = {problem.code for problem in problems}
     for problem in problems:
-        if problem.is_of(codes.OTHER_HEADS) or (problem.is_of(codes.OTHER_CLASSES) and problem.hint != _BY_UPDATE):
+        is_hopeless = _has_other_layers(truth, config) or config.has_only_names
+        if problem.is_of(codes.OTHER_HEADS) or (problem.is_of(codes.OTHER_CLASSES) and is_hopeless):
             raise ConfigError(f"{problem.message} Nothing was written.", config.path, problem.line)
     wanted = [
         np.round(np.array(head.anchors), _DECIMALS)
@@ -210,26 +234,28 @@ def copy_anchors(reference: str, path: str, options: ConfigOptions) -> Rewrite:
         if wanted
         else None
     )
-    classes = truth.class_count if codes.OTHER_CLASSES.name in found else None
+    classes = truth.class_count if codes.OTHER_CLASSES.name in found and config.writes_classes else None
     after = rewritten(config, stored, classes) if stored or classes else config
     if truth.names and after.names != truth.names and (text := require_editable(after).with_names(truth.names)):
         after = read_partly(config.path, config.options, text)
     remaining, _ = _differences(truth, after, have_strides)
     for problem in remaining:
-        if problem.is_of(codes.OTHER_ANCHORS, codes.OTHER_CLASSES, codes.OTHER_HEADS):
+        if problem.is_of(codes.OTHER_ANCHORS, codes.OTHER_HEADS) or (problem.is_of(codes.OTHER_CLASSES) and classes):
             raise WriteError(f"The new text would still differ, so nothing was written. {problem.what}", config.path)
         if (
             problem.is_of(codes.OTHER_NAMES)
             and after.needs_all_names
-            and (after.format == "names" or len(after.names or ()) != after.class_count)
+            and (after.has_only_names or len(after.names or ()) != after.class_count)
         ):
             raise ConfigError(f"{problem.message} Nothing was written.", config.path)
-    notices = [problem.located(config.path).as_notice() for problem in remaining]
+    remaining = [problem.located(config.path) for problem in remaining]
+    notices = [problem.as_notice() for problem in remaining if problem.severity != "error"]
     return Rewrite(
         config,
         after,
         (*truth.warnings, *after.warnings, *notices, *_rounding(config, wanted, stored or [])),
         reference=reference,
+        problems=[problem for problem in remaining if problem.severity == "error"],
     )
 
 
@@ -258,7 +284,7 @@ def _read(path: str, options: ConfigOptions) -> Config:
     trainer = options.trainer if usual and asked and usual.family == asked.family else None
     suited = ConfigOptions(trainer=trainer, units=options.units)
     config = read_partly(path, suited)
-    if options.strides and config.stated_trainer and config.heads and not scales_of(config.heads):
+    if options.strides and not config.is_setting and config.heads and not scales_of(config.heads):
         return read_partly(path, replace(suited, strides=options.strides))
     return config
 
@@ -283,7 +309,7 @@ def _read_both(reference: str, path: str, options: ConfigOptions) -> tuple[Confi
 
 def _completed(config: Config, other: Config) -> Config:
     """A text file takes its heads from the other file, and a state dict its strides."""
-    config = config.like(other)
+    config = _with_classes_of_raw_heads(config.like(other), other)
     if (
         len(config.heads) != len(other.heads)
         or isinstance(config, TrainableConfig)
@@ -292,3 +318,15 @@ def _completed(config: Config, other: Config) -> Config:
         return config
     pairs = zip(config.heads, other.heads, strict=True)
     return replace(config, heads=tuple(replace(head, stride=like.stride) for head, like in pairs))
+
+
+def _with_classes_of_raw_heads(config: Config, other: Config) -> Config:
+    """Work out the classes from the values per cell, with as many anchors as the other file has."""
+    like = counterparts(other, config) if config.heads else []
+    if not like or not all(head.values_per_cell and not head.mask for head in config.heads):
+        return config
+    heads = []
+    for head, known in zip(config.heads, like, strict=True):
+        entries = math.ceil((head.values_per_cell or 0) / len(known.mask)) if known.mask else 0
+        heads.append(replace(head, classes=max(entries - known.decoding.entries(0), 0) if entries else None))
+    return replace(config, heads=tuple(heads))

@@ -55,7 +55,7 @@ def decode_dumps(
     users_boxes = read_boxes(against.path, against.box_format or "cxcywh", options.image_size or config.size)
     problems, unsuppressed = findings_in(users_boxes, values, config, options, cuts)
     for index, problem in enumerate(problems):
-        if problem.is_of(codes.CORNERS) and "two" in problem.what:
+        if problem.kind is codes.TWO_CORNERS:
             if against.box_format == "cxcywh":
                 raise other_layout(against.path, "cxcywh", "xyxy")
             problems[index] = codes.CORNERS.on_line(

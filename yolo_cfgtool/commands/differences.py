@@ -96,7 +96,7 @@ def class_differences(truth: Config, config: Config, hint: str) -> Iterator[Prob
     counts = [(head.classes, head.line_of("classes")) for head in config.heads if "classes" in head.key_lines]
     for count, line in counts or [(config.class_count, config.class_line)]:
         if count is not None and count != truth.class_count:
-            effect = _SHIFTED if config.format != "names" else "boxes get the wrong names"
+            effect = "boxes get the wrong names" if config.has_only_names else _SHIFTED
             what = f"This has {counted(count, 'class')}, but {truth.path} has {truth.class_count}, so {effect}."
             yield codes.OTHER_CLASSES.on_line(line, what, hint)
             return
@@ -119,18 +119,15 @@ def name_differences(truth: Config, config: Config, hint: str) -> Iterator[Probl
 
 
 def tell_sizes(truth: Config, config: Config) -> bool:
-    """Tell whether both files state an input size, and one of them is a deployment's."""
-    pair = truth, config
-    return all(file.stated_size and not file.is_size_assumed for file in pair) and any(
-        file.stated_trainer is None for file in pair
-    )
+    """Tell whether both files state an input size."""
+    return all(file.stated_size and not file.is_size_assumed for file in (truth, config))
 
 
 def size_differences(truth: Config, config: Config) -> Iterator[Problem]:
     """Compare the input sizes. A cfg or a checkpoint runs at any size, and an export may not."""
     if truth.size != config.size:
         what = f"This is for an input of {format_size(config.size)}, but {truth.path} is for {format_size(truth.size)}."
-        if truth.is_size_fixed or config.is_size_fixed:
+        if (truth.is_size_fixed and config.is_setting) or (config.is_size_fixed and truth.is_setting):
             yield codes.OTHER_SIZE.on_line(None, what, "Correct the setting by hand, or export the model at its size.")
         else:
-            yield codes.FREE_SIZE.on_line(None, what, "That is fine if the model is exported at this size.")
+            yield codes.FREE_SIZE.on_line(None, what, "That is fine if the model is meant to run at both sizes.")

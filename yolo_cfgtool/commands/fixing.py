@@ -1,4 +1,4 @@
-"""`--fix` and `--diff`: plans every fix in memory, writes a backup, and then replaces each file atomically."""
+"""`--fix` and `--diff`: plans every fix in memory, writes a backup, and then changes all files or none."""
 
 import contextlib
 import os
@@ -7,10 +7,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from ..core.errors import WriteError
-from ..core.files import read_opening, write_atomically
+from ..core.files import FileChange, write_all, write_atomically
 from ..core.pending import PendingFiles
 from ..core.problems import Problem
-from ..core.progress import track
 from .diff import unified_diff
 
 Check = Callable[[PendingFiles], Iterable[Problem]]
@@ -63,7 +62,7 @@ def write_fixes(files: PendingFiles) -> str | None:
     """Write the planned changes, and return the path of the backup if any file was changed or removed.
 
     Raises:
-        WriteError: A file cannot be written. Each file is then as it was or fixed, and the backup is complete.
+        WriteError: A file cannot be written. Every file is then as it was.
     """
     changed = {real: new for real, new in files.contents.items() if new != files.originals[real]}
     for real in changed:
@@ -72,21 +71,28 @@ def write_fixes(files: PendingFiles) -> str | None:
                 "This file or its folder is read-only, so nothing was fixed. Make it writable.", _relative(real)
             )
     backup = _write_backup({real: files.originals[real] for real in changed}) if changed else None
-    try:
-        for folder in files.folders:
-            os.makedirs(folder, exist_ok=True)
-        # Caches go first, so that a run that is cut short leaves none beside newer labels.
-        for real, new in track(sorted(changed.items(), key=lambda item: item[1] is not None), "Fixing"):
-            if new is not None:
-                write_atomically(_relative(real), new, replacing=files.originals[real], is_backed_up=True)
-            elif read_opening(real, len(files.originals[real]) + 1, WriteError) == files.originals[real]:
-                os.remove(real)
-    except (OSError, WriteError) as error:
-        if isinstance(error, OSError):
-            error = WriteError(f"This cannot be changed ({error.strerror}).", error.filename)
-        undo = f" Some files may be fixed already. Unzip {backup} to undo that." if backup else ""
-        raise WriteError(error.message + undo, error.path) from None
+    with contextlib.ExitStack() as undo:
+        if backup:
+            undo.callback(os.remove, backup)
+        for folder in sorted(files.folders):
+            _make_folder(folder, undo)
+        # Caches go first, so that a run that is killed leaves none beside newer labels.
+        ordered = sorted(changed, key=lambda real: changed[real] is not None)
+        write_all(
+            [FileChange(_relative(real), changed[real], files.originals[real]) for real in ordered], is_backed_up=True
+        )
+        undo.pop_all()
     return backup
+
+
+def _make_folder(folder: str, undo: contextlib.ExitStack) -> None:
+    if not os.path.isdir(folder):
+        _make_folder(os.path.dirname(folder), undo)
+        try:
+            os.mkdir(folder)
+        except OSError as error:
+            raise WriteError(f"This folder cannot be made ({error.strerror}). Nothing was fixed.", folder) from None
+        undo.callback(os.rmdir, folder)
 
 
 def _write_backup(originals: dict[str, bytes]) -> str:

@@ -16,6 +16,7 @@ from ..models import read_config
 from ..models.branches import NoSoundWayError, branch_from, removal_of
 from ..models.graph import Branch, Graph, Removal
 from ..models.model import Config, TrainableConfig, require_trainable
+from ..rules.deep_layers import deep_layers
 
 # After one of these, the layers that we see may not be those that the trainer builds.
 _HIDING_CODES = ("header-comment", "shape")
@@ -129,6 +130,7 @@ def needed_strides(config: Config, sizes: Floats) -> list[int] | None:
 def attempt(config: TrainableConfig, strides: Sequence[int]) -> TrainableConfig | None:
     """Return the config with heads at these strides, if that can be done."""
     try:
-        return with_heads(config, strides)
+        changed = with_heads(config, strides)
     except ConfigError:
         return None
+    return None if any(deep_layers(changed)) else changed

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from ..core.files import write_atomically
+from ..core.files import FileChange, write_all
 from ..core.options import path_of
 from ..core.problems import Problem
 from ..core.types import Floats, PathArgument, Record
@@ -24,12 +24,14 @@ class Rewrite:
         config: The file as it was read.
         after: The file as it will be.
         warnings: What the user should know.
+        problems: What still differs from the reference afterwards, and must be changed by hand.
     """
 
     config: Config = field(repr=False)
     after: Config = field(repr=False)
     warnings: tuple[Problem, ...]
     reference: str = field(default="", kw_only=True, repr=False)  # that the values are copied from
+    problems: list[Problem] = field(default_factory=list, kw_only=True)
 
     @property
     def text(self) -> str:
@@ -53,6 +55,7 @@ class Rewrite:
             "written": False,
             "heads": [head.to_dict() for head in self.after.heads],
             "places": self.after.places(),
+            "problems": [problem.to_dict() for problem in self.problems],
             "warnings": [warning.to_dict() for warning in self.warnings],
         }
 
@@ -73,7 +76,7 @@ class Rewrite:
         target = self.config.path if path is None else path_of("path", path)
         require_config_like(target, self.config)
         in_place = os.path.realpath(target) == os.path.realpath(self.config.path)
-        write_atomically(target, to_bytes(self.text), replacing=to_bytes(self.config.text) if in_place else None)
+        write_all([FileChange(target, to_bytes(self.text), to_bytes(self.config.text) if in_place else None)])
         return True
 
 

@@ -13,9 +13,10 @@ from ..core.errors import ConfigError
 from ..core.head_order import finest_first
 from ..core.model import Fit, Head
 from ..core.options import Assign, FitOptions, Method, SearchOptions, UpdateOptions, size_or_none
+from ..core.problems import Problem
 from ..core.types import MetricName, PathArgument, Record, Resize, SizeArgument
 from ..core.wording import counted, option
-from ..dataset.labels import LabelsArgument, as_labels
+from ..dataset.labels import Labels, LabelsArgument, as_labels
 from ..models import as_config
 from ..models.cost import cost_of
 from ..models.model import Config, require_trainable
@@ -25,7 +26,7 @@ from .check import Verdict, judge, would_pass
 from .fitting import Candidate, Fitter
 from .heads import with_heads
 from .rewrite import Rewrite, rewritten
-from .warnings import fit_warnings
+from .warnings import fit_warnings, needed_classes
 
 Action = Literal["kept", "mended", "fitted"]
 
@@ -130,14 +131,34 @@ def update(
 def update_config(fitter: Fitter, search: SearchOptions, options: UpdateOptions) -> Change:
     """Change the heads if the options ask for that, and then decide on the anchors."""
     before = require_trainable(fitter.config)
-    if options.heads and (reshaped := with_heads(before, options.heads)) is not before:
+    reshaped = with_heads(before, options.heads) if options.heads else before
+    for problem in deep_layers(reshaped):
+        raise ConfigError(f"{problem.message} Nothing was written.", before.path)
+    warnings = _class_count_warnings(before, fitter.labels, options.classes)
+    if reshaped is before:
+        change = _update_anchors(fitter, search, options)
+    else:
         change = _update_anchors(Fitter(reshaped, fitter.labels, fitter.options), search, replace(options, force=True))
         verdict, _ = judge(fitter)
-        warnings = (*change.warnings, *(problem.as_notice() for problem in deep_layers(change.after)))
-        return replace(
-            change, config=before, current=verdict.current, gaps=verdict.gaps, best=verdict.best, warnings=warnings
-        )
-    return _update_anchors(fitter, search, options)
+        change = replace(change, config=before, current=verdict.current, gaps=verdict.gaps, best=verdict.best)
+    return replace(change, warnings=(*change.warnings, *warnings))
+
+
+def _class_count_warnings(config: Config, labels: Labels, asked: int | None) -> list[Problem]:
+    """Refuse fewer classes than the labels have, and point at more. A yaml's own count is only a default."""
+    if config.provisional and asked is None:
+        return []
+    classes = asked or min(head.class_count for head in config.heads)
+    needed = labels.classes if asked else needed_classes(config, labels)
+    right = max(needed, labels.declared_classes or 0)
+    setting = option("classes", right)
+    if classes < needed:
+        what = f"The labels have {counted(needed, 'class')}, and a config with {classes} cannot train on them."
+        raise ConfigError(f"{what} Pass {setting}.", config.path)
+    if classes <= right:
+        return []
+    what = f"The config has {counted(classes, 'class')}, but the labels have only {right}."
+    return [codes.CLASSES.notice(what, f"If it is to learn no others, pass {setting}.")]
 
 
 def _update_anchors(fitter: Fitter, search: SearchOptions, options: UpdateOptions) -> Change:

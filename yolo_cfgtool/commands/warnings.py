@@ -79,15 +79,20 @@ def _config_warnings(config: Config, assign: Assign) -> Iterator[Problem]:
         yield problem.as_notice()
 
 
+def needed_classes(config: Config, labels: Labels) -> int:
+    """Count the labels' classes. An id past the source's names, or after a gap, is taken for a mistake."""
+    classes, ids = min(head.class_count for head in config.heads), labels.class_files
+    known = labels.declared_classes or next(count for count in itertools.count(classes) if count not in ids)
+    return known if max(ids, default=0) >= known else labels.classes
+
+
 def _class_warnings(config: Config, labels: Labels) -> Iterator[Problem]:
-    """An id past the source's own names, or after an id that nothing has, is more likely a mistake than a new class."""
-    classes, declared, ids = min(head.class_count for head in config.heads), labels.declared_classes, labels.class_files
-    known = declared or next(count for count in itertools.count(classes) if count not in ids)
-    if strays := sorted(class_id for class_id in ids if class_id >= known):
-        but = f"the data names {counted(known, 'class')}" if declared else f"no label has class {known}"
+    needed, declared, ids = needed_classes(config, labels), labels.declared_classes, labels.class_files
+    if strays := sorted(class_id for class_id in ids if class_id >= needed):
+        but = f"the data names {counted(needed, 'class')}" if declared else f"no label has class {needed}"
         what = f"{ids[strays[0]]} has class {strays[0]}, but {but}."
         yield codes.CLASSES.notice(what, "Correct the id. If it is right, correct the names.")
-    needed = known if strays else labels.classes
+    classes = min(head.class_count for head in config.heads)
     if needed > classes and isinstance(config, TrainableConfig) and not config.provisional:
         what = f"The labels have {counted(needed, 'class')}, but the config has {classes}."
         yield codes.CLASSES.notice(what, f"`yolo-cfgtool update --classes {declared or needed}` sets that.")

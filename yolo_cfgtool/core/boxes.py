@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .types import Floats, Ints
+from .types import Bools, Floats, Ints
 
 SIDEWAYS = (5, 6, 7, 8)  # the EXIF orientations that swap width and height
 _MIRRORED_ACROSS = (2, 3, 6, 7)  # after that swap
@@ -29,8 +29,13 @@ def from_top_left(rows: Floats) -> Floats:
 
 def clipped(xywh: Floats) -> Floats:
     """Return the part of each normalised box that lies inside its image."""
-    corners = to_corners(xywh)
-    return from_corners(corners.clip(0, 1, out=corners))
+    inside = np.empty_like(xywh)
+    for axis in (0, 1):  # a column at a time takes a third of the memory
+        centre, half = xywh[:, axis], xywh[:, axis + 2] / 2
+        low, high = (centre - half).clip(0, 1), (centre + half).clip(0, 1)
+        inside[:, axis] = (low + high) / 2
+        inside[:, axis + 2] = high - low
+    return inside
 
 
 def clipped_sizes(xywh: Floats) -> Floats:
@@ -57,6 +62,29 @@ def iou(one: Floats, other: Floats) -> Floats:
     union = one[..., 2] * one[..., 3] + other[..., 2] * other[..., 3] - shared
     ratios: Floats = shared / np.maximum(union, 1e-30)
     return ratios
+
+
+def distance_term(one: Floats, other: Floats, power: float | None) -> Floats | float:
+    """Return what darknet's DIoU takes off the IoU of normalised boxes. Without a `power`, that is nothing."""
+    if power is None:
+        return 0.0
+    first, second = to_corners(one), to_corners(other)
+    hull = np.maximum(first[..., 2:], second[..., 2:]) - np.minimum(first[..., :2], second[..., :2])
+    distance = ((one[..., :2] - other[..., :2]) ** 2).sum(axis=-1)
+    term: Floats = (distance / np.maximum((hull**2).sum(axis=-1), 1e-30)) ** power
+    return term
+
+
+def unsuppressed(xywh: Floats, class_ids: Ints, threshold: float, power: float | None = None) -> Bools:
+    """Do non-maximum suppression within each class on boxes that come best first, and mark those that stay."""
+    kept = np.zeros(len(xywh), bool)
+    for class_id in np.unique(class_ids):
+        waiting = np.flatnonzero(class_ids == class_id)
+        while len(waiting):
+            best, rest = waiting[0], waiting[1:]
+            kept[best] = True
+            waiting = rest[iou(xywh[best], xywh[rest]) - distance_term(xywh[best], xywh[rest], power) <= threshold]
+    return kept
 
 
 def turned_sizes(sizes: Floats, orientations: Ints | Floats) -> Floats:

@@ -4,12 +4,13 @@ import contextlib
 import os
 import re
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import IO, TypeVar
+from typing import IO, NamedTuple, TypeVar
 
 from . import limits
 from .errors import CfgToolError, ConfigError, WriteError
+from .progress import track
 
 OPEN_FLAGS = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 
@@ -65,20 +66,107 @@ def unreadable(path: str, error: OSError, failure: type[Failure]) -> Failure:
     return failure(f"This cannot be read ({error.strerror}). Check the path and its permissions.", path)
 
 
-def write_atomically(path: str, data: bytes, *, replacing: bytes | None = None, is_backed_up: bool = False) -> None:
-    """Leave the old file or the new one, whole.
+class FileChange(NamedTuple):
+    """New content for a file.
 
-    With `replacing`, refuse if the file no longer holds those bytes. A file that is marked read-only is refused too,
-    also for root, unless the caller has a backup of it.
+    Attributes:
+        path: The file. A link is followed.
+        content: Its bytes, in one piece or several. None removes the file.
+        replacing: The bytes that it must still hold, if any.
     """
+
+    path: str
+    content: bytes | Iterable[bytes | memoryview] | None
+    replacing: bytes | None = None
+
+
+def write_atomically(path: str, data: bytes) -> None:
+    """Leave the old file or the new one, whole."""
+    write_all([FileChange(path, data)])
+
+
+def write_all(changes: Sequence[FileChange], *, is_backed_up: bool = False) -> None:
+    """Make all changes or none, also on a full disk or Ctrl-C.
+
+    A file that is marked read-only is refused, also for root, unless the caller has a backup of it.
+    """
+    path = ""
     try:
-        if os.path.exists(path) and not os.path.isfile(path):
-            with open(path, "wb") as device:  # such as /dev/stdout, which must not be renamed over
-                device.write(data)
-        else:
-            _replace(path, data, replacing, is_backed_up)
+        with contextlib.ExitStack() as drafts:
+            staged = []
+            for change in track(changes, "Writing"):
+                path = change.path
+                staged.append(_stage(change, drafts, is_backed_up, keeps_old=len(changes) > 1))
+            with contextlib.ExitStack() as undo:
+                for each in filter(None, staged):
+                    path = each.change.path
+                    _commit(each, undo)
+                undo.pop_all()
     except OSError as error:
         raise WriteError(f"This cannot be written ({error.strerror}). Fix that, or write elsewhere.", path) from None
+
+
+class _Staged(NamedTuple):
+    change: FileChange
+    target: str
+    draft: str
+    old: str | None  # where the present content is kept, to undo the change
+
+
+def _stage(change: FileChange, drafts: contextlib.ExitStack, is_backed_up: bool, keeps_old: bool) -> _Staged | None:
+    """Do all that needs room on the disk, beside the file."""
+    pieces = [change.content] if isinstance(change.content, bytes) else change.content
+    if os.path.exists(change.path) and not os.path.isfile(change.path):
+        with open(change.path, "wb") as device:  # such as /dev/stdout, which must not be renamed over
+            device.writelines(pieces or ())
+        return None
+    target = os.path.realpath(change.path)
+    status = os.stat(target) if os.path.exists(target) else None
+    if status and not (os.access(target, os.W_OK) and (status.st_mode & 0o222 or is_backed_up)):
+        raise WriteError("This is read-only. Make it writable, or write elsewhere.", change.path)
+    draft, old = (os.path.join(os.path.dirname(target), f".yolo-cfgtool-{os.urandom(6).hex()}.tmp") for _ in range(2))
+    drafts.callback(_remove, draft)
+    if pieces is not None:
+        with open(draft, "xb") as file:
+            if status:
+                _copy_ownership(status, draft)
+            file.writelines(pieces)
+            file.flush()
+            os.fsync(file.fileno())
+    if not (status and keeps_old):
+        return _Staged(change, target, draft, None)
+    drafts.callback(_remove, old)
+    link_or_copy(target, old)
+    return _Staged(change, target, draft, old)
+
+
+def _commit(staged: _Staged, undo: contextlib.ExitStack) -> None:
+    change, target = staged.change, staged.target
+    if change.replacing is not None and not _holds(target, change.replacing):
+        raise WriteError("This file has changed since it was read. Run the command again.", change.path)
+    if staged.old:
+        undo.callback(os.replace, staged.old, target)
+    elif not os.path.exists(target):
+        undo.callback(_remove, target)
+    if change.content is None:
+        os.remove(target)
+    else:
+        os.replace(staged.draft, target)
+
+
+def link_or_copy(source: str, target: str) -> None:
+    """Make a hard link, or a copy on another disk or on one without links."""
+    try:
+        os.link(os.path.realpath(source) if os.path.islink(source) else source, target)
+    except OSError:
+        import shutil
+
+        shutil.copyfile(source, target)
+
+
+def _remove(path: str) -> None:
+    with contextlib.suppress(OSError):
+        os.remove(path)
 
 
 def require_empty_folder(path: str) -> None:
@@ -146,29 +234,8 @@ def _absent_folders(folder: str) -> list[str]:
     return [] if os.path.exists(folder) else [folder, *_absent_folders(os.path.dirname(folder))]
 
 
-def _replace(path: str, data: bytes, replacing: bytes | None, is_backed_up: bool) -> None:
-    target = os.path.realpath(path)
-    old = os.stat(target) if os.path.exists(target) else None
-    if old and not (os.access(target, os.W_OK) and (old.st_mode & 0o222 or is_backed_up)):
-        raise WriteError("This is read-only. Make it writable, or write elsewhere.", path)
-    draft = os.path.join(os.path.dirname(target), f".yolo-cfgtool-{os.urandom(6).hex()}.tmp")
-    try:
-        with open(draft, "xb") as file:
-            if old:
-                _copy_ownership(old, draft)
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        if replacing is not None and not _holds(target, replacing):
-            raise WriteError("This file has changed since it was read. Run the command again.", path)
-        os.replace(draft, target)
-    finally:
-        with contextlib.suppress(OSError):
-            os.remove(draft)
-
-
 def _copy_ownership(old: os.stat_result, path: str) -> None:
-    # Windows has no image_of_box to copy, and some mounts (FAT, cloud drives) refuse both calls.
+    # Windows has no owner to copy, and some mounts (FAT, cloud drives) refuse both calls.
     if hasattr(os, "chown"):
         with contextlib.suppress(OSError):
             os.chown(path, -1, old.st_gid)

@@ -32,6 +32,7 @@ class Decoding(NamedTuple):
     centre_shift: float = 0.0  # from the point that x and y give to the box's centre, in box sizes
     box_entries: int = 4  # before objectness
     extra_entries: int = 0  # after the classes
+    nms_power: float | None = None  # NMS takes this power of the centres' distance off the IoU, as DIoU does
     refusal: str | None = None  # why the formula does not describe this head
 
     def entries(self, classes: int) -> int:

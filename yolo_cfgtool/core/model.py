@@ -33,6 +33,7 @@ class Head:
     fault: str | None = None  # why the trainer cannot use the anchors as they are written
     in_cells: bool = False  # the unit of `listed`; else pixels
     iou_thresh: float = 1.0  # above it, darknet also trains a box on anchors that are not its best
+    values_per_cell: int | None = None  # of a raw output, which does not tell slots from classes
     key_lines: Mapping[str, int] = field(default_factory=dict, compare=False, repr=False)
 
     def line_of(self, key: str) -> int | None:

@@ -1,21 +1,33 @@
 """How messages spell places, counts, numbers and options."""
 
+import json
 from collections.abc import Sequence
 from contextvars import ContextVar
+from typing import Literal
 
 import numpy as np
 
 from .shell import command_line
 from .types import Anchors, Size
 
-SPELL_FLAGS = ContextVar("spell_flags", default=False)  # set by the command line
+# How the caller gives options. In a hook, only the keys of the project file reach the tool.
+SPELLING: ContextVar[Literal["keywords", "flags", "flags and keys", "keys"]] = ContextVar(
+    "spelling", default="keywords"
+)
 
 
 def option(name: str, value: object = None) -> str:
     """Spell an option as this caller writes it: `--skip-bad` on the command line, and `skip_bad=True` in Python."""
-    if not SPELL_FLAGS.get():
+    spelling, flag = SPELLING.get(), name.replace("_", "-")
+    if spelling == "keywords":
         return name if value is None else f"{name}={value!r}"
-    flag = name.replace("_", "-")
+    key = f"`{flag}`" if value is None else f"`{flag} = {json.dumps(value, ensure_ascii=False)}`"
+    if spelling == "keys":
+        return f"{key} in yolo-cfgtool.toml"
+    return _as_flag(flag, value) + (f" (or {key} in yolo-cfgtool.toml)" if spelling == "flags and keys" else "")
+
+
+def _as_flag(flag: str, value: object) -> str:
     if isinstance(value, bool | None):
         return f"--no-{flag}" if value is False else f"--{flag}"
     if isinstance(value, dict):
@@ -25,6 +37,11 @@ def option(name: str, value: object = None) -> str:
     else:
         words = list(map(str, value)) if isinstance(value, list) else [str(value)]
     return " ".join(f"--{flag} {command_line([word])}" for word in words)
+
+
+def uses_project_file() -> bool:
+    """Tell whether this run takes its options from the project file."""
+    return "keys" in SPELLING.get()
 
 
 def shortened(items: Sequence[str], width: int = 100) -> str:

@@ -91,7 +91,8 @@ def is_large_enough(xywh: Floats, smallest: Pair) -> Bools:
 
 def clean_boxes(dataset: Dataset, smallest: Pair) -> Dataset:
     """Clip and round the boxes as they will be written. Leave out the empty, the too small and the repeated."""
-    xywh = clipped(dataset.boxes.xywh).round(DECIMALS)
+    xywh = clipped(dataset.boxes.xywh)
+    xywh.round(DECIMALS, out=xywh)
     dataset = dataset.with_boxes(xywh=xywh)
     dataset = dataset.without_boxes((xywh[:, 2] <= 0) | (xywh[:, 3] <= 0), "empty")
     dataset = dataset.without_boxes(~is_large_enough(dataset.boxes.xywh, smallest), "too-small")

@@ -4,6 +4,8 @@ import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from .paths import file_key
+
 PROJECT_FILE = "yolo-cfgtool.toml"
 PREPARED_MARK = "# This folder was made by `yolo-cfgtool prepare`."
 UNTURNED_MARK = "# Its boxes are for the photos as they are stored, without their EXIF rotation."
@@ -22,12 +24,21 @@ class Folders:
 
     def __init__(self) -> None:
         self._listings: dict[str, Listing] = {}
+        self._spellings: dict[str, dict[str, list[str]]] = {}
 
     def listing(self, folder: str) -> Listing:
         """List a folder. One that does not exist is empty."""
         if folder not in self._listings:
             self._listings[folder] = _list(folder or os.curdir)
         return self._listings[folder]
+
+    def spellings(self, folder: str) -> dict[str, list[str]]:
+        """Return the names in a folder, by how Windows and macOS compare them."""
+        if folder not in self._spellings:
+            names = self._spellings[folder] = {}
+            for name in (*self.listing(folder).files, *self.listing(folder).folders):
+                names.setdefault(file_key(name), []).append(name)
+        return self._spellings[folder]
 
     def children(self, folder: str) -> list[str]:
         """Return the paths of a folder's subfolders, but not those that `prepare` made: they only repeat the data."""

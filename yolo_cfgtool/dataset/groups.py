@@ -59,7 +59,7 @@ def members_of(paths: Sequence[str], pattern: re.Pattern[str] | None = None) -> 
 def _clip_of_folder(folder: str) -> str:
     """Return the name of the video whose frames a folder holds: its own, or that above a folder such as `images`."""
     for name in parts_of(os.path.abspath(folder))[:-3:-1]:
-        if split_mentioned(name) or name == "data":
+        if split_mentioned(name) or name in ("data", "default"):
             break
         if subject_of(name):
             return name

@@ -12,6 +12,7 @@ import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import chain
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +23,9 @@ from ..core.files import OPEN_FLAGS
 from ..core.problems import Problem
 from ..core.progress import track
 from ..core.types import Floats
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 HEADER = np.dtype(
     [
@@ -48,6 +52,7 @@ _MOST_SEGMENTS = 10_000
 _NO_IMAGE: _Start = (b"", 0, 0, 1, 0)
 _PILLOW_NAMES = {"WEBP": "WebP", "PPM": "PNM", "JPEG2000": "JP2", "DIB": "BMP"}
 _DEEP = b"deep"  # stands for a TIFF with 32 bits per channel
+_TURNS = ("FLIP_LEFT_RIGHT", "ROTATE_180", "FLIP_TOP_BOTTOM", "TRANSPOSE", "ROTATE_270", "TRANSVERSE", "ROTATE_90")
 _JPEG_END = b"\xff\xd9"
 
 
@@ -245,3 +250,27 @@ def unreadable_image(path: str, error_number: int) -> Problem:
         return codes.BAD_IMAGE.at(path, None, what, "Correct its path or its permissions.")
     what = "The file is empty, or is not an image."
     return codes.BAD_IMAGE.at(path, None, what, "Replace it, or remove it from the set.")
+
+
+def open_photo(path: str, orientation: int, side: int | None = None, most_pixels: float = np.inf) -> "Image":
+    """Decode an image as 8-bit RGB, and turn it by an EXIF orientation.
+
+    Args:
+        path: The file.
+        orientation: As its header gave it. Pillow's own reading also takes XMP, which no trainer does.
+        side: Shrink it to this longer side. A JPEG then takes less time to decode.
+        most_pixels: Raise MemoryError rather than decode more.
+    """
+    from PIL import Image
+
+    with Image.open(path) as file:
+        if side and max(file.size) > side:
+            file.draft("RGB", (file.width * side // max(file.size) + 1, file.height * side // max(file.size) + 1))
+        if file.width * file.height > most_pixels:
+            raise MemoryError
+        is_turned = file.format == "TIFF"  # by Pillow, as it decodes
+        is_deep = file.mode.startswith("I")
+        photo = (Image.fromarray((np.asarray(file) >> 8).astype(np.uint8)) if is_deep else file).convert("RGB")
+    if side:
+        photo.thumbnail((side, side), Image.Resampling.BILINEAR)
+    return photo if is_turned or orientation < 2 else photo.transpose(Image.Transpose[_TURNS[orientation - 2]])

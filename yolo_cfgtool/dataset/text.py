@@ -4,6 +4,7 @@ import codecs
 import json
 import os
 import re
+from collections.abc import Iterator
 
 from ..core import codes
 from ..core.errors import LabelError, MissingDataError
@@ -61,3 +62,10 @@ def list_bom(path: str, text: str) -> Problem | None:
         edit = Edit(0, len(text), decode_text(text.encode("utf-8", "surrogateescape"), path))
     fix = Fix("saved as plain UTF-8", (edit,))
     return codes.LIST_BOM.at(path, 1, "The list starts with a byte order mark.", "Save it as plain UTF-8.", fix=fix)
+
+
+def not_utf_8(path: str, text: str) -> Iterator[Problem]:
+    """Report the first byte of a text that is not UTF-8. `text` is decoded with escapes for such bytes."""
+    if match := re.search("[\udc80-\udcff]", text):
+        line = text.count("\n", 0, match.start()) + 1
+        yield codes.ENCODING.at(path, line, "This is not UTF-8 text.", "Save the file as UTF-8.")

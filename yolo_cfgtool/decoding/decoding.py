@@ -164,8 +164,9 @@ def detections_of(values: Sequence[HeadValues], config: Config, options: DecodeO
     if scores.shape[1] == 1 and config.program.one_class_is_objectness:
         scores[:] = 1
     scores *= objectness[:, None]
-    placed = placement(config, options.image_size or config.size, options.resize or config.resize)
-    return Detections(placed.to_image(np.concatenate(boxes)), objectness, scores, np.concatenate(cells))
+    image = options.image_size or config.size
+    xywh = placement(config, image, options.resize or config.resize).to_image(np.concatenate(boxes))
+    return Detections(xywh, objectness, scores, np.concatenate(cells), image, config.heads[-1].decoding.nms_power)
 
 
 def placement(config: Config, image: Size, resize: Resize) -> Placement:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from ..core.boxes import to_corners, unsuppressed
 from ..core.options import number
-from ..core.types import Floats, Ints, Record
+from ..core.types import Floats, Ints, Record, Size
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +27,8 @@ class Detections:
     objectness: Floats
     scores: Floats
     index: Ints
+    image_size: Size = field(default=(1, 1), repr=False)
+    nms_power: float | None = field(default=None, repr=False)
 
     def __len__(self) -> int:
         return len(self.xywh)
@@ -33,8 +36,7 @@ class Detections:
     @property
     def xyxy(self) -> Floats:
         """Each box's left, top, right and bottom."""
-        centres, halves = self.xywh[:, :2], self.xywh[:, 2:] / 2
-        return np.concatenate([centres - halves, centres + halves], axis=1)
+        return to_corners(self.xywh)
 
     @property
     def class_ids(self) -> Ints:
@@ -48,23 +50,14 @@ class Detections:
         return self._rows(np.flatnonzero(self.best_scores >= threshold))
 
     def nms(self, threshold: float) -> Detections:
-        """Sort by score, and remove each row that overlaps a better one of its class by an IoU over `threshold`."""
+        """Sort by score, and remove each row that overlaps a better one of its class by an IoU over `threshold`.
+
+        For a cfg with `nms_kind`, the distance between the centres lowers the IoU, as it does in darknet.
+        """
         threshold = number("threshold", threshold, -math.inf)
         order = np.argsort(-self.best_scores, kind="stable")
-        corners, classes = self.xyxy[order], self.class_ids[order]
-        areas = (corners[:, 2] - corners[:, 0]) * (corners[:, 3] - corners[:, 1])
-        kept = np.zeros(len(order), bool)
-        for class_id in np.unique(classes):
-            waiting = np.flatnonzero(classes == class_id)
-            while len(waiting):
-                best, rest = waiting[0], waiting[1:]
-                kept[best] = True
-                sides = np.minimum(corners[best, 2:], corners[rest, 2:]) - np.maximum(
-                    corners[best, :2], corners[rest, :2]
-                )
-                overlap = sides.clip(0).prod(1)
-                waiting = rest[overlap <= threshold * (areas[best] + areas[rest] - overlap)]
-        return self._rows(order[kept])
+        boxes = self.xywh[order] / np.tile(self.image_size, 2)
+        return self._rows(order[unsuppressed(boxes, self.class_ids[order], threshold, self.nms_power)])
 
     @property
     def best_scores(self) -> Floats:
@@ -80,4 +73,10 @@ class Detections:
         }
 
     def _rows(self, rows: Ints) -> Detections:
-        return Detections(self.xywh[rows], self.objectness[rows], self.scores[rows], self.index[rows])
+        return replace(
+            self,
+            xywh=self.xywh[rows],
+            objectness=self.objectness[rows],
+            scores=self.scores[rows],
+            index=self.index[rows],
+        )

@@ -22,6 +22,8 @@ class ClassNames(Config):
     """A list of class names. A data yaml is never written, because it says what the labels mean."""
 
     needs_all_names = True
+    has_only_names = True
+    writes_classes = False
 
     @property
     def class_count(self) -> int:

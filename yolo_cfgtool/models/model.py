@@ -70,9 +70,12 @@ class Config:
     is_size_fixed: bool = field(default=False, repr=False)  # it runs at no other size
     refusal: ConfigError | None = field(default=None, repr=False, compare=False)  # why only `compare` can use it
 
+    is_setting = False  # of a deployment, which serves any trainer
     provisional = False  # training may replace its anchors and classes
     needs_all_names = False  # it does not work unless it has one name for each class
     whole_anchors = False  # its runtime stores anchors as integers
+    writes_classes = True  # `update --from` may change its class count
+    has_only_names = False
     fixed_classes = False  # its layers would have to change with the class count
 
     @property
@@ -109,18 +112,13 @@ class Config:
         """The input size, unless `size` is only a usual one."""
         return self.size if self.has_size else None
 
-    @property
-    def stated_trainer(self) -> str | None:
-        """The trainer's name, unless this kind of file serves any trainer."""
-        return self.trainer
-
     def to_dict(self) -> Record:
         """Return the record that `show --json` prints."""
         from .cost import cost_of
 
         return {
             "size": self.stated_size,
-            "trainer": self.stated_trainer,
+            "trainer": None if self.is_setting else self.trainer,
             "heads": [head.to_dict() for head in self.heads],
             "size_assumed": self.is_size_assumed,
             "places": self.places(),

@@ -30,7 +30,7 @@ def check(loaded: Loaded, config: Config | None) -> Iterator[Problem]:
     trainer, project = loaded.trainer, loaded.project
     if not isinstance(trainer, YoloV5):
         return
-    image_of_box: dict[str, list[str]] = {}  # the images that each cache is for
+    owners: dict[str, list[str]] = {}  # the images that each cache is for
     for name in ("train", "val"):
         rows = np.flatnonzero(loaded.dataset.images.splits == SPLITS.index(name))
         if not len(rows):
@@ -43,8 +43,8 @@ def check(loaded: Loaded, config: Config | None) -> Iterator[Problem]:
         named_after = PurePath(listed) if os.path.isfile(listed) else PurePath(images[0][1]).parent
         cache = str(named_after.with_suffix(".cache")) if named_after.name else ""
         paths = [image for image, _ in images]
-        if image_of_box.setdefault(cache, paths) is not paths:
-            if trainer.trusts_cache and image_of_box[cache] != paths:
+        if owners.setdefault(cache, paths) is not paths:
+            if trainer.trusts_cache and owners[cache] != paths:
                 what = (
                     f"Both splits are cached in {quoted(cache)}, so {trainer.title} validates on the training images."
                 )

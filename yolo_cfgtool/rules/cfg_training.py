@@ -11,6 +11,8 @@ from ..models.darknet.edit import setting
 from ..models.model import Config
 
 _POLICIES = ("constant", "exp", "poly", "random", "sgdr", "sigmoid", "step", "steps")
+_MIXUPS_WITH_CUTMIX = (2, 4)
+_MIXUPS_WITH_MOSAIC = (3, 4)
 _BATCH, _SUBDIVISIONS = 64, 16
 _BATCHES_PER_CLASS, _FEWEST_BATCHES = 2000, 6000
 
@@ -103,15 +105,17 @@ def _steps(config: DarknetConfig) -> Iterator[Problem]:
 
 def _augmentation(config: DarknetConfig) -> Iterator[Problem]:
     net, title = config.cfg.net, config.program.title
-    if net.integer("mosaic", 0) and net.integer("letter_box", 0):
+    mixup = net.integer("mixup", 0)
+    if (net.integer("mosaic", 0) or mixup in _MIXUPS_WITH_MOSAIC) and net.integer("letter_box", 0):
         what, fix = (
             f"{title} refuses `mosaic` together with `letter_box`.",
-            setting(config.text, [net], {"mosaic": [0]}),
+            setting(config.text, [net], {"mixup" if mixup in _MIXUPS_WITH_MOSAIC else "mosaic": [0]}),
         )
         yield codes.MOSAIC.on_line(net.line_of("mosaic"), what, "Set mosaic=0.", fix=fix)
-    if net.integer("cutmix", 0):
-        what = f"`cutmix` is for classifiers, and {title} ignores it here."
-        yield codes.CUTMIX.on_line(net.line_of("cutmix"), what, "Delete it.")
-    if (channels := net.integer("channels", 0)) not in (1, 3) and channels > 0:
-        what = f"{title} loads images with 1 or 3 channels, and cannot train with channels={channels}."
+    if net.integer("cutmix", 0) or (mixup in _MIXUPS_WITH_CUTMIX and not net.integer("mosaic", 0)):
+        key = "cutmix" if net.integer("cutmix", 0) else "mixup"
+        yield codes.CUTMIX.on_line(net.line_of(key), f"This `{key}` is for classifiers.", "Delete it.")
+    if (channels := net.integer("channels", 0)) not in config.program.channels and channels > 0:
+        usable = " or ".join(map(str, config.program.channels))
+        what = f"{title} loads images with {usable} channels, and cannot train with channels={channels}."
         yield codes.CHANNELS.on_line(net.line_of("channels"), what, "Set channels=3 for colour images.")

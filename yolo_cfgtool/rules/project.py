@@ -10,6 +10,7 @@ from ..trainers import YOLOV5, Trainer
 from ..trainers.loading import Loaded
 from . import (
     caches,
+    cfg_layers,
     cfg_numbers,
     cfg_training,
     data,
@@ -25,6 +26,7 @@ from .config import read_and_lint
 TRAINING_CHECKS: tuple[Callable[[Config], Iterable[Problem]], ...] = (
     cfg_training.check,
     cfg_numbers.check,
+    cfg_layers.check,
     max_boxes.check_heads,
     yaml_model.check,
     deep_layers.deep_layers,

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, cast
 from ..core import codes
 from ..core.problems import Problem
 from ..core.wording import counted
+from ..dataset.text import not_utf_8
 from ..models.model import Config
 from ..trainers.loading import Loaded
 
@@ -26,6 +27,7 @@ def check(config: Config) -> Iterator[Problem]:
     if not (yaml := _as_yaml(config)):
         return
     title, data = config.program.title, yaml.model.data
+    yield from not_utf_8("", config.text)
     missing = [key for key in ("depth_multiple", "width_multiple") if type(data.get(key)) not in (int, float)]
     if missing:
         what = f"{title} needs a number as {' and '.join(f'`{key}`' for key in missing)}, and stops without it."

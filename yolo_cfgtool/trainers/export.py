@@ -9,9 +9,10 @@ from collections.abc import Iterable
 import numpy as np
 
 from ..core.errors import WriteError
+from ..core.files import link_or_copy
 from ..core.progress import track
 from ..dataset.editing import DECIMALS
-from ..dataset.headers import unlimited_pixels
+from ..dataset.headers import open_photo, unlimited_pixels
 from ..dataset.model import SPLITS, Dataset
 from ..dataset.paths import file_key, stem_of
 from .images import has_unsure_turn
@@ -71,28 +72,15 @@ def write_images(
         listed[split].append(image)
         # YOLOv5 saves over a JPEG that has bytes after its end marker. Through a link, that would change the source.
         if is_unsure[index]:
-            _save_upright(source, prefix + image)
-        elif has_trailer[index] or not _link(source, prefix + image):
+            with unlimited_pixels():
+                open_photo(source, int(headers["orientation"][index])).save(prefix + image, "PNG", exif=b"")
+        elif has_trailer[index]:
             shutil.copyfile(source, prefix + image)
+        else:
+            link_or_copy(source, prefix + image)
         image_rows = rows[starts[index] : starts[index + 1]]
         _write_new(prefix + label, _ROW * len(image_rows) % tuple(image_rows.ravel().tolist()))
     return listed
-
-
-def _save_upright(source: str, target: str) -> None:
-    from PIL import Image, ImageOps
-
-    with unlimited_pixels(), Image.open(source) as photo:
-        upright = ImageOps.exif_transpose(photo)
-        (upright.convert("RGB") if upright.mode in ("CMYK", "YCbCr") else upright).save(target, "PNG", exif=b"")
-
-
-def _link(source: str, target: str) -> bool:
-    try:
-        os.link(os.path.realpath(source) if os.path.islink(source) else source, target)
-    except OSError:  # another disk, or one without links
-        return False
-    return True
 
 
 def _write_new(path: str, data: bytes) -> None:

@@ -33,11 +33,12 @@ def image_problems(paths: Sequence[str], headers: Headers, trainer: Trainer) -> 
     is_known = np.isin(headers["format"], [name.encode() for name in trainer.image_formats])
     is_small = np.minimum(headers["width"], headers["height"]) < trainer.smallest_image
     is_unturned = (headers["orientation"] > 1) & (not trainer.turns_photos) | has_unsure_turn(headers, trainer)
+    is_huge = headers["width"].astype(float) * headers["height"] > trainer.most_pixels
     is_cut = ~headers["is_whole"]
     if trainer.resaves_jpegs:
         for row in np.flatnonzero(headers["has_trailer"] & ~is_cut).tolist():
             is_cut[row] = not decodes_as_it_is(paths[row])
-    for row in np.flatnonzero(~is_known | is_small | is_cut | headers["is_32_bit"] | is_unturned).tolist():
+    for row in np.flatnonzero(~is_known | is_small | is_huge | is_cut | headers["is_32_bit"] | is_unturned).tolist():
         path, kind = paths[row], headers["format"][row].decode()
         if not kind:
             yield ImageProblem(row, unreadable_image(path, int(headers["errno"][row])), "unreadable")
@@ -47,6 +48,9 @@ def image_problems(paths: Sequence[str], headers: Headers, trainer: Trainer) -> 
         elif is_small[row]:
             what = f"The image has a side under {trainer.smallest_image} pixels."
             yield ImageProblem(row, codes.BAD_IMAGE.at(path, None, what, _REPLACE), "unreadable")
+        elif is_huge[row]:
+            what = f"The image has over {trainer.most_pixels:,} pixels, which is Pillow's limit."
+            yield ImageProblem(row, codes.BAD_IMAGE.at(path, None, what, "Cut it into tiles."), "unreadable")
         elif headers["is_32_bit"][row]:
             what = "The image has 32 bits per channel, which OpenCV does not load as a colour image."
             yield ImageProblem(row, codes.BAD_IMAGE.at(path, None, what, "Save it with 8 or 16 bits."), "undecodable")

@@ -3,13 +3,15 @@
 import os
 from collections import defaultdict
 from collections.abc import Collection, Iterator
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 from ..core import codes
 from ..core.problems import Edit, Fix, Problem
 from ..core.spans import line_spans
 from ..core.wording import counted, quoted
+from ..dataset.folders import Folders
+from ..dataset.paths import ALL_IMAGE_SUFFIXES, file_key, folder_and_name, stem_of, suffix_of
 from ..dataset.sources.locate import Locator
 from .project import Project
 from .trainer import Loader
@@ -28,16 +30,18 @@ def missing_images(
     """Report the lines of the list at `path` that name the `missing` images. It names `listed` in all."""
     here = project.on_disk(path)
     gone: list[_Line] = []
+    folders = Folders()
     for folder, lines in _lines_by_folder(project.text(here), loader, path, missing).items():
         if start := project.other_start(lines[0].written):
             hint = f"Paths count from where training starts, so start in {quoted(start)}."
             yield codes.BAD_IMAGE.at(here, lines[0].number, _not_there(lines), hint)
             continue
-        found = _find(folder, lines, project, here)
-        moved = [line for line in lines if found is not None and os.path.isfile(os.path.join(found, line.name))]
-        gone += sorted(set(lines) - set(moved))
-        if moved and found is not None:
-            paths = [loader.line_for(project, path, os.path.join(found, line.name)) for line in moved]
+        found = _find(folder, lines, project, here) or project.on_disk(folder)
+        places = {line: _spelled_as_on_disk(os.path.join(found, line.name), folders) for line in lines}
+        moved = [line for line in lines if places[line]]
+        gone += [line for line in lines if not places[line]]
+        if moved:
+            paths = [loader.line_for(project, path, places[line]) for line in moved]
             edits = tuple(Edit(line.span[0], line.span[1], new) for line, new in zip(moved, paths, strict=True))
             hint = f"The image is at {quoted(paths[0])}. Write that path."
             fix = Fix(f"rewrote {counted(len(moved), 'path')}", edits)
@@ -48,11 +52,38 @@ def missing_images(
         if any(place.path == path for place in project.splits.get("train", ())):
             project.missing_data = f"{len(gone):,} of the {counted(listed, 'image')} in {here} are not here."
         return
+
+    @cache
+    def namesakes(folder: str) -> dict[str, str]:
+        images = (name for name in folders.listing(folder).files if suffix_of(name) in ALL_IMAGE_SUFFIXES)
+        return {file_key(stem_of(name)): name for name in images}
+
     for line in gone:
+        folder = folder_and_name(project.on_disk(loader.image_of_line(path, line.written)))[0]
+        if other := namesakes(folder).get(file_key(stem_of(line.name))):
+            yield codes.BAD_IMAGE.at(here, line.number, _not_there([line]), f"If {quoted(other)} is meant, write that.")
+            continue
         fix = Fix("removed the line of a missing image", (Edit(line.span[0], line.span[2], ""),))
         yield codes.BAD_IMAGE.at(
             here, line.number, _not_there([line]), "Restore the image, or delete the line.", fix=fix
         )
+
+
+def _spelled_as_on_disk(path: str, folders: Folders) -> str:
+    """Find the one file that Windows or macOS would open for a path. Return an empty text if there is none."""
+    if os.path.isfile(path):
+        return path
+    parent, name = os.path.split(path)
+    missing = [name]
+    while parent and not os.path.isdir(parent) and parent != os.path.dirname(parent):
+        parent, name = os.path.split(parent)
+        missing.insert(0, name)
+    for name in missing:
+        spellings = folders.spellings(parent).get(file_key(name), [])
+        if len(spellings) != 1:
+            return ""
+        parent = os.path.join(parent, spellings[0])
+    return parent if os.path.isfile(parent) else ""
 
 
 def _lines_by_folder(text: str, loader: Loader, path: str, missing: Collection[str]) -> dict[str, list[_Line]]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
@@ -98,6 +99,7 @@ class Trainer(ABC):
     most_heads = 128  # that its loss can take
     cuts_weights = True  # it loads weights in sequence, so those of other layers must be cut off first
     smallest_image = 1  # pixels on a side
+    most_pixels = math.inf  # of an image
     resaves_jpegs = False  # it decodes a JPEG that lacks its end marker with Pillow, and skips it if that fails
     loads_cut_jpegs = True
 

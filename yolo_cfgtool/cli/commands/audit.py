@@ -79,5 +79,5 @@ def run(job: Job) -> int:
             console.report([*fixed, ""] if result.problems else fixed)
         console.problems(result.problems, fold=True)
         written = [] if job.flags.report is None else ["", f"Wrote {job.flags.report}. Open it in a browser."]
-        console.report([*audit_report(result, fixable_lines(result.problems)), *written])
+        console.report([*audit_report(result, fixable_lines(result.problems, "audit")), *written])
     return FINE if result.passed and not (job.flags.strict and result.problems) else FOUND

@@ -45,6 +45,6 @@ def run(job: Job) -> int:
     else:
         console.prose(fixed_lines(job))
         console.problems(problems)
-        for line in fixable_lines(problems):  # not on stdout, where every line is a problem
+        for line in fixable_lines(problems, "lint"):  # not on stdout, where every line is a problem
             console.note(f"{job.path}: {line}")
     return FOUND if any(job.flags.strict or problem.severity == "error" for problem in problems) else FINE

@@ -14,7 +14,7 @@ from ...models import read_partly
 from ...models.kinds import kind_by_name
 from ...models.model import ConfigOptions, EditableConfig, require_trainable
 from ...models.source import to_bytes
-from .. import FINE
+from .. import FINE, FOUND
 from ..flags import (
     SIZE_HELP,
     UNITS_HELP,
@@ -145,4 +145,8 @@ def _tell(job: Job, rewrite: Rewrite, written_to: str | None, report: Callable[[
         console.raw(to_bytes(rewrite.diff()))
     else:
         console.note(f"{job.path}: nothing to change")
-    return FINE
+    if job.flags.diff:
+        console.warn(problem.as_notice() for problem in rewrite.problems)
+    elif not console.as_json:
+        console.problems(rewrite.problems)
+    return FOUND if rewrite.problems else FINE

@@ -7,7 +7,7 @@ from ...anchors.visibility import Visibility
 from ...commands.audit import Audit
 from ...core.shell import command_line
 from ...core.types import Size
-from ...core.wording import counted, format_number, format_size
+from ...core.wording import counted, format_number, format_size, option
 from ...trainers import TRAINERS
 from .head_phrases import cost_text, listed, unneeded_heads
 from .phrases import as_operand, flag_words, table
@@ -19,7 +19,7 @@ def audit_report(audit: Audit, fixable: list[str]) -> list[str]:
     """Sum an audit up, below its problems."""
     verdict = [f"{audit.path}: {problem_counts(audit)}. {outcome_of(audit)}", *fixable]
     if audit.config and not audit.config.options.trainer:
-        verdict.append("If you use another trainer, pass --trainer.")
+        verdict.append(f"If you use another trainer, pass {option('trainer')}.")
     rows = [
         [name, f"{split.images:,}", f"{split.boxes:,}", f"{split.loaded:,}"] for name, split in audit.splits.items()
     ]

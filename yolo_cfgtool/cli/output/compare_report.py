@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from difflib import SequenceMatcher
 from typing import TYPE_CHECKING
 
 from ...core.shell import command_line
+from ...dataset.text import split_lines
 from .phrases import as_operand, flag_words
 from .show_report import place_lines, show_report
 
@@ -35,14 +37,21 @@ def copy_report(rewrite: Rewrite, reference: str, written_to: str | None) -> lis
     """Say what `update --from` wrote."""
     before, after = rewrite.config, rewrite.after
     if not rewrite.changed:
-        return [
-            f"{before.path}: has the values of {reference} already. "
-            + (f"Wrote {written_to}." if written_to else "Nothing to write.")
-        ]
+        state = (
+            "differs only in what must be changed by hand"
+            if rewrite.problems
+            else f"has the values of {reference} already"
+        )
+        return [f"{before.path}: {state}. " + (f"Wrote {written_to}." if written_to else "Nothing to write.")]
     changes = {
         "anchors": [head.anchors for head in before.heads] != [head.anchors for head in after.heads],
         f"class count ({after.class_count})": before.class_count != after.class_count,
         "class names": before.names != after.names,
     }
     parts = _in_words([part for part, is_changed in changes.items() if is_changed] or ["values"])
-    return [*(show_report(after) if after.heads else []), f"Wrote the {parts} of {reference} to {written_to}."]
+    lines = [*(show_report(after) if after.heads else []), f"Wrote the {parts} of {reference} to {written_to}:"]
+    new_lines = split_lines(after.text)
+    for change, _, _, start, end in SequenceMatcher(None, split_lines(before.text), new_lines).get_opcodes():
+        if change != "equal":
+            lines += [f"    {written_to}:{index + 1}: {new_lines[index].strip()[:200]}" for index in range(start, end)]
+    return lines

@@ -16,7 +16,7 @@ from ...commands.staleness import ENOUGH_RECALL
 from ...core.head_order import finest_first, misordered, name_of
 from ...core.model import Fit
 from ...core.shell import command_line
-from ...core.wording import counted, place
+from ...core.wording import counted, place, uses_project_file
 from ...models.model import Config, TrainableConfig
 from .phrases import (
     METRIC_NAMES,
@@ -74,6 +74,8 @@ def check_report(verdict: Verdict, flags: Mapping[str, object]) -> list[str]:
         return [*lines, "No --tolerance accepts this config, because more than the fit is wrong."]
     others = {name: value for name, value in flags.items() if name != "tolerance"}
     enough = f"{math.ceil(max(verdict.gaps.values()) * 1000) / 1000:g}"
+    if uses_project_file():
+        return [*lines, f"To keep them, accept today's fit with `tolerance = {enough}` in yolo-cfgtool.toml."]
     return [*lines, "To keep them, accept today's fit:", _command("check", config, others | {"tolerance": enough})]
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from ...core.model import Fit, Head
 from ...core.types import MetricName
-from ...core.wording import counted, format_number, format_pairs, format_size
+from ...core.wording import counted, format_number, format_pairs, format_size, option
 from ...models.model import Config
 
 if TYPE_CHECKING:
@@ -51,7 +51,11 @@ def assumptions(config: Config, resize: str) -> str:
     flag = config.program.size_flag
     size = format_size(config.size) + (f" (`{flag} {max(config.size)}`)" if flag else "")
     line = f"Assuming trainer {config.trainer}, input {size}, resize {resize}."
-    return line if config.options.trainer and config.options.size else f"{line} Use --trainer and --size if not."
+    return (
+        line
+        if config.options.trainer and config.options.size
+        else f"{line} Use {option('trainer')} and {option('size')} if not."
+    )
 
 
 def boxes_used(boxes: Boxes) -> str:

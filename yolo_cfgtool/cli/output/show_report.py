@@ -25,7 +25,7 @@ def show_report(config: Config) -> list[str]:
         classes = "unknown" if head.classes is None else str(head.classes)
         rows.append([str(head.layer), head.kind, grid, stride_of(head), classes, mask, anchors_of(head)])
     size = size_of(config) if config.stated_size else "unknown"
-    trainer = f", for {config.trainer}" if config.stated_trainer else ""
+    trainer = "" if config.is_setting else f", for {config.trainer}"
     lines = [f"{config.path}: input {size}{trainer}", *table([row[config.heads[0].layer is None :] for row in rows])]
     lines += place_lines(config.places())
     cost = cost_of(config)

@@ -68,6 +68,8 @@ class GitHubStyle(PipeStyle):
 
 
 def _annotation(severity: str, path: str, line: int | None, title: str, message: str) -> str:
+    if path and (workspace := os.environ.get("GITHUB_WORKSPACE")):
+        path = os.path.realpath(path).removeprefix(os.path.join(os.path.realpath(workspace), ""))
     given = {"file": path.replace(os.sep, "/"), "line": line, "title": title}
     escaped = {
         key: _escaped(str(value)).replace(":", "%3A").replace(",", "%2C") for key, value in given.items() if value

@@ -21,6 +21,7 @@ from ..decoding import HeadValues, head_values
 from .evidence import Evidence
 from .mistakes import Mistake, usual_mistakes
 from .scene import Scene, Sigmoids, Variant
+from .scores import wrong_scores
 from .selection import Selection
 from .sizes import anchor_finding, implied_anchors
 from .unexplained import unexplained
@@ -93,7 +94,7 @@ def findings_in(
         mistakes = usual_mistakes(evidence)
         account = _simplest_account(mistakes, evidence)
         if account is None:
-            return Findings([unexplained(evidence)], [])
+            return Findings([wrong_scores(evidence) or unexplained(evidence)], [])
         # Faults that move each edge by less than half precision may, and still show in the centres or the sizes.
         account = _with_closest_centres(account, mistakes, evidence)
         resized = _account((), True, account.variant, evidence) if account.variant.anchors is None else None
@@ -119,11 +120,9 @@ def _simplest_account(mistakes: Sequence[Mistake], evidence: Evidence) -> _Accou
 
 
 def _go_together(mistakes: Sequence[Mistake]) -> bool:
-    fields, codes = (
-        {field for mistake in mistakes for field in mistake.change},
-        {mistake.problem.code for mistake in mistakes},
-    )
-    return len(fields) == len(codes) == len(mistakes)
+    fields = {field for mistake in mistakes for field in mistake.change}
+    kinds = {mistake.problem.code for mistake in mistakes}
+    return len(fields) == len(kinds) == len(mistakes)
 
 
 def _account(mistakes: Sequence[Mistake], refit: bool, variant: Variant, evidence: Evidence) -> _Account | None:

@@ -146,7 +146,8 @@ class Evidence:
         forms = {
             "centre": (first - second / 2, first + second / 2),
             "corners": (first, second),
-            "corner": (first, first + second),
+            "top-left": (first, first + second),
+            "bottom-right": (first - second, first),
         }
         return np.concatenate(forms[columns], axis=1)
 

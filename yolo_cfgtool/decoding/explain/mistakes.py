@@ -8,7 +8,7 @@ import numpy as np
 from ...core import codes
 from ...core.problems import Code, Problem
 from ...core.types import Resize
-from ...core.wording import format_pairs
+from ...core.wording import format_pairs, format_size
 from ..decoding import Placement, placement
 from .evidence import Evidence
 from .scene import Scene, Sigmoids, Variant
@@ -42,8 +42,8 @@ def usual_mistakes(evidence: Evidence) -> list[Mistake]:
     ]
 
 
-def _mistake(rule: Code, what: str, hint: str, **change: Any) -> Mistake:
-    return Mistake(change, rule.on_line(None, what, hint))
+def _mistake(kind: Code, what: str, hint: str, **change: Any) -> Mistake:
+    return Mistake(change, kind.on_line(None, what, hint))
 
 
 def _formula_mistakes(scene: Scene) -> Iterator[Mistake]:
@@ -62,8 +62,16 @@ def _formula_mistakes(scene: Scene) -> Iterator[Mistake]:
     hint = "Add the column to x, and the row to y."
     yield _mistake(codes.TRANSPOSED, "Your boxes have row and column swapped.", hint, transposed=True)
     hint = "Give centre x, centre y, width and height."
-    yield _mistake(codes.CORNERS, "Your rows hold two corners.", hint, columns="corners")
-    yield _mistake(codes.CORNERS, "Your rows start with the top left corner.", hint, columns="corner")
+    yield _mistake(codes.TWO_CORNERS, "Your rows hold two corners.", hint, columns="corners")
+    yield _mistake(codes.CORNERS, "Your rows start with the top left corner.", hint, columns="top-left")
+    what = "Your code takes the centre for the top left corner, so each box lies half its size too far right and down."
+    yield _mistake(codes.CORNERS, what, "Subtract half the size to get that corner.", columns="bottom-right")
+    if scene.config.size[0] != scene.config.size[1]:
+        what = "Your code has the grid's width and height swapped."
+        hint = (
+            f"The input is {format_size(scene.config.size)}, width first, and a tensor has its rows before its columns."
+        )
+        yield _mistake(codes.SWAPPED_GRID, what, hint, swapped_grid=True)
     yield _mistake(codes.OBJECTNESS, "Your scores leave objectness out.", "Multiply them by it.", objectness=False)
 
 

@@ -13,7 +13,7 @@ from ...models.model import Config
 from ..decoding import HeadValues, Placement, detections_of, placement
 from ..formulas import logit, sigmoid
 
-Columns = Literal["centre", "corners", "corner"]  # "corner" is the top left one, and the size
+Columns = Literal["centre", "corners", "top-left", "bottom-right"]  # the last two are followed by the size
 
 
 class Sigmoids(NamedTuple):
@@ -42,6 +42,7 @@ class Variant(NamedTuple):
     recentres: bool = True
     other_size_formula: bool = False
     transposed: bool = False
+    swapped_grid: bool = False  # its width and height
     columns: Columns = "centre"
     objectness: bool = True
     sigmoids: Sigmoids = Sigmoids()
@@ -129,7 +130,11 @@ class Scene(NamedTuple):
     def points(self, rows: Ints, variant: Variant) -> Floats:
         """Return what x and y give, in the image. It is the centre, unless the head shifts that."""
         spread = variant.scale_x_y or self.decodings[rows, :1]
-        cells = self.cells[rows, ::-1] if variant.transposed else self.cells[rows]
+        cells = self.cells[rows]
+        if variant.swapped_grid:
+            cols, height = (np.divide(self.config.size, self.strides[rows]).round()).T
+            cells = np.column_stack(np.divmod(cells[:, 1] * cols + cells[:, 0], height)[::-1])
+        cells = cells[:, ::-1] if variant.transposed else cells
         shares = self._box_shares(rows, slice(0, 2), variant.sigmoids.centre)
         points: Floats = (cells + spread * shares - (spread - 1) / 2 * variant.recentres) * self.strides[rows]
         return (points - variant.placement.padding) * variant.placement.scale

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...core import codes
+from ...core.boxes import distance_term, from_corners
 from ...core.problems import Problem
 from ...core.types import Floats, Ints
 from ...core.wording import counted
@@ -82,7 +83,9 @@ class Selection:
         """Report two boxes of one class that clearly overlap by more than the threshold."""
         nms, (first, second) = self._evidence.cuts.nms, self._kept_pairs(within_class=True)
         clipped = _iou(self._clipped(first), self._clipped(second), -self._doubt)
-        if not (np.minimum(_iou(first, second, -self._doubt), clipped) > nms + 0.02).any():
+        one, other = (from_corners(edges / np.tile(self._scene.image, 2)) for edges in (first, second))
+        apart = distance_term(one, other, self._scene.config.heads[-1].decoding.nms_power)
+        if not (np.minimum(_iou(first, second, -self._doubt), clipped) - apart > nms + 0.02).any():
             return None
         what = f"Some of your boxes of one class overlap by an IoU over {nms:g}, so they are not all suppressed."
         return codes.NMS.on_line(

@@ -97,7 +97,11 @@ def _common_factor(implied: Implied, anchors: Floats) -> float | None:
 
 def _by_head(anchors: Floats, scene: Scene, decimals: int) -> str:
     ends = np.cumsum([len(head.mask) for head in scene.config.heads])[:-1]
-    return " | ".join(format_pairs(row, decimals) for row in np.split(anchors, ends)).replace("nan", "?")
+    rows = []
+    for head, row in zip(scene.config.heads, np.split(anchors, ends), strict=True):
+        cell = head.stride if head.in_cells else None
+        rows.append(f"{format_pairs(row / cell, decimals + 2)} in grid cells" if cell else format_pairs(row, decimals))
+    return " | ".join(rows).replace("nan", "?")
 
 
 def _are_among(implied: Implied, anchors: Floats, slack: float = 0) -> bool:

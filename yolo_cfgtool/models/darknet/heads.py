@@ -117,5 +117,6 @@ def _read_decoding(section: Section, kind: HeadKind) -> Decoding:
         softmax=bool(section.integer("softmax", 0)),
         centre_shift=_CENTRE_SHIFTS.get(section.word("yolo_point"), 0.0),
         box_entries=coords,
+        nms_power={"greedynms": 0.6, "diounms": section.real("beta_nms", 0.6)}.get(section.word("nms_kind")),
         refusal=next((reason for reason, applies in refusals.items() if applies), None),
     )

@@ -44,6 +44,9 @@ def trace(layers: Sequence[Section], image: Shape, source: Source) -> list[Shape
         else:
             shape = _transform(layer, before, source)
             shape = shape._replace(assumes=shape.assumes | before.assumes)
+        if shape.size and min(shape.size) < 1 and not shape.assumes:
+            what = f"Nothing is left of the {format_size(before.size or (0, 0))} input after this layer."
+            source.report(codes.SHAPE, layer.line, what, "Use a larger width and height, or padding.")
         routed.append(_plausible(shape))
         shapes.append(_plausible(_blurred(layer, routed[-1])))
     return shapes

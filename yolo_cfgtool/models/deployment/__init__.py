@@ -27,9 +27,7 @@ class SettingHead(NamedTuple):
 class Setting(EditableConfig):
     """A deployment setting, which serves any trainer."""
 
-    @property
-    def stated_trainer(self) -> None:
-        return None
+    is_setting = True
 
     def storable(self, anchors: Sequence[Floats]) -> list[Floats]:
         return whole_pixels(anchors) if self.whole_anchors else list(anchors)

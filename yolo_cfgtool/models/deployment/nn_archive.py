@@ -74,11 +74,8 @@ def read(source: Source) -> Config:
 class PackedArchive(Config):
     """The archive itself, which is never written."""
 
+    is_setting = True
     needs_all_names = True
-
-    @property
-    def stated_trainer(self) -> None:
-        return None
 
 
 def read_packed(source: Source) -> Config:

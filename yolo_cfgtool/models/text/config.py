@@ -1,5 +1,6 @@
 """A source file or a setting of any kind, as a Config. It says little alone, and more beside a reference."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
@@ -12,6 +13,7 @@ from ...core.problems import Edit, Problem
 from ...core.spans import apply_edits
 from ...core.types import Floats
 from ...core.wording import format_number, option
+from ...dataset.text import split_lines
 from ...trainers import TRAINERS, YOLOV5
 from ..deployment import NO_DECODING, Setting
 from ..model import Config
@@ -24,6 +26,7 @@ from .sets import AnchorSet, class_counts, mask_sets
 from .tokens import Token
 
 _USUAL_SLOTS = 3
+_NARROW_TYPES = {"uint8|u8|unsigned\\s+char|uchar|ubyte": 255, "int8|i8|s8|sbyte|char|byte": 127}  # with their limits
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,6 +38,8 @@ class TextFile(Setting):
     counts: tuple[Token, ...] = field(default=(), repr=False, compare=False)
     other: Config | None = field(default=None, repr=False, compare=False)  # that it was read beside
     states_masks: bool = field(default=False, repr=False)
+
+    writes_classes = False  # other numbers in the code depend on the count
 
     @property
     def class_count(self) -> int | None:
@@ -69,13 +74,15 @@ class TextFile(Setting):
         return next((rows for rows in stored if all((row % 1 == 0).all() for row in rows)), stored[0])
 
     def rewrite(self, anchors: Sequence[Floats] | None, classes: int | None) -> str:
-        new = dict.fromkeys(self.counts, float(classes)) if classes else {}
+        new: dict[Token, float] = {}
         if anchors is not None:
+            self._require_one_name()
             for held in self.held:
                 layout = held.layout
                 for mask, scale, row in zip(layout.masks, layout.scales, held.storable(anchors), strict=True):
                     numbers = [held.found.numbers[2 * index + side] for index in mask for side in (0, 1)]
                     new |= dict(zip(numbers, (row / scale).ravel().tolist(), strict=True))
+                self._require_room(held.found, max(new[number] for number in held.found.numbers if number in new))
         edits = [
             Edit(number.start, number.start + len(number.digits), _spelled(value, number))
             for number, value in new.items()
@@ -83,9 +90,27 @@ class TextFile(Setting):
         ]
         return apply_edits(self.text, edits)
 
+    def _require_one_name(self) -> None:
+        """Equal sets of different names may be those of two models, of which only one was trained again."""
+        if len({held.found.name for held in self.held}) > 1:
+            listed = ", ".join(f"{self.path}:{found.line} ({found.name or 'no name'})" for found, _ in self.held)
+            what = f"This has equal sets of anchors under different names: {listed}."
+            raise ConfigError(f"{what} Pick each one that is meant, as FILE:LINE or FILE:NAME.", self.path)
+
+    def _require_room(self, found: AnchorSet, largest: float) -> None:
+        lines = split_lines(self.text)[min(found.first_line or found.line, found.line) - 1 : found.numbers[-1].line]
+        statement = "\n".join(re.split(r"//|#(?!\s*define)", line)[0] for line in lines)
+        for pattern, most in _NARROW_TYPES.items():
+            if declared := re.search(rf"(?i)(?<![a-z])(?:{pattern})(?:_t|_?array(?:Of)?)?\b", statement):
+                if largest > most:
+                    what = f"The anchor {largest:g} is too large for `{declared[0]}`, which holds up to {most}."
+                    raise ConfigError(f"{what} Declare a wider type first.", self.path, found.line)
+                return
+
     def like(self, other: Config) -> Config:
         """Read the file again, now that the other file tells how many anchors to look for."""
-        other = other.other or other if isinstance(other, TextFile) else other
+        if isinstance(other, TextFile) and other.other:
+            other = other.other
         if not other.heads:
             return self
         target = Target(other.heads)
@@ -124,9 +149,7 @@ def read(source: Source) -> TextFile:
     )
     sets = sets_alone(Text(source.path, scan, options))
     if not sets:
-        message = (
-            "No anchors were found here. They need a name with `anchor` or `bias`, or else FILE:LINE to pick them."
-        )
+        message = "No anchors were found here. They need a name with `anchor`, or else FILE:LINE to pick them."
         return replace(config, refusal=ConfigError(message, source.path))
     found = sets[0]
     total, per_head = len(found.values), (found.row_length or 0) // 2 or _USUAL_SLOTS
@@ -181,7 +204,7 @@ def _class_counts(scan: Scan, source: Source) -> tuple[tuple[Token, ...], tuple[
     if len({number.value for number in numbers}) <= 1:
         return tuple(numbers), ()
     listed = ", ".join(f"{number.digits} at {source.path}:{number.line}" for number in numbers[:MOST_LISTED])
-    what = f"The class counts differ ({listed}), so none is compared or written."
+    what = f"The class counts differ ({listed}), so none is compared."
     return (), (codes.UNSURE_CLASSES.notice(what, "Pick one as FILE:LINE."),)
 
 

@@ -5,7 +5,7 @@ No language is parsed. The scanner follows only brackets, indentation and assign
 
 from dataclasses import dataclass, field
 
-from .labels import Meaning, meaning_of
+from .meanings import Meaning, meaning_of
 from .tokens import Token, tokens_of
 
 _ADDERS = ("add", "append", "emplace_back", "push", "push_back")
@@ -22,6 +22,8 @@ class Owner:
     is_assigned: bool = False
     takes_items: bool = False  # it gets one number at a time, as in anchors[0] = 10
     index: int | None = None  # the 0 in that
+    value_at: int = -1  # the token after its sign of assignment
+    is_attribute: bool = False  # of an object, as in model.classes
 
     @property
     def meaning(self) -> Meaning:
@@ -40,7 +42,7 @@ class FlatList:
     owner: Owner
     items: list[Token]
     is_bracketed: bool
-    follows_name: bool = False  # it is the whole value, and no argument or item inside that
+    is_definition: bool = False  # of a name, whose whole value it is. So it is no argument, attribute or operand
 
 
 @dataclass
@@ -51,6 +53,7 @@ class _Level:
     owner: Owner
     names: list[Token] = field(default_factory=list)  # of the present statement
     is_fresh: bool = True  # the next name starts another statement
+    in_call: bool = False  # in round brackets, at any depth
     hint: str = ""  # an earlier argument that tells, as in add_argument("--anchors", default=...)
 
     @property
@@ -106,7 +109,7 @@ class Scan:
         elif token.kind == "ASSIGN" and not level.is_fresh:
             self._read_assignment(position, level)
         elif token.kind == "OPEN":
-            self._levels.append(_Level(level.owner, level.owner))
+            self._levels.append(_Level(level.owner, level.owner, in_call=level.in_call or token.text == "("))
         elif token.kind == "CLOSE" and len(self._levels) > 1:
             self._levels.pop()
         elif token.kind in ("COMMA", "SEMICOLON"):
@@ -129,11 +132,15 @@ class Scan:
 
     def _read_assignment(self, position: int, level: _Level) -> None:
         if level.has_owner and level.owner.is_assigned:
-            return  # the second sign of `anchors: list[int] = ...`
+            if self._tokens[position].text == "=":  # the second sign of `anchors: list[int] = ...`
+                level.owner.value_at = position + 1
+            return
         telling = [name for name in level.names if meaning_of(name.text) != "neutral"]
         name = (telling or level.names)[-1]
         outer = level.hint or level.inherited.telling_name or self._key_above(name)
         level.owner = Owner(name.text, name.line, outer if meaning_of(outer) in _TELLING else "", is_assigned=True)
+        level.owner.value_at = position + 1
+        level.owner.is_attribute = self._text.endswith((".", "->"), 0, name.start)
         if self._tokens[position - 1].text == "]":
             level.owner.takes_items = True
             subscript = self._tokens[position - 2]
@@ -161,7 +168,9 @@ class Scan:
             if kind == "NUMBER" and not is_key:
                 items.append(self._tokens[position])
                 last = position
-            elif not (is_bullet or kind in ("COMMA", "SEMICOLON", "NEWLINE") or self._tokens[position].text[0] == "\\"):
+            elif not (
+                is_bullet or kind in ("COMMA", "SEMICOLON", "NEWLINE") or self._tokens[position].text[:1] == "\\"
+            ):
                 break
             position += 1
         is_minus = self._kind(first - 1) == "DASH" and self._kind(first - 2) not in ("NEWLINE", "DASH")
@@ -175,16 +184,25 @@ class Scan:
         )
         if not (is_calculated or is_subscript or self._kind(last + 1) == "ASSIGN"):
             owner = level.owner if level.owner.name or not level.hint else Owner("", items[0].line, level.hint)
-            self.numbers.append(FlatList(owner, items, self._kind(last + 1) == "CLOSE", self._follows_name(first)))
+            self.numbers.append(
+                FlatList(owner, items, self._kind(last + 1) == "CLOSE", self._is_definition(first, last))
+            )
         level.is_fresh = level.is_fresh or not is_subscript
         return last + 1
 
-    def _follows_name(self, position: int) -> bool:
-        before = position - 1 - (self._kind(position - 1) == "STRING")
-        if self._tokens[before].text in "({":  # as in setNumClasses(80)
-            return self._kind(before - 1) == "NAME" and meaning_of(self._tokens[before - 1].text) == "classes"
-        is_named = self._kind(before) == "NAME" and meaning_of(self._tokens[before].text) == "classes"
-        return is_named or self._kind(before) == "ASSIGN"
+    def _is_definition(self, first: int, last: int) -> bool:
+        level = self._levels[-1]
+        owner, in_call = level.owner, level.in_call
+        is_opened = self._kind(first - 1) == "STRING" or self._tokens[first - 1].text in ("(", "{")
+        if is_opened and self._kind(last + 1) in ("CLOSE", "QUOTE"):
+            # The value is wrapped, as in "80", (80) or {80}.
+            in_call = self._levels[-2].in_call if self._kind(first - 1) == "OPEN" else in_call
+            first, last = first - 1, last + 1
+        is_macro = self._kind(first - 2) == "DIRECTIVE"
+        is_initialised = self._kind(first - 1) == "NAME" and self._tokens[first].text == "{"
+        ends_here = self._kind(last + 1) in ("NEWLINE", "SEMICOLON", "COMMA", "CLOSE", "QUOTE")
+        is_value = first == owner.value_at or is_macro or is_initialised
+        return is_value and ends_here and not (in_call or owner.is_attribute or owner.takes_items)
 
     def _note_string(self, position: int) -> None:
         """Add a string to the list before it, if that has the same owner."""

@@ -11,8 +11,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from ...core import limits
 from ...core.types import Floats
-from .labels import meaning_of, side_of, stem_of
 from .lists import FlatList, Owner, Scan
+from .meanings import meaning_of, side_of, stem_of
 from .tokens import Token
 
 _FEWEST_NUMBERS = 6
@@ -26,7 +26,7 @@ class AnchorSet(NamedTuple):
     name: str
     first_line: int  # of its name, if that stands above the numbers
     row_length: int | None = None  # where the file has one list for each head
-    is_doubtful: bool = False  # only a name around it, or the word "bias", speaks for it
+    is_doubtful: bool = False  # only a name around it, or the name "biases", speaks for it
 
     @property
     def values(self) -> Floats:
@@ -185,13 +185,11 @@ def mask_sets(scan: Scan, slots: Sequence[int]) -> list[tuple[int, frozenset[tup
 
 
 def class_counts(scan: Scan) -> list[tuple[Token, str]]:
-    """Find each whole number that stands alone under a name for the class count. Return it with that name."""
+    """Find each plain definition of a class count. Return it with that name."""
     counts = []
     for found in scan.numbers:
         owner, number = found.owner, found.items[0]
-        name = owner.outer if owner.name in ("", "default") else owner.name
-        is_item = owner.takes_items or not found.follows_name
-        is_alone = len(found.items) == 1 and number.digits.isdigit() and not is_item
-        if meaning_of(name) == "classes" and is_alone and 0 < number.value <= limits.CLASSES:
-            counts.append((number, name))
+        is_count = found.is_definition and len(found.items) == 1 and number.digits.isdigit()
+        if is_count and owner.meaning == "classes" and 0 < number.value <= limits.CLASSES:
+            counts.append((number, owner.name))
     return counts

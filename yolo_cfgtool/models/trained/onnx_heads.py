@@ -2,6 +2,7 @@
 
 import ast
 import itertools
+import math
 import os
 from collections.abc import Sequence
 from dataclasses import replace
@@ -81,7 +82,18 @@ def _raw_heads(source: Source, graph: Graph, size: Size | None, names: object) -
         stride = size[0] / shape[3] if size and has_slots and shape[3] else graph.strides.get(name)
         mask, classes = (tuple(range(shape[1])), shape[4] - 5) if has_slots else ((), None)
         heads.append(
-            Head(None, "Detect", None, None, (stride, stride) if stride else None, classes, mask, (), Decoding())
+            Head(
+                layer=None,
+                kind="Detect",
+                line=None,
+                grid=None,
+                stride=(stride, stride) if stride else None,
+                classes=classes,
+                mask=mask,
+                listed=(),
+                decoding=Decoding(),
+                values_per_cell=_values_per_cell(shape, size, stride),
+            )
         )
     message = "This has raw heads, and so no anchors inside. Give the checkpoint that it was exported from."
     return Config(
@@ -97,6 +109,15 @@ def _raw_heads(source: Source, graph: Graph, size: Size | None, names: object) -
         is_size_fixed=bool(size),
         refusal=ConfigError(message, source.path),
     )
+
+
+def _values_per_cell(shape: list[int], size: Size | None, stride: float | None) -> int | None:
+    """Divide an output's values by its cells, which holds for any order of its axes."""
+    values = math.prod(filter(None, shape[1:]))
+    if 0 in shape[1:]:  # the axes of the grid are free
+        return values if values > 5 else None
+    cells = math.prod(math.ceil(side / stride) for side in size) if size and stride else 0
+    return values // cells if cells and values % cells == 0 else None
 
 
 def _head(node: onnx.NodeProto, graph: Graph) -> tuple[TrainedHead, bool] | None:

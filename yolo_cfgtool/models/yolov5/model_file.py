@@ -9,6 +9,11 @@ from ...core import safe_yaml
 from ...core.errors import ConfigError
 from ..source import UnparsableError
 
+_NO_SETTINGS = (
+    "If it holds a deployment's settings, no anchors were found in it. "
+    "They need a key with `anchor` in its name, or else FILE:LINE to pick them."
+)
+
 
 class Layer(NamedTuple):
     inputs: list[int]
@@ -41,8 +46,8 @@ class ModelFile:
         self.root, self.data = safe_yaml.load(text, path, UnparsableError, over_limit=ConfigError)
         if not (isinstance(self.data, dict) and "backbone" in self.data and "head" in self.data):
             is_data = isinstance(self.data, dict) and "train" in self.data
-            remedy = "It looks like a data yaml, which goes after --labels." if is_data else "Give a model yaml."
-            raise ConfigError(f"This has no `backbone` and `head`. {remedy}", path)
+            remedy = "It looks like a data yaml, which goes after --labels." if is_data else _NO_SETTINGS
+            raise ConfigError(f"This has no `backbone` and `head`, so it is no model yaml. {remedy}", path)
         self.layers = [*self._layers("backbone", path), *self._layers("head", path)]
         if not self.layers:
             raise UnparsableError("This has no layers. List them under `backbone` and `head`.", path, 1)

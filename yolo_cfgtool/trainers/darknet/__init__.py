@@ -24,6 +24,11 @@ class Darknet(Trainer):
         codes.MISSPELT_KEY: Outcome("ignores it", None),
         codes.LIST_BOM: Outcome("cannot open its first image"),
         codes.LIST_CRLF: None,
+        codes.VALIDATION_LIST: None,
+        codes.LAYER_SETTINGS: STOPS,
+        codes.UNSUITED_LAYER: None,
+        codes.CUTMIX: Outcome("ignores it here", "warning"),
+        codes.ENCODING: None,
         codes.LIST_BLANK: STOPS,
         codes.MISSING_LABEL: STOPS,
         codes.LABEL_BOM: Outcome("finds no boxes there"),
@@ -48,6 +53,20 @@ class Darknet(Trainer):
 
     dialect: Dialect
     trains_single_images = False  # it accepts batch=1
+    channels: tuple[int, ...] = (1, 3)  # that it can train with
+    # The layers that cannot follow when `random` changes the input's size.
+    fixed_layers: tuple[str, ...] = (
+        "activation",
+        "connected",
+        "empty",
+        "gru",
+        "history",
+        "implicit",
+        "local",
+        "lstm",
+        "rnn",
+        "softmax",
+    )
 
     def loader(self) -> Loader:
         from .load import DarknetLoader
@@ -115,6 +134,9 @@ class HankAi(Darknet):
         codes.DUPLICATE_KEY: STOPS,
         codes.CONFLICTING_KEY: STOPS,
         codes.HEADER_COMMENT: None,
+        codes.CUTMIX: STOPS,
+        codes.UNSUITED_LAYER: STOPS,
+        codes.VALIDATION_LIST: Outcome("stops when it first measures the mAP"),
         codes.EMPTY_BOX: STOPS,
         codes.CLASS_RANGE: STOPS,
     }
@@ -140,6 +162,8 @@ class Pjreddie(Darknet):
     turns_photos = False
     loads_cut_jpegs = False
     trains_single_images = True
+    channels = (3,)
+    fixed_layers = (*Darknet.fixed_layers, "batchnorm", "crnn", "deconvolutional", "dropout", "l2norm", "logistic")
 
     def label_path(self, image: str) -> str:
         # These words are replaced wherever they stand, even inside another word.

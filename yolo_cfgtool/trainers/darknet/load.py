@@ -1,14 +1,17 @@
 """How darknet reads a project."""
 
+import difflib
 import os
 import re
 from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
 from ...core import codes
 from ...core.problems import Code, Edit, Fix, Problem
 from ...core.spans import line_ending, line_spans, to_line_feeds
 from ...core.wording import counted, excerpt, quoted
+from ...dataset.paths import SPLIT_WORDS, folder_and_name
 from ...dataset.sources.locate import Locator
 from ...dataset.text import list_bom
 from ..project import Place, Project, Scan
@@ -17,6 +20,7 @@ from .dialects import Dialect
 # As fscanf reads "%d %f %f %f %f". A number never takes fewer characters than it could.
 _REAL = rb"\s*([+-]?(?:(?:\d+\.\d*(?!\d)|\.\d+(?!\d)|\d+(?![\d.]))(?:[eE][+-]?\d+)?|(?i:nan|inf)))"
 _ROW = re.compile(rb"\s*([+-]?\d+)(?!\d)" + _REAL * 4)
+_KEYS = ("classes", "train", "valid", "test", "names", "backup", "eval", "results", "map", "labels", "top")
 _DEFAULTS = {"train": "data/train.txt", "names": "data/names.list", "backup": "/backup/"}
 
 
@@ -48,6 +52,9 @@ class DarknetLoader:
         if "test" in entries and os.path.isfile(project.on_disk(entries["test"].value)):  # darknet never reads this key
             project.splits["test"] = self._locate(project, entries, "test", codes.SPLIT)
         self._check_backup(project, entries, text)
+        _check_keys(project, entries)
+        for place in project.splits.get("val", project.splits["train"]):  # without `valid`, it validates on `train`
+            _check_validation_list(project, project.on_disk(place.path))
         for place in self._locate(project, entries, "names", codes.NAMES):
             self._read_names(project, project.on_disk(place.path))
         stated = entries.get("classes")
@@ -180,6 +187,33 @@ class DarknetLoader:
             )
             hint, fix = "Darknet counts blank lines as names. Delete them.", Fix("removed blank lines", blank)
         project.report(codes.NAMES.at(path, None, what, hint, fix=fix))
+
+
+def _check_keys(project: Project, entries: dict[str, _Entry]) -> None:
+    """Find a key that darknet ignores, and that looks like one which the file lacks."""
+    lacking = [key for key in ("classes", "train", "valid", "names", "backup") if key not in entries]
+    for key, entry in entries.items():
+        meant = "valid" if key != "eval" and SPLIT_WORDS.get(key.lower()) == "val" else key.lower()
+        if key.isascii() and key not in _KEYS and (close := difflib.get_close_matches(meant, lacking, 1, 0.7)):
+            what = f"Darknet ignores the key {excerpt(key)}."
+            project.report(codes.DATA_FILE.at(project.path, entry.line, what, f"Did you mean `{close[0]}`?"))
+
+
+def _check_validation_list(project: Project, path: str) -> None:
+    """Find what a fork forgives in a list that it trains on, but not in one that it measures the mAP on."""
+    text = project.text(path)
+    if "\r" in text:
+        what, line = "The list has Windows line endings.", text.count("\n", 0, text.index("\r")) + 1
+        project.report(codes.VALIDATION_LIST.at(path, line, what, "Save it with LF.", to_line_feeds(text)), "val")
+    seen, real_folder = set(), cache(lambda folder: os.path.realpath(project.on_disk(folder)))
+    for number, (start, end, after) in enumerate([] if "\0" in text else line_spans(text), 1):
+        folder, name = folder_and_name(text[start:end])
+        if name and (real_folder(folder), name) in seen:
+            # In the list for training, a repeated line oversamples, which may be meant.
+            fix = Fix("removed a repeated line", (Edit(start, after, ""),)) if "val" in project.splits else None
+            hint = "Delete the line." if fix else "Give `valid` a list of its own."
+            project.report(codes.VALIDATION_LIST.at(path, number, "This image is listed twice.", hint, fix), "val")
+        seen.add((real_folder(folder), name))
 
 
 def _new_backup(project: Project, entry: _Entry, text: str) -> tuple[str, Fix]:

@@ -19,6 +19,7 @@ class YoloV5(Trainer):
     family = "yolov5"
     outcomes: Mapping[Code, Outcome | None] = {
         codes.LIST_CRLF: None,
+        codes.ENCODING: None,
         codes.LIST_BLANK: None,
         codes.REAL_CLASS: None,
         codes.POLYGON: None,
@@ -48,6 +49,7 @@ class YoloV5(Trainer):
     most_heads = 5
     cuts_weights = False
     smallest_image = 10
+    most_pixels = 178_956_970  # Pillow's limit
     loads_cut_jpegs = False
     resaves_jpegs = True
 
@@ -93,6 +95,7 @@ class YoloV7(YoloV5):
     outcomes: Mapping[Code, Outcome | None] = {
         **YoloV5.outcomes,
         codes.EMPTY_LINE: _SKIPS,
+        codes.ENCODING: STOPS,
         codes.DUPLICATE_ROW: _SKIPS,
     }
     one_class_is_objectness = True
@@ -132,5 +135,5 @@ def likely_trainer(modules: Sequence[str]) -> YoloV5:
     """Guess the trainer of a model from its head, which is the last module, or else from its other modules."""
     if owner := module_owner(modules[-1]):
         return owner
-    image_of_box = {owner for module in set(modules) if (owner := module_owner(module))}
-    return image_of_box.pop() if len(image_of_box) == 1 else YOLOV5
+    owners = {owner for module in set(modules) if (owner := module_owner(module))}
+    return owners.pop() if len(owners) == 1 else YOLOV5

@@ -1,8 +1,10 @@
 """How YOLOv5 and YOLOv7 read a project."""
 
+import difflib
 import glob
 import json
 import os
+import re
 from collections import Counter
 from pathlib import PurePath
 from typing import Any, NamedTuple
@@ -18,9 +20,10 @@ from ...dataset.formats.yolo_rows import ONE, extent
 from ...dataset.paths import OTHER_IMAGE_SUFFIXES, label_spellings
 from ...dataset.sources.descriptions import model_yaml_error, spellings_of
 from ...dataset.sources.locate import Locator
-from ...dataset.text import list_bom
+from ...dataset.text import list_bom, not_utf_8
 from ..project import Place, Project, Row, Scan
 
+_KEYS = ("path", "train", "val", "test", "names", "nc")
 _SUFFIXES = {".bmp", ".dng", ".jpeg", ".jpg", ".mpo", ".pfm", ".png", ".tif", ".tiff", ".webp"}
 
 
@@ -47,6 +50,8 @@ class YamlLoader:
     def read_description(self, project: Project, classes: int | None) -> Project:
         """Read a data yaml. The config's `classes` are only a default, which the data replaces."""
         path = project.path
+        for problem in not_utf_8(path, project.text(path)):
+            project.report(problem)
         try:
             root, data = safe_yaml.load(project.text(path), path, LabelError)
         except LabelError as error:
@@ -59,7 +64,9 @@ class YamlLoader:
         lines = {key: safe_yaml.line_of(key_node) for key, (key_node, _) in nodes.items()}
         for key in ("train", "val", "names", "nc") if self._rules.needs_class_count else ("train", "val", "names"):
             if not data.get(key):
-                project.report(codes.DATA_FILE.at(path, lines.get(key), f"{self._title} needs `{key}`.", "Add it."))
+                close = difflib.get_close_matches(key, [other for other in lines if other not in _KEYS], 1)
+                hint = f"Did you mean it by {excerpt(close[0])}?" if close else "Add it."
+                project.report(codes.DATA_FILE.at(path, lines.get(key), f"{self._title} needs `{key}`.", hint))
         project.names = list(names_in_yaml(root) or ()) or None
         project.classes = len(project.names) if project.names else None
         self._check_names(project, data, lines)
@@ -76,6 +83,8 @@ class YamlLoader:
         elif isinstance(names, dict) and not self._rules.needs_class_count and set(map(type, names)) - {int}:
             what = f"The keys of `names` are text, and {self._title} needs numbers."
             project.report(codes.NAMES.at(path, lines.get("names"), what, "Remove the quotes around them."))
+        else:
+            _check_spelling(project, names, lines.get("names"))
         count = data.get("nc")
         if project.names and count and len(project.names) not in (count, str(count).strip().isdecimal() and int(count)):
             what = f"`nc` is {excerpt(count)}, but there are {counted(len(project.names), 'name')}."
@@ -150,6 +159,21 @@ class YamlLoader:
             return Scan(None)
         distinct = list(dict.fromkeys(rows))
         return Scan(None if len(distinct) < len(rows) and self._rules.strict_rows else distinct)
+
+
+def _check_spelling(project: Project, names: object, line: int | None) -> None:
+    """Find a name that is another one once the trainer has read it."""
+    values = (
+        [names.get(index, names.get(str(index))) for index in range(len(names))] if isinstance(names, dict) else names
+    )
+    for written, value in zip(project.names or (), values if isinstance(values, list) else (), strict=False):
+        if re.search("[\udc80-\udcff]", written):
+            what = "A class name is not UTF-8, so the trainer loses its letters."
+            project.report(codes.NAMES.at(project.path, line, what, "Save the file as UTF-8."))
+            return
+        if not isinstance(value, str) and str(value) != written:
+            what = f"YAML reads the name {excerpt(written)} as {value}, which is no text."
+            project.report(codes.UNQUOTED_NAME.at(project.path, line, what, "Put it in quotes."))
 
 
 def _once_each(files: list[str], path: str, problems: list[Problem]) -> list[str]:

@@ -51,7 +51,9 @@ class Gallery:
         orders = {
             image: Order(
                 dataset.images.paths[image],
-                is_turned,
+                int(dataset.images.headers["orientation"][image])
+                if is_turned and dataset.images.headers is not None
+                else 1,
                 image in whole,
                 list(boxes.xywh[crops[image]]),
                 list(boxes.xywh[small[image]]),

@@ -3,22 +3,20 @@
 import base64
 import io
 import math
-import threading
 from collections.abc import Sequence
-from contextlib import nullcontext
 from typing import NamedTuple
 
-from PIL import Image, ImageOps
+from PIL import Image
 
 from ....core.types import Floats, Pair
+from ....dataset.headers import open_photo
 
 SIDE = 640  # of a whole picture
 _CROP_SIDE = 104
 _DETAIL = 1600  # the side that crops are taken from
 _BYTES, _CROP_BYTES = 34_000, 3_000
 _MARGIN = 1.4  # a crop's side over its box's
-_LARGE, _TOO_LARGE = 12e6, 120e6  # pixels, in a format that can only be decoded whole
-_ONE_LARGE_AT_A_TIME = threading.Lock()
+_TOO_LARGE = 120e6  # pixels, in a format that can only be decoded whole
 
 
 class Picture(NamedTuple):
@@ -34,7 +32,7 @@ class Order(NamedTuple):
     """What is wanted of one image."""
 
     path: str
-    is_turned: bool  # by its EXIF orientation
+    orientation: int  # that it is to be turned by
     whole: bool
     crops: Sequence[Floats]  # boxes
     small: Sequence[Floats]  # boxes that are to be shown at the network's input
@@ -53,7 +51,7 @@ class Pictures(NamedTuple):
 def pictures_of(order: Order) -> Pictures:
     """Decode one image, and make what is wanted of it."""
     try:
-        image = _decoded(order.path, order.is_turned, _DETAIL if order.crops or order.small else SIDE)
+        image = open_photo(order.path, order.orientation, _DETAIL if order.crops or order.small else SIDE, _TOO_LARGE)
     except FileNotFoundError:
         return Pictures(failure="The image does not exist.")
     except (OSError, ValueError, SyntaxError, RuntimeError, EOFError, MemoryError):
@@ -69,19 +67,6 @@ def pictures_of(order: Order) -> Pictures:
         at_input = image.resize((width, height), Image.Resampling.BILINEAR)
         small = [_pixels(at_input, box) for box in order.small]
     return Pictures(whole, [_crop(image, box) for box in order.crops], small)
-
-
-def _decoded(path: str, is_turned: bool, side: int) -> Image.Image:
-    with Image.open(path) as file:
-        scale = min(side / max(file.size), 1)
-        file.draft("RGB", (math.ceil(file.width * scale), math.ceil(file.height * scale)))
-        if file.width * file.height > _TOO_LARGE:
-            raise MemoryError
-        with _ONE_LARGE_AT_A_TIME if file.width * file.height > _LARGE else nullcontext():
-            image = file.point(lambda value: value / 256) if file.mode.startswith("I;16") else file
-            image = image.convert("RGB")
-            image.thumbnail((side, side), Image.Resampling.BILINEAR)
-            return ImageOps.exif_transpose(image) if is_turned else image
 
 
 def _square_around(image: Image.Image, box: Floats, least: int) -> tuple[int, int, int]:

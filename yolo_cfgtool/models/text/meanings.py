@@ -6,63 +6,20 @@ from typing import Literal
 
 Meaning = Literal["anchors", "masks", "classes", "names", "other", "neutral"]
 
-_NOT_ANCHORS = frozenset(
-    [
-        "stride",
-        "strides",
-        "num",
-        "count",
-        "index",
-        "indices",
-        "idx",
-        "ids",
-        "thresh",
-        "threshold",
-        "ratio",
-        "ratios",
-        "color",
-        "colors",
-        "colour",
-        "colours",
-        "palette",
-        "mean",
-        "means",
-        "std",
-        "shape",
-        "shapes",
-        "conv",
-        "fc",
-        "bn",
-        "weight",
-        "weights",
-        "point",
-        "points",
-    ]
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_NOT_ANCHORS = _words(
+    "stride strides num count index indices idx ids thresh threshold ratio ratios color colors colour colours palette "
+    "mean means std shape shapes conv fc bn weight weights point points"
 )
 _CLASS_WORDS = frozenset({"class", "classes", "cls", "categories"})
 _COUNT_WORDS = frozenset({"num", "number", "count", "cnt", "n", "nb"})
 _NOT_CLASS_COUNT = frozenset({"max", "min", "per", "id", "idx", "index", "mask", "seg", "top", "imagenet"})
-_HEAD_WORDS = frozenset(
-    [
-        "s",
-        "m",
-        "l",
-        "x",
-        "p",
-        "small",
-        "medium",
-        "middle",
-        "mid",
-        "large",
-        "big",
-        "fine",
-        "coarse",
-        "w",
-        "h",
-        "width",
-        "height",
-    ]
-)
+_HEAD_WORDS = _words("s m l x p small medium middle mid large big fine coarse w h width height")
+_WITH_BIASES = _HEAD_WORDS | _words("yolo yolov v tiny k g")  # darknet calls its anchors `biases`
 _SIDES = {**dict.fromkeys(("w", "ws", "width", "widths"), 0), **dict.fromkeys(("h", "hs", "height", "heights"), 1)}
 
 
@@ -83,7 +40,7 @@ def meaning_of(name: str) -> Meaning:
         return "masks"
     if words & _NOT_ANCHORS:
         return "other"
-    if "anchor" in lower or "bias" in lower:
+    if "anchor" in lower or words - _WITH_BIASES == {"biases"}:
         return "anchors"
     return "names" if words & {"names", "labels", "classes", "classnames"} else "neutral"
 
