@@ -6,7 +6,7 @@ import pytest
 from support import LABELS, MODEL, TWO_HEADS, edited, random_sizes, run, write, write_sizes
 
 import yolo_cfgtool as yc
-from yolo_cfgtool.cli.output.plots import change_figure, survey_figure
+from yolo_cfgtool.cli.plots import change_figure, survey_figure
 from yolo_cfgtool.commands.anchors import survey
 from yolo_cfgtool.core.options import FitOptions, SearchOptions
 
@@ -42,7 +42,7 @@ def test_old_and_new_anchors_by_head(sample):
 
 def test_many_boxes_become_a_density_and_lloyd_shows_its_steps():
     result = survey(
-        yc.load_labels(write_sizes(random_sizes(5000))), [4], None, None, FitOptions(), SearchOptions("kmeans")
+        yc.load_labels(write_sizes(random_sizes(5000))), [4], None, None, FitOptions(), SearchOptions(method="kmeans")
     )
     axes = survey_figure(result).axes[0]
     assert axes.collections[0].get_array().sum() > 4990

@@ -230,7 +230,7 @@ def test_a_packed_archive_is_read_only():
 
 
 def test_from_takes_no_labels():
-    assert "leave out --labels" in run("update", "a.cfg", "--from", STOCK, *LABELS, status=2).err
+    assert "Leave out --labels" in run("update", "a.cfg", "--from", STOCK, *LABELS, status=2).err
 
 
 @pytest.mark.parametrize("name", ["dn-csp", "dn-weighted", "dn-region"])

@@ -30,14 +30,16 @@ def audited(prepared, monkeypatch):
         for end in ((".cfg", "m.yaml"), ("obj.data", "data.yaml"))
     )
     with monkeypatch.context() as patch:
-        patch.chdir(prepared.folder if prepared.starts_inside else "..")
+        patch.chdir(prepared.folder if prepared.command[0] == "darknet" else "..")
         found = yc.audit(config, data, trainer=prepared.config.trainer)
         assert found.passed and "stale-anchors" not in codes(found.problems), found.problems
         assert not yc.check(yc.load_config(config, trainer=found.trainer), yc.load_labels(data)).stale
     assert {name: split.classes for name, split in found.splits.items()} == {
         name: split.classes for name, split in prepared.splits.items()
     }
-    assert found.names == [" ".join(name.splitlines()) if prepared.starts_inside else name for name in prepared.names]
+    assert found.names == [
+        " ".join(name.splitlines()) if prepared.command[0] == "darknet" else name for name in prepared.names
+    ]
     return found
 
 

@@ -7,8 +7,9 @@ from numpy.typing import ArrayLike
 
 from ..core import limits
 from ..core.errors import LabelError, OptionError
-from ..core.options import FitOptions, Method, SearchOptions, anchor_count
+from ..core.options import FitOptions, Method, SearchOptions
 from ..core.types import Floats, MetricName
+from ..core.values import whole_number
 from ..core.wording import counted, option
 from .best import best_anchors
 from .grid import by_area, snap_apart
@@ -96,7 +97,11 @@ def fit_anchors(
         LabelError: There are fewer distinct sizes than anchors.
     """
     fit = FitOptions(metric=metric, anchor_t=anchor_t, decimals=decimals)
-    search = Search(Metric(metric, fit.anchor_t), fit.decimals, SearchOptions(method, seed, generations, tol))
+    search = Search(
+        Metric(metric, fit.anchor_t),
+        fit.decimals,
+        SearchOptions(method=method, seed=seed, generations=generations, tol=tol),
+    )
     try:
         sizes = np.asarray(wh, dtype=float)
     except (TypeError, ValueError):
@@ -109,4 +114,4 @@ def fit_anchors(
         raise OptionError(
             "No size is over 1, as in normalised coordinates. Multiply by the input size, or pass decimals."
         )
-    return search.run(sizes, anchor_count(num)).anchors
+    return search.run(sizes, whole_number("num", num, 1, limits.ANCHORS)).anchors

@@ -12,7 +12,7 @@ from ..core.errors import CfgToolError
 from ..core.problems import Problem
 from ..core.progress import Watcher
 from ..core.types import Record
-from .output.styles import GitHubStyle, PipeStyle, TerminalStyle
+from .styles import GitHubStyle, PipeStyle, TerminalStyle
 
 _SLOW_SECONDS = 0.5
 

@@ -14,7 +14,7 @@ from ..core.progress import WATCHER
 from ..core.wording import SPELLING
 from . import FAILED, FINE
 from .console import Console
-from .flags import add_output
+from .flags import add_flags
 from .job import Job, Shared, each_config, refuse_early
 from .project_file import read_models
 
@@ -40,7 +40,8 @@ class Command(Protocol):
 
     EXAMPLES: tuple[str, ...]  # the arguments of each
 
-    def add_flags(self, parser: ArgumentParser) -> None: ...
+    def define(self, parser: ArgumentParser) -> None:
+        """Add the command's arguments."""
 
     def run(self, job: Job) -> int:
         """Do one job, and return its exit status."""
@@ -64,8 +65,8 @@ def dispatch(argv: Sequence[str] | None) -> int:
         )
         if name in words:
             command = _command(name)
-            command.add_flags(subparser)
-            add_output(subparser)
+            command.define(subparser)
+            add_flags(subparser, "output", "json output_format quiet")
             subparser.epilog = "\n".join(
                 ["examples:", *(f"  {PROGRAM} {name} {example}".rstrip() for example in command.EXAMPLES)]
             )
@@ -90,7 +91,7 @@ def _matches(pattern: str) -> list[str]:
 
 
 def _command(name: str) -> Command:
-    return cast("Command", importlib.import_module(f"{__package__}.commands.{name}"))
+    return cast("Command", importlib.import_module(f"{__package__}.{name}"))
 
 
 def _run(flags: Namespace) -> int:

@@ -1,19 +1,29 @@
 """`--fix` and `--diff`, for `lint` and `audit`. All configs of one run share one backup."""
 
 import contextlib
+from argparse import ArgumentParser
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
 
 from ..commands.fixing import fix_diff, plan_fixes, write_fixes
 from ..core.errors import CfgToolError
+from ..core.options import ProblemOptions
 from ..core.pending import PendingFiles
 from ..core.problems import Problem
 from ..core.types import Record
 from ..core.wording import counted, shortened, uses_project_file
+from .flags import add_flags
 from .job import Job
 
 _FILES_SHOWN = 10
+
+
+def add_fix_flags(parser: ArgumentParser) -> None:
+    """Add what to do about problems. A project file cannot ask for fixes, so that a hook never writes."""
+    add = add_flags(parser, "problems", ProblemOptions).add_argument
+    add("--fix", action="store_true", help="Apply each fix whose intent is certain, after writing a backup.")
+    add("--diff", dest="show_fixes", action="store_true", help="Print those fixes as a diff, and write nothing.")
 
 
 def fix_all(jobs: Sequence[Job], check: Callable[[Job, PendingFiles], list[Problem]]) -> None:

@@ -6,16 +6,16 @@ import io
 import os
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
-from dataclasses import fields
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..core.errors import CfgToolError, OptionError
 from ..core.extras import require_extra
 from ..core.files import write_atomically
-from ..core.options import LabelOptions, size_or_none
+from ..core.options import ConfigOptions, LabelOptions
 from ..core.problems import Problem
+from ..core.values import Options, size_of
 from ..models import read_config
-from ..models.model import Config, ConfigOptions
+from ..models.model import Config
 from .console import Console
 from .project_file import Model, models_beside
 
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     from ..commands.check import Verdict
     from ..dataset.labels import Labels
 
-Options = TypeVar("Options")
 
 _PLOT_FORMATS = ("png", "svg", "pdf")
 
@@ -47,17 +46,14 @@ class Job(NamedTuple):
     console: Console
     shared: Shared
 
-    def given(self, *names: str) -> dict[str, Any]:
-        """Return those of some flags that the user or the project file has set."""
+    def given(self, *parts: str | type[Options]) -> dict[str, Any]:
+        """Return those of some options that the user or the project file has set. A group stands for all its own."""
+        names = [name for part in parts for name in ([part] if isinstance(part, str) else part.fields())]
         return {name: value for name in names if (value := getattr(self.flags, name, None)) is not None}
-
-    def options(self, group: type[Options]) -> Options:
-        """Make a group of options from the flags."""
-        return group(**self.given(*names_of(group)))
 
     def config(self) -> Config:
         """Read the job's config."""
-        return read_config(self.path, self.options(ConfigOptions))
+        return read_config(self.path, ConfigOptions(**self.given(ConfigOptions)))
 
     def sources(self) -> list[str]:
         """Return the label sources, of which there must be one at least."""
@@ -70,7 +66,7 @@ class Job(NamedTuple):
         """Read the labels, unless an earlier job has."""
         from ..dataset.labels import read_labels
 
-        key = tuple(self.sources()), self.options(LabelOptions)
+        key = tuple(self.sources()), LabelOptions(**self.given(LabelOptions))
         if key not in self.shared.labels:
             try:
                 self.shared.labels[key] = read_labels(*key)
@@ -83,15 +79,10 @@ class Job(NamedTuple):
     def plot(self, result: Verdict | Survey) -> None:
         """Draw a fit, if `--plot` asks for that."""
         if self.flags.plot is not None:
-            from .output.plots import figure_of
+            from .plots import figure_of
 
             figure_of(result).savefig(picture := io.BytesIO(), format=self.flags.plot[-3:].lower(), dpi=110)
             write_atomically(self.flags.plot, picture.getvalue())
-
-
-def names_of(*groups: Any) -> list[str]:
-    """Return the names of the options in some groups."""
-    return [member.name for group in groups for member in fields(group)]
 
 
 def each_config(flags: Namespace, models: Sequence[Model]) -> Iterator[tuple[str, Namespace]]:
@@ -120,4 +111,4 @@ def refuse_early(jobs: Sequence[Job]) -> None:
 
             require_plot(plot)
         for name, size in job.given("size", "image_size").items():
-            size_or_none(name, size)
+            size_of(name, size)

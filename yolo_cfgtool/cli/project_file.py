@@ -3,14 +3,14 @@
 import os
 import re
 import sys
-from argparse import ArgumentTypeError, Namespace
+from argparse import Namespace
 from typing import Any, NamedTuple
 
 from ..core import limits
 from ..core.errors import OptionError
 from ..core.files import read_bytes
+from ..core.options import FLAGS
 from ..core.wording import excerpt
-from .settings import SETTINGS, dest_of
 
 VERSION = 1  # of the format. A file that states none has the first
 
@@ -35,28 +35,28 @@ class Model(NamedTuple):
         merged = vars(flags) | {"start": "" if getattr(flags, "labels", None) else self.start}
         merged["is_listed"] = not flags.configs or "PRE_COMMIT" in os.environ
         for key, value in self.settings.items():
-            if merged.get(dest_of(key), False) is None:
+            if merged.get(FLAGS[key].name, False) is None:
                 try:
-                    merged[dest_of(key)] = self._parsed(key, value)
-                except (ValueError, ArgumentTypeError):
+                    merged[FLAGS[key].name] = self._parsed(key, value)
+                except (ValueError, OptionError):
                     hint = f"`{_NAME} {flags.command} --help` says what --{key} takes."
                     raise OptionError(f"`{key}` cannot be {excerpt(value)}. {hint}", self.file) from None
         return Namespace(**merged)
 
     def _parsed(self, key: str, value: Any) -> Any:
-        setting, values = SETTINGS[key], _as_list(value)
-        allowed = (bool,) if setting.parse is None else (str, int, float)
+        kind, values = FLAGS[key].kind, _as_list(value)
+        allowed = (bool,) if kind.parse is None else (str, int, float)
         if not values or not all(type(item) in allowed for item in values):
             raise ValueError
-        if setting.parse is None:
+        if kind.parse is None:
             return all(values)
-        words = [_beside(self.file, str(item)) if setting.is_path else str(item) for item in values]
-        if setting.repeats:
+        words = [_beside(self.file, str(item)) if kind.is_path else str(item) for item in values]
+        if kind.repeats:
             return words
         word = ("x" if key.endswith("size") else ",").join(words)
-        if setting.choices and word not in setting.choices:
+        if kind.choices and word not in kind.choices:
             raise ValueError
-        return setting.parse(word)
+        return kind.parse(word)
 
 
 def read_models() -> list[Model]:
@@ -132,7 +132,7 @@ def _as_list(value: Any) -> list[Any]:
 def _model(entry: dict[str, Any], path: str) -> Model:
     settings = {key.replace("_", "-"): value for key, value in entry.items()}
     config, compare = settings.pop("config", None), settings.pop("compare", [])
-    if unknown := [key for key in settings if key not in SETTINGS]:
+    if unknown := [key for key in settings if key not in FLAGS]:
         hint = "Give `config`, `compare`, or any long flag but --fix."
         raise OptionError(f"A model has the unknown key {excerpt(unknown[0])}. {hint}", path)
     paths = [config, *_as_list(compare)]

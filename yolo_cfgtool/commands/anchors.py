@@ -10,12 +10,13 @@ from ..anchors.grid import by_area, snap_apart
 from ..anchors.metrics import Metric
 from ..anchors.scoring import score
 from ..anchors.search import Found, Search, count_distinct
-from ..core import codes
+from ..core import codes, limits
 from ..core.model import Fit
-from ..core.options import FitOptions, SearchOptions, anchor_count, number
+from ..core.options import FitOptions, SearchOptions
 from ..core.problems import Problem
 from ..core.progress import track
 from ..core.types import Floats, MetricName, Record, Resize, Size
+from ..core.values import number, whole_number
 from ..core.wording import counted, option
 from ..dataset.labels import Labels
 from .scaling import Boxes, scale_to_input
@@ -57,7 +58,7 @@ def survey(
     labels: Labels, counts: Sequence[int], size: Size | None, stride: float | None, fit: FitOptions, how: SearchOptions
 ) -> Survey:
     """Fit each of several numbers of anchors. With `stride` they are rounded as grid cells, but given in pixels."""
-    counts, decimals = [anchor_count(count) for count in counts], fit.decimals
+    counts, decimals = [whole_number("num", count, 1, limits.ANCHORS) for count in counts], fit.decimals
     if stride is not None:
         stride, decimals = number("stride", stride, 1), CELL_SEARCH_DECIMALS
     size, resize, metric = size or DEFAULT_SIZE, fit.resize or "stretch", fit.metric or "iou"

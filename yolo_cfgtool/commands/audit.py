@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,18 +11,19 @@ from ..anchors.visibility import TOLERABLE_SHARE, Visibility, visibility
 from ..core import codes
 from ..core.boxes import clipped_sizes
 from ..core.errors import ConfigError, LabelError, MissingDataError
-from ..core.options import FitOptions, LabelOptions, ignored_codes, path_of, size_or_none
+from ..core.options import AuditOptions, ConfigOptions, FitOptions, LabelOptions, ProblemOptions
 from ..core.pending import PendingFiles
 from ..core.problems import Problem
-from ..core.types import Floats, PathArgument, Record, Size, SizeArgument
+from ..core.types import Floats, PathArgument, Record, Size, SizeArgument, TrainerName
+from ..core.values import path_of
 from ..dataset.labels import Labels, labels_of
 from ..dataset.load import read_dataset
 from ..dataset.model import SPLITS, TRAIN, Dataset
 from ..models import path_and_options
-from ..models.model import Config, ConfigOptions, TrainableConfig
+from ..models.model import Config, TrainableConfig
 from ..models.source import Source
 from ..rules.project import DATA_CHECKS, audit_config
-from ..trainers import Trainer, TrainerName
+from ..trainers import Trainer
 from ..trainers.loading import Loaded, NotForTrainerError, load_project
 from ..trainers.project import Limits
 from .autoanchor import autoanchor_warnings
@@ -133,9 +134,7 @@ def audit(
         LabelError: `labels` does not exist, or is nothing that the trainer reads.
         WriteError: A fix cannot be written.
     """
-    path, options = path_and_options("config", config, ConfigOptions(size_or_none("size", size), trainer, strides))
-    data = labels.sources[0] if isinstance(labels, Dataset | Labels) else path_of("labels", labels)
-    auditor = Auditor(path, data, options, ignored_codes(ignore), FitOptions(), "", decode_images, allow_missing_data)
+    auditor = Auditor(**locals())
     pending = PendingFiles()
     fixed = plan_fixes(auditor.problems, pending) if fix else []
     backup = write_fixes(pending)
@@ -150,18 +149,15 @@ class _Checked(NamedTuple):
     missing_data: str | None = None
 
 
-@dataclass(frozen=True)
 class Auditor:
     """One config and its data, with what the caller asks."""
 
-    path: str
-    data: str
-    options: ConfigOptions
-    ignored: set[str]
-    fit: FitOptions
-    start: str = ""  # the folder that training starts in
-    decode_images: bool = False
-    allow_missing_data: bool = False
+    def __init__(self, config: Config | PathArgument, labels: PathArgument | Dataset | Labels, **given: Any) -> None:
+        self.path, self.options = path_and_options("config", config, ConfigOptions(**given))
+        self.data = labels.sources[0] if isinstance(labels, Dataset | Labels) else path_of("labels", labels)
+        self.ignored = ProblemOptions(**given).ignore
+        self.fit = FitOptions(**given)
+        self.asked = AuditOptions(**given)
 
     def problems(self, files: PendingFiles) -> list[Problem]:
         """Find the problems that may have a fix, in the project as it is in `files`."""
@@ -207,7 +203,7 @@ class Auditor:
         if loaded is None:
             warning = codes.MISSING_DATA.notice(f"The data was not audited. {missing_data}")
             return Audit(trainer.name, {}, self._reported(problems), config, None, None, self.path, (warning,))
-        if self.decode_images:
+        if self.asked.decode_images:
             from ..rules import decoding
 
             problems += decoding.check(loaded)
@@ -228,12 +224,12 @@ class Auditor:
     def _check(self, files: PendingFiles) -> _Checked:
         config, trainer, problems = audit_config(Source(self.path, self.options, files.changed(self.path)))
         try:
-            loaded = load_project(self.data, trainer, limits_of(config), self.start, files)
+            loaded = load_project(self.data, trainer, limits_of(config), self.asked.start, files)
         except MissingDataError as error:
-            if not self.allow_missing_data:
+            if not self.asked.allow_missing_data:
                 raise
             return _Checked(config, trainer, None, problems, str(error))
-        if self.allow_missing_data and loaded.project.missing_data:
+        if self.asked.allow_missing_data and loaded.project.missing_data:
             return _Checked(config, trainer, None, problems, loaded.project.missing_data)
         names = [name for name in loaded.project.names or () if name]
         if config and names and len(names) != config.heads[0].classes:  # so `filters` may be right, and `classes` wrong

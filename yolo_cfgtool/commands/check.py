@@ -7,7 +7,7 @@ from ..anchors.assign import present_anchors
 from ..anchors.scoring import score_masked
 from ..core.head_order import misordered
 from ..core.model import Fit, Head
-from ..core.options import Assign, FitOptions, size_or_none
+from ..core.options import Assign, FitOptions
 from ..core.problems import Problem
 from ..core.types import MetricName, PathArgument, Record, Resize, SizeArgument
 from ..dataset.labels import LabelsArgument, as_labels
@@ -61,6 +61,12 @@ class Verdict:
     def heads(self) -> tuple[Head, ...]:
         """The config's heads, in file order."""
         return self.config.heads
+
+    @property
+    def is_refit_optional(self) -> bool:
+        """Whether AutoAnchor would keep the anchors as they were read."""
+        before = autoanchor_of(self.config, self.current, self.boxes, self.options.anchor_t)
+        return bool(before and before.keeps) and "head-order" not in self.reasons
 
     @property
     def autoanchor(self) -> AutoAnchor | None:
@@ -134,13 +140,8 @@ def check(
         ConfigError: The config cannot be read.
         LabelError: The labels are malformed, missing or too few.
     """
-    image = size_or_none("image_size", image_size)
-    options = FitOptions(resize, image, metric, anchor_t, assign, min_size, decimals, tolerance)
-    return check_config(Fitter(as_config(config), as_labels(labels), options))
-
-
-def check_config(fitter: Fitter) -> Verdict:
-    """Return the verdict on a config, with its warnings."""
+    options = FitOptions(**locals())
+    fitter = Fitter(as_config(config), as_labels(labels), options)
     verdict, untrained = judge(fitter)
     return replace(
         verdict, warnings=(*fit_warnings(fitter, fitter.config, untrained), *autoanchor_warnings(verdict.autoanchor))

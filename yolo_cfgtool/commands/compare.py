@@ -11,15 +11,15 @@ from ..core import codes
 from ..core.errors import ConfigError, WriteError
 from ..core.head_order import scales_of
 from ..core.model import Head
-from ..core.options import Units
+from ..core.options import ConfigOptions, Units
 from ..core.problems import Code, Problem
-from ..core.types import Floats, PathArgument, Record
+from ..core.types import Floats, PathArgument, Record, TrainerName
 from ..core.wording import option
 from ..models import path_and_options, read_partly
 from ..models.kinds import WEIGHTS, kind_of
-from ..models.model import Config, ConfigOptions, EditableConfig, TrainableConfig, require_editable
+from ..models.model import Config, EditableConfig, TrainableConfig, require_editable
 from ..models.source import Source, split_selector
-from ..trainers import TRAINERS, TrainerName
+from ..trainers import TRAINERS
 from . import differences
 from .differences import counterparts, has_anchors
 from .rewrite import Rewrite, rewritten
@@ -99,7 +99,15 @@ def compare(
     Raises:
         ConfigError: A file cannot be read, is ambiguous, or has nothing to compare.
     """
-    return compare_files(*_arguments(reference, path, ConfigOptions(None, trainer, strides, units)))
+    reference, path, options = _arguments(reference, path, ConfigOptions(**locals()))
+    if comparison := _compare_weights(reference, path, options):
+        return comparison
+    truth, config, have_strides = _read_both(reference, path, options)
+    found, checked = _differences(truth, config, have_strides)
+    problems, warnings = _errors_and_notices(found, config)
+    is_fixable = any(problem.is_of(*_copied_kinds(truth, config)) for problem in problems)
+    everything = (*truth.warnings, *config.warnings, *warnings)
+    return Comparison(reference, path, problems, everything, is_fixable, checked, config.places())
 
 
 def update_from(
@@ -125,7 +133,17 @@ def update_from(
     Raises:
         ConfigError: The files are for different networks, or the result would not work in its runtime.
     """
-    return copy_anchors(*_arguments(reference, path, ConfigOptions(None, trainer, strides, units)))
+    reference, path, options = _arguments(reference, path, ConfigOptions(**locals()))
+    truth, config, have_strides = _read_both(reference, path, options)
+    require_editable(config)
+    found, _ = _differences(truth, config, have_strides)
+    _require_copyable(truth, config, found)
+    after, rounding = _with_values(truth, config, found)
+    remaining, _ = _differences(truth, after, have_strides)
+    _require_working(after, remaining)
+    problems, notices = _errors_and_notices(remaining, config)
+    warnings = (*truth.warnings, *after.warnings, *notices, *rounding)
+    return Rewrite(config, after, warnings, reference=reference, problems=problems)
 
 
 def _arguments(
@@ -135,42 +153,32 @@ def _arguments(
     return first, *path_and_options("path", path, options)
 
 
-def compare_files(reference: str, path: str, options: ConfigOptions) -> Comparison:
-    """Compare two files by their paths."""
+def _compare_weights(reference: str, path: str, options: ConfigOptions) -> Comparison | None:
+    """Hold darknet weights against a cfg, if one of the files is such."""
     for config_path, other in ((reference, path), (path, reference)):
         if kind_of(Source(split_selector(other)[0], options)) is WEIGHTS:
             from ..models.darknet.weights import measure
 
             problems = [problem.located(other) for problem in measure(_read(config_path, options), other)]
             return Comparison(reference, path, problems, (), is_fixable=False, checked=("weights",))
-    truth, config, have_strides = _read_both(reference, path, options)
-    found, checked = _differences(truth, config, have_strides)
-    problems = [problem.located(config.path) for problem in found if problem.severity == "error"]
-    warnings = [problem.located(config.path).as_notice() for problem in found if problem.severity != "error"]
-    is_fixable = any(problem.is_of(*_copied_kinds(truth, config)) for problem in problems)
-    everything = (*truth.warnings, *config.warnings, *warnings)
-    return Comparison(reference, path, problems, everything, is_fixable, checked, config.places())
+    return None
+
+
+def _errors_and_notices(found: Sequence[Problem], config: Config) -> tuple[list[Problem], list[Problem]]:
+    located = [problem.located(config.path) for problem in found]
+    errors = [problem for problem in located if problem.severity == "error"]
+    return errors, [problem.as_notice() for problem in located if problem.severity != "error"]
 
 
 def _differences(truth: Config, config: Config, have_strides: bool) -> tuple[list[Problem], tuple[str, ...]]:
     """Return the differences, and what was checked."""
     if truth.heads and config.heads and not counterparts(truth, config):
         return [differences.other_heads(truth, config)], ("strides",) if have_strides else ("anchors",)
-    have_anchors = has_anchors(truth) and has_anchors(config)
-    is_told = {
-        "anchors": have_anchors,
-        "masks": have_anchors and truth.tells_masks and config.tells_masks,
-        "strides": have_strides,
-        "classes": differences.tell_classes(truth, config),
-        "names": bool(
-            truth.names and config.names and (len(truth.names) == len(config.names) or config.needs_all_names)
-        ),
-        "size": differences.tell_sizes(truth, config),
-    }
+    is_told = differences.told_by_both(truth, config, have_strides)
     if not any(is_told.values()):
         raise config.refusal or truth.refusal or ConfigError("The files have nothing to compare.", config.path)
     problems = [problem for file in (truth, config) if file.is_setting for problem in _own_problems(file)]
-    if have_anchors:
+    if is_told["anchors"]:
         problems += differences.anchor_differences(truth, config, _advice(codes.OTHER_ANCHORS, truth, config))
     if is_told["classes"] and not (config.has_only_names and truth.names):
         problems += differences.class_differences(truth, config, _advice(codes.OTHER_CLASSES, truth, config))
@@ -212,51 +220,39 @@ def _own_problems(config: Config) -> list[Problem]:
     return [problem.located(config.path) for problem in config.problems]
 
 
-def copy_anchors(reference: str, path: str, options: ConfigOptions) -> Rewrite:
-    """Return the file at `path` with the reference's values. What must be corrected by hand stays in its `problems`."""
-    truth, config, have_strides = _read_both(reference, path, options)
-    editable = require_editable(config)
-    problems, _ = _differences(truth, config, have_strides)
+def _require_copyable(truth: Config, config: Config, found: Sequence[Problem]) -> None:
     if config.heads and not has_anchors(truth):
         raise truth.refusal or ConfigError("This has no anchors to copy.", truth.path)
-    found = {problem.code for problem in problems}
-    for problem in problems:
-        is_hopeless = _has_other_layers(truth, config) or config.has_only_names
-        if problem.is_of(codes.OTHER_HEADS) or (problem.is_of(codes.OTHER_CLASSES) and is_hopeless):
+    has_fixed_count = _has_other_layers(truth, config) or config.has_only_names
+    for problem in found:
+        if problem.is_of(codes.OTHER_HEADS) or (problem.is_of(codes.OTHER_CLASSES) and has_fixed_count):
             raise ConfigError(f"{problem.message} Nothing was written.", config.path, problem.line)
-    wanted = [
-        np.round(np.array(head.anchors), _DECIMALS)
-        for head in counterparts(truth, config)
-        if codes.OTHER_ANCHORS.name in found
-    ]
-    stored = (
-        [_in_whole_steps(head, row) for head, row in zip(config.heads, editable.storable(wanted), strict=True)]
-        if wanted
-        else None
-    )
-    classes = truth.class_count if codes.OTHER_CLASSES.name in found and config.writes_classes else None
+
+
+def _with_values(truth: Config, config: Config, found: Sequence[Problem]) -> tuple[Config, list[Problem]]:
+    """Return the config with the reference's anchors, classes and names, and a warning if anchors had to be rounded."""
+    stored, rounding = None, []
+    if any(problem.is_of(codes.OTHER_ANCHORS) for problem in found):
+        wanted = [np.round(np.array(head.anchors), _DECIMALS) for head in counterparts(truth, config)]
+        stored = list(map(_in_whole_steps, config.heads, require_editable(config).storable(wanted)))
+        rounding = _rounding(config, wanted, stored)
+    has_other_count = config.writes_classes and any(problem.is_of(codes.OTHER_CLASSES) for problem in found)
+    classes = truth.class_count if has_other_count else None
     after = rewritten(config, stored, classes) if stored or classes else config
     if truth.names and after.names != truth.names and (text := require_editable(after).with_names(truth.names)):
         after = read_partly(config.path, config.options, text)
-    remaining, _ = _differences(truth, after, have_strides)
+    return after, rounding
+
+
+def _require_working(after: Config, remaining: Sequence[Problem]) -> None:
+    """Refuse a new text that still differs in what was to be written, or that its runtime would not load."""
+    written = [codes.OTHER_ANCHORS, codes.OTHER_HEADS, *([codes.OTHER_CLASSES] if after.writes_classes else [])]
+    lacks_names = after.needs_all_names and (after.has_only_names or len(after.names or ()) != after.class_count)
     for problem in remaining:
-        if problem.is_of(codes.OTHER_ANCHORS, codes.OTHER_HEADS) or (problem.is_of(codes.OTHER_CLASSES) and classes):
-            raise WriteError(f"The new text would still differ, so nothing was written. {problem.what}", config.path)
-        if (
-            problem.is_of(codes.OTHER_NAMES)
-            and after.needs_all_names
-            and (after.has_only_names or len(after.names or ()) != after.class_count)
-        ):
-            raise ConfigError(f"{problem.message} Nothing was written.", config.path)
-    remaining = [problem.located(config.path) for problem in remaining]
-    notices = [problem.as_notice() for problem in remaining if problem.severity != "error"]
-    return Rewrite(
-        config,
-        after,
-        (*truth.warnings, *after.warnings, *notices, *_rounding(config, wanted, stored or [])),
-        reference=reference,
-        problems=[problem for problem in remaining if problem.severity == "error"],
-    )
+        if problem.is_of(*written):
+            raise WriteError(f"The new text would still differ, so nothing was written. {problem.what}", after.path)
+        if problem.is_of(codes.OTHER_NAMES) and lacks_names:
+            raise ConfigError(f"{problem.message} Nothing was written.", after.path)
 
 
 def _in_whole_steps(head: Head, anchors: Floats) -> Floats:
@@ -285,7 +281,7 @@ def _read(path: str, options: ConfigOptions) -> Config:
     suited = ConfigOptions(trainer=trainer, units=options.units)
     config = read_partly(path, suited)
     if options.strides and not config.is_setting and config.heads and not scales_of(config.heads):
-        return read_partly(path, replace(suited, strides=options.strides))
+        return read_partly(path, suited.but(strides=options.strides))
     return config
 
 

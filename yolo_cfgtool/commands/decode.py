@@ -4,6 +4,7 @@ import io
 import zipfile
 import zlib
 from collections.abc import Sequence
+from dataclasses import replace
 from tokenize import TokenError
 from typing import Any, NamedTuple
 
@@ -13,7 +14,7 @@ from numpy.typing import NDArray
 from ..core import codes, limits
 from ..core.errors import TensorError
 from ..core.files import check_size, read_bytes
-from ..core.options import DTYPES, BoxFormat, DecodeOptions, Thresholds
+from ..core.options import DecodeOptions, DumpOptions, Thresholds
 from ..core.problems import Problem
 from ..core.wording import option
 from ..decoding.decoding import detections_of, head_values
@@ -30,54 +31,41 @@ class Decoded(NamedTuple):
     warnings: list[Problem]
 
 
-class Against(NamedTuple):
-    """The user's own boxes."""
-
-    path: str
-    box_format: BoxFormat | None
-    require_nms: bool
-
-
-def decode_dumps(
-    config: Config,
-    dumps: Sequence[str],
-    dtype: str | None,
-    against: Against | None,
-    options: DecodeOptions,
-    cuts: Thresholds,
-) -> Decoded:
+def decode_dumps(config: Config, dumps: Sequence[str], **given: Any) -> Decoded:
     """Decode dumped files, and compare the result with the user's own boxes if there are any."""
-    arrays = [array for path in dumps for array in _read_dump(path, dtype, config)]
+    files, options, cuts = DumpOptions(**given), DecodeOptions(**given), Thresholds(**given)
+    arrays = [array for path in dumps for array in _read_dump(path, files.dtype, config)]
     values = head_values(arrays, config, options, wary=True)
     boxes = detections_of(values, config, options).filter(cuts.threshold).nms(cuts.nms)
-    if against is None:
+    if files.against is None:
         return Decoded(boxes, [], [])
-    users_boxes = read_boxes(against.path, against.box_format or "cxcywh", options.image_size or config.size)
-    problems, unsuppressed = findings_in(users_boxes, values, config, options, cuts)
-    for index, problem in enumerate(problems):
-        if problem.kind is codes.TWO_CORNERS:
-            if against.box_format == "cxcywh":
-                raise other_layout(against.path, "cxcywh", "xyxy")
-            problems[index] = codes.CORNERS.on_line(
-                None, problem.what, f"If that is meant, pass {option('box_format', 'xyxy')}."
-            )
-    if options.layout is None and any(array.size in array.shape for array in arrays):
-        problems = list(map(_doubting_the_layout, problems))
-    warnings = [] if against.require_nms else [problem.located(against.path).as_notice() for problem in unsuppressed]
-    problems += unsuppressed if against.require_nms else []
-    return Decoded(boxes, [problem.located(against.path) for problem in problems], warnings)
+    users_boxes = read_boxes(files.against, files.box_format or "cxcywh", options.image_size or config.size)
+    mistakes, unsuppressed = findings_in(users_boxes, values, config, options, cuts)
+    is_flat = options.layout is None and any(array.size in array.shape for array in arrays)
+    problems = [_for_files(problem, files, is_flat).located(files.against) for problem in mistakes]
+    unsuppressed = [problem.located(files.against) for problem in unsuppressed]
+    if files.require_nms:
+        return Decoded(boxes, problems + unsuppressed, [])
+    return Decoded(boxes, problems, [problem.as_notice() for problem in unsuppressed])
 
 
-def _doubting_the_layout(problem: Problem) -> Problem:
-    """Add that the layout may be wrong. A flat dump has the right length in every layout."""
-    hint = f"A flat dump is read as nchw, so pass {option('layout')} if it is not. {problem.hint}"
-    return codes.UNEXPLAINED.on_line(None, problem.what, hint) if problem.is_of(codes.UNEXPLAINED) else problem
+def _for_files(problem: Problem, files: DumpOptions, is_flat: bool) -> Problem:
+    """Add that the files may be in another layout than they were read in."""
+    if problem.kind is codes.TWO_CORNERS:
+        if files.box_format == "cxcywh":
+            raise other_layout(files.against or "", "cxcywh", "xyxy")
+        return replace(problem, hint=f"If that is meant, pass {option('box_format', 'xyxy')}.")
+    if problem.kind is codes.UNEXPLAINED and is_flat:  # a flat dump has the right length in every layout
+        return replace(
+            problem, hint=f"A flat dump is read as nchw, so pass {option('layout')} if it is not. {problem.hint}"
+        )
+    return problem
 
 
-def _read_dump(path: str, dtype: str | None, config: Config) -> list[NDArray[Any]]:
+def _read_dump(path: str, dtype: str, config: Config) -> list[NDArray[Any]]:
     data = read_bytes(path, limits.DUMP_BYTES, TensorError)
     if not data.startswith((b"\x93NUMPY", b"PK\x03\x04")) and not path.lower().endswith((".npy", ".npz")):
-        kind = np.dtype(dtype or DTYPES[0]).newbyteorder("<")
+        kind = np.dtype(dtype).newbyteorder("<")
         if not data or len(data) % kind.itemsize:
             raise TensorError(
                 f"Its {len(data):,} bytes are not a whole number of {kind.name} values. Pass {option('dtype')}.", path

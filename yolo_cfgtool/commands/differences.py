@@ -131,3 +131,17 @@ def size_differences(truth: Config, config: Config) -> Iterator[Problem]:
             yield codes.OTHER_SIZE.on_line(None, what, "Correct the setting by hand, or export the model at its size.")
         else:
             yield codes.FREE_SIZE.on_line(None, what, "That is fine if the model is meant to run at both sizes.")
+
+
+def told_by_both(truth: Config, config: Config, have_strides: bool) -> dict[str, bool]:
+    """Tell for each fact whether both files state it."""
+    have_anchors = has_anchors(truth) and has_anchors(config)
+    names, right = config.names or (), truth.names or ()
+    return {
+        "anchors": have_anchors,
+        "masks": have_anchors and truth.tells_masks and config.tells_masks,
+        "strides": have_strides,
+        "classes": tell_classes(truth, config),
+        "names": bool(names and right) and (len(names) == len(right) or config.needs_all_names),
+        "size": tell_sizes(truth, config),
+    }

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -74,7 +73,7 @@ def _require_reachable(config: TrainableConfig, strides: Sequence[int]) -> None:
 
 def _changed(config: TrainableConfig, graph: Graph, change: Branch | Removal) -> TrainableConfig:
     """Apply a change to the text, and confirm by reading it again that it gives the planned graph."""
-    options = replace(config.options, strides=None)
+    options = config.options.but(strides=None)
     try:
         after = require_trainable(read_config(config.path, options, config.with_layers(change)))
     except ConfigError:

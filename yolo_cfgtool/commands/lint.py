@@ -1,18 +1,17 @@
 """`lint`: what a config alone shows to be wrong."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from ..core.options import ignored_codes
+from ..core.options import ConfigOptions, ProblemOptions
 from ..core.pending import PendingFiles
 from ..core.problems import Problem
-from ..core.types import PathArgument
+from ..core.types import PathArgument, TrainerName
 from ..models import path_and_options
-from ..models.model import Config, ConfigOptions
+from ..models.model import Config
 from ..models.source import AnchorFreeError, Source
 from ..rules.config import is_detector, read_and_lint
-from ..trainers import TrainerName
 from .fixing import plan_fixes, within_reach, write_fixes
 
 
@@ -48,15 +47,15 @@ def lint(
         ConfigError: The file cannot be read.
         WriteError: A fix cannot be written.
     """
-    file, options = path_and_options("path", path, ConfigOptions(None, trainer, strides))
-    ignored = ignored_codes(ignore)
+    file, options = path_and_options("path", path, ConfigOptions(**locals()))
+    ignored = ProblemOptions(ignore=ignore).ignore
     if fix:
         plan_fixes(lambda files: lint_file(file, options, ignored, files).problems, pending := PendingFiles())
         write_fixes(pending)
     return lint_file(file, options, ignored, PendingFiles()).problems
 
 
-def lint_file(path: str, options: ConfigOptions, ignored: set[str], files: PendingFiles) -> Linted:
+def lint_file(path: str, options: ConfigOptions, ignored: Collection[str], files: PendingFiles) -> Linted:
     """Lint a file as it is in `files`."""
     source = Source(path, options, files.changed(path))
     try:

@@ -5,8 +5,9 @@ import re
 
 from ..core.errors import CfgToolError, WriteError
 from ..core.files import read_opening
+from ..core.options import ConfigOptions
 from ..models import read_partly
-from ..models.model import Config, ConfigOptions
+from ..models.model import Config
 
 _PICTURE_MARKS = {".png": b"Matplotlib", ".svg": b"matplotlib", ".pdf": b"Matplotlib"}
 _ANCHORS_FILE = r"[\d.]+, ?[\d.]+(, *[\d.]+, ?[\d.]+)*,?(\s+[\d.]+)?"

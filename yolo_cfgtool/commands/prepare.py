@@ -3,11 +3,10 @@
 import difflib
 import json
 import os
-import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,34 +16,32 @@ from ..core.errors import ConfigError, WriteError
 from ..core.files import new_folder, require_empty_folder
 from ..core.head_kinds import module_kind
 from ..core.options import (
+    ConfigOptions,
     FitOptions,
     LabelOptions,
+    PrepareOptions,
+    ProblemOptions,
     SearchOptions,
     UpdateOptions,
-    head_strides,
-    ignored_codes,
-    number,
-    path_of,
-    refused,
-    size_or_none,
 )
 from ..core.problems import Problem
-from ..core.types import PathArgument, Record, SizeArgument
+from ..core.types import PathArgument, Record, SizeArgument, TrainerName
+from ..core.values import path_of
 from ..core.wording import counted, place
 from ..dataset.editing import class_warnings, clean_boxes, edit_classes, with_some_names
 from ..dataset.findings import split_groups
 from ..dataset.folders import PREPARED_MARK, PROJECT_FILE, UNTURNED_MARK
-from ..dataset.groups import with_val_split
+from ..dataset.groups import Drawn, with_val_split
 from ..dataset.headers import sizes_in
 from ..dataset.labels import Labels, labels_of
 from ..dataset.load import dataset_sources, made_certain, read_dataset
 from ..dataset.model import SPLITS, TRAIN, Count, Dataset, Reason
 from ..models import path_and_options, read_config
-from ..models.model import Config, ConfigOptions, TrainableConfig, require_trainable
+from ..models.model import Config, TrainableConfig, require_trainable
 from ..models.source import Source
 from ..rules.flip import mirrored_classes
 from ..rules.project import audit_config
-from ..trainers import Trainer, TrainerName
+from ..trainers import Trainer
 from ..trainers.export import as_lines, write_file
 from ..trainers.images import image_problems
 from ..trainers.loading import load_project
@@ -52,34 +49,9 @@ from .audit import SplitSummary, limits_of, summarise
 from .fitting import Fitter
 from .heads import strides_of, with_heads
 from .set_up import Needs, set_up
-from .update import Change, update_config
+from .update import update_config
 
 Sources = PathArgument | Dataset | Labels | Iterable[PathArgument | Dataset]
-
-
-@dataclass(frozen=True)
-class PrepareOptions:
-    """What to do with the data set."""
-
-    val: Sequence[str | Dataset] = ()
-    val_share: float = 0.2
-    rename: Mapping[str, str] = field(default_factory=dict)
-    drop: Sequence[str] = ()
-    ignore: Iterable[str] = ()
-    heads: Sequence[int] | None = None
-    group_by: str | None = None
-
-    @property
-    def group_pattern(self) -> re.Pattern[str] | None:
-        """`group_by`, compiled."""
-        try:
-            return None if self.group_by is None else re.compile(self.group_by)
-        except (re.error, TypeError) as error:
-            raise refused("group_by", self.group_by, f"a regular expression that can be read ({error})") from None
-
-    def __post_init__(self) -> None:
-        if number("val_share", self.val_share, 0, above=True) >= 1:
-            raise refused("val_share", self.val_share, "a share between 0 and 1")
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,7 +75,6 @@ class Prepared:
     splits: dict[str, SplitSummary]
     changes: list[str]
     command: list[str]
-    starts_inside: bool  # the command is run in the folder; else in the trainer's own
     warnings: tuple[Problem, ...]
     left_out: dict[Reason, Count]
     names_files: tuple[str, ...] = field(repr=False)
@@ -172,99 +143,79 @@ def prepare(
         ConfigError: The config cannot be trained from.
         WriteError: The folder cannot be made. Nothing is left behind.
     """
-    if not isinstance(rename, Mapping | None) or not all(str(new).strip() for new in (rename or {}).values()):
-        raise refused("rename", rename, "a dict of old names to new ones")
-    dropped = drop if isinstance(drop, Iterable) and not isinstance(drop, str) else [drop]
-    options = PrepareOptions(
-        () if val is None else dataset_sources(val, "val"),
-        val_share,
-        {str(old).strip(): str(new).strip() for old, new in (rename or {}).items()},
-        [str(name).strip() for name in dropped],
-        ignore,
-        heads,
-        group_by,
-    )
-    path, config_options = path_and_options(
-        "config", config, ConfigOptions(size_or_none("size", size), trainer, strides)
-    )
-    return prepare_folder(
-        path,
-        dataset_sources(labels, "labels"),
-        path_of("folder", folder),
-        config_options,
-        LabelOptions(skip_difficult, skip_bad, images=None if images is None else path_of("images", images)),
-        options,
+    given = locals()
+    options, reading, ignored = PrepareOptions(**given), LabelOptions(**given), ProblemOptions(**given).ignore
+    sources, folder = dataset_sources(labels, "labels"), path_of("folder", folder)
+    require_empty_folder(folder)
+    stock = _stock_config(config, ConfigOptions(**given), options.heads)
+
+    dataset, grouping = _read_and_split(sources, stock.program, reading, options, ignored)
+    boxes_read = np.bincount(dataset.images.splits[dataset.boxes.image_index], minlength=len(SPLITS)).tolist()
+    dataset = clean_boxes(dataset, stock.program.smallest_box(stock.size))
+    _require_accounts(dataset, folder)
+    fitted = _fitted_config(stock, dataset, options.heads)
+    _require_sound(stock, fitted.config, ignored)
+
+    splits = _summaries(dataset, boxes_read)
+    _write_folder(folder, dataset, fitted.config, splits, ignored)
+    name = os.path.basename(stock.path)
+    return Prepared(
+        folder=folder,
+        config=replace(fitted.config, path=os.path.join(folder, name)),
+        names=list(dataset.names or ()),
+        splits=splits,
+        changes=fitted.changes,
+        command=_command(fitted.config, name, os.path.realpath(folder)) + fitted.flags,
+        warnings=tuple(dict.fromkeys([*_warnings(dataset, fitted.config, bool(grouping)), *fitted.warnings])),
+        left_out=dict(dataset.left_out),
+        names_files=dataset.names_files,
+        stock=stock,
+        grouping=grouping,
     )
 
 
-def prepare_folder(
-    path: str,
+def _stock_config(config: Config | PathArgument, asked: ConfigOptions, heads: Sequence[int] | None) -> TrainableConfig:
+    """Read the config, and refuse now what would be refused after the labels are read."""
+    stock = require_trainable(read_config(*path_and_options("config", config, asked)))
+    _training_script(stock)
+    if os.path.basename(stock.path).casefold() in (*stock.program.writer().names, PROJECT_FILE):
+        raise ConfigError("The prepared folder has another file of this name. Rename the config.", stock.path)
+    if heads:
+        with_heads(stock, heads)
+    return stock
+
+
+def _read_and_split(
     sources: Sequence[str | Dataset],
-    folder: str,
-    config_options: ConfigOptions,
+    trainer: Trainer,
     reading: LabelOptions,
     options: PrepareOptions,
-) -> Prepared:
-    """Load and join the sources, edit the classes, split, fix the config, export, and audit."""
-    require_empty_folder(folder)
-    stock, ignored = require_trainable(read_config(path, config_options)), ignored_codes(options.ignore)
-    trainer, name = stock.program, os.path.basename(path)
-    writer, script = trainer.writer(), _training_script(stock)
-    if name.casefold() in (*writer.names, PROJECT_FILE):
-        raise ConfigError("The prepared folder has another file of this name. Rename the config.", path)
-
-    heads = head_strides(options.heads)
-    if heads:
-        with_heads(stock, heads)  # so that a refusal comes before the labels are read
-    pattern = options.group_pattern
-    dataset = made_certain(_marking_unusable(read_dataset(sources, options.val, reading), trainer), reading, ignored)
+    ignored: Collection[str],
+) -> Drawn:
+    val = [] if options.val is None else dataset_sources(options.val, "val")
+    dataset = made_certain(_marking_unusable(read_dataset(sources, val, reading), trainer), reading, ignored)
     dataset = edit_classes(with_some_names(dataset), options.rename, options.drop)
-    dataset, grouping = with_val_split(_in_trainers_frame(dataset, trainer), options.val_share, pattern)
-    boxes_read = np.bincount(dataset.images.splits[dataset.boxes.image_index], minlength=len(SPLITS)).tolist()
-    dataset = clean_boxes(dataset, trainer.smallest_box(stock.size))
-    _require_accounts(dataset, folder)
-    splits = _summaries(dataset, boxes_read)
+    return with_val_split(_in_trainers_frame(dataset, trainer), options.val_share, options.group_by)
 
-    config, changes, change = _fitted_config(stock, dataset, heads)
-    _require_sound(stock, config, ignored)
-    names, left_out, names_files = list(dataset.names or ()), dict(dataset.left_out), dataset.names_files
-    warnings = [*dataset.warnings, *class_warnings(dataset), *mirrored_classes(names, config)]
-    if not grouping:
-        warnings += [problem.as_notice() for problem in islice(split_groups(dataset), 1)]
-    # The command takes care of AutoAnchor, and new anchors come with masks that leave none out.
-    settled = (
-        [codes.AUTOANCHOR.name] if change.action == "kept" else [codes.AUTOANCHOR.name, codes.UNTRAINED_BOXES.name]
-    )
-    warnings += [warning for warning in change.warnings if warning.code not in settled]
-    keeps_anchors = change.autoanchor is None or change.autoanchor.keeps
-    del change
 
-    home = os.path.realpath(folder)
+def _warnings(dataset: Dataset, config: Config, is_split_drawn: bool) -> Iterator[Problem]:
+    yield from dataset.warnings
+    yield from class_warnings(dataset)
+    yield from mirrored_classes(dataset.names or (), config)
+    if not is_split_drawn:
+        yield from (problem.as_notice() for problem in islice(split_groups(dataset), 1))
+
+
+def _write_folder(
+    folder: str, dataset: Dataset, config: TrainableConfig, splits: dict[str, SplitSummary], ignored: Collection[str]
+) -> None:
+    writer, name, home = config.program.writer(), os.path.basename(config.path), os.path.realpath(folder)
     with new_folder(folder) as draft:
         writer.write(dataset, draft, home)
         write_file(draft, name, config.text)
         write_file(draft, PROJECT_FILE, _project_file(config, name, writer.data_file, ignored))
-        del dataset
         _audit_draft(config, draft, writer.data_file, splits, folder)
-        writer.point_at(names, draft, home)
-
-    command = _command(config, name, home, script) + ([] if keeps_anchors else ["--noautoanchor"])
-    config = replace(config, path=os.path.join(folder, name))
-    unique = tuple(dict.fromkeys(warnings))
-    return Prepared(
-        folder,
-        config,
-        names,
-        splits,
-        changes,
-        command,
-        writer.starts_inside,
-        unique,
-        left_out,
-        names_files,
-        stock,
-        grouping,
-    )
+        writer.point_at(list(dataset.names or ()), draft, home)
 
 
 def _training_script(config: Config) -> str:
@@ -312,10 +263,16 @@ def _summaries(dataset: Dataset, boxes_read: Sequence[int]) -> dict[str, SplitSu
     return splits
 
 
-def _fitted_config(
-    stock: TrainableConfig, dataset: Dataset, heads: Sequence[int] | None
-) -> tuple[TrainableConfig, list[str], Change]:
-    """Return the config as it is to be written, a list of what changed, and the fit of its anchors."""
+class _Fitted(NamedTuple):
+    """A config as it is to be written."""
+
+    config: TrainableConfig
+    changes: list[str]
+    warnings: list[Problem]
+    flags: list[str]  # that the command needs for it
+
+
+def _fitted_config(stock: TrainableConfig, dataset: Dataset, heads: Sequence[int] | None) -> _Fitted:
     labels, classes = labels_of(replace(dataset, warnings=(), left_out={})), dataset.class_count
     most_boxes = int(np.bincount(labels.image_of_box).max())
     config, changes = set_up(stock, Needs(dataset.names or (), int((dataset.images.splits == TRAIN).sum()), most_boxes))
@@ -329,10 +286,14 @@ def _fitted_config(
     if change.action != "kept":
         before = f"from {change.current.score(change.metric):.3f} " if change.current else ""
         changes.append(f"{change.action} anchors ({change.metric} {before}to {change.result.score(change.metric):.3f})")
-    return require_trainable(change.after), changes, change
+    # The command takes care of AutoAnchor, and new anchors come with masks that leave none out.
+    settled = [codes.AUTOANCHOR] if change.action == "kept" else [codes.AUTOANCHOR, codes.UNTRAINED_BOXES]
+    warnings = [warning for warning in change.warnings if not warning.is_of(*settled)]
+    flags = [] if change.autoanchor is None or change.autoanchor.keeps else ["--noautoanchor"]
+    return _Fitted(require_trainable(change.after), changes, warnings, flags)
 
 
-def _require_sound(stock: Config, config: Config, ignored: set[str]) -> None:
+def _require_sound(stock: Config, config: Config, ignored: Collection[str]) -> None:
     """Raise the first error that is left in the config, at its line in the user's own file."""
     _, _, problems = audit_config(Source(config.path, config.options, config.text))
     for problem in problems:
@@ -349,7 +310,7 @@ def _line_in(old: str, new: str, line: int | None) -> int | None:
     return None
 
 
-def _project_file(config: Config, name: str, data_file: str, ignored: set[str]) -> str:
+def _project_file(config: Config, name: str, data_file: str, ignored: Collection[str]) -> str:
     """Write down what `check` and `audit` would need flags for. A cfg holds its own size."""
     settings: dict[str, object] = {"config": name, "labels": data_file, "trainer": config.trainer}
     if config.program.size_flag:
@@ -388,12 +349,13 @@ def _audit_draft(
         raise WriteError(f"The new folder failed its audit, so nothing was written. {faults[0]}", folder)
 
 
-def _command(config: Config, name: str, home: str, script: str) -> list[str]:
+def _command(config: Config, name: str, home: str) -> list[str]:
     writer = config.program.writer()
     if writer.starts_inside:
         data, path = writer.data_file, os.path.join(os.curdir, name) if name.startswith("-") else name
     else:
         data, path = os.path.join(home, writer.data_file), os.path.join(home, name)
     return [
-        word.format(script=script, data=data, config=path, side=max(config.size)) for word in config.program.command
+        word.format(script=_training_script(config), data=data, config=path, side=max(config.size))
+        for word in config.program.command
     ]

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from ..core.files import FileChange, write_all
-from ..core.options import path_of
 from ..core.problems import Problem
 from ..core.types import Floats, PathArgument, Record
+from ..core.values import path_of
 from ..models import read_partly
 from ..models.model import Config, require_editable
 from ..models.source import to_bytes

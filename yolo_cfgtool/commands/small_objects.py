@@ -1,7 +1,6 @@
 """What a larger input or a finer head would do for boxes that are smaller than the finest stride."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
 from ..anchors.visibility import TOLERABLE_SHARE, share_under
@@ -54,7 +53,7 @@ def alternatives(config: TrainableConfig, images: Size, sizes_at: Callable[[Size
         sizes = sizes_at(size)
         for variant in filter(None, (config, finer)):
             try:
-                resized = read_config(variant.path, replace(variant.options, size=size), variant.text)
+                resized = read_config(variant.path, variant.options.but(size=size), variant.text)
             except ConfigError:  # the caller's strides do not hold at this size
                 continue
             heads = strides_of(variant)

@@ -7,12 +7,13 @@ from typing import Literal
 import numpy as np
 
 from ..anchors.assign import present_anchors, reordered_plan, spread
-from ..anchors.scoring import score
+from ..anchors.metrics import Metric
+from ..anchors.scoring import score, shares
 from ..core import codes
 from ..core.errors import ConfigError
 from ..core.head_order import finest_first
 from ..core.model import Fit, Head
-from ..core.options import Assign, FitOptions, Method, SearchOptions, UpdateOptions, size_or_none
+from ..core.options import Assign, FitOptions, Method, SearchOptions, UpdateOptions
 from ..core.problems import Problem
 from ..core.types import MetricName, PathArgument, Record, Resize, SizeArgument
 from ..core.wording import counted, option
@@ -24,7 +25,7 @@ from ..rules.deep_layers import deep_layers
 from .autoanchor import AutoAnchor, autoanchor_of, autoanchor_warnings
 from .check import Verdict, judge, would_pass
 from .fitting import Candidate, Fitter
-from .heads import with_heads
+from .heads import needed_strides, with_heads
 from .rewrite import Rewrite, rewritten
 from .warnings import fit_warnings, needed_classes
 
@@ -58,6 +59,17 @@ class Change(Rewrite, Verdict):
     def autoanchor(self) -> AutoAnchor | None:
         """What AutoAnchor will do with the new anchors. It is None for a cfg."""
         return autoanchor_of(self.after, self.result, self.boxes, self.options.anchor_t)
+
+    @property
+    def shares(self) -> list[float]:
+        """The share of the boxes that each head wins."""
+        anchors = [np.array(head.anchors) for head in self.heads]
+        return list(shares(anchors, self.boxes.sizes, Metric(self.metric, self.options.anchor_t)))
+
+    @property
+    def needed_strides(self) -> list[int] | None:
+        """The strides of the heads that have boxes of their size, if the others could be removed."""
+        return needed_strides(self.after, self.boxes.sizes)
 
     def to_dict(self) -> Record:
         """Return the record that `update --json` prints, with `written` false."""
@@ -117,15 +129,10 @@ def update(
         ConfigError: The config cannot be read, or cannot be changed as asked.
         LabelError: The labels are malformed, missing or too few.
     """
-    image = size_or_none("image_size", image_size)
-    fitter = Fitter(
-        as_config(config),
-        as_labels(labels),
-        FitOptions(resize, image, metric, anchor_t, assign, min_size, decimals, tolerance),
-    )
-    return update_config(
-        fitter, SearchOptions(method, seed, generations, tol), UpdateOptions(force, num, classes, heads)
-    )
+    given = locals()
+    fit, search, options = FitOptions(**given), SearchOptions(**given), UpdateOptions(**given)
+    config = require_trainable(as_config(config))
+    return update_config(Fitter(config, as_labels(labels), fit), search, options)
 
 
 def update_config(fitter: Fitter, search: SearchOptions, options: UpdateOptions) -> Change:
@@ -138,7 +145,7 @@ def update_config(fitter: Fitter, search: SearchOptions, options: UpdateOptions)
     if reshaped is before:
         change = _update_anchors(fitter, search, options)
     else:
-        change = _update_anchors(Fitter(reshaped, fitter.labels, fitter.options), search, replace(options, force=True))
+        change = _update_anchors(Fitter(reshaped, fitter.labels, fitter.options), search, options.but(force=True))
         verdict, _ = judge(fitter)
         change = replace(change, config=before, current=verdict.current, gaps=verdict.gaps, best=verdict.best)
     return replace(change, warnings=(*change.warnings, *warnings))

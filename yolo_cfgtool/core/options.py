@@ -1,17 +1,31 @@
-"""What callers may ask for, in groups that check themselves. Every default has its home here."""
+"""Every option, with its type, default, range and help. The flags and the project file's keys are made from these."""
 
-import math
 import numbers
 import os
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import Literal, get_args
-
-import numpy as np
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, get_args
 
 from . import codes, limits
 from .errors import MissingDataError, OptionError
-from .types import MetricName, Resize, Size, SizeArgument
+from .types import MetricName, Resize, Size, TrainerName
+from .values import (
+    SIZE,
+    SWITCH,
+    Kind,
+    Option,
+    Options,
+    choice,
+    items_of,
+    number,
+    one_of,
+    parse_numbers,
+    path,
+    path_of,
+    real,
+    refused,
+    whole,
+)
 from .wording import excerpt, option
 
 Assign = Literal["stride", "area"]
@@ -22,177 +36,247 @@ Method = Literal["best", "kmedians", "kmeans", "euclidean", "genetic", "sklearn"
 DTYPES = ("float32", "float16", "float64", "int8", "uint8", "int16", "uint16", "int32")
 
 
-@dataclass(frozen=True)
-class LabelOptions:
-    skip_difficult: bool = False
-    skip_bad: bool = False
-    image_size: Size | None = None
-    images: str | None = None  # their folder, where they are not near the labels
-
-    def __post_init__(self) -> None:
-        if self.images is not None and not os.path.isdir(self.images):
-            raise MissingDataError(f"This folder does not exist. Check {option('images')}.", self.images)
+def _strides(name: str, value: object) -> tuple[float, ...]:
+    strides = tuple(number(name, stride, 1) for stride in items_of(value))
+    if not 0 < len(strides) <= limits.ANCHORS or max(strides) > limits.PIXELS:
+        raise refused(name, value, "one stride for each head, in pixels")
+    return strides
 
 
-@dataclass(frozen=True)
-class FitOptions:
+def _head_strides(name: str, value: object) -> tuple[int, ...]:
+    strides = items_of(value)
+    are_whole = all(isinstance(stride, numbers.Real) and stride % 1 == 0 and not stride < 1 for stride in strides)
+    if not (strides and are_whole and len(set(strides)) == len(strides)):
+        raise refused(name, value, "the stride of each head once, such as 8,16,32")
+    return tuple(sorted(map(int, strides)))
+
+
+def _folder(name: str, value: object) -> str:
+    if not os.path.isdir(folder := path_of(name, value)):
+        raise MissingDataError(f"This folder does not exist. Check {option(name)}.", folder)
+    return folder
+
+
+def _codes(name: str, value: object) -> frozenset[str]:
+    """`lint` takes the codes of `audit` too, so that one list serves both."""
+    known = sorted({kind.name for kind in codes.ALL if kind.section in ("lint", "audit")})
+    return frozenset(choice(name, code, known) for code in items_of(value))
+
+
+def _pattern(name: str, value: Any) -> re.Pattern[str]:
+    try:
+        return re.compile(value)
+    except (re.error, TypeError) as error:
+        raise refused(name, value, f"a regular expression that can be read ({error})") from None
+
+
+def _renames(name: str, value: object) -> dict[str, str]:
+    """Take a dict, or the flag's list of OLD=NEW."""
+    if isinstance(value, Mapping):
+        pairs = [(str(old), "=", str(new)) for old, new in value.items()]
+    else:
+        pairs = [str(pair).rpartition("=") for pair in items_of(value or ())]
+    renames: dict[str, str] = {}
+    for old, equals, new in pairs:
+        if not (equals and new.strip()):
+            raise refused(name, old + equals + new, "each old name with its new one, as OLD=NEW")
+        if renames.setdefault(old.strip(), new.strip()) != new.strip():
+            raise OptionError(f"{option(name)} gives the class {excerpt(old)} two new names. Give it one.")
+    return renames
+
+
+def _as_given(name: str, value: object) -> object:
+    return value
+
+
+_SOURCES = Kind(_as_given, str, "SOURCE", repeats=True, is_path=True)
+_IMAGE_SIZE = Option[Size | None](None, SIZE, "The size of images that are not on disk.")
+_RESIZE = Option[Resize | None](
+    None, one_of(get_args(Resize)), "How an image is brought to the input's size. Default: as the trainer does."
+)
+_HEADS = Option[tuple[int, ...] | None](
+    None,
+    Kind(_head_strides, parse_numbers, "S,S,S"),
+    "The strides that the heads should have. Heads are added and removed to match.",
+)
+
+
+class ConfigOptions(Options):
+    """What the caller says about a config. None takes what the file specifies."""
+
+    trainer = Option[TrainerName | None](
+        None,
+        one_of(get_args(TrainerName), "NAME"),
+        f"One of {', '.join(get_args(TrainerName))}. Default: alexeyab for a cfg. A yaml's layers tell which.",
+    )
+    size = Option[Size | None](
+        None, SIZE._replace(metavar="N|WxH"), "The network's input. Default: the file's own, or 640 for a yaml."
+    )
+    strides = Option[tuple[float, ...] | None](
+        None,
+        Kind(_strides, parse_numbers, "S,S,S"),
+        "The stride of each head, in file order. It is needed only when it cannot be detected.",
+    )
+    units = Option[Units | None](
+        None, one_of(get_args(Units)), "The unit of the anchors in source code. Default: what its numbers suggest."
+    )
+    selector = Option("", Kind(_as_given))  # the LINE or NAME of FILE:LINE, which has no flag
+
+
+class LabelOptions(Options):
+    """How labels are read."""
+
+    images = Option[str | None](
+        None, path("FOLDER")._replace(check=_folder), "Where the images are, if they are not near the labels."
+    )
+    skip_difficult = Option(False, SWITCH, "Leave out Pascal VOC's difficult objects.")
+    skip_bad = Option(False, SWITCH, "Skip malformed rows and files, and count them.")
+    image_size = _IMAGE_SIZE
+
+
+class FitOptions(Options):
     """What counts as a good fit. None takes what the trainer does."""
 
-    resize: Resize | None = None
-    image_size: Size | None = None
-    metric: MetricName | None = None
-    anchor_t: float = 4.0  # YOLOv5's own
-    assign: Assign = "stride"
-    min_size: float = 2.0  # pixels; AutoAnchor leaves out the same boxes
-    decimals: int = 0
-    tolerance: float = 0.02  # docs/method.md says why
-
-    def __post_init__(self) -> None:
-        choice("resize", self.resize or "stretch", get_args(Resize))
-        choice("metric", self.metric or "iou", get_args(MetricName))
-        number("anchor_t", self.anchor_t, 1, above=True)
-        choice("assign", self.assign, get_args(Assign))
-        number("min_size", self.min_size, 0)
-        whole_number("decimals", self.decimals, 0, 6)
-        number("tolerance", self.tolerance, 0)
+    resize = _RESIZE
+    image_size = _IMAGE_SIZE
+    # AutoAnchor leaves out the same boxes.
+    min_size = Option(2.0, real(0, metavar="PX"), "Leave out boxes with both sides under this.")
+    metric = Option[MetricName | None](
+        None, one_of(get_args(MetricName)), "The score to maximise. Default: fitness for a yaml, else iou."
+    )
+    anchor_t = Option(4.0, real(1, above=True, metavar="T"), "YOLOv5's anchor_t.")
+    decimals = Option(0, whole(0, 6), "Decimals of anchors in pixels. Grid cells get 4.")
+    assign = Option[Assign]("stride", one_of(get_args(Assign)), "Fit each head to its own sizes, or assign by area.")
+    tolerance = Option(0.02, real(0), "Anchors are stale if a new fit scores this much more.")
 
 
-@dataclass(frozen=True)
-class SearchOptions:
-    method: Method = "best"
-    seed: int = 0
-    generations: int = 1000
-    tol: float = 0.005
+class SearchOptions(Options):
+    """How anchors are searched."""
 
-    def __post_init__(self) -> None:
-        choice("method", self.method, get_args(Method))
-        whole_number("seed", self.seed, 0, 2**32 - 1)
-        whole_number("generations", self.generations, 0, 10**9)
-        number("tol", self.tol, 0)
+    method = Option[Method]("best", one_of(get_args(Method), "NAME"), f"One of {', '.join(get_args(Method))}.")
+    seed = Option(0, whole(0, 2**32 - 1), "Seed of the search's random choices.")
+    generations = Option(1000, whole(0, 10**9), "How many mutations the genetic method tries.")
+    tol = Option(0.005, real(0, metavar="PX"), "k-means stops when its centres move less than this.")
 
 
-@dataclass(frozen=True)
-class UpdateOptions:
-    force: bool = False
-    num: int | None = None
-    classes: int | None = None
-    heads: Sequence[int] | None = None  # their strides
+class UpdateOptions(Options):
+    """What `update` is to change."""
 
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "heads", head_strides(self.heads))
-        if self.num is not None:
-            anchor_count(self.num)
-        if self.classes is not None:
-            whole_number("classes", self.classes, 1, limits.CLASSES)
+    force = Option(False, SWITCH, "Refit even if the anchors are not stale.")
+    num = Option[int | None](None, whole(1, limits.ANCHORS, "K"), "Change the total number of anchors.")
+    classes = Option[int | None](None, whole(1, limits.CLASSES), "Set the number of classes, and the filters with it.")
+    heads = _HEADS
 
 
-@dataclass(frozen=True)
-class DecodeOptions:
+class PrepareOptions(Options):
+    """What `prepare` is to do with the data set."""
+
+    val = Option[Any](None, _SOURCES, "The validation split, in place of the source's own.")
+    val_share = Option(0.2, real(0, 1, above=True), "The share to validate on, where there is no such split.")
+    group_by = Option[re.Pattern[str] | None](
+        None, Kind(_pattern, str, "REGEX"), "Images whose paths have the same match of this stay in one split."
+    )
+    rename = Option[Mapping[str, str]](
+        {}, Kind(_renames, str, "OLD=NEW", repeats=True), "Rename a class, or merge it into NEW."
+    )
+    drop = Option[Sequence[str]](
+        (),
+        Kind(lambda name, value: [str(item).strip() for item in items_of(value)], str, "NAME", repeats=True),
+        "Leave out a class and its boxes.",
+    )
+    heads = _HEADS
+
+
+class ProblemOptions(Options):
+    """Which problems count."""
+
+    ignore = Option[frozenset[str]](
+        frozenset(), Kind(_codes, str, "CODE", repeats=True), "Accept the problems that have this code."
+    )
+    strict = Option(False, SWITCH, "Fail on warnings too.")
+
+
+class AuditOptions(Options):
+    """What `audit` reads and writes."""
+
+    decode_images = Option(False, SWITCH, "Decode every image, to find damage inside it. This is slow.")
+    report = Option[str | None](None, path(), "Write an HTML page that shows the images with their boxes.")
+    allow_missing_data = Option(False, SWITCH, "Pass with a warning if the data is not on this machine.")
+    start = Option("", Kind(_as_given))  # the folder that training starts in, which the project file may tell
+
+
+class DecodeOptions(Options):
     """How tensors were dumped, and which image they are of."""
 
-    image_size: Size | None = None
-    resize: Resize | None = None
-    activated: bool | None = None
-    layout: Layout | None = None
-    scale: float | Sequence[float] | None = None  # one, or one per head
-    zero_point: float | Sequence[float] | None = None
-
-    def __post_init__(self) -> None:
-        choice("resize", self.resize or "stretch", get_args(Resize))
-        choice("layout", self.layout or "nchw", get_args(Layout))
-        if self.zero_point is not None and self.scale is None:
-            raise OptionError(f"A zero point needs its scale. Pass {option('scale')} too.")
+    image_size = _IMAGE_SIZE
+    resize = _RESIZE
+    activated = Option[bool | None](None, SWITCH, "Whether the values have passed the logistic function.")
+    layout = Option[Layout | None](
+        None, one_of(get_args(Layout)), "The order of the axes. Default: nchw, or ahwe for five axes."
+    )
+    scale = Option[list[float] | None](
+        None,
+        Kind(lambda name, value: [number(name, item, 0, above=True) for item in items_of(value)], parse_numbers, "X"),
+        "The scale of quantised values: one, or one for each head with commas.",
+    )
+    zero_point = Option[list[float] | None](
+        None,
+        Kind(lambda name, value: [number(name, item, -(2**31)) for item in items_of(value)], parse_numbers, "N"),
+        "Their zero point, likewise. Default: 0.",
+    )
 
     def quantisation(self, heads: int) -> list[tuple[float, float] | None]:
         """Return each head's scale and zero point."""
         if self.scale is None:
+            if self.zero_point is not None:
+                raise OptionError(f"A zero point needs its scale. Pass {option('scale')} too.")
             return [None] * heads
-        scales = [number("scale", value, 0, above=True) for value in _per_head("scale", self.scale, heads)]
-        zeros = _per_head("zero_point", 0 if self.zero_point is None else self.zero_point, heads)
-        return [(scale, number("zero_point", zero, -(2**31))) for scale, zero in zip(scales, zeros, strict=True)]
+        columns = {"scale": self.scale, "zero_point": self.zero_point or [0]}
+        for name, values in columns.items():
+            if len(values) not in (1, heads):
+                raise refused(name, values, f"one number, or one for each of the {heads} heads")
+        scales, zeros = (values * (heads // len(values)) for values in columns.values())
+        return list(zip(scales, zeros, strict=True))
 
 
-@dataclass(frozen=True)
-class Thresholds:
-    threshold: float = 0.25
-    nms: float = 0.45
+class Thresholds(Options):
+    """Which decoded boxes are kept."""
 
-    def __post_init__(self) -> None:
-        for name, value in vars(self).items():
-            if number(name, value, 0) > 1:
-                raise refused(name, value, "a number from 0 to 1")
+    threshold = Option(0.25, real(0, 1), "The lowest score.")
+    nms = Option(0.45, real(0, 1), "The IoU above which a box is suppressed.")
 
 
-def _per_head(name: str, value: object, heads: int) -> list[object]:
-    values = np.ravel(np.array(value, object)).tolist()
-    if len(values) not in (1, heads):
-        raise refused(name, value, f"one number, or one for each of the {heads} heads")
-    return list(values * (heads // len(values)))
+class DumpOptions(Options):
+    """The files that `decode` reads."""
+
+    dtype = Option("float32", one_of(DTYPES, "TYPE"), f"The type of raw bytes: {', '.join(DTYPES)}.")
+    against = Option[str | None](None, path(), "A file of your own boxes. The command says why they differ.")
+    box_format = Option[BoxFormat | None](
+        None,
+        one_of(get_args(BoxFormat)),
+        "Its columns: the box in pixels, score and class, or detect.py's rows for yolo. Default: cxcywh.",
+    )
+    require_nms = Option(False, SWITCH, "Fail if your boxes are not suppressed.")
 
 
-def refused(name: str, value: object, wanted: str) -> OptionError:
-    """Make the error for an option's value."""
-    return OptionError(f"{option(name)} is {excerpt(value)}. Give {wanted}.")
+class CommandLineOptions(Options):
+    """What only the command line has a flag for. In Python these are arguments, or methods of a result."""
+
+    labels = Option[Any](None, _SOURCES, "An image list, .data file, data yaml, or a labelling tool's export.")
+    reference = Option[str | None](None, path("REFERENCE"), "Copy this file's anchors instead of fitting any.")
+    diff = Option(False, SWITCH, "Print a unified diff, and write nothing.")
+    plot = Option[str | None](None, path(), "Draw the fit as a png, svg or pdf file.")
+    stride = Option[float | None](None, real(1, metavar="S"), "Print grid cells of this many pixels, for [region].")
+    format = Option("table", one_of(("table", "json", "c")), "c is a header for a post-processor.")
+    json = Option(False, SWITCH, "Print one JSON object per line instead of the report.")
+    output_format = Option("text", one_of(("text", "github")), "github prints problems as workflow annotations.")
+    quiet = Option(False, SWITCH, "Hide progress bars and warnings.")
 
 
-def path_of(name: str, value: object) -> str:
-    """Check that an option is a path, and return it as a string."""
-    if not isinstance(value, str | os.PathLike):
-        raise refused(name, value, "a path")
-    return os.fsdecode(value)
-
-
-def head_strides(value: object) -> tuple[int, ...] | None:
-    """Check the option `heads`, and return its strides, finest first."""
-    if value is None:
-        return None
-    strides = np.ravel(np.array(value, object)).tolist()
-    are_whole = all(isinstance(stride, numbers.Real) and stride % 1 == 0 and not stride < 1 for stride in strides)
-    if not (strides and are_whole and len(set(strides)) == len(strides)):
-        raise refused("heads", value, "the stride of each head once, such as 8,16,32")
-    return tuple(sorted(map(int, strides)))
-
-
-def anchor_count(num: int) -> int:
-    return whole_number("num", num, 1, limits.ANCHORS)
-
-
-def whole_number(name: str, value: object, low: int, high: int) -> int:
-    """Check that an option is a whole number in a range."""
-    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or not low <= int(value) <= high:
-        raise refused(name, value, f"a whole number from {low} to {high:,}")
-    return int(value)
-
-
-def number(name: str, value: object, low: float, *, above: bool = False) -> float:
-    """Check that an option is a finite number of at least `low`, or above it."""
-    real = float(value) if isinstance(value, numbers.Real) else math.nan
-    if not math.isfinite(real) or real < low or (above and real == low):
-        raise refused(name, value, f"a number above {low:g}" if above else f"a number of {low:g} or more")
-    return real
-
-
-def choice(name: str, value: str, choices: Sequence[str]) -> str:
-    """Check that an option is one of some words."""
-    if value not in choices:
-        raise refused(name, value, f"one of {', '.join(choices)}")
-    return value
-
-
-def size_or_none(name: str, value: SizeArgument | None) -> Size | None:
-    """Check that an option is one side, or a width and a height. Return both sides."""
-    if value is None:
-        return None
-    try:
-        width, height = (value, value) if isinstance(value, numbers.Real | str) else value  # type: ignore[misc]
-    except (TypeError, ValueError):
-        raise refused(name, value, "one number, or a width and a height") from None
-    return whole_number(name, width, 1, limits.PIXELS), whole_number(name, height, 1, limits.PIXELS)
-
-
-def ignored_codes(ignore: Iterable[str]) -> set[str]:
-    """Check some codes to ignore. `lint` takes those of `audit` too, so that one list serves both."""
-    if not isinstance(ignore, Iterable):
-        raise refused("ignore", ignore, "a list of codes")
-    known = sorted({kind.name for kind in codes.ALL if kind.section in ("lint", "audit")})
-    return {choice("ignore", code, known) for code in ([ignore] if isinstance(ignore, str) else ignore)}
+# By the flag without its dashes, which is also the key in a project file.
+FLAGS = {
+    "from" if name == "reference" else name.replace("_", "-"): field
+    for group in Options.__subclasses__()
+    for name, field in group.fields().items()
+    if field.help_text
+}

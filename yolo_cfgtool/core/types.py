@@ -16,5 +16,6 @@ Anchors = Sequence[Pair] | Floats
 PathArgument = str | os.PathLike[str]
 SizeArgument = int | Sequence[int]
 Resize = Literal["stretch", "letterbox"]
+TrainerName = Literal["alexeyab", "hank-ai", "pjreddie", "yolov5", "yolov7"]
 MetricName = Literal["iou", "fitness"]
 Record = dict[str, Any]  # what becomes a JSON object

@@ -13,9 +13,10 @@ import numpy as np
 from ..core import codes, limits
 from ..core.boxes import clipped_sizes
 from ..core.errors import LabelError, OptionError
-from ..core.options import LabelOptions, path_of, size_or_none
+from ..core.options import LabelOptions
 from ..core.problems import Problem
 from ..core.types import Floats, Ints, PathArgument, Record, SizeArgument
+from ..core.values import path_of
 from ..core.wording import counted, option, place
 from .model import SPLITS, TRAIN, Count, Dataset, ImageTable, LeftOut, Reason, add_counts
 from .paths import LabelPlace
@@ -106,9 +107,7 @@ def load_labels(
         MissingDataError: The data is not on this machine.
         LabelError: The labels are malformed, or hold no boxes.
     """
-    folder = None if images is None else path_of("images", images)
-    options = LabelOptions(skip_difficult, skip_bad, size_or_none("image_size", image_size), folder)
-    return read_labels(source_paths(sources), options)
+    return read_labels(source_paths(sources), LabelOptions(**locals()))
 
 
 def read_labels(paths: Sequence[str], options: LabelOptions) -> Labels:

@@ -12,8 +12,9 @@ import numpy as np
 from ..core import codes, limits
 from ..core.boxes import clipped_sizes
 from ..core.errors import LabelError, MissingDataError
-from ..core.options import LabelOptions, ignored_codes, path_of
+from ..core.options import LabelOptions, ProblemOptions
 from ..core.types import PathArgument
+from ..core.values import path_of
 from ..core.wording import counted, option, place
 from .class_names import ClassNames
 from .copies import merge_copies
@@ -56,8 +57,8 @@ def load_dataset(
         MissingDataError: The labels, or most of their images, are not on this machine.
         LabelError: Labels or images are bad, or the sources cannot be joined. Its `others` list every further one.
     """
-    options = LabelOptions(skip_difficult, skip_bad, images=None if images is None else path_of("images", images))
-    return made_certain(read_dataset(source_paths(sources), [], options), options, ignored_codes(ignore))
+    options = LabelOptions(**locals())
+    return made_certain(read_dataset(source_paths(sources), [], options), options, ProblemOptions(ignore=ignore).ignore)
 
 
 def dataset_sources(value: Any, name: str) -> list[str | Dataset]:

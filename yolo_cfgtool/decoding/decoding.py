@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from ..core.errors import TensorError
 from ..core.model import Head
-from ..core.options import DecodeOptions, Layout, size_or_none
+from ..core.options import DecodeOptions, Layout
 from ..core.types import Floats, PathArgument, Resize, Size, SizeArgument
 from ..core.wording import option
 from ..models import as_config
@@ -79,7 +79,7 @@ def decode(
     Raises:
         TensorError: The arrays do not suit the heads. The message gives the likely cause.
     """
-    options = DecodeOptions(size_or_none("image_size", image_size), resize, activated, layout, scale, zero_point)
+    options = DecodeOptions(**locals())
     config = as_config(config)
     return detections_of(head_values(outputs, config, options), config, options)
 

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from ..core.boxes import to_corners, unsuppressed
-from ..core.options import number
 from ..core.types import Floats, Ints, Record, Size
+from ..core.values import number
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ..core.errors import ConfigError
-from ..core.options import path_of, size_or_none
-from ..core.types import PathArgument, SizeArgument
-from ..trainers import TrainerName
+from ..core.options import ConfigOptions
+from ..core.types import PathArgument, SizeArgument, TrainerName
+from ..core.values import path_of
 from .kinds import FileKind, kind_by_name, kind_of
-from .model import Config, ConfigOptions
+from .model import Config
 from .source import Source, split_selector
 
 
@@ -34,7 +34,7 @@ def load_config(
     Raises:
         ConfigError: The file cannot be read, or holds no anchors.
     """
-    return read_config(path_of("path", path), ConfigOptions(size_or_none("size", size), trainer, strides))
+    return read_config(path_of("path", path), ConfigOptions(**locals()))
 
 
 def as_config(config: Config | PathArgument) -> Config:
@@ -47,8 +47,7 @@ def path_and_options(name: str, config: Config | PathArgument, asked: ConfigOpti
     if not isinstance(config, Config):
         return path_of(name, config), asked
     loaded_with = config.options
-    return config.path, replace(
-        asked,
+    return config.path, asked.but(
         size=asked.size or loaded_with.size,
         trainer=asked.trainer or loaded_with.trainer,
         strides=asked.strides or loaded_with.strides,
@@ -66,7 +65,7 @@ def read_config(path: str, options: ConfigOptions, text: str | None = None) -> C
 def read_partly(path: str, options: ConfigOptions, text: str | None = None) -> Config:
     """Read a file that may tell only a part, such as class names. It then has a `refusal`."""
     path, selector = split_selector(path)
-    source = Source(path, replace(options, selector=selector) if selector else options, text)
+    source = Source(path, options.but(selector=selector) if selector else options, text)
     if not source.opening:
         raise ConfigError("This file is empty. Fetch or save it again.", path)
     kind = kind_of(source)

@@ -3,42 +3,17 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, get_args
+from typing import TYPE_CHECKING
 
-import numpy as np
-
-from ..core import limits
 from ..core.errors import ConfigError
 from ..core.model import Head
-from ..core.options import Units, choice, number, refused
+from ..core.options import ConfigOptions
 from ..core.problems import Problem
 from ..core.types import Floats, Record, Resize, Size
-from ..trainers import TRAINERS, Trainer, TrainerName
+from ..trainers import TRAINERS, Trainer
 
 if TYPE_CHECKING:
     from .graph import Branch, Graph, Removal
-
-
-@dataclass(frozen=True)
-class ConfigOptions:
-    """What the caller says about a config. None takes what the file specifies."""
-
-    size: Size | None = None
-    trainer: TrainerName | None = None
-    strides: Sequence[float] | None = None  # in file order
-    units: Units | None = None  # of the anchors in a text file
-    selector: str = ""  # the line or name of one set of anchors in a text file
-
-    def __post_init__(self) -> None:
-        choice("units", self.units or "pixels", get_args(Units))
-        if self.trainer is not None:
-            choice("trainer", self.trainer, list(TRAINERS))
-        if self.strides is not None:
-            strides = np.atleast_1d(np.array(self.strides, object)).tolist()
-            too_large = any(number("strides", stride, 1) > limits.PIXELS for stride in strides)
-            if too_large or not 0 < len(strides) <= limits.ANCHORS:
-                raise refused("strides", self.strides, "one stride for each head, in pixels")
-            object.__setattr__(self, "strides", tuple(map(float, strides)))
 
 
 @dataclass(frozen=True)
@@ -63,7 +38,7 @@ class Config:
     problems: tuple[Problem, ...] = field(default=(), repr=False)
     warnings: tuple[Problem, ...] = field(default=(), repr=False)
     program: Trainer = field(default=TRAINERS["alexeyab"], repr=False)
-    options: ConfigOptions = field(default=ConfigOptions(), repr=False)  # that it was read with
+    options: ConfigOptions = field(default_factory=ConfigOptions, repr=False)  # that it was read with
     names: tuple[str, ...] | None = field(default=None, repr=False)  # of the classes, where the file lists them
     has_size: bool = field(default=True, repr=False)  # else `size` is only a usual one
     is_size_assumed: bool = field(default=False, repr=False)  # the file runs at any size, and records none

@@ -10,12 +10,12 @@ import numpy as np
 from ..core import limits
 from ..core.errors import ConfigError
 from ..core.files import check_size, read_opening
+from ..core.options import ConfigOptions
 from ..core.problems import Code, Fix, Problem
 from ..core.types import Pair
 from ..core.wording import counted, option
 from ..trainers import TRAINERS
 from ..trainers.trainer import Trainer
-from .model import ConfigOptions
 
 Family = TypeVar("Family", bound=Trainer)
 

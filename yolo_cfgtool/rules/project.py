@@ -8,18 +8,7 @@ from ..models.model import Config, TrainableConfig, require_trainable
 from ..models.source import Source
 from ..trainers import YOLOV5, Trainer
 from ..trainers.loading import Loaded
-from . import (
-    caches,
-    cfg_layers,
-    cfg_numbers,
-    cfg_training,
-    data,
-    deep_layers,
-    flip,
-    max_boxes,
-    other_copy,
-    yaml_model,
-)
+from . import caches, cfg_layers, cfg_numbers, cfg_training, data, deep_layers, flip, max_boxes, other_copy, yaml_model
 from .config import read_and_lint
 
 # What is wrong with a config only when it is used to train.

@@ -1,13 +1,10 @@
 """The programs that train a config. Each family has a package with its forks, its loader and its writer."""
 
-from typing import Literal
-
 from .darknet import ALEXEYAB, HANK_AI, PJREDDIE
 from .trainer import Trainer
 from .yolov5 import YOLOV5, YOLOV7
 
-__all__ = ["ALEXEYAB", "TRAINERS", "YOLOV5", "Trainer", "TrainerName"]
+__all__ = ["ALEXEYAB", "TRAINERS", "YOLOV5", "Trainer"]
 
-TrainerName = Literal["alexeyab", "hank-ai", "pjreddie", "yolov5", "yolov7"]
 
 TRAINERS: dict[str, Trainer] = {trainer.name: trainer for trainer in (ALEXEYAB, HANK_AI, PJREDDIE, YOLOV5, YOLOV7)}

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from ...core import codes
 from ...core.errors import TensorError
-from ...core.options import DecodeOptions, Layout, Thresholds, size_or_none
+from ...core.options import DecodeOptions, Layout, Thresholds
 from ...core.problems import Problem
 from ...core.types import Floats, PathArgument, Resize, SizeArgument
 from ...models import as_config
@@ -79,8 +79,8 @@ def explain(
     Raises:
         TensorError: The boxes or the arrays do not have the right shape.
     """
-    options = DecodeOptions(size_or_none("image_size", image_size), resize, activated, layout, scale, zero_point)
-    config, cuts = as_config(config), Thresholds(threshold, nms)
+    options = DecodeOptions(**locals())
+    config, cuts = as_config(config), Thresholds(threshold=threshold, nms=nms)
     found = findings_in(boxes, head_values(outputs, config, options, wary=True), config, options, cuts)
     return found.mistakes + (found.unsuppressed if require_nms else [])
 

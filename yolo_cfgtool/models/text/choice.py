@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core.errors import ConfigError
+from ...core.options import ConfigOptions
 from ...core.types import Floats
 from ...core.wording import counted, excerpt, format_pairs, option
 from ..deployment import whole_pixels
-from ..model import ConfigOptions
 from .layout import Layout, Target, is_plausible, layout_of, same_rows, stock_marks
 from .lists import Scan
 from .sets import AnchorSet, class_counts, known_sets, named_sets, plain_set, shaped_sets

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from ....anchors.bands import bands_of
-from ....commands.audit import SplitSummary
-from ....core.head_order import scales_of
-from ....core.types import Floats
-from ....models.model import Config
+from ...anchors.bands import bands_of
+from ...commands.audit import SplitSummary
+from ...core.head_order import scales_of
+from ...core.types import Floats
+from ...models.model import Config
 from .gallery import class_name
 from .markup import Markup, fill, joined
 

@@ -1,16 +1,86 @@
-"""What `audit` prints."""
+"""The `audit` command: its flags, and what it prints."""
 
 import itertools
+from argparse import ArgumentParser
 from collections import Counter
+from collections.abc import Sequence
 
-from ...anchors.visibility import Visibility
-from ...commands.audit import Audit
-from ...core.shell import command_line
-from ...core.types import Size
-from ...core.wording import counted, format_number, format_size, option
-from ...trainers import TRAINERS
+from ..anchors.visibility import Visibility
+from ..commands.audit import Audit, Auditor
+from ..core.errors import OptionError
+from ..core.files import write_atomically
+from ..core.options import AuditOptions, ConfigOptions, FitOptions, LabelOptions, ProblemOptions
+from ..core.shell import command_line
+from ..core.types import Size
+from ..core.wording import counted, format_number, format_size, option
+from ..trainers import TRAINERS
+from . import FINE, FOUND
+from .fixes import add_fix_flags, fix_all, fix_record, fixable_lines, fixed_lines, show_diff
+from .flags import add_configs, add_flags
 from .head_phrases import cost_text, listed, unneeded_heads
+from .job import Job
 from .phrases import as_operand, flag_words, table
+
+EXAMPLES = (
+    "yolov4-tiny.cfg --labels obj.data",
+    "yolov4-tiny.cfg --labels obj.data --fix",
+    "yolov5s.yaml --labels export/annotations.xml --report report.html",
+    "yolov7.yaml --labels data.yaml --decode-images",
+)
+
+
+def define(parser: ArgumentParser) -> None:
+    add_configs(parser)
+    add_flags(parser, "the model", ConfigOptions, but="units")
+    add_flags(
+        parser,
+        "the data",
+        "labels",
+        AuditOptions,
+        "images",
+        labels="The .data file or data yaml that training is given.",
+        images="For --report of an export: the folder of its images, if they are not near it.",
+    )
+    add_fix_flags(parser)
+    parser.set_defaults(**dict.fromkeys(FitOptions.fields()))  # so that the project file can set them, as for `check`
+
+
+def _auditor(job: Job) -> Auditor:
+    if len(job.sources()) > 1:
+        raise OptionError("A trainer starts from one .data file or data yaml. Give --labels once.")
+    return Auditor(job.path, job.flags.labels[0], **job.given(ConfigOptions, ProblemOptions, FitOptions, AuditOptions))
+
+
+def before_jobs(jobs: Sequence[Job]) -> None:
+    fix_all(jobs, lambda job, files: _auditor(job).problems(files))
+
+
+def _with_report(job: Job) -> Audit:
+    from ..commands.outputs import require_report
+    from .report import report_page
+
+    require_report(job.flags.report)
+    result = _auditor(job).run_for_report(LabelOptions(images=job.flags.images))
+    write_atomically(job.flags.report, report_page(result))
+    return result
+
+
+def run(job: Job) -> int:
+    console = job.console
+    result = _auditor(job).run() if job.flags.report is None else _with_report(job)
+    console.warn(result.warnings)
+    if console.as_json:
+        console.record(result.to_dict() | fix_record(job))
+    elif job.flags.show_fixes:
+        show_diff(job)
+    else:
+        if fixed := fixed_lines(job):
+            console.report([*fixed, ""] if result.problems else fixed)
+        console.problems(result.problems, fold=True)
+        written = [] if job.flags.report is None else ["", f"Wrote {job.flags.report}. Open it in a browser."]
+        console.report([*audit_report(result, fixable_lines(result.problems, "audit")), *written])
+    return FINE if result.passed and not (job.flags.strict and result.problems) else FOUND
+
 
 _CLASSES_SHOWN = 20
 

@@ -5,14 +5,14 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from ....commands.audit import Audit
-from ....commands.scaling import placed_sizes
-from ....core.problems import Problem
-from ....core.types import Floats
-from ....core.wording import counted, format_size, place
-from ....dataset.model import Dataset, ImageTable
-from ....trainers import TRAINERS
-from ..audit_report import outcome_of, problem_counts
+from ...commands.audit import Audit
+from ...commands.scaling import placed_sizes
+from ...core.problems import Problem
+from ...core.types import Floats
+from ...core.wording import counted, format_size, place
+from ...dataset.model import Dataset, ImageTable
+from ...trainers import TRAINERS
+from ..audit import outcome_of, problem_counts
 from .charts import centre_chart, class_chart, size_chart
 from .choice import choose
 from .gallery import Gallery, class_name

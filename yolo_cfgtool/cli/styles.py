@@ -5,9 +5,9 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from ...core.errors import CfgToolError
-from ...core.problems import Problem
-from ...core.wording import place
+from ..core.errors import CfgToolError
+from ..core.problems import Problem
+from ..core.wording import place
 
 _PLACES_SHOWN = 3
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")

@@ -1,14 +1,65 @@
-"""What `prepare` prints."""
+"""The `prepare` command: its flags, and what it prints."""
 
 import os
+import signal
 import textwrap
+import threading
+from argparse import ArgumentParser
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-from ...commands.prepare import Prepared
-from ...core.shell import command_line
-from ...core.wording import counted, shortened
-from ...dataset.model import Reason
+from ..commands.prepare import Prepared, prepare
+from ..core.options import ConfigOptions, LabelOptions, PrepareOptions
+from ..core.shell import command_line
+from ..core.wording import counted, shortened
+from ..dataset.model import Reason
+from . import FINE
+from .flags import add_flags
 from .head_phrases import changed_heads
+from .job import Job
 from .phrases import as_operand, assumptions, table
+
+EXAMPLES = (
+    "yolov4-tiny.cfg --labels export/annotations.xml -o job",
+    "yolov5s.yaml --labels jan.json --labels feb.json --images photos -o job",
+    "yolov7.yaml --labels export --rename van=car --drop sign -o job",
+)
+
+
+def define(parser: ArgumentParser) -> None:
+    parser.add_argument("configs", nargs=1, metavar="CONFIG", help="A stock darknet cfg or model yaml.")
+    parser.add_argument("-o", dest="output", required=True, metavar="FOLDER", help="A new or empty folder.")
+    add_flags(parser, "the model", ConfigOptions, "heads", but="units")
+    add_flags(parser, "the labels", "labels", LabelOptions, "ignore", but="image_size")
+    add_flags(parser, "splits and classes", PrepareOptions, but="heads")
+
+
+def run(job: Job) -> int:
+    given = job.given(ConfigOptions, LabelOptions, PrepareOptions, "ignore")
+    with _interrupted_by_kill():
+        prepared = prepare(job.path, job.sources(), job.flags.output, **given)
+    job.console.warn(prepared.warnings)
+    if job.console.as_json:
+        job.console.record(prepared.to_dict())
+    else:
+        job.console.report(prepare_report(prepared))
+    return FINE
+
+
+@contextmanager
+def _interrupted_by_kill() -> Iterator[None]:
+    """Treat SIGTERM like Ctrl-C, so that the draft is removed."""
+    before = (
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        if threading.current_thread() is threading.main_thread()
+        else None
+    )
+    try:
+        yield
+    finally:
+        if before is not None:
+            signal.signal(signal.SIGTERM, before)
+
 
 _REASONS: dict[Reason, str] = {
     "no-image": "The image was not found.",
@@ -45,7 +96,7 @@ def prepare_report(prepared: Prepared) -> list[str]:
         f"Changed in {os.path.basename(config.path)}: {', '.join(prepared.changes) or 'nothing'}.", 100
     )
     lines += [*changed_heads(prepared.stock, config), config.program.weights_advice]
-    if prepared.starts_inside:
+    if config.program.writer().starts_inside:
         lines += ["To train from scratch:", f"    {command_line(['cd', as_operand(prepared.folder)])}"]
     else:
         lines.append(f"To train from scratch, in {config.program.title}'s folder:")

@@ -1,35 +1,37 @@
-"""The `compare` command."""
+"""The `compare` command: its flags, and what it prints."""
+
+from __future__ import annotations
 
 import os
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
 
-from ...commands.compare import compare_files
-from ...core import codes
-from ...core.errors import OptionError
-from ...dataset.sources.locate import near_miss
-from ...models.kinds import WEIGHTS, kind_by_name
-from ...models.model import ConfigOptions
-from ...models.source import split_selector
-from .. import FINE, FOUND
-from ..flags import (
-    UNITS_HELP,
-    add_missing_data,
-    add_model,
-)
-from ..job import Job
-from ..output.compare_report import compare_report
-from ..project_file import Model
+from ..commands.compare import compare
+from ..core import codes
+from ..core.errors import OptionError
+from ..core.options import ConfigOptions
+from ..core.shell import command_line
+from ..dataset.sources.locate import near_miss
+from ..models.kinds import WEIGHTS, kind_by_name
+from ..models.source import split_selector
+from . import FINE, FOUND
+from .flags import add_flags
+from .job import Job
+from .phrases import as_operand, flag_words, in_words
+from .project_file import Model
+from .show import place_lines
+
+if TYPE_CHECKING:
+    from ..commands.compare import Comparison
 
 EXAMPLES = ("best.pt yolov5s.yaml hailo.json", "yolov4-tiny.cfg yolov4-tiny_best.weights")
 
 
-def add_flags(parser: ArgumentParser) -> None:
+def define(parser: ArgumentParser) -> None:
     help_text = "Configs, trained models, darknet weights or deployments. The first is the reference."
     parser.add_argument("configs", nargs="*", metavar="FILE", help=f"{help_text} Default: those in the project file.")
-    model = add_model(parser)
-    model.add("units", UNITS_HELP)
-    add_missing_data(model)
+    add_flags(parser, "the model", ConfigOptions, "allow_missing_data", but="size")
 
 
 def jobs_of(flags: Namespace, models: Sequence[Model]) -> Iterator[tuple[str, Namespace]]:
@@ -68,7 +70,7 @@ def run(job: Job) -> int:
         what = f"{job.path} was not compared, as {absent[0]} does not exist."
         job.console.warn([codes.MISSING_DATA.notice(what, near_miss(absent[0]) or "")])
         return FINE
-    comparison = compare_files(job.flags.reference, job.path, job.options(ConfigOptions))
+    comparison = compare(job.flags.reference, job.path, **job.given(ConfigOptions))
     job.console.warn(comparison.warnings)
     if job.console.as_json:
         job.console.record(comparison.to_dict())
@@ -76,3 +78,15 @@ def run(job: Job) -> int:
         job.console.problems(comparison.problems)
         job.console.prose(compare_report(comparison, job.given("trainer", "strides", "units")))
     return FINE if comparison.agrees else FOUND
+
+
+def compare_report(comparison: Comparison, flags: Mapping[str, object]) -> list[str]:
+    """Say on what two files agree, or how to make them."""
+    lines = place_lines(comparison.places)
+    if comparison.agrees:
+        agreed = f"{comparison.path}: agrees with {comparison.reference} on {in_words(comparison.checked)}."
+        return [f"{agreed} Not checked: {in_words(comparison.unchecked)}.", *lines]
+    words = ["yolo-cfgtool", "update", as_operand(comparison.path), "--from", as_operand(comparison.reference)]
+    return (
+        [*lines, "To fix it:", f"    {command_line([*words, *flag_words(flags)])}"] if comparison.is_fixable else lines
+    )

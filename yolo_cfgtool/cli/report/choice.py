@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ....core.problems import Problem
-from ....core.types import Floats, Ints
-from ....dataset.model import Dataset
+from ...core.problems import Problem
+from ...core.types import Floats, Ints
+from ...dataset.model import Dataset
 
 _WITH_PROBLEMS = 90
 _OF_EACH_EXTREME = 12

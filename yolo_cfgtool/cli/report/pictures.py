@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from PIL import Image
 
-from ....core.types import Floats, Pair
-from ....dataset.headers import open_photo
+from ...core.types import Floats, Pair
+from ...dataset.headers import open_photo
 
 SIDE = 640  # of a whole picture
 _CROP_SIDE = 104

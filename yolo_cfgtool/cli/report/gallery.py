@@ -7,14 +7,14 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from ....core.errors import LabelError
-from ....core.files import read_opening
-from ....core.progress import track
-from ....core.types import Floats
-from ....core.wording import counted
-from ....dataset.formats.yolo_rows import is_number
-from ....dataset.headers import unlimited_pixels
-from ....dataset.model import SPLITS, Dataset
+from ...core.errors import LabelError
+from ...core.files import read_opening
+from ...core.progress import track
+from ...core.types import Floats
+from ...core.wording import counted
+from ...dataset.formats.yolo_rows import is_number
+from ...dataset.headers import unlimited_pixels
+from ...dataset.model import SPLITS, Dataset
 from .choice import Card, Choice
 from .markup import Markup, fill, joined
 from .pictures import Order, Picture, Pictures, pictures_of

@@ -1,32 +1,28 @@
-"""The `lint` command."""
+"""The `lint` command: its flags, and what it prints."""
 
 from argparse import ArgumentParser
 from collections.abc import Sequence
 
-from ...commands.lint import Linted, lint_file
-from ...core.options import ignored_codes
-from ...core.pending import PendingFiles
-from ...models.model import ConfigOptions
-from .. import FINE, FOUND
-from ..fixes import fix_all, fix_record, fixable_lines, fixed_lines, show_diff
-from ..flags import (
-    add_configs,
-    add_model,
-    add_problems,
-)
-from ..job import Job
+from ..commands.lint import Linted, lint_file
+from ..core.options import ConfigOptions, ProblemOptions
+from ..core.pending import PendingFiles
+from . import FINE, FOUND
+from .fixes import add_fix_flags, fix_all, fix_record, fixable_lines, fixed_lines, show_diff
+from .flags import add_configs, add_flags
+from .job import Job
 
 EXAMPLES = ("yolov4-tiny.cfg", "yolov4-tiny.cfg --fix", "yolov5s.yaml --strict --ignore head-mismatch")
 
 
-def add_flags(parser: ArgumentParser) -> None:
+def define(parser: ArgumentParser) -> None:
     add_configs(parser)
-    add_model(parser)
-    add_problems(parser)
+    add_flags(parser, "the model", "trainer strides")
+    add_fix_flags(parser)
 
 
 def _lint(job: Job, files: PendingFiles) -> Linted:
-    return lint_file(job.path, job.options(ConfigOptions), ignored_codes(job.flags.ignore or ()), files)
+    given = job.given(ConfigOptions, ProblemOptions)
+    return lint_file(job.path, ConfigOptions(**given), ProblemOptions(**given).ignore, files)
 
 
 def before_jobs(jobs: Sequence[Job]) -> None:

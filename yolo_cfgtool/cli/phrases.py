@@ -6,14 +6,13 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from ...core.model import Fit, Head
-from ...core.types import MetricName
-from ...core.wording import counted, format_number, format_pairs, format_size, option
-from ...models.model import Config
+from ..core.model import Fit, Head
+from ..core.types import MetricName
+from ..core.wording import counted, format_number, format_pairs, format_size, option
+from ..models.model import Config
 
 if TYPE_CHECKING:
-    from ...commands.rewrite import Rewrite
-    from ...commands.scaling import Boxes
+    from ..commands.scaling import Boxes
 
 
 METRIC_NAMES: dict[MetricName, str] = {"iou": "IoU", "fitness": "fitness"}
@@ -66,23 +65,6 @@ def boxes_used(boxes: Boxes) -> str:
     )
 
 
-def has_other_heads(rewrite: Rewrite) -> bool:
-    return [head.stride for head in rewrite.config.heads] != [head.stride for head in rewrite.after.heads]
-
-
-def changed_parts(rewrite: Rewrite, anchors: str) -> str:
-    """Say what a rewrite changed. `anchors` is what to call those."""
-    if has_other_heads(rewrite):
-        return "new heads and anchors"
-    pairs = list(zip(rewrite.config.heads, rewrite.after.heads, strict=True))
-    parts = []
-    if any(old.anchors != new.anchors for old, new in pairs):
-        parts.append(anchors)
-    if any(old.classes != new.classes for old, new in pairs):
-        parts.append(counted(rewrite.after.heads[0].class_count, "class"))
-    return " and ".join(parts)
-
-
 def flag_words(flags: Mapping[str, object]) -> Iterator[str]:
     """Spell options as flags. A list becomes a repeated flag that takes a path."""
     for name, value in flags.items():
@@ -98,3 +80,9 @@ def flag_words(flags: Mapping[str, object]) -> Iterator[str]:
 def as_operand(path: str) -> str:
     """Spell a path so that it cannot be taken for a flag."""
     return os.path.join(".", path) if path.startswith("-") else path
+
+
+def in_words(aspects: Sequence[str]) -> str:
+    """List the aspects of a comparison."""
+    *others, last = ("the weights' length" if aspect == "weights" else aspect for aspect in aspects)
+    return f"{', '.join(others)} and {last}" if others else last

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from ...commands.heads import needed_strides, strides_of, unchanged_layers
-from ...models.cost import Cost, cost_of
-from ...models.model import Config, require_trainable
+from ..commands.heads import strides_of, unchanged_layers
+from ..models.cost import Cost, cost_of
+from ..models.model import Config, require_trainable
 
 if TYPE_CHECKING:
-    from ...commands.update import Change
+    pass
 
 
 def listed(strides: Sequence[int]) -> str:
@@ -20,12 +20,6 @@ def listed(strides: Sequence[int]) -> str:
 def cost_text(cost: Cost) -> str:
     predictions = "unknown" if cost.predictions is None else f"{cost.predictions:,} predictions"
     return predictions if cost.bflops is None else f"{predictions}, {cost.bflops:.1f} BFLOPs"
-
-
-def head_lines(change: Change) -> list[str]:
-    """Say what `update` did to the heads, and which it could remove."""
-    needed = needed_strides(change.after, change.boxes.sizes)
-    return [*changed_heads(change.config, change.after), *unneeded_heads(change.after, needed)]
 
 
 def changed_heads(before: Config, after: Config) -> list[str]:

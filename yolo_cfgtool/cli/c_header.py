@@ -3,11 +3,11 @@
 import os
 import re
 
-from ...core.errors import ConfigError
-from ...core.head_kinds import FORMULAS
-from ...core.model import Head
-from ...core.wording import format_number
-from ...models.model import Config
+from ..core.errors import ConfigError
+from ..core.head_kinds import FORMULAS
+from ..core.model import Head
+from ..core.wording import format_number
+from ..models.model import Config
 
 _VARIANTS = {**{formula.name: formula.summary for formula in FORMULAS}, "other": "see the trainer's own code"}
 

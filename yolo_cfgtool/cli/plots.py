@@ -15,15 +15,15 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
-from ...anchors.assign import Plan
-from ...commands.anchors import Survey
-from ...commands.check import Verdict
-from ...commands.fitting import Candidate
-from ...commands.update import Change
-from ...core.head_order import finest_first
-from ...core.model import Fit
-from ...core.types import Anchors, Floats, MetricName, Size
-from ...core.wording import counted, format_size
+from ..anchors.assign import Plan
+from ..commands.anchors import Survey
+from ..commands.check import Verdict
+from ..commands.fitting import Candidate
+from ..commands.update import Change
+from ..core.head_order import finest_first
+from ..core.model import Fit
+from ..core.types import Anchors, Floats, MetricName, Size
+from ..core.wording import counted, format_size
 from .phrases import METRIC_NAMES, stride_of
 from .styles import one_line
 

@@ -1,1 +1,0 @@
-"""One module per command: its flags, and the call."""

@@ -1,1 +1,0 @@
-"""Results as text, JSON, a C header or a picture. Nothing here prints."""

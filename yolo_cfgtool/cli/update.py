@@ -1,0 +1,238 @@
+"""The `update` command: its flags, and what it prints."""
+
+import os
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable, Iterator, Sequence
+from difflib import SequenceMatcher
+
+from ..commands.rewrite import Rewrite
+from ..commands.update import Change, fit_before_evolution, update
+from ..core.errors import ConfigError, OptionError, WriteError
+from ..core.head_order import finest_first
+from ..core.model import Fit
+from ..core.options import ConfigOptions, FitOptions, LabelOptions, SearchOptions, UpdateOptions
+from ..core.shell import command_line
+from ..core.wording import counted, option
+from ..dataset.text import split_lines
+from ..models import read_partly
+from ..models.kinds import kind_by_name
+from ..models.model import EditableConfig, require_trainable
+from ..models.source import to_bytes
+from . import FINE, FOUND
+from .check import autoanchor_lines, why_stale
+from .flags import add_configs, add_flags
+from .head_phrases import changed_heads, unneeded_heads
+from .job import Job, each_config
+from .phrases import METRIC_NAMES, anchors_of, as_operand, assumptions, boxes_used, in_words, stride_of, table
+from .project_file import Model
+from .show import show_report
+
+EXAMPLES = (
+    "yolov4-tiny.cfg --labels train.txt",
+    "yolov5s.yaml --labels data.yaml --diff",
+    "yolov4-tiny.cfg --labels train.txt --heads 8,16,32",
+    "hailo.json --from best.pt",
+)
+
+
+def define(parser: ArgumentParser) -> None:
+    add_configs(parser)
+    where = add_flags(parser, "what to write", UpdateOptions, "reference").add_mutually_exclusive_group()
+    where.add_argument("--diff", action="store_true", default=None, help="Print a unified diff, and write nothing.")
+    where.add_argument("-o", dest="output", metavar="FILE", help="Write to FILE, and leave the config as it is.")
+    add_flags(parser, "the model", ConfigOptions)
+    add_flags(parser, "the labels", "labels", LabelOptions)
+    add_flags(parser, "the fit", FitOptions, "plot", but="image_size")
+    add_flags(parser, "the search", SearchOptions)
+
+
+def jobs_of(flags: Namespace, models: Sequence[Model]) -> Iterator[tuple[str, Namespace]]:
+    if flags.reference is not None:
+        for name in ("labels", "plot", "size", *FitOptions.fields(), *SearchOptions.fields(), *UpdateOptions.fields()):
+            if getattr(flags, name) is not None and getattr(flags, name) is not False:
+                raise OptionError(f"--from copies anchors and fits none. Leave out {option(name)}.")
+        if not flags.configs:
+            return _deployments(flags, models)
+    return each_config(flags, models)
+
+
+def _deployments(flags: Namespace, models: Sequence[Model]) -> Iterator[tuple[str, Namespace]]:
+    """Return a job for each file that the project file compares with the reference, and that can be written."""
+    reference, jobs = os.path.realpath(flags.reference), []
+    for model in models:
+        paths = [model.config, *model.compare]
+        if reference in map(os.path.realpath, paths):
+            job_flags = Namespace(**vars(model.applied_to(flags)) | {"size": None})
+            jobs += [
+                (path, job_flags) for path in paths if os.path.realpath(path) != reference and _is_writable_kind(path)
+            ]
+    if not jobs:
+        raise OptionError(
+            "--from needs the files to write. Name them, or list them under `compare` in yolo-cfgtool.toml."
+        )
+    return iter(jobs)
+
+
+def _is_writable_kind(path: str) -> bool:
+    kind = kind_by_name(path)
+    if kind and kind.is_binary:
+        return False
+    try:
+        return isinstance(read_partly(path, ConfigOptions()), EditableConfig)
+    except ConfigError:  # its job will report that
+        return True
+
+
+def run(job: Job) -> int:
+    return _fit(job) if job.flags.reference is None else _copy(job)
+
+
+def _fit(job: Job) -> int:
+    require_trainable(config := job.config())
+    change = update(config, job.labels(), **job.given(FitOptions, SearchOptions, UpdateOptions))
+    job.plot(change)
+    written_to = _write(job, change)
+    if job.flags.diff and not job.console.as_json:
+        for remark in autoanchor_lines(change):
+            job.console.note(f"{job.path}: {remark}")
+    return _tell(
+        job,
+        change,
+        written_to,
+        lambda: update_report(change, written_to, fit_before_evolution(change)),
+    )
+
+
+def _copy(job: Job) -> int:
+    from ..commands.compare import update_from
+
+    reference = job.flags.reference
+    if job.flags.output is not None and os.path.realpath(job.flags.output) == os.path.realpath(reference):
+        raise WriteError("This is the reference, and would be lost. Write to another file.", reference)
+    rewrite = update_from(job.path, reference, **job.given("trainer", "strides", "units"))
+    written_to = _write(job, rewrite)
+    return _tell(job, rewrite, written_to, lambda: copy_report(rewrite, reference, written_to))
+
+
+def _write(job: Job, rewrite: Rewrite) -> str | None:
+    return (
+        str(job.flags.output or rewrite.config.path) if not job.flags.diff and rewrite.write(job.flags.output) else None
+    )
+
+
+def _tell(job: Job, rewrite: Rewrite, written_to: str | None, report: Callable[[], list[str]]) -> int:
+    console = job.console
+    console.warn(rewrite.warnings)
+    if console.as_json:
+        console.record(
+            rewrite.to_dict() | {"written": bool(written_to)} | ({"diff": rewrite.diff()} if job.flags.diff else {})
+        )
+    elif not job.flags.diff:
+        console.report(report())
+    elif rewrite.changed:
+        console.raw(to_bytes(rewrite.diff()))
+    else:
+        console.note(f"{job.path}: nothing to change")
+    if job.flags.diff:
+        console.warn(problem.as_notice() for problem in rewrite.problems)
+    elif not console.as_json:
+        console.problems(rewrite.problems)
+    return FOUND if rewrite.problems else FINE
+
+
+def update_report(change: Change, written_to: str | None, unevolved: Fit | None) -> list[str]:
+    """Say what `update` found, what it did, and what to do next."""
+
+    return [
+        f"{change.config.path}: {boxes_used(change.boxes)}",
+        assumptions(change.config, change.resize),
+        "",
+        *_score_table(change, unevolved),
+        "",
+        *_head_table(change),
+        "",
+        *why_stale(change),
+        *changed_heads(change.config, change.after),
+        *unneeded_heads(change.after, change.needed_strides),
+        *_what_was_done(change, written_to),
+    ]
+
+
+def _score_table(change: Change, unevolved: Fit | None) -> list[str]:
+    """Lay out the scores. Recall is left out where the trainer keeps every box."""
+    kept, columns = change.action == "kept", 2 + (change.config.program.drops_unmatched or "recall" in change.reasons)
+    fits = {
+        "now" if kept else "before": change.current,
+        "before evolution": unevolved,
+        "after": not kept and change.result,
+    }
+    rows = [[name, f"{fit.score(change.metric):.4f}", f"{fit.recall:.4f}"] for name, fit in fits.items() if fit]
+    return table([row[:columns] for row in (["", METRIC_NAMES[change.metric], "recall"], *rows)])
+
+
+def _head_table(change: Change) -> list[str]:
+    heads, won = change.heads, change.shares
+    rows = [[stride_of(heads[index]), f"{won[index]:.1%}", anchors_of(heads[index])] for index in finest_first(heads)]
+    return table([["stride", "boxes", "anchors in pixels"], *rows])
+
+
+def _what_was_done(change: Change, written_to: str | None) -> list[str]:
+    parts = _changed_parts(
+        change,
+        "the same anchors in the right masks and order" if change.action not in ("kept", "fitted") else "new anchors",
+    )
+    lines = autoanchor_lines(change)
+    if change.action == "kept":
+        forced = f"{METRIC_NAMES[change.metric]} {change.fitted.score(change.metric):.4f}"
+        lines.insert(0, f"The anchors already fit and stay as they are; --force would give {forced}.")
+    elif change.changed and change.is_refit_optional and not _has_other_heads(change):
+        lines.append("It would have kept the old ones too, so this refit is optional.")
+    if written_to is None or not parts:
+        return [*lines, f"Wrote {written_to}." if written_to else "Nothing to write."]
+    flag = change.config.program.config_flag
+    how = f" with `{command_line([flag, as_operand(written_to)])}`" if flag else ""
+    lines.append(f"Wrote {parts} to {written_to}. Next, retrain{how}: old weights no longer suit it.")
+    if advice := change.config.program.weights_advice:
+        lines.append(advice)
+    return lines
+
+
+def copy_report(rewrite: Rewrite, reference: str, written_to: str | None) -> list[str]:
+    """Say what `update --from` wrote."""
+    before, after = rewrite.config, rewrite.after
+    if not rewrite.changed:
+        state = (
+            "differs only in what must be changed by hand"
+            if rewrite.problems
+            else f"has the values of {reference} already"
+        )
+        return [f"{before.path}: {state}. " + (f"Wrote {written_to}." if written_to else "Nothing to write.")]
+    changes = {
+        "anchors": [head.anchors for head in before.heads] != [head.anchors for head in after.heads],
+        f"class count ({after.class_count})": before.class_count != after.class_count,
+        "class names": before.names != after.names,
+    }
+    parts = in_words([part for part, is_changed in changes.items() if is_changed] or ["values"])
+    lines = [*(show_report(after) if after.heads else []), f"Wrote the {parts} of {reference} to {written_to}:"]
+    new_lines = split_lines(after.text)
+    for change, _, _, start, end in SequenceMatcher(None, split_lines(before.text), new_lines).get_opcodes():
+        if change != "equal":
+            lines += [f"    {written_to}:{index + 1}: {new_lines[index].strip()[:200]}" for index in range(start, end)]
+    return lines
+
+
+def _has_other_heads(rewrite: Rewrite) -> bool:
+    return [head.stride for head in rewrite.config.heads] != [head.stride for head in rewrite.after.heads]
+
+
+def _changed_parts(rewrite: Rewrite, anchors: str) -> str:
+    """Say what a rewrite changed. `anchors` is what to call those."""
+    if _has_other_heads(rewrite):
+        return "new heads and anchors"
+    pairs = list(zip(rewrite.config.heads, rewrite.after.heads, strict=True))
+    parts = []
+    if any(old.anchors != new.anchors for old, new in pairs):
+        parts.append(anchors)
+    if any(old.classes != new.classes for old, new in pairs):
+        parts.append(counted(rewrite.after.heads[0].class_count, "class"))
+    return " and ".join(parts)
