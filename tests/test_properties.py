@@ -5,17 +5,16 @@ import re
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from support import FIXTURES, MODEL, REGION, TWO_HEADS, cfg_with_heads, examples, write, write_sizes, yolo_cfg
 
 import yolo_cfgtool as yc
 from yolo_cfgtool.core.options import ConfigOptions
+from yolo_cfgtool.core.text import to_bytes
 from yolo_cfgtool.dataset.formats.yolo_bulk import parse_bulk
 from yolo_cfgtool.dataset.formats.yolo_rows import parse_rows
 from yolo_cfgtool.models import read_config
 from yolo_cfgtool.models.darknet.syntax import parse
-from yolo_cfgtool.models.source import to_bytes
 from yolo_cfgtool.trainers.darknet.dialects import Dialect
 
 

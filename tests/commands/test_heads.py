@@ -7,8 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import yaml
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from projects import lay_out
 from support import LABELS, MODEL, REGION, SAMPLE, TWO_HEADS, codes, edited, examples, record, run, write, write_sizes
 

@@ -4,8 +4,7 @@ import itertools
 
 import numpy as np
 import pytest
-from hypothesis import assume, example, given
-from hypothesis import strategies as st
+from hypothesis import assume, example, given, strategies as st
 from support import MODEL, REGION, TWO_HEADS, cfg_with_heads, codes, edited, examples, record, run, write
 
 import yolo_cfgtool as yc

@@ -3,7 +3,7 @@ import pytest
 from support import LIST, REGION, TWO_HEADS, cfg_with_heads, edited, write
 
 import yolo_cfgtool as yc
-from yolo_cfgtool.models.source import to_bytes
+from yolo_cfgtool.core.text import to_bytes
 
 COARSE, FINE = np.array([[110, 90], [150, 200], [300, 310]]), np.array([[5, 9], [20, 30], [60, 40]])
 NEW_LIST = "5,9,  20,30,  60,40,  110,90,  150,200,  300,310"

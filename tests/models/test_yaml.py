@@ -6,7 +6,7 @@ import yaml
 from support import MODEL, codes, edited, line_of, write
 
 import yolo_cfgtool as yc
-from yolo_cfgtool.models.source import to_bytes
+from yolo_cfgtool.core.text import to_bytes
 
 ANCHORS = MODEL[MODEL.index("anchors:\n") : MODEL.index("\nbackbone")]
 OLD = yaml.safe_load(MODEL)["anchors"]

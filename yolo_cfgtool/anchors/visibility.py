@@ -46,9 +46,8 @@ def visibility(config: Config, sizes: Floats, centres: Floats, image_of_box: Int
             enough = width, height
     if all(head.anchors and not head.fault for head in heads):
         if config.program.drops_unmatched:
-            lost = len(unmatched(np.concatenate([np.array(head.anchors) for head in heads]), sizes, anchor_t)) / len(
-                sizes
-            )
+            anchors = np.concatenate([np.array(head.anchors) for head in heads])
+            lost = len(unmatched(anchors, sizes, anchor_t)) / len(sizes)
         elif scales:
             lost, overwritten = _slot_losses(heads, sizes, centres, image_of_box)
     return Visibility(min(scales) if scales else None, under, lost, overwritten, enough)
@@ -68,8 +67,7 @@ def _slot_losses(heads: Sequence[Head], sizes: Floats, centres: Floats, image_of
         )
         boxes, (cols, rows) = np.flatnonzero(slots >= 0)[::-1], head.grid or (1, 1)
         cells = (centres[boxes] / np.array(head.stride)).astype(int).clip(0, (cols - 1, rows - 1))
-        keys = ((image_of_box[boxes].astype(np.int64) * rows + cells[:, 1]) * cols + cells[:, 0]) * len(
-            head.mask
-        ) + slots[boxes]
+        places = image_of_box[boxes], cells[:, 1], cells[:, 0], slots[boxes]
+        keys = np.ravel_multi_index(places, (int(image_of_box.max()) + 1, rows, cols, len(head.mask)))
         trained[boxes] = survives[boxes[np.unique(keys, return_index=True)[1]]] = True
     return float(1 - trained.mean()), float((trained & ~survives).mean())

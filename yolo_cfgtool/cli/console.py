@@ -3,14 +3,14 @@
 import json
 import os
 import sys
-import time
 from argparse import Namespace
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, TextIO
 
 from ..core.errors import CfgToolError
 from ..core.problems import Problem
 from ..core.progress import Watcher
+from ..core.text import to_text
 from ..core.types import Record
 from .styles import GitHubStyle, PipeStyle, TerminalStyle
 
@@ -63,12 +63,12 @@ class Console:
     def raw(self, data: bytes) -> None:
         """Print bytes that must arrive as they are, whatever the stream's encoding and line endings."""
         if self._for_github or (sys.stdout and sys.stdout.isatty()):  # where a file's text could give commands
-            self.lines(data.decode("utf-8", "surrogateescape").replace("\r\n", "\n").expandtabs().split("\n")[:-1])
+            self.lines(to_text(data).replace("\r\n", "\n").expandtabs().split("\n")[:-1])
         elif hasattr(sys.stdout, "buffer"):
             sys.stdout.buffer.write(data)
             sys.stdout.flush()
         else:
-            print(data.decode("utf-8", "surrogateescape"), end="")
+            print(to_text(data), end="")
 
     def warn(self, warnings: Iterable[Problem]) -> None:
         """Print warnings, unless the user wants quiet."""
@@ -117,15 +117,9 @@ def _write(stream: TextIO | None, lines: Iterable[str]) -> None:
     stream.flush()
 
 
-def _bar_when_slow(items: Sequence[Any], step: str) -> Iterator[Any]:
-    """Show a progress bar once a step has taken a while. A quick step does not even import tqdm."""
-    slow_from = time.monotonic() + _SLOW_SECONDS
-    for done, item in enumerate(items):
-        if time.monotonic() >= slow_from:
-            from tqdm import tqdm
+def _bar_when_slow(items: Sequence[Any], step: str) -> Iterable[Any]:
+    if len(items) < 2:
+        return items
+    from tqdm import tqdm
 
-            layout = "{l_bar}{bar}| {remaining} left"
-            with tqdm(items[done:], step, len(items), leave=False, initial=done, bar_format=layout) as bar:
-                yield from bar
-            return
-        yield item
+    return tqdm(items, step, leave=False, delay=_SLOW_SECONDS, bar_format="{l_bar}{bar}| {remaining} left")

@@ -11,6 +11,7 @@ from ..core.errors import CfgToolError
 from ..core.options import ProblemOptions
 from ..core.pending import PendingFiles
 from ..core.problems import Problem
+from ..core.text import to_bytes
 from ..core.types import Record
 from ..core.wording import counted, shortened, uses_project_file
 from .flags import add_flags
@@ -55,7 +56,7 @@ def show_diff(job: Job) -> None:
     if job.shared.diff == "":
         job.console.note("There is nothing to fix.")
     elif job.shared.diff is not None:
-        job.console.raw(job.shared.diff.encode("utf-8", "surrogateescape"))
+        job.console.raw(to_bytes(job.shared.diff))
     job.shared.diff = None
 
 

@@ -1,16 +1,9 @@
 """What reports say about a config's heads: their cost, a change to them, and those that no box needs."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from ..commands.heads import strides_of, unchanged_layers
-from ..models.cost import Cost, cost_of
-from ..models.model import Config, require_trainable
-
-if TYPE_CHECKING:
-    pass
+from ..models.model import Config, Cost, require_trainable
 
 
 def listed(strides: Sequence[int]) -> str:
@@ -31,8 +24,8 @@ def changed_heads(before: Config, after: Config) -> list[str]:
     if after.program.cuts_weights:
         weights += f" Cut them there with `darknet partial OLD.cfg OLD.weights start.weights {count}`."
     return [
-        f"Heads before: strides {listed(strides_of(before))}, with {cost_text(cost_of(before))} per image.",
-        f"Heads after: strides {listed(strides_of(after))}, with {cost_text(cost_of(after))} per image.",
+        f"Heads before: strides {listed(strides_of(before))}, with {cost_text(before.cost())} per image.",
+        f"Heads after: strides {listed(strides_of(after))}, with {cost_text(after.cost())} per image.",
         weights,
         "Other heads can raise or lower mAP. Compare the result with the old model, class by class.",
     ]

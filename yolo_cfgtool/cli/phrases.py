@@ -47,8 +47,7 @@ def size_of(config: Config) -> str:
 
 def assumptions(config: Config, resize: str) -> str:
     """Say what a result holds for, and how to change what the user did not choose."""
-    flag = config.program.size_flag
-    size = format_size(config.size) + (f" (`{flag} {max(config.size)}`)" if flag else "")
+    size = format_size(config.size) + (f" (`--img {max(config.size)}`)" if config.program.trains_on_squares else "")
     line = f"Assuming trainer {config.trainer}, input {size}, resize {resize}."
     return (
         line

@@ -13,6 +13,7 @@ from ..core.options import ConfigOptions, LabelOptions, PrepareOptions
 from ..core.shell import command_line
 from ..core.wording import counted, shortened
 from ..dataset.model import Reason
+from ..trainers.families import writer_of
 from . import FINE
 from .flags import add_flags
 from .head_phrases import changed_heads
@@ -96,7 +97,7 @@ def prepare_report(prepared: Prepared) -> list[str]:
         f"Changed in {os.path.basename(config.path)}: {', '.join(prepared.changes) or 'nothing'}.", 100
     )
     lines += [*changed_heads(prepared.stock, config), config.program.weights_advice]
-    if config.program.writer().starts_inside:
+    if writer_of(config.program).starts_inside:
         lines += ["To train from scratch:", f"    {command_line(['cd', as_operand(prepared.folder)])}"]
     else:
         lines.append(f"To train from scratch, in {config.program.title}'s folder:")

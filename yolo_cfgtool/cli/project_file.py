@@ -10,6 +10,7 @@ from ..core import limits
 from ..core.errors import OptionError
 from ..core.files import read_bytes
 from ..core.options import FLAGS
+from ..core.text import BOM, to_text
 from ..core.wording import excerpt
 
 VERSION = 1  # of the format. A file that states none has the first
@@ -88,7 +89,7 @@ def _models_in(folder: str) -> list[Model] | None:
 
 
 def _text(path: str) -> str:
-    return read_bytes(path, limits.CONFIG_BYTES, OptionError).decode("utf-8-sig", "surrogateescape")
+    return to_text(read_bytes(path, limits.CONFIG_BYTES, OptionError)).removeprefix(BOM)
 
 
 def _parse(text: str, path: str) -> dict[str, Any]:

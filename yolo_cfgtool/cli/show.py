@@ -7,7 +7,6 @@ from collections.abc import Callable, Mapping, Sequence
 from ..core import codes
 from ..core.options import ConfigOptions
 from ..core.wording import format_size, place
-from ..models.cost import cost_of
 from ..models.model import Config, TrainableConfig
 from . import FINE
 from .c_header import c_header
@@ -57,7 +56,7 @@ def show_report(config: Config) -> list[str]:
     trainer = "" if config.is_setting else f", for {config.trainer}"
     lines = [f"{config.path}: input {size}{trainer}", *table([row[config.heads[0].layer is None :] for row in rows])]
     lines += place_lines(config.places())
-    cost = cost_of(config)
+    cost = config.cost()
     return lines if cost.predictions is None else [*lines, f"Cost per image: {cost_text(cost)}."]
 
 

@@ -12,12 +12,11 @@ from ..core.head_order import finest_first
 from ..core.model import Fit
 from ..core.options import ConfigOptions, FitOptions, LabelOptions, SearchOptions, UpdateOptions
 from ..core.shell import command_line
+from ..core.text import split_lines, to_bytes
 from ..core.wording import counted, option
-from ..dataset.text import split_lines
 from ..models import read_partly
 from ..models.kinds import kind_by_name
 from ..models.model import EditableConfig, require_trainable
-from ..models.source import to_bytes
 from . import FINE, FOUND
 from .check import autoanchor_lines, why_stale
 from .flags import add_configs, add_flags

@@ -31,7 +31,6 @@ from .check import judge
 from .fitting import Fitter
 from .fixing import plan_fixes, within_reach, write_fixes
 from .heads import needed_strides
-from .scaling import placed_sizes
 from .small_objects import Alternative, alternatives, small_objects
 
 
@@ -288,9 +287,7 @@ def _with_visibility(result: Audit, config: TrainableConfig, train: Dataset, fit
     boxes = train.boxes
 
     def extents_at(size: Size) -> Floats:
-        if (fit.resize or config.resize) == "letterbox":
-            return placed_sizes(train.images.sizes, size, config.program)[boxes.image_index]
-        return np.array(size, float)
+        return config.program.placed(train.images.sizes, size, fit.resize or config.resize)[boxes.image_index]
 
     extents, sizes, centres = extents_at(config.size), clipped_sizes(boxes.xywh), boxes.xywh[:, :2] - 0.5
     sizes *= extents

@@ -8,10 +8,11 @@ from ..core import limits
 from ..core.errors import TensorError
 from ..core.files import read_bytes
 from ..core.options import BoxFormat
+from ..core.text import split_lines
 from ..core.types import Floats, Size
 from ..core.wording import excerpt, option
 from ..dataset.formats.yolo_rows import is_number
-from ..dataset.text import decode_text, split_lines
+from ..dataset.text import decode_text
 
 _COLUMNS: dict[BoxFormat, str] = {
     "cxcywh": "cx cy w h score class",

@@ -277,7 +277,7 @@ def _rounding(config: Config, wanted: Sequence[Floats], stored: Sequence[Floats]
 def _read(path: str, options: ConfigOptions) -> Config:
     """Read a file with those of the options that suit it."""
     usual, asked = kind_of(Source(split_selector(path)[0], options)).trainer, TRAINERS.get(options.trainer or "")
-    trainer = options.trainer if usual and asked and usual.family == asked.family else None
+    trainer = options.trainer if usual and asked and type(usual) is type(asked) else None
     suited = ConfigOptions(trainer=trainer, units=options.units)
     config = read_partly(path, suited)
     if options.strides and not config.is_setting and config.heads and not scales_of(config.heads):

@@ -10,6 +10,7 @@ from ..core.errors import WriteError
 from ..core.files import FileChange, write_all, write_atomically
 from ..core.pending import PendingFiles
 from ..core.problems import Problem
+from ..core.text import to_text
 from .diff import unified_diff
 
 Check = Callable[[PendingFiles], Iterable[Problem]]
@@ -53,7 +54,7 @@ def fix_diff(files: PendingFiles) -> str:
         if new is None:
             notes.append(f"# remove {_relative(real)!r}\n")
         else:
-            old_text, new_text = (data.decode("utf-8", "surrogateescape") for data in (files.originals[real], new))
+            old_text, new_text = (to_text(data) for data in (files.originals[real], new))
             diffs.append(unified_diff(old_text, new_text, _relative(real)))
     return "".join(notes + diffs)
 

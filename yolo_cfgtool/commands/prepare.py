@@ -25,6 +25,7 @@ from ..core.options import (
     UpdateOptions,
 )
 from ..core.problems import Problem
+from ..core.text import split_lines
 from ..core.types import PathArgument, Record, SizeArgument, TrainerName
 from ..core.values import path_of
 from ..core.wording import counted, place
@@ -43,6 +44,7 @@ from ..rules.flip import mirrored_classes
 from ..rules.project import audit_config
 from ..trainers import Trainer
 from ..trainers.export import as_lines, write_file
+from ..trainers.families import writer_of
 from ..trainers.images import image_problems
 from ..trainers.loading import load_project
 from .audit import SplitSummary, limits_of, summarise
@@ -178,7 +180,7 @@ def _stock_config(config: Config | PathArgument, asked: ConfigOptions, heads: Se
     """Read the config, and refuse now what would be refused after the labels are read."""
     stock = require_trainable(read_config(*path_and_options("config", config, asked)))
     _training_script(stock)
-    if os.path.basename(stock.path).casefold() in (*stock.program.writer().names, PROJECT_FILE):
+    if os.path.basename(stock.path).casefold() in (*writer_of(stock.program).names, PROJECT_FILE):
         raise ConfigError("The prepared folder has another file of this name. Rename the config.", stock.path)
     if heads:
         with_heads(stock, heads)
@@ -209,7 +211,7 @@ def _warnings(dataset: Dataset, config: Config, is_split_drawn: bool) -> Iterato
 def _write_folder(
     folder: str, dataset: Dataset, config: TrainableConfig, splits: dict[str, SplitSummary], ignored: Collection[str]
 ) -> None:
-    writer, name, home = config.program.writer(), os.path.basename(config.path), os.path.realpath(folder)
+    writer, name, home = writer_of(config.program), os.path.basename(config.path), os.path.realpath(folder)
     with new_folder(folder) as draft:
         writer.write(dataset, draft, home)
         write_file(draft, name, config.text)
@@ -303,7 +305,7 @@ def _require_sound(stock: Config, config: Config, ignored: Collection[str]) -> N
 
 def _line_in(old: str, new: str, line: int | None) -> int | None:
     """Return the line of the old text that a line of the new one comes from."""
-    matcher = difflib.SequenceMatcher(None, new.splitlines(), old.splitlines(), autojunk=False)
+    matcher = difflib.SequenceMatcher(None, split_lines(new), split_lines(old), autojunk=False)
     for _, new_start, new_end, old_start, old_end in matcher.get_opcodes():
         if line and new_start < line <= new_end:
             return old_start + min(line - new_start, old_end - old_start)
@@ -313,7 +315,7 @@ def _line_in(old: str, new: str, line: int | None) -> int | None:
 def _project_file(config: Config, name: str, data_file: str, ignored: Collection[str]) -> str:
     """Write down what `check` and `audit` would need flags for. A cfg holds its own size."""
     settings: dict[str, object] = {"config": name, "labels": data_file, "trainer": config.trainer}
-    if config.program.size_flag:
+    if config.program.trains_on_squares:
         settings["size"] = list(config.size)
     if config.options.strides:
         settings["strides"] = list(config.options.strides)
@@ -350,7 +352,7 @@ def _audit_draft(
 
 
 def _command(config: Config, name: str, home: str) -> list[str]:
-    writer = config.program.writer()
+    writer = writer_of(config.program)
     if writer.starts_inside:
         data, path = writer.data_file, os.path.join(os.curdir, name) if name.startswith("-") else name
     else:

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 
 from ..core.files import FileChange, write_all
 from ..core.problems import Problem
+from ..core.text import to_bytes
 from ..core.types import Floats, PathArgument, Record
 from ..core.values import path_of
 from ..models import read_partly
 from ..models.model import Config, require_editable
-from ..models.source import to_bytes
 from .diff import unified_diff
 from .outputs import require_config_like
 from .verify import verify

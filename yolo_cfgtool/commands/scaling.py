@@ -11,6 +11,7 @@ from ..core.problems import Problem
 from ..core.types import Bools, Floats, Record, Resize, Size
 from ..core.wording import counted, format_size, option
 from ..dataset.labels import Labels
+from ..dataset.model import are_mostly_gone
 from ..trainers import ALEXEYAB, Trainer
 
 ROUNDING = 1e-3  # pixels; six decimals in a label can make a side of 2 pixels a little less
@@ -40,7 +41,7 @@ def scale_to_input(
     gone: list[str] = []
     if resize == "letterbox":
         images, gone = _image_sizes(labels, image_size or labels.options.image_size, trainer)
-        sizes = np.take(placed_sizes(images, size, trainer), labels.image_of_box, axis=0)
+        sizes = np.take(trainer.placed(images, size, resize), labels.image_of_box, axis=0)
         sizes *= labels.sizes
     else:
         sizes = labels.sizes * np.array(size, float)
@@ -68,12 +69,6 @@ def _keep_in_place(rows: Floats, kept: Bools) -> Floats:
     return rows[:count]
 
 
-def placed_sizes(images: Floats, size: Size, trainer: Trainer) -> Floats:
-    """Return each image's size inside a letterbox."""
-    images = images.astype(float)
-    return images * trainer.letterbox_scale(images, np.array(size, float))[:, None]
-
-
 def _image_sizes(labels: Labels, default: Size | None, trainer: Trainer) -> tuple[Floats, list[str]]:
     """Return each image's size as the trainer sees it, and the few images with boxes that are gone."""
     stored, table = labels.stored_sizes, labels.image_table
@@ -82,7 +77,7 @@ def _image_sizes(labels: Labels, default: Size | None, trainer: Trainer) -> tupl
         return np.where(np.isnan(sizes), default, sizes), []
     has_boxes = np.bincount(labels.image_of_box, minlength=len(sizes)) > 0
     gone = [table.paths[row] or table.label_paths[row] for row in np.flatnonzero(has_boxes & np.isnan(sizes[:, 0]))]
-    if 2 * len(gone) >= has_boxes.sum():
+    if are_mostly_gone(len(gone), has_boxes.sum()):
         what = f"Letterboxing needs image sizes, but this image is missing or unreadable ({len(gone):,} in all)."
         hint = f"Name the images' folder with {option('images')}, or pass {option('image_size', 'WxH')}"
         raise LabelError(f"{what} {hint}, or {option('resize', 'stretch')} if training stretches.", gone[0])

@@ -45,7 +45,7 @@ def set_up(config: Config, needs: Needs) -> tuple[Config, list[str]]:
             break
         fixes.append(fix)
         text = apply_edits(text, fix.edits)
-    changes = list(dict.fromkeys(part for fix in fixes if fix.edits for part in fix.summary.split(", ")))
+    changes = list(dict.fromkeys(fix.summary for fix in fixes if fix.edits))
     return read_config(config.path, config.options, text), changes
 
 
@@ -56,7 +56,7 @@ def _fixes_for(config: DarknetConfig, needs: Needs) -> Iterator[Fix]:
     values |= {"max_batches": [batches], "steps": usual_steps(batches)}
     if len(net.items("scales")) != 2:
         values["scales"] = [0.1, 0.1]
-    yield setting(text, [net], values)
+    yield from (setting(text, [net], {key: numbers}) for key, numbers in values.items())
     if needs.most_boxes > config.most_boxes():
         yield max_fix(config, needs.most_boxes)
     yield from (problem.fix for problem in mirrored_classes(needs.names, config) if problem.fix)

@@ -9,8 +9,7 @@ from ..core.errors import ConfigError
 from ..core.problems import Problem
 from ..core.types import Floats, Size
 from ..models import read_config
-from ..models.cost import Cost, cost_of
-from ..models.model import TrainableConfig
+from ..models.model import Cost, TrainableConfig
 from .heads import attempt, strides_of
 
 _ENLARGEMENTS = (1, 1.5, 2)
@@ -57,14 +56,14 @@ def alternatives(config: TrainableConfig, images: Size, sizes_at: Callable[[Size
             except ConfigError:  # the caller's strides do not hold at this size
                 continue
             heads = strides_of(variant)
-            yield Alternative(size, heads, share_under(sizes, heads[0]), cost_of(resized))
+            yield Alternative(size, heads, share_under(sizes, heads[0]), resized.cost())
         if share_under(sizes, strides[0]) <= TOLERABLE_SHARE:
             return
 
 
 def _enlarged(config: TrainableConfig, factor: float, images: Size) -> Size:
     step = max(32, *strides_of(config))
-    limits = (max(images), max(images)) if config.program.size_flag else images  # that flag gives the longer side
+    limits = (max(images), max(images)) if config.program.trains_on_squares else images
     width, height = (
         max(side, int(min(side * factor, limit)) // step * step)
         for side, limit in zip(config.size, limits, strict=True)

@@ -19,7 +19,6 @@ from ..core.types import MetricName, PathArgument, Record, Resize, SizeArgument
 from ..core.wording import counted, option
 from ..dataset.labels import Labels, LabelsArgument, as_labels
 from ..models import as_config
-from ..models.cost import cost_of
 from ..models.model import Config, require_trainable
 from ..rules.deep_layers import deep_layers
 from .autoanchor import AutoAnchor, autoanchor_of, autoanchor_warnings
@@ -73,7 +72,7 @@ class Change(Rewrite, Verdict):
 
     def to_dict(self) -> Record:
         """Return the record that `update --json` prints, with `written` false."""
-        record = Verdict.to_dict(self) | {"cost": cost_of(self.after)._asdict()}
+        record = Verdict.to_dict(self) | {"cost": self.after.cost()._asdict()}
         if unevolved := fit_before_evolution(self):
             record["before_evolution"] = unevolved.to_dict()
         return record

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from .head_kinds import Decoding
 from .types import Anchors, Floats, MetricName, Pair, Record, Size
 
+_NO_DECODING = Decoding(refusal="a deployment setting leaves the formula to its runtime")
+
 
 @dataclass(frozen=True)
 class Head:
@@ -21,15 +23,15 @@ class Head:
         mask: The indices of its anchors in the file's list.
     """
 
-    layer: int | None
-    kind: str
-    line: int | None
-    grid: Size | None
-    stride: Pair | None
-    classes: int | None
-    mask: tuple[int, ...]
-    listed: tuple[Pair, ...]  # the whole anchor list, in the file's own unit
-    decoding: Decoding
+    layer: int | None = None
+    kind: str = ""
+    line: int | None = None
+    grid: Size | None = None
+    stride: Pair | None = None
+    classes: int | None = None
+    mask: tuple[int, ...] = ()
+    listed: tuple[Pair, ...] = ()  # the whole anchor list, in the file's own unit
+    decoding: Decoding = _NO_DECODING
     fault: str | None = None  # why the trainer cannot use the anchors as they are written
     in_cells: bool = False  # the unit of `listed`; else pixels
     iou_thresh: float = 1.0  # above it, darknet also trains a box on anchors that are not its best

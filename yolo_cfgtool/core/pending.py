@@ -10,6 +10,7 @@ from .errors import CfgToolError, WriteError
 from .files import read_bytes
 from .problems import Edit, Problem
 from .spans import apply_edits
+from .text import to_bytes, to_text
 
 
 class PendingFiles:
@@ -65,14 +66,14 @@ class PendingFiles:
                 continue
             fixed.append(problem)
         for real, file_edits in edits.items():
-            self.contents[real] = apply_edits(self._text(real), file_edits).encode("utf-8", "surrogateescape")
+            self.contents[real] = to_bytes(apply_edits(self._text(real), file_edits))
         return fixed
 
     def _text(self, real: str) -> str:
         if real not in self.originals:
             self.originals[real] = read_bytes(real, limits.LIST_BYTES, WriteError)
         data = self.contents.get(real)
-        return (self.originals[real] if data is None else data).decode("utf-8", "surrogateescape")
+        return to_text(self.originals[real] if data is None else data)
 
 
 def _add_edits(accepted: list[Edit], edits: Iterable[Edit]) -> bool:

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from typing import Any, NamedTuple
 
-from .text import split_lines
+from ..core.text import BOM, split_lines
 
 NO_CLASSES = ("__ignore__", "_background_")  # LabelMe's, which its own converters pass over
 
@@ -23,7 +23,7 @@ def tidy(name: str) -> str:
 
 def names_in_text(text: str) -> tuple[str, ...]:
     """Return the name on each line. The lines may start with their ids."""
-    lines = [tidy(line) for line in split_lines(text.removeprefix("\ufeff").rstrip())]
+    lines = [tidy(line) for line in split_lines(text.removeprefix(BOM).rstrip())]
     if are_numbered(lines):
         return tuple(line.split(None, 1)[1] for line in lines)
     return tuple(lines) if any(lines) else ()

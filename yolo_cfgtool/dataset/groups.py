@@ -87,9 +87,8 @@ def with_val_split(dataset: Dataset, share: float, pattern: re.Pattern[str] | No
 
 def _draw(paths: Sequence[str], share: float, pattern: re.Pattern[str] | None) -> tuple[Bools, str]:
     members = members_of(paths, pattern)
-    if pattern and not any(map(pattern.search, (path.replace(os.sep, "/") for path in paths))):
-        what = f"{option('group_by')} is {excerpt(pattern.pattern)}, which matches no image, such as {paths[0]}."
-        raise OptionError(f"{what} Give a pattern that matches the part of the path that a group shares.")
+    if pattern:
+        _require_match(pattern, paths)
     groups: dict[str, list[int]] = defaultdict(list)
     for row, member in members.items():
         groups[member.group].append(row)
@@ -114,6 +113,12 @@ def _draw(paths: Sequence[str], share: float, pattern: re.Pattern[str] | None) -
             keys[row] += f" {run}"
     cut = f" There are too few, so {counted(len(videos), 'group')} had to be cut into runs of consecutive frames."
     return _by_group(keys, share), how + (cut if videos else "")
+
+
+def _require_match(pattern: re.Pattern[str], paths: Sequence[str]) -> None:
+    if not any(map(pattern.search, (path.replace(os.sep, "/") for path in paths))):
+        what = f"{option('group_by')} is {excerpt(pattern.pattern)}, which matches no image, such as {paths[0]}."
+        raise OptionError(f"{what} Give a pattern that matches the part of the path that a group shares.")
 
 
 def _runs(rows: list[int], members: dict[int, Member], paths: Sequence[str], count: int) -> dict[int, int]:

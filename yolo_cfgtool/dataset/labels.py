@@ -170,9 +170,10 @@ class _Tally:
                 self.incompatibilities[problem.code] = count + 1, first
         if part.names is not None:
             self.class_names.update(part.names[index] for index in np.flatnonzero(np.bincount(boxes.class_id)))
-        elif not self.class_files.keys() >= set(np.unique(boxes.class_id).tolist()):
-            for class_id, row in zip(*np.unique(boxes.class_id, return_index=True), strict=True):
-                self.class_files.setdefault(int(class_id), images.label_paths[boxes.image_index[row]])
+        else:
+            for class_id in set(boxes.class_id.tolist()) - self.class_files.keys():
+                first_row = np.argmax(boxes.class_id == class_id)
+                self.class_files[class_id] = images.label_paths[boxes.image_index[first_row]]
         if part.left_out:
             self.left_out = add_counts([self.left_out, part.left_out])
         if not all(images.label_paths):

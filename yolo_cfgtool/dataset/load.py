@@ -1,7 +1,6 @@
 """Builds a whole data set: reads every split of each source, finds the images, and joins the sources."""
 
 import os
-import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
@@ -13,7 +12,8 @@ from ..core import codes, limits
 from ..core.boxes import clipped_sizes
 from ..core.errors import LabelError, MissingDataError
 from ..core.options import LabelOptions, ProblemOptions
-from ..core.types import PathArgument
+from ..core.text import first_bad_byte
+from ..core.types import Ints, PathArgument
 from ..core.values import path_of
 from ..core.wording import counted, option, place
 from .class_names import ClassNames
@@ -22,7 +22,7 @@ from .findings import box_layout, unlabelled, unused_labels
 from .folders import is_prepared_unturned
 from .labels import Labels, source_paths
 from .measuring import measured
-from .model import SPLITS, TRAIN, VAL, Dataset
+from .model import SPLITS, TRAIN, VAL, Dataset, are_mostly_gone
 from .names import NamesFinder, with_id_names, with_sound_classes
 from .reading import Reading, background_warning, label_error, size_warnings, with_way_on
 from .sources import Source
@@ -79,25 +79,7 @@ def read_dataset(sources: Sequence[str | Dataset], val: Sequence[str | Dataset],
     If there are `val` sources, they take the place of the other sources' own validation splits.
     """
     reading = Reading(options)
-    parts = _in_splits_of_sources([_read_source(source, None, reading) for source in sources], sources, reading)
-    _require_joinable(parts)
-    if val:
-        names = tuple(dict.fromkeys(name for part in parts for name in part.names or ()))
-        known = ClassNames(names, "the training set") if names else None
-        parts = [_without_own_val(part) for part in parts]
-        parts += [_as_val(_read_source(source, known, reading, is_val=True)) for source in val]
-        _require_joinable(parts)
-
-    source_of_image = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
-    dataset = Dataset.concatenate(parts)
-    if dataset.class_count > limits.CLASSES:
-        raise LabelError(f"A class id is over the limit of {limits.CLASSES:,}. Correct it.", dataset.sources[0])
-    ids = {name: index for index, name in enumerate(dataset.names or ())}
-    declared = [
-        {ids[name] for name in part.names} if part.names else set(part.boxes.class_id.tolist()) for part in parts
-    ]
-    del parts
-    dataset = merge_copies(dataset, source_of_image, declared)
+    dataset = merge_copies(*_joined(_read_parts(sources, val, reading)))
     if any(isinstance(source, str) for source in sources):
         dataset = dataset.doubting(*unlabelled(dataset))
 
@@ -106,6 +88,31 @@ def read_dataset(sources: Sequence[str | Dataset], val: Sequence[str | Dataset],
     if backgrounds := [path for path, label in zip(table.paths, table.label_paths, strict=True) if not label]:
         reading.warn(background_warning(backgrounds))
     return replace(dataset, warnings=tuple(dict.fromkeys([*reading.warnings, *dataset.warnings])))
+
+
+def _read_parts(sources: Sequence[str | Dataset], val: Sequence[str | Dataset], reading: Reading) -> list[Dataset]:
+    parts = _in_splits_of_sources([_read_source(source, None, reading) for source in sources], sources, reading)
+    _require_joinable(parts)
+    if val:
+        names = tuple(dict.fromkeys(name for part in parts for name in part.names or ()))
+        known = ClassNames(names, "the training set") if names else None
+        parts = [_without_own_val(part) for part in parts]
+        parts += [_as_val(_read_source(source, known, reading, is_val=True)) for source in val]
+        _require_joinable(parts)
+    return parts
+
+
+def _joined(parts: Sequence[Dataset]) -> tuple[Dataset, Ints, list[set[int]]]:
+    """Return one data set, the part that each image comes from, and the classes that each part knows."""
+    source_of_image = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
+    dataset = Dataset.concatenate(parts)
+    if dataset.class_count > limits.CLASSES:
+        raise LabelError(f"A class id is over the limit of {limits.CLASSES:,}. Correct it.", dataset.sources[0])
+    ids = {name: index for index, name in enumerate(dataset.names or ())}
+    declared = [
+        {ids[name] for name in part.names} if part.names else set(part.boxes.class_id.tolist()) for part in parts
+    ]
+    return dataset, source_of_image, declared
 
 
 def made_certain(dataset: Dataset, options: LabelOptions, ignored: Collection[str]) -> Dataset:
@@ -257,9 +264,9 @@ def _without_missing_images(dataset: Dataset, reading: Reading) -> Dataset:
         what = f"No image was found for {len(rows):,} of {counted(len(dataset), 'label')}"
         what += f" (first: {name})." if name else "."
         hint = reading.resolver.advice(images, first)
-        if re.search("[\udc80-\udcff]", images.stated_paths[first]):
+        if first_bad_byte(images.stated_paths[first]):
             raise LabelError("A file name is not valid text in this file's encoding. Save the file as UTF-8.", label)
-        if 2 * len(rows) > len(dataset) - (is_missing & is_only_listed).sum():
+        if are_mostly_gone(len(rows), len(dataset) - (is_missing & is_only_listed).sum()):
             raise MissingDataError(f"{what} {hint}", dataset.sources[0])
         dataset = dataset.warning(codes.MISSING_IMAGES.notice(f"{what} They are left out.", hint))
     return dataset.without_images(is_missing, "no-image")

@@ -12,7 +12,7 @@ from ..core.problems import Problem
 from ..core.types import Bools, Floats
 from ..core.wording import counted, option
 from .headers import read_headers, sizes_in, stored_sizes, unreadable_image
-from .model import Dataset
+from .model import Dataset, are_mostly_gone
 from .reading import Reading
 
 _PIXEL_SLACK = 1.5
@@ -77,7 +77,7 @@ def with_some_sizes(dataset: Dataset, reading: Reading) -> Dataset:
         first = images.stated_paths[unknown[0]] or label
         what = f"The boxes are in pixels, and there is no size for {counted(len(unknown), 'image')} (first: {first})."
         hint = reading.resolver.advice(images, int(unknown[0]))
-        if 2 * len(unknown) > has_boxes.sum():
+        if are_mostly_gone(len(unknown), has_boxes.sum()):
             hint += f" To fit anchors without the images, pass {option('image_size', 'WxH')}."
             raise MissingDataError(f"{what} {hint}", label)
         reading.warn(codes.MISSING_IMAGES.notice(f"{what} Their boxes are left out.", hint))

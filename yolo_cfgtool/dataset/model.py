@@ -338,3 +338,8 @@ def split_of_copies(stated: Ints) -> Ints:
     if was_in_train.any() and not (splits[stated > 0] == TRAIN).any():
         splits[was_in_train] = TRAIN
     return splits
+
+
+def are_mostly_gone(gone: int, count: int) -> bool:
+    """Tell whether so many files are missing that the data is not on this machine. Fewer are only left out."""
+    return 2 * gone > count

@@ -75,20 +75,7 @@ class ImageResolver:
         return others
 
     def _match_all(self, images: ImageTable, rows: list[int]) -> dict[int, _Match]:
-        by_own_name: dict[Wanted, Names] = defaultdict(dict)
-        by_stated_path: dict[Wanted, Names] = defaultdict(dict)
-        hints: dict[str, str] = {}
-        for row in rows:
-            label = images.label_paths[row] or images.paths[row]
-            label_folder, label_name = os.path.split(label)
-            if images.has_own_label[row]:
-                by_own_name[Wanted(label_folder, "", "")][row] = stem_of(label_name) + "."
-            elif label not in hints:
-                hints[label] = subject_of_file(label)
-            if stated := images.stated_paths[row].replace("\\", "/"):
-                cut = stated.rfind("/") + 1
-                by_stated_path[Wanted(label_folder, stated[:cut], hints.get(label, ""))][row] = stated[cut:]
-
+        by_own_name, by_stated_path = _wanted_by(images, rows)
         matches = self._match_groups(by_own_name, images)
         # All rows take part, also those that are matched already, because together they choose the folder.
         stated_matches = self._match_groups(by_stated_path, images)
@@ -278,3 +265,21 @@ def _are_copies(one: str, other: str) -> bool:
 
 def _described(images: ImageTable, row: int) -> str:
     return images.label_paths[row] if images.has_own_label[row] else f"the entry {images.stated_paths[row]}"
+
+
+def _wanted_by(images: ImageTable, rows: list[int]) -> tuple[dict[Wanted, Names], dict[Wanted, Names]]:
+    """Group the names to look for: those of the labels themselves, and those that the labels state."""
+    by_own_name: dict[Wanted, Names] = defaultdict(dict)
+    by_stated_path: dict[Wanted, Names] = defaultdict(dict)
+    hints: dict[str, str] = {}
+    for row in rows:
+        label = images.label_paths[row] or images.paths[row]
+        label_folder, label_name = os.path.split(label)
+        if images.has_own_label[row]:
+            by_own_name[Wanted(label_folder, "", "")][row] = stem_of(label_name) + "."
+        elif label not in hints:
+            hints[label] = subject_of_file(label)
+        if stated := images.stated_paths[row].replace("\\", "/"):
+            cut = stated.rfind("/") + 1
+            by_stated_path[Wanted(label_folder, stated[:cut], hints.get(label, ""))][row] = stated[cut:]
+    return by_own_name, by_stated_path

@@ -13,6 +13,7 @@ import numpy as np
 
 from ..core import codes, limits
 from ..core.errors import LabelError
+from ..core.text import split_lines
 from ..core.types import Bools, Ints
 from ..core.wording import counted
 from .formats import detect_format, read_start
@@ -33,7 +34,7 @@ from .paths import (
 )
 from .reading import Reading
 from .sources.descriptions import descriptions_in, read_description
-from .text import read_text, split_lines
+from .text import read_text
 
 _LIST_SUFFIXES = (".txt", ".lst", ".list", ".csv")
 _SPLIT_LETTERS = re.compile(r"(?i)train|val|dev|test|hold|held")  # which spares most names a closer look
@@ -146,6 +147,16 @@ def _statements_in(folder: str, labels: set[str], reading: Reading) -> Iterator[
         return  # these split the images for other tasks
     if "imagesets" in parts[-2:]:
         home = os.path.dirname(home if parts[-1] == "imagesets" else os.path.dirname(home))
+    yield from _stated_by_lists(folder, home, labels, reading)
+    for path in descriptions_in(folder, reading.folders):
+        for split in SPLITS:
+            with suppress(LabelError):  # such as darknet's own coco.data, whose lists are not here
+                description = read_description(path, Reading(reading.options))
+                places = description.locate(split) if description else []
+                yield from (_Statement(os.path.abspath(place), SPLITS.index(split), home) for place in places)
+
+
+def _stated_by_lists(folder: str, home: str, labels: set[str], reading: Reading) -> Iterator[_Statement]:
     names = [name for name in reading.folders.listing(folder).files if name.lower().endswith(_LIST_SUFFIXES)]
     lists = {name: os.path.abspath(os.path.join(folder, name)) for name in names if _SPLIT_LETTERS.search(name)}
     lists = {stem_of(name): path for name, path in lists.items() if path not in labels and not _holds_boxes(path)}
@@ -153,12 +164,6 @@ def _statements_in(folder: str, labels: set[str], reading: Reading) -> Iterator[
         words = split_words_in(name)
         has_others = "trainval" in words or (split == "train" and len({SPLIT_WORDS[word] for word in words}) > 1)
         yield _Statement(lists[name], SPLITS.index(split), home, has_others)
-    for path in descriptions_in(folder, reading.folders):
-        for split in SPLITS:
-            with suppress(LabelError):  # such as darknet's own coco.data, whose lists are not here
-                description = read_description(path, Reading(reading.options))
-                places = description.locate(split) if description else []
-                yield from (_Statement(os.path.abspath(place), SPLITS.index(split), home) for place in places)
 
 
 def _holds_boxes(path: str) -> bool:

@@ -3,17 +3,15 @@
 import codecs
 import json
 import os
-import re
 from collections.abc import Iterator
 
 from ..core import codes
 from ..core.errors import LabelError, MissingDataError
 from ..core.files import read_bytes
 from ..core.problems import Edit, Fix, Problem
+from ..core.text import BOM, first_bad_byte, to_bytes
 
 BOMS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-
-_LINE_END = re.compile(r"\r\n|\r|\n")
 
 
 def decode_text(data: bytes, path: str) -> str:
@@ -48,24 +46,19 @@ def read_text(path: str, limit: int) -> str:
     return decode_text(read_data(path, limit), path)
 
 
-def split_lines(text: str) -> list[str]:
-    # Not splitlines(), which also breaks at characters that a file name may hold.
-    return _LINE_END.split(text) if "\r" in text else text.split("\n")
-
-
 def list_bom(path: str, text: str) -> Problem | None:
     """Report a byte order mark in a list. `text` is its bytes, decoded as UTF-8 with escapes."""
-    if not text.startswith(("\ufeff", "\udcff\udcfe", "\udcfe\udcff")):
+    if not text.startswith((BOM, "\udcff\udcfe", "\udcfe\udcff")):
         return None
     edit = Edit(0, 1, "")
-    if not text.startswith("\ufeff"):  # UTF-16, as PowerShell writes it
-        edit = Edit(0, len(text), decode_text(text.encode("utf-8", "surrogateescape"), path))
+    if not text.startswith(BOM):  # UTF-16, as PowerShell writes it
+        edit = Edit(0, len(text), decode_text(to_bytes(text), path))
     fix = Fix("saved as plain UTF-8", (edit,))
     return codes.LIST_BOM.at(path, 1, "The list starts with a byte order mark.", "Save it as plain UTF-8.", fix=fix)
 
 
 def not_utf_8(path: str, text: str) -> Iterator[Problem]:
     """Report the first byte of a text that is not UTF-8. `text` is decoded with escapes for such bytes."""
-    if match := re.search("[\udc80-\udcff]", text):
+    if match := first_bad_byte(text):
         line = text.count("\n", 0, match.start()) + 1
         yield codes.ENCODING.at(path, line, "This is not UTF-8 text.", "Save the file as UTF-8.")

@@ -142,31 +142,41 @@ def _likely_cause(array: Floats, head: Head, config: Config, layout: Layout | No
 
 def _other_model(shape: Shape, head: Head, layout: Layout | None) -> str:
     """Say which class count or input size would give this shape."""
-    (slots, entries), cells = _dimensions(head), math.prod(head.grid or (0,))
     shape = shape[1:] if len(shape) > 3 and shape[0] == 1 else shape
-    grid: Shape = ()
     if len(shape) == 1:
-        if not cells:
-            return f"a flat dump needs the head's grid, so pass {option('strides')}"
-        if (times := shape[0] / (slots * entries * cells)) in (0.25, 0.5, 2, 4):
-            return f"that is {times:g} times the values, so check {option('dtype')}, the input size and the head order"
-        channels = shape[0] / cells
-    elif len(shape) == 4 or (len(shape) == 3 and (layout == "ahwe" or (shape[0] == slots and layout is None))):
-        channels, grid = shape[0] * shape[-1], shape[1:-1]
-    elif len(shape) == 3:
-        is_last = layout == "nhwc" or (
-            layout is None and shape[0] != slots * entries and shape[:2] == (head.grid or ())[::-1]
-        )
-        channels, grid = (shape[2], shape[:2]) if is_last else (shape[0], shape[1:])
-    else:
+        return _other_flat_model(shape[0], head)
+    if len(shape) not in (3, 4):
         return "give (C, H, W), (1, C, H, W) or YOLOv5's (1, A, H, W, E), one image at a time"
-    if channels != slots * entries:
-        classes = channels / slots - head.decoding.entries(0)
-        suits = f"that suits {counted(int(classes), 'class')}, but " if classes > 0 and classes.is_integer() else ""
-        also = " and the input size" if len(shape) == 1 else ""
-        configured = f"{slots} anchors x {entries} entries ({head.classes} classes)"
-        return f"{suits}the config has {configured}: check classes, mask{also}"
+    channels, grid = _channels_and_grid(shape, head, layout)
+    if channels != math.prod(_dimensions(head)):
+        return _other_classes(channels, head)
     if len(grid) != 2 or not head.stride or not all(grid):
         return "its grid is another, so check the input size"
     size = round(grid[1] * head.stride[0]), round(grid[0] * head.stride[1])
     return f"that suits an input of {format_size(size)}, so load the config with {option('size', size)}"
+
+
+def _other_flat_model(values: int, head: Head) -> str:
+    if not head.grid:
+        return f"a flat dump needs the head's grid, so pass {option('strides')}"
+    channels = values / math.prod(head.grid)
+    if (times := channels / math.prod(_dimensions(head))) in (0.25, 0.5, 2, 4):
+        return f"that is {times:g} times the values, so check {option('dtype')}, the input size and the head order"
+    return f"{_other_classes(channels, head)} and the input size"
+
+
+def _channels_and_grid(shape: Shape, head: Head, layout: Layout | None) -> tuple[int, Shape]:
+    slots, entries = _dimensions(head)
+    if len(shape) == 4 or layout == "ahwe" or (layout is None and shape[0] == slots):
+        return shape[0] * shape[-1], shape[1:-1]
+    starts_with_grid = shape[0] != slots * entries and shape[:2] == (head.grid or ())[::-1]
+    if layout == "nhwc" or (layout is None and starts_with_grid):
+        return shape[2], shape[:2]
+    return shape[0], shape[1:]
+
+
+def _other_classes(channels: float, head: Head) -> str:
+    slots, entries = _dimensions(head)
+    classes = channels / slots - head.decoding.entries(0)
+    suits = f"that suits {counted(int(classes), 'class')}, but " if classes > 0 and classes.is_integer() else ""
+    return f"{suits}the config has {slots} anchors x {entries} entries ({head.classes} classes): check classes, mask"

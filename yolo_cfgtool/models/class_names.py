@@ -8,6 +8,7 @@ from typing import TypeVar
 from ..core import safe_yaml
 from ..core.errors import ConfigError
 from ..core.spans import line_ending
+from ..core.text import BOM
 from ..core.types import Floats
 from ..dataset.class_names import are_numbered, names_in_text, names_in_yaml
 from .model import Config, EditableConfig
@@ -40,19 +41,19 @@ class NamesFile(ClassNames, EditableConfig):
         is_meant = _SAYS_SO.search(os.path.basename(self.path)) or set(names) & set(self.names or ())
         if not is_meant or not all(name.isprintable() and name == name.strip() for name in names):
             return None
-        lines, ending = self.text.removeprefix("\ufeff").splitlines(), line_ending(self.text, 0)
+        lines, ending = self.text.removeprefix(BOM).splitlines(), line_ending(self.text, 0)
         numbered = (
             [f"{index} {name}" for index, name in enumerate(names)]
             if are_numbered([line for line in lines if line])
             else names
         )
-        opening = "\ufeff" if self.text.startswith("\ufeff") else ""
+        opening = BOM if self.text.startswith(BOM) else ""
         return opening + ending.join(numbered) + self.text[len(self.text.rstrip()) :]
 
 
 def read_names(source: Source) -> Config | None:
     """Read a file as class names, if it is such a file."""
-    text, suffix = source.plain_text().removeprefix("\ufeff"), os.path.splitext(source.path)[1].lower()
+    text, suffix = source.plain_text().removeprefix(BOM), os.path.splitext(source.path)[1].lower()
     if suffix in (".yaml", ".yml") and re.search(r"(?m)^names *:", text):
         names = names_in_yaml(safe_yaml.load(text, source.path, ConfigError).root)
         return _config(ClassNames, source, names) if names else None

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..core.errors import ConfigError
 from ..core.model import Head
@@ -14,6 +14,18 @@ from ..trainers import TRAINERS, Trainer
 
 if TYPE_CHECKING:
     from .graph import Branch, Graph, Removal
+
+
+class Cost(NamedTuple):
+    """The cost of one image. None stands for what cannot be known.
+
+    Attributes:
+        predictions: The boxes that the heads put out, which a post-processor must look at.
+        bflops: Billions of operations, as darknet counts them. It is known only for a cfg.
+    """
+
+    predictions: int | None
+    bflops: float | None
 
 
 @dataclass(frozen=True)
@@ -87,17 +99,21 @@ class Config:
         """The input size, unless `size` is only a usual one."""
         return self.size if self.has_size else None
 
+    def cost(self) -> Cost:
+        """Count the predictions and operations of one image, at the input size."""
+        counts = [len(head.mask) * head.grid[0] * head.grid[1] for head in self.heads if head.grid and head.mask]
+        is_known = len(counts) == len(self.heads) and self.stated_size
+        return Cost(sum(counts) if is_known else None, None)
+
     def to_dict(self) -> Record:
         """Return the record that `show --json` prints."""
-        from .cost import cost_of
-
         return {
             "size": self.stated_size,
             "trainer": None if self.is_setting else self.trainer,
             "heads": [head.to_dict() for head in self.heads],
             "size_assumed": self.is_size_assumed,
             "places": self.places(),
-            "cost": cost_of(self)._asdict(),
+            "cost": self.cost()._asdict(),
         }
 
     def like(self, other: "Config") -> "Config":
@@ -139,6 +155,12 @@ class TrainableConfig(EditableConfig):
     @abstractmethod
     def with_layers(self, change: "Branch | Removal") -> str:
         """Return the text with layers added or removed."""
+
+    def cost(self) -> Cost:
+        nodes = self.graph().nodes
+        operations = [node.operations for node in nodes if node.operations is not None]
+        is_known = nodes and len(operations) == len(nodes)
+        return super().cost()._replace(bflops=round(sum(operations) / 1e9, 3) if is_known else None)
 
     def most_boxes(self) -> int | None:
         """Return how many boxes of one image the trainer loads with this config, if there is a limit."""

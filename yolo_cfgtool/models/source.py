@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TypeVar, cast
+from typing import TypeVar
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from ..core.errors import ConfigError
 from ..core.files import check_size, read_opening
 from ..core.options import ConfigOptions
 from ..core.problems import Code, Fix, Problem
+from ..core.text import to_bytes, to_text
 from ..core.types import Pair
 from ..core.wording import counted, option
 from ..trainers import TRAINERS
@@ -46,7 +47,7 @@ class Source:
 
     @cached_property
     def text(self) -> str:
-        return self.opening[: limits.CONFIG_BYTES].decode("utf-8", "surrogateescape")
+        return to_text(self.opening[: limits.CONFIG_BYTES])
 
     def plain_text(self) -> str:
         check_size(len(self.opening), self.path, limits.CONFIG_BYTES, ConfigError)
@@ -57,22 +58,23 @@ class Source:
     def trainer(self, default: Family) -> Family:
         """Return the trainer that the caller named, which must be of the same family as `default`."""
         asked = TRAINERS[self.options.trainer or default.name]
-        if asked.family != default.family:
-            names = " or ".join(name for name, trainer in TRAINERS.items() if trainer.family == default.family)
+        if type(asked) is not type(default):
+            names = " or ".join(name for name, trainer in TRAINERS.items() if type(trainer) is type(default))
             raise ConfigError(
                 f"{asked.title} does not read this kind of file. Give {option('trainer')} {names}.", self.path
             )
-        return cast("Family", asked)
+        return asked
 
-    def strides(self, traced: Sequence[Pair | None]) -> list[Pair | None]:
-        """Fill in the caller's strides for those that cannot be traced."""
+    def strides(self, found: Sequence[Pair | float | None]) -> list[Pair | None]:
+        """Fill in the caller's strides for those that cannot be traced. One number is the stride along both axes."""
+        traced = [stride if isinstance(stride, tuple) else (stride, stride) if stride else None for stride in found]
         if (asked := self.options.strides) is None:
-            return list(traced)
+            return traced
         if len(asked) != len(traced) or any(
             known and not np.allclose(known, given, 0.1) for known, given in zip(traced, asked, strict=True)
         ):
-            found = ",".join(f"{known[0]:g}" if known else "?" for known in traced)
-            what = f"This has {counted(len(traced), 'head')}, at strides {found}."
+            listed = ",".join(f"{known[0]:g}" if known else "?" for known in traced)
+            what = f"This has {counted(len(traced), 'head')}, at strides {listed}."
             raise ConfigError(f"{what} Give {option('strides')} one for each, in that order.", self.path)
         return [known or (given, given) for known, given in zip(traced, asked, strict=True)]
 
@@ -92,6 +94,12 @@ class Source:
             line, message = self.refusals[0].line, self.refusals[0].message
         return UnparsableError(message, self.path, line)
 
+    def limit_shape(self, sides: Sequence[float], classes: Sequence[float], hint: str) -> None:
+        """Refuse an input size, a stride or a class count that no model has."""
+        are_sizes = all(1 <= side <= limits.PIXELS for side in sides)
+        if not (are_sizes and all(0 <= count <= limits.CLASSES for count in classes)):
+            raise ConfigError(f"Its input size, strides or class count is out of range. {hint}", self.path)
+
     def limit_anchors(self, count: int, line: int | None) -> None:
         if count > limits.ANCHORS:
             raise ConfigError(f"{count:,} anchors are over the limit of {limits.ANCHORS}. Use fewer.", self.path, line)
@@ -101,7 +109,3 @@ def split_selector(path: str) -> tuple[str, str]:
     """Split FILE:LINE or FILE:NAME. A path that exists is never split."""
     file, _, selector = path.rpartition(":")
     return (file, selector) if selector and not os.path.exists(path) and os.path.isfile(file) else (path, "")
-
-
-def to_bytes(text: str) -> bytes:
-    return text.encode("utf-8", "surrogateescape")

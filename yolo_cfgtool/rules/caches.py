@@ -13,6 +13,7 @@ import numpy as np
 from ..core import codes, limits
 from ..core.errors import LabelError
 from ..core.problems import Fix, Problem
+from ..core.text import to_bytes
 from ..core.types import Floats
 from ..core.wording import counted, quoted
 from ..dataset.editing import is_large_enough
@@ -68,7 +69,7 @@ def _has_same_hash(cache: str, images: list[tuple[str, str]], loaded: Loaded) ->
     if max((stat.st_mtime for stat in stats), default=0) <= os.path.getmtime(cache):
         return False
     text = str(sum(stat.st_size for stat in stats)) + "".join(paths)
-    digest = hashlib.sha256(text.encode("utf-8", "surrogateescape")).hexdigest()
+    digest = hashlib.sha256(to_bytes(text)).hexdigest()
     return digest.encode() in loaded.project.files.read(cache, limits.LIST_BYTES, LabelError)
 
 

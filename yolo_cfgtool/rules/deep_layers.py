@@ -11,7 +11,7 @@ from ..models.model import Config, TrainableConfig
 def deep_layers(config: Config) -> Iterator[Problem]:
     """Find an upsampled layer whose stride does not divide the size that the trainer pads images to."""
     scales = scales_of(config.heads)
-    if not (scales and config.program.size_flag and isinstance(config, TrainableConfig)):
+    if not (scales and config.format == "yaml" and isinstance(config, TrainableConfig)):
         return
     nodes, step = config.graph().nodes, max(32, *scales)
     upsampled = [nodes[node.inputs[0]].stride or 0 for node in nodes if node.role == "upsample" and node.inputs]

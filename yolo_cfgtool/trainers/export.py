@@ -11,6 +11,7 @@ import numpy as np
 from ..core.errors import WriteError
 from ..core.files import link_or_copy
 from ..core.progress import track
+from ..core.text import to_bytes
 from ..dataset.editing import DECIMALS
 from ..dataset.headers import open_photo, unlimited_pixels
 from ..dataset.model import SPLITS, Dataset
@@ -29,7 +30,7 @@ _NEW_FILE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
 def write_file(folder: str, name: str, text: str) -> None:
     """Write a text file of the project, with LF line endings on every system."""
     with open(os.path.join(folder, name), "wb") as file:
-        file.write(text.encode("utf-8", "surrogateescape"))
+        file.write(to_bytes(text))
 
 
 def as_lines(lines: Iterable[str]) -> str:

@@ -16,6 +16,7 @@ from ..dataset.formats.yolo_bulk import parse_bulk
 from ..dataset.formats.yolo_rows import parse_rows
 from ..dataset.model import BoxTable
 from ..dataset.paths import label_spellings, stem_of
+from .families import loader_of
 from .project import Limits, Row
 from .trainer import Trainer
 
@@ -35,7 +36,7 @@ class LabelScanner:
     """
 
     def __init__(self, trainer: Trainer, limits: Limits) -> None:
-        self._trainer, self._loader, self._limits = trainer, trainer.loader(), limits
+        self._trainer, self._loader, self._limits = trainer, loader_of(trainer), limits
         self.problems: list[Problem] = []
         self.crowded: list[Crowded] = []
         self.written = 0  # boxes in the labels

@@ -9,12 +9,14 @@ from typing import NamedTuple
 from ..core import codes
 from ..core.problems import Edit, Fix, Problem
 from ..core.spans import line_spans
+from ..core.text import BOM
 from ..core.wording import counted, quoted
 from ..dataset.folders import Folders
+from ..dataset.model import are_mostly_gone
 from ..dataset.paths import ALL_IMAGE_SUFFIXES, file_key, folder_and_name, stem_of, suffix_of
 from ..dataset.sources.locate import Locator
+from .families import Loader
 from .project import Project
-from .trainer import Loader
 
 
 class _Line(NamedTuple):
@@ -47,7 +49,7 @@ def missing_images(
             fix = Fix(f"rewrote {counted(len(moved), 'path')}", edits)
             yield codes.BAD_IMAGE.at(here, moved[0].number, _not_there(moved), hint, fix=fix)
 
-    if 2 * len(gone) >= listed:
+    if are_mostly_gone(len(gone), listed):
         yield codes.BAD_IMAGE.at(here, gone[0].number, _not_there(gone), "Fetch the images, or correct the list.")
         if any(place.path == path for place in project.splits.get("train", ())):
             project.missing_data = f"{len(gone):,} of the {counted(listed, 'image')} in {here} are not here."
@@ -89,7 +91,7 @@ def _spelled_as_on_disk(path: str, folders: Folders) -> str:
 def _lines_by_folder(text: str, loader: Loader, path: str, missing: Collection[str]) -> dict[str, list[_Line]]:
     folders = defaultdict(list)
     for number, (start, end, after) in enumerate(line_spans(text), 1):
-        start += number == 1 and text.startswith("\ufeff")
+        start += number == 1 and text.startswith(BOM)
         written = text[start:end]
         if written and loader.image_of_line(path, written) in missing:
             folder, slash, name = written.strip().strip('"').replace("\\", "/").rpartition("/")

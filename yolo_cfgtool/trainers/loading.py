@@ -22,6 +22,7 @@ from ..dataset.headers import inspect_images, sizes_in
 from ..dataset.model import SPLITS, Dataset, ImageTable
 from ..dataset.paths import suffix_of
 from ..dataset.sources.descriptions import description_in
+from .families import loader_of
 from .images import image_problems
 from .labels import Crowded, LabelScanner
 from .lists import missing_images
@@ -64,7 +65,7 @@ def load_project(
 
 
 def _read_project(project: Project, trainer: Trainer, classes: int | None) -> Project:
-    loader, path = trainer.loader(), project.path
+    loader, path = loader_of(trainer), project.path
     if not os.path.exists(path):
         raise MissingDataError(f"This does not exist (looked for {os.path.abspath(path)}). Check the path.", path)
     if os.path.isdir(path):
@@ -89,7 +90,7 @@ class _Split:
         self.problems: list[Problem] = []
 
     def load(self, places: Sequence[Place]) -> list[Dataset]:
-        project, loader, title = self._project, self._trainer.loader(), self._trainer.title
+        project, loader, title = self._project, loader_of(self._trainer), self._trainer.title
         parts, empty = [], []
         for place in places:
             listed = loader.list_images(project, place.path, self.problems)
@@ -107,14 +108,18 @@ class _Split:
         if empty and not parts and self._name == "train":
             project.missing_data = f"There are no images in {empty[0].path}."
 
-        is_explained = any(problem.severity == "error" for problem in self.problems)
-        if parts and not is_explained and not any(len(part.boxes.class_id) for part in parts):
-            what, (_, named_in, line) = f"{title} loads no box of {self._name}.", places[0]
-            # YOLOv5 stops if it can use no image of a split, but it validates on backgrounds alone.
-            has_image = not all(part.images.is_bad.all() for part in parts)
-            kind = codes.NO_VAL_BOXES if has_image and self._name != "train" else codes.NO_BOXES
-            self.problems.append(kind.at(named_in, line, what, "Fix its labels, or add some."))
+        if parts and not any(len(part.boxes.class_id) for part in parts):
+            self._report_no_boxes(parts, places[0])
         return parts
+
+    def _report_no_boxes(self, parts: Sequence[Dataset], place: Place) -> None:
+        if any(problem.severity == "error" for problem in self.problems):  # which says why
+            return
+        # YOLOv5 stops if it can use no image of a split, but it validates on backgrounds alone.
+        has_image = not all(part.images.is_bad.all() for part in parts)
+        kind = codes.NO_VAL_BOXES if has_image and self._name != "train" else codes.NO_BOXES
+        what = f"{self._trainer.title} loads no box of {self._name}."
+        self.problems.append(kind.at(place.named_in, place.line, what, "Fix its labels, or add some."))
 
     def _load_batch(self, listed: list[str], missing: set[str] | None) -> Dataset:
         """Load some images. Those that do not exist go into `missing`, if they come from a list."""
@@ -129,7 +134,7 @@ class _Split:
                 missing.add(listed[row])
             else:
                 self.problems.append(self._with_effect(problem, damage, kind) if damage else problem)
-            is_skipped[row] = damage and not (damage == "cut" and kind == "JPEG" and self._trainer.loads_cut_jpegs)
+            is_skipped[row] = damage and not self._loads_anyway(damage, kind)
 
         contents = self._read_labels(paths, label_paths, is_skipped.tolist())
         boxes, refused = self.labels.load([data or b"" for data in contents], label_paths)
@@ -161,8 +166,13 @@ class _Split:
             contents = [old if new is None else new for old, new in zip(contents, changed, strict=True)]
         return contents
 
+    def _loads_anyway(self, damage: Damage, image_format: str) -> bool:
+        return damage == "cut" and image_format == "JPEG" and self._trainer.loads_cut_jpegs
+
     def _with_effect(self, problem: Problem, damage: Damage, image_format: str) -> Problem:
         if not self._trainer.reads_split(self._name):
             return problem
         does = self._trainer.with_bad_image(damage, image_format, self._name)
+        if self._loads_anyway(damage, image_format):
+            does = f"{'trains on' if self._name == 'train' else 'scores'} boxes over the missing part"
         return replace(problem, what=f"{problem.what} {self._trainer.title} {does}.")

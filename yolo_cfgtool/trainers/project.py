@@ -8,6 +8,7 @@ from ..core import limits
 from ..core.errors import LabelError
 from ..core.pending import PendingFiles
 from ..core.problems import Problem
+from ..core.text import to_text
 from ..core.types import Pair
 
 Row = tuple[float, ...]  # class, centre x, centre y, width and height
@@ -57,7 +58,7 @@ class Project:
 
     def text(self, path: str) -> str:
         """Read a text as trainers see it: a byte order mark is part of the first line."""
-        return self.files.read(path, limits.LIST_BYTES, LabelError).decode("utf-8", "surrogateescape")
+        return to_text(self.files.read(path, limits.LIST_BYTES, LabelError))
 
     def other_start(self, written: str) -> str | None:
         """Return the data file's folder if a relative path counts from there. Then `audit` ran in the wrong place."""

@@ -1,55 +1,14 @@
 """What this tool needs to know of any trainer."""
 
-from __future__ import annotations
-
 import math
-from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
 
 from ..core.problems import Code, Problem, Severity
 from ..core.types import Floats, MetricName, Pair, Resize, Size
-
-if TYPE_CHECKING:
-    from ..dataset.model import Dataset
-    from .project import Project, Scan
-
-
-class Loader(Protocol):
-    """Reads a project exactly as one trainer does. `loading.load_project` drives it."""
-
-    description: str  # what the file that training starts from is called
-    suffixes: tuple[str, ...]  # of that file
-    reads_folders: bool  # as a split; else only lists
-
-    def read_description(self, project: Project, classes: int | None) -> Project:
-        """Fill in a project from the file at its `path`. `classes` is the config's count."""
-
-    def list_images(self, project: Project, path: str, problems: list[Problem]) -> list[str]:
-        """Return the images of a list or folder, spelled as the trainer has them."""
-
-    def image_of_line(self, path: str, line: str) -> str:
-        """Return the image that a line of the list at `path` stands for, as `list_images` spells it."""
-
-    def line_for(self, project: Project, path: str, image: str) -> str:
-        """Return the line that stands for an image in the list at `path`."""
-
-    def scan_label(self, data: bytes) -> Scan:
-        """Return the rows that the trainer reads in a label file."""
-
-
-class Writer(Protocol):
-    """Lays a data set out as one trainer needs it."""
-
-    data_file: str  # that training starts from
-    starts_inside: bool  # training starts in the new folder; else in the trainer's own
-    names: tuple[str, ...]  # of all that it may put at the top of the folder
-
-    def write(self, dataset: Dataset, draft: str, folder: str) -> None:
-        """Write a project that works in `draft`, under names that will also work once it is moved to `folder`."""
-
-    def point_at(self, names: list[str], draft: str, folder: str) -> None:
-        """Change the paths in the draft's files to those that they will have in `folder`."""
 
 
 class Outcome(NamedTuple):
@@ -66,70 +25,57 @@ _AS_FOUND = Outcome("", None)
 Damage = Literal["unreadable", "cut", "undecodable"]
 
 
-class Trainer(ABC):
-    """One training program. A family is a subclass, and each fork is a subclass of its family."""
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class Trainer:
+    """The record of one training program. Each family adds the facts that only its own code asks for."""
 
     name: str
     title: str
-    family: str
     outcomes: Mapping[Code, Outcome | None]  # None means that the problem does not affect this trainer
 
     # How it matches boxes to anchors, and decodes them
     metric: MetricName
     resize: Resize
-    floors_letterbox = False  # the shorter side of a letterboxed image becomes whole pixels
-    equal_heads = False  # every head must have the same number of anchors
-    drops_unmatched = False  # a box that is unlike every anchor trains nothing
-    autoanchor = False
-    one_class_is_objectness = False  # the score of a one-class model is its objectness
+    letterbox_scale: Callable[[Floats, Floats], Floats]  # of each image, given their sizes and the input's
+    floors_letterbox: bool = False  # the shorter side of a letterboxed image becomes whole pixels
+    equal_heads: bool = False  # every head must have the same number of anchors
+    drops_unmatched: bool = False  # a box that is unlike every anchor trains nothing
+    autoanchor: bool = False
+    one_class_is_objectness: bool = False  # the score of a one-class model is its objectness
+    exports_rows: bool = False  # its export decodes all heads into one array
+    most_heads: int = 128  # that its loss can take
 
     # How it is started
     command: tuple[str, ...]  # with {script}, {data}, {config} and {side} to fill in
     weights_advice: str  # how to start from pretrained weights
-    size_flag = ""  # gives the input size, where the config does not
-    config_flag = ""  # without it, training takes the anchors of the weights that it starts from
-    validates = True  # it reads the validation split and the class names while it trains
+    cuts_weights: bool = True
+    trains_on_squares: bool = False  # whose side it is given as a flag. Else the config holds the size
+    config_flag: str = ""  # without it, training takes the anchors of the weights that it starts from
+    validates: bool = True  # it reads the validation split and the class names while it trains
 
-    # Which images it loads
+    # Which images and boxes it loads
+    label_path: Callable[[str], str]  # where it looks for the label of an image, given the path that is listed
+    smallest_box: Callable[[Size], Pair] = lambda size: (0, 0)  # normalised, at this input size
     image_formats: tuple[str, ...]
-    turns_photos = True  # by their EXIF orientation
+    with_bad_image: Callable[[Damage, str, str], str]  # what it does, given the damage, the format and the split
+    turns_photos: bool = True  # by their EXIF orientation
     unsure_turns: tuple[str, ...] = ()  # the formats that only some versions of OpenCV turn, or load at all if turned
-    opens_ansi_paths = True  # on Windows, so it cannot open a name from a UTF-8 list that is not ASCII
-    exports_rows = False  # its export decodes all heads into one array
-    most_heads = 128  # that its loss can take
-    cuts_weights = True  # it loads weights in sequence, so those of other layers must be cut off first
-    smallest_image = 1  # pixels on a side
-    most_pixels = math.inf  # of an image
-    resaves_jpegs = False  # it decodes a JPEG that lacks its end marker with Pillow, and skips it if that fails
-    loads_cut_jpegs = True
+    opens_ansi_paths: bool = True  # on Windows, so it cannot open a name from a UTF-8 list that is not ASCII
+    smallest_image: int = 1  # pixels on a side
+    most_pixels: float = math.inf  # of an image
+    resaves_jpegs: bool = False  # it decodes a JPEG that lacks its end marker with Pillow, and skips it if that fails
+    loads_cut_jpegs: bool = True
 
-    @abstractmethod
-    def loader(self) -> Loader:
-        """Return the trainer's way to read a project. It is imported only now, as most commands never need it."""
-
-    @abstractmethod
-    def writer(self) -> Writer:
-        """Return the way to write a project for the trainer."""
-
-    @abstractmethod
-    def label_path(self, image: str) -> str:
-        """Return where the trainer looks for the label of an image, given the image's path as it is listed."""
-
-    @abstractmethod
-    def letterbox_scale(self, images: Floats, size: Floats) -> Floats:
-        """Return the factor by which each image is scaled to fit the input. `images` holds widths and heights."""
-
-    @abstractmethod
-    def with_bad_image(self, damage: Damage, image_format: str, split: str) -> str:
-        """Say what the trainer does with a damaged image, to complete a sentence that starts with its title."""
+    def placed(self, images: Floats, size: Size, resize: Resize) -> Floats:
+        """Return the width and height that each image has inside the network's input."""
+        if resize == "stretch":
+            return np.broadcast_to(np.array(size, float), images.shape)
+        images = images.astype(float)
+        return images * self.letterbox_scale(images, np.array(size, float))[:, None]
 
     def reads_split(self, split: str) -> bool:
         """Tell whether training reads a split."""
         return split == "train" or (split == "val" and self.validates)
-
-    def smallest_box(self, size: Size) -> Pair:
-        """Return the normalised width and height below which the trainer drops a box, at this input size."""
-        return 0, 0
 
     def judge(self, problems: Iterable[Problem], *, in_training: bool = False, split: str = "train") -> list[Problem]:
         """Keep the problems that affect this trainer, say what it does about each, and settle how severe that is.

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from ...commands.audit import Audit
-from ...commands.scaling import placed_sizes
 from ...core.problems import Problem
 from ...core.types import Floats
 from ...core.wording import counted, format_size, place
@@ -67,11 +66,7 @@ def report_page(audit: Audit) -> bytes:
 def _input_sizes(audit: Audit, dataset: Dataset) -> Floats:
     """Return each image's width and height at the network's input."""
     config, sizes = audit.config, np.nan_to_num(dataset.images.sizes, nan=1).clip(1)
-    if config is None:
-        return sizes
-    if config.resize == "letterbox":
-        return placed_sizes(sizes, config.size, config.program)
-    return np.broadcast_to(np.array(config.size, float), sizes.shape)
+    return config.program.placed(sizes, config.size, config.resize) if config else sizes
 
 
 def _options(pairs: Iterable[tuple[object, str]]) -> Markup:

@@ -12,10 +12,11 @@ from typing import NamedTuple
 from ...core import limits
 from ...core.errors import LabelError
 from ...core.options import LabelOptions
+from ...core.text import split_lines
 from ...core.wording import counted
 from ..model import SPLITS, TRAIN, Dataset
 from ..paths import ALL_IMAGE_SUFFIXES, split_mentioned, suffix_of
-from ..text import read_text, split_lines
+from ..text import read_text
 from .pixel_boxes import PixelBoxes, pixels, usable_size
 from .text_rows import TextRows
 

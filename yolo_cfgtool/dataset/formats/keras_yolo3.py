@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 
 from ...core import limits
 from ...core.options import LabelOptions
+from ...core.text import split_lines
 from ...core.wording import excerpt
 from ..model import Dataset
 from ..paths import ALL_IMAGE_SUFFIXES
-from ..text import read_text, split_lines
+from ..text import read_text
 from .pixel_boxes import PixelBoxes
 from .text_rows import TextRows
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from ...core.options import LabelOptions
+from ...core.text import split_lines
 from ...core.wording import counted
 from ..model import Dataset
-from ..text import split_lines
 from .pixel_boxes import PixelBoxes
 from .text_rows import TextRows, lines_per_image
 from .yolo_rows import is_number

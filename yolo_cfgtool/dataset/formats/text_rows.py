@@ -10,9 +10,10 @@ import numpy as np
 from ...core import limits
 from ...core.errors import LabelError
 from ...core.progress import track
+from ...core.text import split_lines
 from ...core.types import Floats
 from ...core.wording import excerpt
-from ..text import read_text, split_lines
+from ..text import read_text
 from .pixel_boxes import LARGEST, PixelBoxes, pixels
 from .txt_kinds import is_companion
 

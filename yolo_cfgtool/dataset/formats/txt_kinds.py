@@ -3,8 +3,9 @@
 import os
 import re
 
+from ...core.text import split_lines
 from ..paths import IMAGE_SUFFIXES, parts_of, suffix_of
-from ..text import decode_text, split_lines
+from ..text import decode_text
 from .yolo_rows import is_number
 
 _OPENING = 4096  # characters that are enough to tell

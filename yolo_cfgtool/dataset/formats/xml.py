@@ -10,6 +10,7 @@ from lxml import etree
 
 from ...core import limits
 from ...core.errors import LabelError
+from ...core.text import first_bad_byte
 from ..text import decode_text, read_data
 
 _DECLARED = re.compile(rb"""\s*<\?xml[^>]*encoding\s*=\s*["']([\w.-]+)""")
@@ -23,7 +24,7 @@ def read_xml(path: str, limit: int = limits.LABEL_BYTES) -> bytes:
     text = decode_text(data, path)
     declared = _DECLARED.match(data)
     # Tools often declare the system's encoding and write UTF-8, so bytes that are valid UTF-8 are taken as that.
-    if declared and re.search("[\udc80-\udcff]", text):
+    if declared and first_bad_byte(text):
         try:
             encoding = codecs.lookup(declared[1].decode()).name
             text = data.decode("gb18030" if encoding == "gb2312" else encoding)  # which is what "GB2312" means in use

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from ...core import codes
 from ...core.problems import Code, Edit, Fix, Problem
 from ...core.spans import line_spans
+from ...core.text import to_text
 from ..text import decode_text
 
 Incompatibility = tuple[Code, int]  # and its line
@@ -42,7 +43,7 @@ class _Fixer:
     """Makes the fixes for one label file. They change only what is wrong."""
 
     def __init__(self, data: bytes, path: str, incompatibilities: Sequence[Incompatibility]) -> None:
-        self._raw, self._text = data.decode("utf-8", "surrogateescape"), decode_text(data, path)
+        self._raw, self._text = to_text(data), decode_text(data, path)
         self._incompatibilities, self._lines = incompatibilities, line_spans(self._text)
 
     def fix(self, kind: Code, line: int) -> Fix | None:

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 
 from ...core import codes
 from ...core.errors import LabelError, MissingDataError
-from ...core.problems import Problem
+from ...core.problems import Code, Problem
+from ...core.text import split_lines
 from ...core.wording import counted, excerpt
-from ..text import BOMS, decode_text, split_lines
+from ..text import BOMS, decode_text
 from .yolo_compatibility import incompatibility_problems
 
 Row = tuple[float, float, float, float, float]  # class, centre x, centre y, width, height
@@ -35,40 +36,44 @@ def parse_rows(data: bytes, path: str, problems: list[Problem], with_fixes: bool
     except LabelError as error:
         problems.append(codes.BAD_ROW.at(path, None, error.message))
         return {}
-    incompatibilities = [(codes.LABEL_BOM, 1)] if data.startswith(BOMS) and any(lines) else []
+    rows, oddities = _rows_of(lines, path, problems)
+    if data.startswith(BOMS) and any(lines):
+        oddities.insert(0, (codes.LABEL_BOM, 1))
+    polygons = [line for kind, line in oddities if kind is codes.POLYGON]
+    if 0 < len(polygons) < len(rows):
+        oddities.append((codes.MIXED_ROWS, polygons[0]))
+    if oddities:
+        problems += incompatibility_problems(oddities, data, path, with_fixes)
+    return rows
+
+
+def _rows_of(lines: list[str], path: str, problems: list[Problem]) -> tuple[dict[int, Row], list[tuple[Code, int]]]:
+    """Return the rows by line number, and what some trainer would mind on which line."""
     rows: dict[int, Row] = {}
-    seen, polygons = set(), 0
+    oddities: list[tuple[Code, int]] = []
+    seen = set()
     for number, line in enumerate(lines, 1):
         if not (fields := line.split()):
             if rows:
-                incompatibilities.append((codes.BLANK_LINE if line else codes.EMPTY_LINE, number))
+                oddities.append((codes.BLANK_LINE if line else codes.EMPTY_LINE, number))
             continue
         try:
-            class_id, *box = _numbers(fields)
+            class_id, *values = _numbers(fields)
         except _BadRowError as error:
             problems.append(codes.BAD_ROW.at(path, number, *error.args))
             continue
-        if not fields[0].isdigit():
-            incompatibilities.append((codes.REAL_CLASS, number))
-        if len(box) > 4:
-            incompatibilities.append((codes.POLYGON, number))
-            polygons += 1
-            box = extent(box[::2], box[1::2])
+        box = extent(values[::2], values[1::2]) if len(values) > 4 else values
         row = rows[number] = class_id, box[0], box[1], box[2], box[3]
-        if min(box) < 0 or max(box) > ONE:
-            incompatibilities.append((codes.OUTSIDE, number))
-        if min(box[2:]) <= 0:
-            incompatibilities.append((codes.EMPTY_BOX, number))
-        if row in seen:
-            incompatibilities.append((codes.DUPLICATE_ROW, number))
+        findings = {
+            codes.REAL_CLASS: not fields[0].isdigit(),
+            codes.POLYGON: len(values) > 4,
+            codes.OUTSIDE: min(box) < 0 or max(box) > ONE,
+            codes.EMPTY_BOX: min(box[2:]) <= 0,
+            codes.DUPLICATE_ROW: row in seen,
+        }
+        oddities += [(kind, number) for kind, is_found in findings.items() if is_found]
         seen.add(row)
-    if 0 < polygons < len(rows):
-        incompatibilities.append(
-            (codes.MIXED_ROWS, next(line for rule, line in incompatibilities if rule is codes.POLYGON))
-        )
-    if incompatibilities:
-        problems += incompatibility_problems(incompatibilities, data, path, with_fixes)
-    return rows
+    return rows, oddities
 
 
 def extent(xs: Sequence[float], ys: Sequence[float]) -> list[float]:

@@ -9,6 +9,7 @@ from itertools import chain
 from ...core import codes, limits
 from ...core.errors import LabelError, MissingDataError
 from ...core.files import read_bytes
+from ...core.text import to_text
 from ..formats import OPENING_BYTES, detect_format, formats_for, read_start
 from ..formats.txt_kinds import holds_rows, lists_files
 from ..model import Dataset, ImageTable
@@ -72,6 +73,6 @@ def _read_file(path: str, reading: Reading) -> Iterator[Dataset]:
     is_plain_list = lists_files(text) and "," not in opening  # which spares a hook the import of every text format
     if not is_plain_list and ((found := detect_format(path, opening)) or holds_rows(text)):
         return parse(found or "yolo", [path], reading)
-    bom = list_bom(path, data.decode("utf-8", "surrogateescape")) if data.startswith(BOMS) else None
+    bom = list_bom(path, to_text(data)) if data.startswith(BOMS) else None
     marked = [Dataset(ImageTable.of([], []), diagnostics=(bom,))] if bom else []
     return chain(marked, read_list(text, path, reading))

@@ -11,12 +11,13 @@ from ...core import limits
 from ...core.errors import LabelError, MissingDataError
 from ...core.files import read_opening
 from ...core.options import LabelOptions
+from ...core.text import split_lines
 from ...core.wording import option
 from ..class_names import ClassNames, names_in_text, names_in_yaml
 from ..folders import Folders
 from ..paths import SPLIT_WORDS, labels_twin, split_named, suffix_of
 from ..reading import Reading
-from ..text import read_text, split_lines
+from ..text import read_text
 from .locate import Locator
 from .voc_ids import annotations_of
 

@@ -162,14 +162,7 @@ def _files_by_format(folder: str, groups: list[list[str]], has_images: bool) -> 
     """Return the files of each format, the most usual first."""
     group_formats = [_formats_of_group(files) for files in groups]
     present = [name for name in FORMATS if any(name in names for names in group_formats)]
-    if not present:
-        # The labels may all be empty, or all malformed. Reading them as the usual format says which.
-        suffixes = {suffix_of(path) for files in groups for path in files if not is_companion(path)}
-        present = [name for name in FORMATS if any(formats_for(suffix)[0] == name for suffix in suffixes)][:1]
-    if not present:
-        if has_images or groups:
-            raise NoLabelsError("This folder holds no label files. Give the folder with the labels.", folder)
-        raise MissingDataError("This folder holds no labels and no images. Fetch the data or correct the path.", folder)
+    present = present or [_usual_format(folder, groups, has_images)]
     files: dict[str, list[str]] = {name: [] for name in present}
     for group, names in zip(groups, group_formats, strict=True):
         candidates = formats_for(suffix_of(group[0]))
@@ -180,6 +173,17 @@ def _files_by_format(folder: str, groups: list[list[str]], has_images: bool) -> 
         for name in names:
             files[name] += group
     return files
+
+
+def _usual_format(folder: str, groups: list[list[str]], has_images: bool) -> str:
+    """Choose a format for labels that are all empty, or all malformed. Reading them as the usual one says which."""
+    suffixes = {suffix_of(path) for files in groups for path in files if not is_companion(path)}
+    for name in FORMATS:
+        if any(formats_for(suffix)[0] == name for suffix in suffixes):
+            return name
+    if has_images or groups:
+        raise NoLabelsError("This folder holds no label files. Give the folder with the labels.", folder)
+    raise MissingDataError("This folder holds no labels and no images. Fetch the data or correct the path.", folder)
 
 
 def _kind_of_name(path: str) -> str:
@@ -255,11 +259,7 @@ def _unclaimed(parts: Sequence[Dataset], images: Sequence[str], name: str, readi
         names = parts_of(folder)
         if folder not in labelled_folders and any(names_masks(part) or names_labels(part) for part in names[-2:]):
             continue
-        # YOLOv5 takes all that is below a split's folder. But a whole split without labels is not background.
-        is_loaded = (
-            name == "yolo" and not split_mentioned(names[-1]) and any(part in IMAGE_FOLDERS for part in names[:-1])
-        )
-        is_background = folder in labelled_folders or is_loaded or names_backgrounds(names[-1])
+        is_background = folder in labelled_folders or _holds_backgrounds(names, name)
         if is_background and format_named(name).PER_IMAGE:
             backgrounds += unclaimed
         else:
@@ -271,3 +271,10 @@ def _unclaimed(parts: Sequence[Dataset], images: Sequence[str], name: str, readi
         )
     table = ImageTable.of(backgrounds, [""] * len(backgrounds))._replace(is_resolved=np.ones(len(backgrounds), bool))
     return Dataset(table).counting("ignored", Count(len(ignored)))
+
+
+def _holds_backgrounds(folder: Sequence[str], format_name: str) -> bool:
+    # YOLOv5 takes all that is below a split's folder. But a whole split without labels is not background.
+    *parents, name = folder
+    is_below_images = any(parent in IMAGE_FOLDERS for parent in parents)
+    return names_backgrounds(name) or (format_name == "yolo" and is_below_images and not split_mentioned(name))

@@ -10,12 +10,12 @@ import numpy as np
 
 from ...core.errors import LabelError, MissingDataError
 from ...core.progress import track
+from ...core.text import split_lines
 from ...core.wording import excerpt
 from ..formats.yolo import BATCH_FILES, parse_files, read_files, read_label
 from ..model import Dataset, ImageTable
 from ..paths import label_places, labels_twin, one_of_each_kind, stem_of
 from ..reading import Reading
-from ..text import split_lines
 from .locate import Locator
 
 

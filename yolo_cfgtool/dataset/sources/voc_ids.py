@@ -9,11 +9,11 @@ import numpy as np
 
 from ...core import codes
 from ...core.errors import MissingDataError
+from ...core.text import split_lines
 from ...core.wording import counted
-from ..model import Count, Dataset
+from ..model import Count, Dataset, are_mostly_gone
 from ..paths import IMAGE_SUFFIXES, parts_of, stem_of, suffix_of
 from ..reading import Reading
-from ..text import split_lines
 from .parsing import parse
 
 
@@ -38,7 +38,7 @@ def read_id_list(text: str, path: str, annotations: str, reading: Reading) -> It
         elif flag != "-1":
             files[_file_of(annotations, before[0])] += 1
     absent = [file for file in files if not os.path.lexists(file)]
-    if 2 * len(absent) > len(files):
+    if are_mostly_gone(len(absent), len(files)):
         what = f"{len(absent):,} of {len(files):,} ids have no XML file, such as {absent[0]}."
         raise MissingDataError(f"{what} Fetch the data or correct the list.", path)
     if absent:

@@ -6,6 +6,7 @@ from ...core import codes
 from ...core.head_kinds import CFG_HEADS
 from ...core.problems import Edit, Fix
 from ...core.spans import to_line_feeds
+from ...core.text import BOM
 from ...core.wording import excerpt
 from ...trainers.darknet.dialects import Dialect
 from ..source import Source
@@ -24,7 +25,7 @@ def check_text(cfg: Cfg, dialect: Dialect, source: Source) -> None:
         source.report(
             codes.SYNTAX, line, "This fork cannot read Windows line endings.", use_line_feeds, fix=to_line_feeds(text)
         )
-    if text.startswith("\ufeff") and not (dialect.strict and text.startswith("\ufeff#")):
+    if text.startswith(BOM) and not (dialect.strict and text.startswith("\ufeff#")):
         fix = Fix("removed the byte order mark", (Edit(0, 1, ""),))
         source.report(
             codes.BOM, 1, "Darknet crashes on a byte order mark.", "Save the file as UTF-8 without one.", fix=fix

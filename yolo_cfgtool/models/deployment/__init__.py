@@ -5,7 +5,6 @@ from typing import NamedTuple, TypeVar
 
 from ...core import limits
 from ...core.errors import ConfigError
-from ...core.head_kinds import Decoding
 from ...core.head_order import finest_first
 from ...core.model import Head
 from ...core.types import Floats
@@ -14,8 +13,6 @@ from ...trainers.yolov5 import YOLOV5
 from ..model import EditableConfig
 from ..sizes import DEFAULT_SIZE, grid_at
 from ..source import AnchorFreeError, Source
-
-NO_DECODING = Decoding(refusal="a deployment setting leaves the formula to its runtime")
 
 
 class SettingHead(NamedTuple):
@@ -52,36 +49,21 @@ def setting_config(
     names: Sequence[str] | None = None,
 ) -> Kind:
     """Check a setting's numbers, and make a Config of them. Heads without strides must come finest first."""
-    source.limit_anchors(max(len(values) // 2, len(heads), sum(len(head.mask) for head in heads)), None)
-    if not values:
-        raise AnchorFreeError(
-            "This has no anchors, so it is for an anchor-free model. There is nothing to read.", source.path
-        )
-    line = heads[0].line if heads else None
-    if len(values) % 2 or not all(0 <= value <= limits.PIXELS for value in values):
-        raise ConfigError("The anchors are not pairs of sizes. Give a width and a height for each.", source.path, line)
-    if not heads or not all(head.mask and set(head.mask) <= set(range(len(values) // 2)) for head in heads):
-        raise ConfigError(f"The masks do not point at its {len(values) // 2} anchors. Correct them.", source.path, line)
+    _require_anchors(source, values, heads)
     sides = [*(size or ()), *(head.stride for head in heads if head.stride is not None)]
-    if not all(1 <= side <= limits.PIXELS for side in sides) or not 0 <= (classes or 0) <= limits.CLASSES:
-        raise ConfigError("Its input size, strides or class count is out of range. Correct it.", source.path)
-
+    source.limit_shape(sides, [classes or 0], "Correct it.")
     known = source.options.size or ((int(size[0]), int(size[1])) if size else None)
-    listed, count = tuple(zip(values[::2], values[1::2], strict=True)), None if classes is None else int(classes)
-    fault = None if min(values) else "An anchor has a side of 0."
-    strides = source.strides([(head.stride, head.stride) if head.stride else None for head in heads])
+    strides = source.strides([head.stride for head in heads])
     built = tuple(
         Head(
-            None,
-            name,
-            head.line,
-            known and grid_at(known, stride),
-            stride,
-            count,
-            tuple(map(int, head.mask)),
-            listed,
-            NO_DECODING,
-            fault,
+            kind=name,
+            line=head.line,
+            grid=known and grid_at(known, stride),
+            stride=stride,
+            classes=None if classes is None else int(classes),
+            mask=tuple(map(int, head.mask)),
+            listed=tuple(zip(values[::2], values[1::2], strict=True)),
+            fault=None if min(values) else "An anchor has a side of 0.",
         )
         for head, stride in zip(heads, strides, strict=True)
     )
@@ -98,6 +80,19 @@ def setting_config(
         has_size=bool(known),
         names=None if names is None else tuple(names),
     )
+
+
+def _require_anchors(source: Source, values: Sequence[float], heads: Sequence[SettingHead]) -> None:
+    count = len(values) // 2
+    source.limit_anchors(max(count, len(heads), sum(len(head.mask) for head in heads)), None)
+    if not values:
+        what = "This has no anchors, so it is for an anchor-free model. There is nothing to read."
+        raise AnchorFreeError(what, source.path)
+    line = heads[0].line if heads else None
+    if len(values) % 2 or not all(0 <= value <= limits.PIXELS for value in values):
+        raise ConfigError("The anchors are not pairs of sizes. Give a width and a height for each.", source.path, line)
+    if not heads or not all(head.mask and set(head.mask) <= set(range(count)) for head in heads):
+        raise ConfigError(f"The masks do not point at its {count} anchors. Correct them.", source.path, line)
 
 
 def shared_list(heads: Sequence[Head], anchors: Sequence[Floats]) -> tuple[list[float], list[list[int]]]:

@@ -11,11 +11,11 @@ from ...core.errors import ConfigError
 from ...core.model import Head
 from ...core.problems import Edit, Problem
 from ...core.spans import apply_edits
+from ...core.text import split_lines
 from ...core.types import Floats
 from ...core.wording import format_number, option
-from ...dataset.text import split_lines
 from ...trainers import TRAINERS, YOLOV5
-from ..deployment import NO_DECODING, Setting
+from ..deployment import Setting
 from ..model import Config
 from ..sizes import DEFAULT_SIZE, grid_at
 from ..source import Source
@@ -156,10 +156,7 @@ def read(source: Source) -> TextFile:
     slots = [per_head] * (total // per_head) if total % per_head == 0 else [total]
     source.limit_anchors(total, found.line)
     strides = source.strides([None] * len(slots))
-    blank = [
-        Head(None, "", None, None, stride, None, tuple(range(size)), (), NO_DECODING)
-        for size, stride in zip(slots, strides, strict=True)
-    ]
+    blank = [Head(stride=stride, mask=tuple(range(size))) for size, stride in zip(slots, strides, strict=True)]
     target = Target(blank)
     layout = layout_of(found, target, options.units) or layout_of(found, target, "pixels")
     assert layout is not None
@@ -182,16 +179,12 @@ def _heads(config: TextFile, found: AnchorSet, layout: Layout) -> tuple[Head, ..
     fault = None if pixels.min() > 0 else "An anchor has a side of 0."
     return tuple(
         Head(
-            None,
-            config.format,
-            found.numbers[2 * mask[0]].line,
-            None,
-            None,
-            config.class_count,
-            mask,
-            listed,
-            NO_DECODING,
-            fault,
+            kind=config.format,
+            line=found.numbers[2 * mask[0]].line,
+            classes=config.class_count,
+            mask=mask,
+            listed=listed,
+            fault=fault,
         )
         for mask in layout.masks
     )

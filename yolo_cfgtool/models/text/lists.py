@@ -173,22 +173,22 @@ class Scan:
             ):
                 break
             position += 1
-        is_minus = self._kind(first - 1) == "DASH" and self._kind(first - 2) not in ("NEWLINE", "DASH")
-        is_calculated = (
-            is_minus or "OPERATOR" in (self._kind(first - 1), self._kind(last + 1)) or self._kind(last + 1) == "DASH"
-        )
         is_subscript = (
             len(items) == 1
             and self._tokens[first - 1].text == "["
             and (self._kind(first - 2) == "NAME" or self._tokens[first - 2].text == "]")
         )
-        if not (is_calculated or is_subscript or self._kind(last + 1) == "ASSIGN"):
+        if not (self._is_calculated(first, last) or is_subscript or self._kind(last + 1) == "ASSIGN"):
             owner = level.owner if level.owner.name or not level.hint else Owner("", items[0].line, level.hint)
             self.numbers.append(
                 FlatList(owner, items, self._kind(last + 1) == "CLOSE", self._is_definition(first, last))
             )
         level.is_fresh = level.is_fresh or not is_subscript
         return last + 1
+
+    def _is_calculated(self, first: int, last: int) -> bool:
+        is_minus = self._kind(first - 1) == "DASH" and self._kind(first - 2) not in ("NEWLINE", "DASH")
+        return is_minus or self._kind(first - 1) == "OPERATOR" or self._kind(last + 1) in ("OPERATOR", "DASH")
 
     def _is_definition(self, first: int, last: int) -> bool:
         level = self._levels[-1]

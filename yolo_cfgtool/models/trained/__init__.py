@@ -1,6 +1,7 @@
 """Trained models. They are only read, and nothing in them is imported or called."""
 
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -35,38 +36,30 @@ def model_config(
     names: object = None,
 ) -> Config:
     """Make a Config of a model's heads. `names` is what the model stores as its class names, if anything."""
-    source.limit_anchors(sum(len(head.anchors) for head in heads), None)
+    counts = [len(head.anchors) for head in heads]
+    source.limit_anchors(sum(counts), None)
     values = np.concatenate([head.anchors for head in heads])
-    strides = source.strides([(head.stride, head.stride) if head.stride else None for head in heads])
-    if not ((np.abs(values) <= limits.PIXELS).all() and all(1 <= pair[0] <= limits.PIXELS for pair in strides if pair)):
-        raise ConfigError("Its anchors or strides are not valid sizes. Export the model again.", source.path)
-    if not all(0 <= (head.classes or 0) <= limits.CLASSES for head in heads) or not all(
-        0 < side <= limits.PIXELS for side in size or ()
-    ):
-        raise ConfigError("Its class count or input size is out of range. Export the model again.", source.path)
-    is_size_assumed = not (source.options.size or size)
-    size, warnings = rounded_size(source.options.size or size or DEFAULT_SIZE, [pair and pair[0] for pair in strides])
-    fault = None
-    if np.allclose(heads[0].anchors.ravel(), np.arange(heads[0].anchors.size)):
-        fault = "The anchors are placeholders, as the model was trained with a count of anchors and --noautoanchor."
-    elif values.min() <= 0:
-        fault = f"An anchor has a side of {values.min():g}."
-    listed, ends = tuple((w, h) for w, h in values.tolist()), np.cumsum([len(head.anchors) for head in heads]).tolist()
+    if not (np.abs(values) <= limits.PIXELS).all():
+        raise ConfigError("Its anchors are not valid sizes. Export the model again.", source.path)
+    strides = source.strides([head.stride for head in heads])
+    steps = [pair and pair[0] for pair in strides]
+    sides = [*filter(None, steps), *(size or ())]
+    source.limit_shape(sides, [head.classes or 0 for head in heads], "Export the model again.")
+    stated = source.options.size or size
+    size, warnings = rounded_size(stated or DEFAULT_SIZE, steps)
     built = tuple(
         Head(
-            None,
-            kind,
-            None,
-            grid_at(size, stride),
-            stride,
-            head.classes,
-            tuple(range(end - len(head.anchors), end)),
-            listed,
-            head.decoding,
-            fault,
-            head.in_cells,
+            kind=kind,
+            grid=grid_at(size, stride),
+            stride=stride,
+            classes=head.classes,
+            mask=tuple(range(end - len(head.anchors), end)),
+            listed=tuple(map(tuple, values.tolist())),
+            decoding=head.decoding,
+            fault=_fault(heads[0].anchors, values),
+            in_cells=head.in_cells,
         )
-        for head, stride, end in zip(heads, strides, ends, strict=True)
+        for head, stride, end in zip(heads, strides, accumulate(counts), strict=True)
     )
     trainer = source.trainer(trainer)
     return Config(
@@ -79,8 +72,14 @@ def model_config(
         program=trainer,
         options=source.options,
         names=class_names(names),
-        is_size_assumed=is_size_assumed,
+        is_size_assumed=not stated,
     )
+
+
+def _fault(first_head: Floats, anchors: Floats) -> str | None:
+    if np.allclose(first_head.ravel(), np.arange(first_head.size)):
+        return "The anchors are placeholders, as the model was trained with a count of anchors and --noautoanchor."
+    return f"An anchor has a side of {anchors.min():g}." if anchors.min() <= 0 else None
 
 
 def class_names(stored: object) -> tuple[str, ...] | None:

@@ -4,7 +4,7 @@ import math
 import sys
 import zipfile
 from collections import ChainMap
-from collections.abc import Iterator, MutableMapping
+from collections.abc import Iterator, MutableMapping, Sequence
 from dataclasses import replace
 from typing import IO, Any, cast
 
@@ -133,21 +133,7 @@ def _read_model(archive: _Archive, source: Source) -> Config:
     top = _members(archive.root)
     model = next((top[key] for key in ("ema", "model", "state_dict", "model_state_dict") if top.get(key)), archive.root)
     modules = list(_modules(model))
-    # An anchor-free head may have `anchors` too, but those are cell centres, with two axes.
-    found = next(
-        ((name, item) for name, item in modules if len(shape := _shape(item.get("anchors"))) == 3 and shape[2] == 2),
-        None,
-    )
-    if found is None:
-        if any("reg_max" in item or "nc" in item for _, item in modules) or any(
-            ".dfl." in str(key) for key in _members(model)
-        ):
-            raise AnchorFreeError("This is an anchor-free model. There is nothing to read.", source.path)
-        raise ConfigError(
-            "This holds no head with anchors. Give a checkpoint of YOLOv5, YOLOv7 or a fork of them.", source.path
-        )
-
-    name, head = found
+    name, head = _head_among(modules, model, source.path)
     cells = archive.array(head["anchors"])
     # Older versions keep pixels in this buffer, and their inference uses it. Later it is only a cache.
     grid = _members(head.get("_buffers")).get("anchor_grid")
@@ -172,6 +158,17 @@ def _read_model(archive: _Archive, source: Source) -> Config:
         warning = codes.ANCHOR_ORDER.notice(what, "Retrain with the finest head first, or with --noautoanchor.")
         return replace(config, warnings=(*config.warnings, warning))
     return config
+
+
+def _head_among(modules: Sequence[tuple[str, Any]], model: object, path: str) -> tuple[str, Any]:
+    for name, members in modules:
+        # An anchor-free head may have `anchors` too, but those are cell centres, with two axes.
+        if _shape(members.get("anchors"))[2:] == [2]:
+            return name, members
+    has_classes = any("reg_max" in members or "nc" in members for _, members in modules)
+    if has_classes or any(".dfl." in str(key) for key in _members(model)):
+        raise AnchorFreeError("This is an anchor-free model. There is nothing to read.", path)
+    raise ConfigError("This holds no head with anchors. Give a checkpoint of YOLOv5, YOLOv7 or a fork of them.", path)
 
 
 def _implied_strides(pixels: Floats, cells: Floats) -> Floats | None:

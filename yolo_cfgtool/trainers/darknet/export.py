@@ -12,8 +12,8 @@ _KEYS = {"train": "train", "val": "valid", "test": "test"}
 class DarknetWriter:
     """Writes obj.data, obj.names, a list per split, and every image with its label beside it."""
 
-    data_file = "obj.data"
-    starts_inside = True
+    data_file = "obj.data"  # that training starts from
+    starts_inside = True  # training starts in the new folder; else in the trainer's own
     names: tuple[str, ...] = ("obj.data", "obj.names", "train.txt", "valid.txt", "test.txt", "data", "backup")
 
     def __init__(self, trainer: Trainer) -> None:

@@ -10,12 +10,13 @@ from typing import NamedTuple
 from ...core import codes
 from ...core.problems import Code, Edit, Fix, Problem
 from ...core.spans import line_ending, line_spans, to_line_feeds
+from ...core.text import BOM
 from ...core.wording import counted, excerpt, quoted
 from ...dataset.paths import SPLIT_WORDS, folder_and_name
 from ...dataset.sources.locate import Locator
 from ...dataset.text import list_bom
 from ..project import Place, Project, Scan
-from .dialects import Dialect
+from . import Darknet
 
 # As fscanf reads "%d %f %f %f %f". A number never takes fewer characters than it could.
 _REAL = rb"\s*([+-]?(?:(?:\d+\.\d*(?!\d)|\.\d+(?!\d)|\d+(?![\d.]))(?:[eE][+-]?\d+)?|(?i:nan|inf)))"
@@ -38,9 +39,9 @@ class DarknetLoader:
     suffixes: tuple[str, ...] = (".data",)
     reads_folders = False
 
-    def __init__(self, title: str, dialect: Dialect) -> None:
-        self._title = title
-        self._dialect = dialect
+    def __init__(self, trainer: Darknet) -> None:
+        self._title = trainer.title
+        self._dialect = trainer.dialect
 
     def read_description(self, project: Project, classes: int | None) -> Project:
         text = project.text(project.path)
@@ -71,7 +72,7 @@ class DarknetLoader:
             problems.append(bom)
             if "\0" in text:  # UTF-16
                 return []
-        lines = _lines(text.removeprefix("\ufeff"))
+        lines = _lines(text.removeprefix(BOM))
         if "\r" in text:
             first, fix = text.count("\n", 0, text.index("\r")) + 1, to_line_feeds(text)
             problems.append(
@@ -122,8 +123,9 @@ class DarknetLoader:
         entry = entries.get(key) or _Entry(_DEFAULTS[key])
         if os.path.isfile(project.on_disk(entry.value)):
             return [Place(entry.value, project.path, entry.line)]
-        hint, fix = self._remedy(project, key, entry, os.path.isfile) or ("Correct the path.", None)
-        if key == "train" and entry.line and hint == "Correct the path.":
+        remedy = self._remedy(project, key, entry, os.path.isfile)
+        hint, fix = remedy or ("Correct the path.", None)
+        if key == "train" and entry.line and not remedy:
             project.missing_data = f"{entry.value} does not exist."
         problem = rule.at(project.path, entry.line, self._not_there(key, entry), hint, fix=fix)
         project.report(problem, {"valid": "val", "test": "test"}.get(key, "train"))

@@ -2,22 +2,59 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from ...core import codes
-from ...core.problems import Code
-from ...core.types import Floats, MetricName, Resize
-from ..trainer import STOPS, Damage, Loader, Outcome, Trainer, Writer
+from ...core.types import Floats
+from ..trainer import STOPS, Damage, Outcome, Trainer
 
 _IMAGES, _LABELS = f"{os.sep}images{os.sep}", f"{os.sep}labels{os.sep}"
 _SKIPS = Outcome("skips the image")
 
 
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class YoloV5(Trainer):
-    name = "yolov5"
-    title = "YOLOv5"
-    family = "yolov5"
-    outcomes: Mapping[Code, Outcome | None] = {
+    """A trainer that starts from a data yaml."""
+
+    # How it reads data
+    polygon_columns: int  # one row with more columns makes every row of its file a polygon
+    strict_rows: bool  # an empty line or a repeated row loses the image
+    roots_paths: bool  # it reads a data yaml's `path`, and makes the splits absolute
+    needs_class_count: bool  # a data yaml must have `nc`; else its `names` must have integer keys
+    replaces_every_dot: bool  # in a list's line that starts with ./, every ./ becomes the list's folder
+    trusts_cache: bool  # it loads a label cache without checking that it is up to date
+    loads_arrays: bool  # it loads a .npy file beside an image in place of the image
+
+    # How it builds a model
+    own_modules: str  # a pattern for those that no other fork has
+    torch_conv2d: bool  # the arguments of nn.Conv2d start with the input channels
+    orders_by_one_anchor: bool  # its order check compares the first and the last anchor, not whole rows
+
+
+def _below_last_images(image: str) -> str:
+    return _LABELS.join(image.rsplit(_IMAGES, 1)).rsplit(".", 1)[0] + ".txt"
+
+
+def _below_first_images(image: str) -> str:
+    return image.replace(_IMAGES, _LABELS, 1).rsplit(".", 1)[0] + ".txt"
+
+
+def _skips_or_crashes(damage: Damage, image_format: str, split: str) -> str:
+    # Its first check, with Pillow, passes these. Then OpenCV fails on them.
+    passes_check = damage == "undecodable" or (damage == "cut" and image_format in ("TIFF", "BMP"))
+    return "crashes when it comes to the image" if passes_check else "skips the image"
+
+
+def _fitting_square(images: Floats, size: Floats) -> Floats:
+    scales: Floats = size.max() / images.max(axis=1)
+    return scales
+
+
+YOLOV5 = YoloV5(
+    name="yolov5",
+    title="YOLOv5",
+    outcomes={
         codes.LIST_CRLF: None,
         codes.ENCODING: None,
         codes.LIST_BLANK: None,
@@ -33,97 +70,69 @@ class YoloV5(Trainer):
         codes.EMPTY_BOX: Outcome("drops it"),
         codes.DUPLICATE_ROW: Outcome("drops the copy", "warning"),
         codes.CLASS_RANGE: STOPS,
-    }
-    metric: MetricName = "fitness"
-    resize: Resize = "letterbox"
-    equal_heads = True
-    drops_unmatched = True
-    autoanchor = True
-    command = ("python", "{script}", "--data", "{data}", "--cfg", "{config}", "--weights=", "--img", "{side}")
-    weights_advice = "To start from trained weights, give them to --weights."
-    size_flag = "--img"
-    config_flag = "--cfg"
-    image_formats = ("JPEG", "PNG", "BMP", "TIFF", "WebP")
-    opens_ansi_paths = False
-    exports_rows = True
-    most_heads = 5
-    cuts_weights = False
-    smallest_image = 10
-    most_pixels = 178_956_970  # Pillow's limit
-    loads_cut_jpegs = False
-    resaves_jpegs = True
+    },
+    metric="fitness",
+    resize="letterbox",
+    letterbox_scale=_fitting_square,
+    equal_heads=True,
+    drops_unmatched=True,
+    autoanchor=True,
+    exports_rows=True,
+    most_heads=5,
+    command=("python", "{script}", "--data", "{data}", "--cfg", "{config}", "--weights=", "--img", "{side}"),
+    weights_advice="To start from trained weights, give them to --weights.",
+    cuts_weights=False,
+    trains_on_squares=True,
+    config_flag="--cfg",
+    label_path=_below_last_images,
+    image_formats=("JPEG", "PNG", "BMP", "TIFF", "WebP"),
+    with_bad_image=_skips_or_crashes,
+    opens_ansi_paths=False,
+    smallest_image=10,
+    most_pixels=178_956_970,  # Pillow's limit
+    loads_cut_jpegs=False,
+    resaves_jpegs=True,
+    polygon_columns=6,
+    strict_rows=False,
+    roots_paths=True,
+    needs_class_count=False,
+    replaces_every_dot=False,
+    trusts_cache=False,
+    loads_arrays=True,
+    own_modules="C3.*|BottleneckCSP|GhostBottleneck|DWConvTranspose2d|Segment",
+    torch_conv2d=True,
+    orders_by_one_anchor=False,
+)
 
-    trusts_cache = False  # it loads a label cache without checking that it is up to date
-    loads_arrays = True  # it loads a .npy file beside an image in place of the image
-
-    # How it builds a model
-    own_modules = "C3.*|BottleneckCSP|GhostBottleneck|DWConvTranspose2d|Segment"  # a pattern; no other fork has them
-    torch_conv2d = True  # the arguments of nn.Conv2d start with the input channels
-    orders_by_one_anchor = False  # its order check compares the first and the last anchor, not whole rows
-
-    def loader(self) -> Loader:
-        from .load import DataRules, YamlLoader
-
-        rules = DataRules(
-            polygon_columns=6, strict_rows=False, roots_paths=True, needs_class_count=False, replaces_every_dot=False
-        )
-        return YamlLoader(self.title, rules)
-
-    def writer(self) -> Writer:
-        from .export import YamlWriter
-
-        return YamlWriter(self)
-
-    def label_path(self, image: str) -> str:
-        return _LABELS.join(image.rsplit(_IMAGES, 1)).rsplit(".", 1)[0] + ".txt"
-
-    def with_bad_image(self, damage: Damage, image_format: str, split: str) -> str:
-        if damage == "cut" and image_format == "JPEG" and self.loads_cut_jpegs:
-            return f"{'trains on' if split == 'train' else 'scores'} boxes over the missing part"
-        # Its first check, with Pillow, passes these. Then OpenCV fails on them.
-        passes_check = damage == "undecodable" or (damage == "cut" and image_format in ("TIFF", "BMP"))
-        return "crashes when it comes to the image" if passes_check else "skips the image"
-
-    def letterbox_scale(self, images: Floats, size: Floats) -> Floats:
-        scales: Floats = size.max() / images.max(axis=1)
-        return scales
-
-
-class YoloV7(YoloV5):
-    name = "yolov7"
-    title = "YOLOv7"
-    outcomes: Mapping[Code, Outcome | None] = {
-        **YoloV5.outcomes,
+YOLOV7 = replace(
+    YOLOV5,
+    name="yolov7",
+    title="YOLOv7",
+    outcomes={
+        **YOLOV5.outcomes,
         codes.EMPTY_LINE: _SKIPS,
         codes.ENCODING: STOPS,
         codes.DUPLICATE_ROW: _SKIPS,
-    }
-    one_class_is_objectness = True
-    unsure_turns = ("TIFF",)
-    loads_cut_jpegs = True
-    resaves_jpegs = False
-    trusts_cache = True
-    loads_arrays = False
-    own_modules = (
+    },
+    one_class_is_objectness=True,
+    label_path=_below_first_images,
+    unsure_turns=("TIFF",),
+    loads_cut_jpegs=True,
+    resaves_jpegs=False,
+    polygon_columns=8,
+    strict_rows=True,
+    roots_paths=False,
+    needs_class_count=True,
+    replaces_every_dot=True,
+    trusts_cache=True,
+    loads_arrays=False,
+    own_modules=(
         "I(Aux)?Detect|IBin|IKeypoint|MP|SP|ReOrg|Chuncat|Shortcut|Foldcut|DownC|Ghost|(Ghost)?(Stem|SPPCSPC)"
         "|(Rep)?ResX?|RepBottleneck|RepConv(_OREPA)?|RobustConv2?|SwinTransformer2?Block|.*CSP[ABC]"
-    )
-    torch_conv2d = False
-    orders_by_one_anchor = True
-
-    def loader(self) -> Loader:
-        from .load import DataRules, YamlLoader
-
-        rules = DataRules(
-            polygon_columns=8, strict_rows=True, roots_paths=False, needs_class_count=True, replaces_every_dot=True
-        )
-        return YamlLoader(self.title, rules)
-
-    def label_path(self, image: str) -> str:
-        return image.replace(_IMAGES, _LABELS, 1).rsplit(".", 1)[0] + ".txt"
-
-
-YOLOV5, YOLOV7 = YoloV5(), YoloV7()
+    ),
+    torch_conv2d=False,
+    orders_by_one_anchor=True,
+)
 
 
 def module_owner(module: str) -> YoloV5 | None:

@@ -22,6 +22,7 @@ class YamlWriter:
         self._trainer = trainer
 
     def write(self, dataset: Dataset, draft: str, folder: str) -> None:
+        """Write a project that works in `draft`, under names that will also work once it is moved to `folder`."""
         listed = write_images(
             dataset, self._trainer, draft, os.path.join(folder, ""), ("images/{split}", "labels/{split}")
         )
@@ -31,6 +32,7 @@ class YamlWriter:
         self.point_at(list(dataset.names or ()), draft, draft)
 
     def point_at(self, names: list[str], draft: str, folder: str) -> None:
+        """Change the paths in the draft's files to those that they will have in `folder`."""
         places = {}
         for split in (split for split in SPLITS if os.path.isdir(os.path.join(draft, "images", split))):
             # These trainers take a folder's path for a pattern, so a path with brackets needs lists.

@@ -4,16 +4,16 @@ import difflib
 import glob
 import json
 import os
-import re
 from collections import Counter
 from pathlib import PurePath
-from typing import Any, NamedTuple
+from typing import Any
 
 import yaml
 
 from ...core import codes, safe_yaml
 from ...core.errors import LabelError
 from ...core.problems import Edit, Fix, Problem
+from ...core.text import BOM, first_bad_byte
 from ...core.wording import counted, excerpt, quoted
 from ...dataset.class_names import names_in_yaml
 from ...dataset.formats.yolo_rows import ONE, extent
@@ -22,19 +22,10 @@ from ...dataset.sources.descriptions import model_yaml_error, spellings_of
 from ...dataset.sources.locate import Locator
 from ...dataset.text import list_bom, not_utf_8
 from ..project import Place, Project, Row, Scan
+from . import YoloV5
 
 _KEYS = ("path", "train", "val", "test", "names", "nc")
 _SUFFIXES = {".bmp", ".dng", ".jpeg", ".jpg", ".mpo", ".pfm", ".png", ".tif", ".tiff", ".webp"}
-
-
-class DataRules(NamedTuple):
-    """How a fork's reading of data differs from the other's."""
-
-    polygon_columns: int  # one row with more columns makes every row of its file a polygon
-    strict_rows: bool  # an empty line or a repeated row loses the image
-    roots_paths: bool  # it reads a data yaml's `path`, and makes the splits absolute
-    needs_class_count: bool  # a data yaml must have `nc`; else its `names` must have integer keys
-    replaces_every_dot: bool  # in a list's line that starts with ./, every ./ becomes the list's folder
 
 
 class YamlLoader:
@@ -44,8 +35,9 @@ class YamlLoader:
     suffixes: tuple[str, ...] = (".yaml", ".yml")
     reads_folders = True
 
-    def __init__(self, title: str, rules: DataRules) -> None:
-        self._title, self._rules = title, rules
+    def __init__(self, trainer: YoloV5) -> None:
+        self._trainer = trainer
+        self._title = trainer.title
 
     def read_description(self, project: Project, classes: int | None) -> Project:
         """Read a data yaml. The config's `classes` are only a default, which the data replaces."""
@@ -62,7 +54,7 @@ class YamlLoader:
             raise model_yaml_error(path)
         nodes = {key: pair for key in data if (pair := safe_yaml.entry(root, key))}
         lines = {key: safe_yaml.line_of(key_node) for key, (key_node, _) in nodes.items()}
-        for key in ("train", "val", "names", "nc") if self._rules.needs_class_count else ("train", "val", "names"):
+        for key in ("train", "val", "names", "nc") if self._trainer.needs_class_count else ("train", "val", "names"):
             if not data.get(key):
                 close = difflib.get_close_matches(key, [other for other in lines if other not in _KEYS], 1)
                 hint = f"Did you mean it by {excerpt(close[0])}?" if close else "Add it."
@@ -80,7 +72,7 @@ class YamlLoader:
         if names and project.names is None:
             what, hint = "`names` does not name each class.", "Give a list, or a dict whose keys count from 0."
             project.report(codes.NAMES.at(path, lines.get("names"), what, hint))
-        elif isinstance(names, dict) and not self._rules.needs_class_count and set(map(type, names)) - {int}:
+        elif isinstance(names, dict) and not self._trainer.needs_class_count and set(map(type, names)) - {int}:
             what = f"The keys of `names` are text, and {self._title} needs numbers."
             project.report(codes.NAMES.at(path, lines.get("names"), what, "Remove the quotes around them."))
         else:
@@ -88,7 +80,7 @@ class YamlLoader:
         count = data.get("nc")
         if project.names and count and len(project.names) not in (count, str(count).strip().isdecimal() and int(count)):
             what = f"`nc` is {excerpt(count)}, but there are {counted(len(project.names), 'name')}."
-            rule = codes.NAMES if self._rules.needs_class_count else codes.CLASS_COUNT
+            rule = codes.NAMES if self._trainer.needs_class_count else codes.CLASS_COUNT
             project.report(rule.at(path, lines.get("nc"), what, "Make them agree."))
 
     def _read_split(self, project: Project, data: dict[Any, Any], key: str, node: yaml.Node | None) -> None:
@@ -101,7 +93,7 @@ class YamlLoader:
         project.splits[key] = []
         nodes = (node.value if is_list else [node]) if node else [None] * len(parts)
         for part, own_node in zip(parts, nodes, strict=True):
-            path = _resolve(project.on_disk(base), part, retries=not is_list) if self._rules.roots_paths else part
+            path = _resolve(project.on_disk(base), part, retries=not is_list) if self._trainer.roots_paths else part
             if os.path.exists(project.on_disk(path)):
                 project.splits[key].append(Place(path, project.path, line))
                 continue
@@ -121,7 +113,7 @@ class YamlLoader:
             text = project.text(here)
             if bom := list_bom(here, text):
                 problems.append(bom)
-            lines = [] if "\0" in text else text.removeprefix("\ufeff").strip().splitlines()
+            lines = [] if "\0" in text else text.removeprefix(BOM).strip().splitlines()
             files = _once_each([self.image_of_line(path, line) for line in lines if line.strip()], here, problems)
         images = []
         for file in files:
@@ -135,7 +127,9 @@ class YamlLoader:
 
     def image_of_line(self, path: str, line: str) -> str:
         if line.startswith("./"):
-            line = line.replace("./", str(PurePath(path).parent) + os.sep, -1 if self._rules.replaces_every_dot else 1)
+            line = line.replace(
+                "./", str(PurePath(path).parent) + os.sep, -1 if self._trainer.replaces_every_dot else 1
+            )
         return line.replace("/", os.sep)
 
     def line_for(self, project: Project, path: str, image: str) -> str:
@@ -148,17 +142,17 @@ class YamlLoader:
         """Read a label's rows. One fault loses the whole image."""
         lines = data.decode("utf-8", "replace").strip().splitlines()
         try:
-            rows: list[Row] = [tuple(map(float, line.split())) for line in lines if line or self._rules.strict_rows]
+            rows: list[Row] = [tuple(map(float, line.split())) for line in lines if line or self._trainer.strict_rows]
         except ValueError:
             return Scan(None)
-        if any(len(row) > self._rules.polygon_columns for row in rows):
+        if any(len(row) > self._trainer.polygon_columns for row in rows):
             if any(len(row) < 3 or len(row) % 2 == 0 for row in rows):
                 return Scan(None)
             rows = [(row[0], *extent(row[1::2], row[2::2])) for row in rows]
         if not all(len(row) == 5 and row[0] >= 0 and all(0 <= value <= ONE for value in row[1:]) for row in rows):
             return Scan(None)
         distinct = list(dict.fromkeys(rows))
-        return Scan(None if len(distinct) < len(rows) and self._rules.strict_rows else distinct)
+        return Scan(None if len(distinct) < len(rows) and self._trainer.strict_rows else distinct)
 
 
 def _check_spelling(project: Project, names: object, line: int | None) -> None:
@@ -167,7 +161,7 @@ def _check_spelling(project: Project, names: object, line: int | None) -> None:
         [names.get(index, names.get(str(index))) for index in range(len(names))] if isinstance(names, dict) else names
     )
     for written, value in zip(project.names or (), values if isinstance(values, list) else (), strict=False):
-        if re.search("[\udc80-\udcff]", written):
+        if first_bad_byte(written):
             what = "A class name is not UTF-8, so the trainer loses its letters."
             project.report(codes.NAMES.at(project.path, line, what, "Save the file as UTF-8."))
             return

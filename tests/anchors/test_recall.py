@@ -2,8 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from support import MODEL, codes, edited, examples, record, run, write, write_sizes, yolo_cfg
 
 import yolo_cfgtool as yc
