@@ -7,17 +7,21 @@ from collections.abc import Sequence
 
 from ..anchors.visibility import Visibility
 from ..commands.audit import Audit, Auditor
+from ..commands.heads import strides_of
+from ..commands.shaping import auto_for
+from ..commands.small_objects import Alternative
 from ..core.errors import OptionError
 from ..core.files import write_atomically
 from ..core.options import AuditOptions, ConfigOptions, FitOptions, LabelOptions, ProblemOptions
 from ..core.shell import command_line
 from ..core.types import Size
 from ..core.wording import counted, format_number, format_size, option
+from ..models.model import Config
 from ..trainers import TRAINERS
 from . import FINE, FOUND
 from .fixes import add_fix_flags, fix_all, fix_record, fixable_lines, fixed_lines, show_diff
 from .flags import add_configs, add_flags
-from .head_phrases import cost_text, listed, unneeded_heads
+from .head_phrases import HOW_TO_CHECK, cost_text, listed, unneeded_heads
 from .job import Job
 from .phrases import as_operand, flag_words, table
 
@@ -146,19 +150,26 @@ def visibility_lines(seen: Visibility, size: Size) -> list[str]:
 
 
 def _alternatives(audit: Audit) -> list[str]:
-    if not (audit.alternatives and audit.config):
+    if len(audit.alternatives) < 2 or audit.config is None:
         return []
-    present, config = audit.alternatives[0], audit.config
     rows = [["input", "heads", "too small", "cost", "command"]]
     for choice in audit.alternatives:
-        flags: dict[str, object] = {"labels": [audit.data], "trainer": config.options.trainer}
-        flags["heads"] = None if choice.heads == present.heads else tuple(choice.heads)
-        if choice.size == present.size:
-            words = ["update", as_operand(audit.path), *flag_words(flags | {"size": config.options.size})]
-        else:  # `update` never changes the size that training uses
-            words = ["prepare", as_operand(audit.path), *flag_words(flags | {"size": choice.size}), "-o", "larger"]
-        command = "(as it is)" if choice is present else command_line(["yolo-cfgtool", *words])
+        command = _command_for(choice, audit, audit.config)
         rows.append(
             [format_size(choice.size), listed(choice.heads), f"{choice.too_small:.1%}", cost_text(choice.cost), command]
         )
-    return [*table(rows), "Neither a finer head nor a larger input is sure to raise mAP."] if len(rows) > 2 else []
+    return [*table(rows), f"None of these is sure to raise mAP. {HOW_TO_CHECK}"]
+
+
+def _command_for(choice: Alternative, audit: Audit, config: Config) -> str:
+    heads = None if choice.heads == strides_of(config) else tuple(choice.heads)
+    flags = {"labels": [audit.data], "trainer": config.options.trainer, "heads": heads}
+    if choice.size == config.size and not heads:
+        return "(as it is)"
+    if choice.size == config.size:
+        words = ["update", *flag_words(flags | {"size": config.options.size})]
+    elif choice is audit.alternatives[0]:
+        words = ["update", *flag_words(flags | {"size": auto_for(config)})]
+    else:  # `update` writes no size that it did not choose
+        words = ["prepare", *flag_words(flags | {"size": choice.size}), "-o", "larger"]
+    return command_line(["yolo-cfgtool", words[0], as_operand(audit.path), *words[1:]])

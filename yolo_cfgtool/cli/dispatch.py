@@ -9,8 +9,9 @@ from contextvars import copy_context
 from typing import Protocol, cast
 
 from .. import __version__
-from ..core.errors import CfgToolError
+from ..core.errors import CfgToolError, OptionError
 from ..core.progress import WATCHER
+from ..core.values import auto_size
 from ..core.wording import SPELLING
 from . import FAILED, FINE
 from .console import Console
@@ -102,6 +103,7 @@ def _run(flags: Namespace) -> int:
     flags.start = ""
     flags.is_listed = False  # the project file gave all of this job
     try:
+        flags.auto = _take_auto(flags)
         planned = (
             getattr(command, "jobs_of", each_config)(flags, read_models()) if "configs" in flags else [("", flags)]
         )
@@ -114,6 +116,16 @@ def _run(flags: Namespace) -> int:
     if not jobs:
         console.note(f"The project file lists nothing to {flags.command}.")
     return max((_attempt(command, job) for job in jobs), default=FINE)
+
+
+def _take_auto(flags: Namespace) -> str | None:
+    """Set `--size auto` apart, so that the project file still says which size the config has now."""
+    if auto_size(getattr(flags, "size", None)) is None:
+        return None
+    if flags.command not in ("update", "prepare") or getattr(flags, "reference", None):
+        raise OptionError("Only `prepare` and `update --labels` choose a size. Give --size a number here, such as 416.")
+    auto, flags.size = str(flags.size), None
+    return auto
 
 
 def _attempt(command: Command, job: Job) -> int:

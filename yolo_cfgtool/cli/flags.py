@@ -8,6 +8,11 @@ from ..core.errors import OptionError
 from ..core.options import FLAGS
 from ..core.values import Option, Options
 
+AUTO_HELP = (
+    "The network's input. auto chooses its shape for these boxes, with no more pixels than it has now, "
+    "and auto:608 with as many as 608x608."
+)
+
 
 def add_flags(parser: ArgumentParser, title: str, *parts: str | type[Options], but: str = "", **helps: str) -> Any:
     """Add a titled group of flags to a command, and return it.

@@ -3,7 +3,12 @@
 from collections.abc import Sequence
 
 from ..commands.heads import strides_of, unchanged_layers
+from ..commands.shaping import Shaping
+from ..core.wording import format_size
 from ..models.model import Config, Cost, require_trainable
+from .phrases import table
+
+HOW_TO_CHECK = "Check it with `yolo-cfgtool evaluate NEW --against OLD`."
 
 
 def listed(strides: Sequence[int]) -> str:
@@ -27,7 +32,7 @@ def changed_heads(before: Config, after: Config) -> list[str]:
         f"Heads before: strides {listed(strides_of(before))}, with {cost_text(before.cost())} per image.",
         f"Heads after: strides {listed(strides_of(after))}, with {cost_text(after.cost())} per image.",
         weights,
-        "Other heads can raise or lower mAP. Compare the result with the old model, class by class.",
+        f"Other heads can raise or lower mAP. {HOW_TO_CHECK}",
     ]
 
 
@@ -39,4 +44,32 @@ def unneeded_heads(config: Config, needed: Sequence[int] | None) -> list[str]:
     heads = f"the head at stride {others[0]}" if len(others) == 1 else f"the heads at strides {' and '.join(others)}"
     return [
         f"No box has the size for {heads}. To run faster, try `yolo-cfgtool update` with `--heads {listed(needed)}`."
+    ]
+
+
+def chosen_shape(shaping: Shaping | None, config: Config) -> list[str]:
+    """Show what `--size auto` chose, and what follows from it."""
+    if shaping is None:
+        return []
+    before, after = shaping.before, shaping.after
+    if before.size == after.size:
+        return [f"The input stays at {format_size(before.size)}, since no other shape shows the boxes clearly better."]
+    rows = [
+        [name, format_size(each.size), cost_text(each.cost), "{:.0f}x{:.0f}".format(*each.median_box)]
+        for name, each in (("before", before), ("after", after))
+    ]
+    lines = ["", *table([["", "input", "cost", "median box"], *rows]), ""]
+    if config.program.trains_on_squares:
+        width, height = after.size
+        more = (max(after.size) / max(before.size)) ** 2
+        cost = f" Training then costs {'more' if more > 1 else 'less'}: {more:.1f} times the pixels." * (more != 1)
+        lines.append(
+            f"Train on squares with `--img {max(after.size)}`, and export with `--img {height} {width}`.{cost}"
+        )
+    if shaping.fixes_random:
+        lines.append(f"random=0 is set too, since {config.program.title} would else train on squares of 320 to 608.")
+    return [
+        *lines,
+        "The deployment's input must change too. `yolo-cfgtool compare` finds one that has the old size.",
+        f"Another shape can raise or lower mAP. {HOW_TO_CHECK}",
     ]

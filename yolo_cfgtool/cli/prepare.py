@@ -15,8 +15,8 @@ from ..core.wording import counted, shortened
 from ..dataset.model import Reason
 from ..trainers.families import writer_of
 from . import FINE
-from .flags import add_flags
-from .head_phrases import changed_heads
+from .flags import AUTO_HELP, add_flags
+from .head_phrases import changed_heads, chosen_shape
 from .job import Job
 from .phrases import as_operand, assumptions, table
 
@@ -30,15 +30,17 @@ EXAMPLES = (
 def define(parser: ArgumentParser) -> None:
     parser.add_argument("configs", nargs=1, metavar="CONFIG", help="A stock darknet cfg or model yaml.")
     parser.add_argument("-o", dest="output", required=True, metavar="FOLDER", help="A new or empty folder.")
-    add_flags(parser, "the model", ConfigOptions, "heads", but="units")
+    add_flags(parser, "the model", ConfigOptions, "heads", but="units", size=AUTO_HELP)
     add_flags(parser, "the labels", "labels", LabelOptions, "ignore", but="image_size")
     add_flags(parser, "splits and classes", PrepareOptions, but="heads")
 
 
 def run(job: Job) -> int:
     given = job.given(ConfigOptions, LabelOptions, PrepareOptions, "ignore")
+    config = job.config() if job.flags.auto else job.path  # which has the size that `auto` starts from
+    given["size"] = job.flags.auto or job.flags.size
     with _interrupted_by_kill():
-        prepared = prepare(job.path, job.sources(), job.flags.output, **given)
+        prepared = prepare(config, job.sources(), job.flags.output, **given)
     job.console.warn(prepared.warnings)
     if job.console.as_json:
         job.console.record(prepared.to_dict())
@@ -96,7 +98,11 @@ def prepare_report(prepared: Prepared) -> list[str]:
     lines += textwrap.wrap(
         f"Changed in {os.path.basename(config.path)}: {', '.join(prepared.changes) or 'nothing'}.", 100
     )
-    lines += [*changed_heads(prepared.stock, config), config.program.weights_advice]
+    lines += [
+        *chosen_shape(prepared.shaping, config),
+        *changed_heads(prepared.stock, config),
+        config.program.weights_advice,
+    ]
     if writer_of(config.program).starts_inside:
         lines += ["To train from scratch:", f"    {command_line(['cd', as_operand(prepared.folder)])}"]
     else:

@@ -136,6 +136,9 @@ def _model(entry: dict[str, Any], path: str) -> Model:
     if unknown := [key for key in settings if key not in FLAGS]:
         hint = "Give `config`, `compare`, or any long flag but --fix."
         raise OptionError(f"A model has the unknown key {excerpt(unknown[0])}. {hint}", path)
+    if "auto" in str(settings.get("size")).lower():
+        hint = f"Run `{_NAME} update --size auto` once, and write the size that it chose."
+        raise OptionError(f"`size` cannot be auto, since it would change with the labels. {hint}", path)
     paths = [config, *_as_list(compare)]
     if not all(isinstance(item, str) and item and "\0" not in item for item in paths):
         raise OptionError("A model needs a path as `config`, and paths under `compare`. Correct it.", path)

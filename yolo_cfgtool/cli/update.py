@@ -13,14 +13,15 @@ from ..core.model import Fit
 from ..core.options import ConfigOptions, FitOptions, LabelOptions, SearchOptions, UpdateOptions
 from ..core.shell import command_line
 from ..core.text import split_lines, to_bytes
-from ..core.wording import counted, option
+from ..core.wording import counted, format_size, option
+from ..dataset.folders import PROJECT_FILE
 from ..models import read_partly
 from ..models.kinds import kind_by_name
 from ..models.model import EditableConfig, require_trainable
 from . import FINE, FOUND
 from .check import autoanchor_lines, why_stale
-from .flags import add_configs, add_flags
-from .head_phrases import changed_heads, unneeded_heads
+from .flags import AUTO_HELP, add_configs, add_flags
+from .head_phrases import changed_heads, chosen_shape, unneeded_heads
 from .job import Job, each_config
 from .phrases import METRIC_NAMES, anchors_of, as_operand, assumptions, boxes_used, in_words, stride_of, table
 from .project_file import Model
@@ -30,6 +31,7 @@ EXAMPLES = (
     "yolov4-tiny.cfg --labels train.txt",
     "yolov5s.yaml --labels data.yaml --diff",
     "yolov4-tiny.cfg --labels train.txt --heads 8,16,32",
+    "yolov4-tiny.cfg --labels train.txt --size auto",
     "hailo.json --from best.pt",
 )
 
@@ -39,7 +41,7 @@ def define(parser: ArgumentParser) -> None:
     where = add_flags(parser, "what to write", UpdateOptions, "reference").add_mutually_exclusive_group()
     where.add_argument("--diff", action="store_true", default=None, help="Print a unified diff, and write nothing.")
     where.add_argument("-o", dest="output", metavar="FILE", help="Write to FILE, and leave the config as it is.")
-    add_flags(parser, "the model", ConfigOptions)
+    add_flags(parser, "the model", ConfigOptions, size=AUTO_HELP)
     add_flags(parser, "the labels", "labels", LabelOptions)
     add_flags(parser, "the fit", FitOptions, "plot", but="image_size")
     add_flags(parser, "the search", SearchOptions)
@@ -88,7 +90,7 @@ def run(job: Job) -> int:
 
 def _fit(job: Job) -> int:
     require_trainable(config := job.config())
-    change = update(config, job.labels(), **job.given(FitOptions, SearchOptions, UpdateOptions))
+    change = update(config, job.labels(), size=job.flags.auto, **job.given(FitOptions, SearchOptions, UpdateOptions))
     job.plot(change)
     written_to = _write(job, change)
     if job.flags.diff and not job.console.as_json:
@@ -144,17 +146,29 @@ def update_report(change: Change, written_to: str | None, unevolved: Fit | None)
 
     return [
         f"{change.config.path}: {boxes_used(change.boxes)}",
-        assumptions(change.config, change.resize),
+        assumptions(change.after, change.resize),
         "",
         *_score_table(change, unevolved),
         "",
         *_head_table(change),
         "",
         *why_stale(change),
+        *chosen_shape(change.shaping, change.after),
+        *_where_size_is_kept(change),
         *changed_heads(change.config, change.after),
         *unneeded_heads(change.after, change.needed_strides),
         *_what_was_done(change, written_to),
     ]
+
+
+def _where_size_is_kept(change: Change) -> list[str]:
+    """Say what to tell the next commands, where the new size is not in the config alone."""
+    if change.shaping is None or change.shaping.before.size == change.after.size:
+        return []
+    size = format_size(change.after.size)
+    if change.after.program.trains_on_squares:
+        return [f'A yaml holds no size. Give later commands --size {size}, or set `size = "{size}"` in {PROJECT_FILE}.']
+    return [f"Remove `size` from {PROJECT_FILE}, since the cfg now holds it."] if change.config.options.size else []
 
 
 def _score_table(change: Change, unevolved: Fit | None) -> list[str]:
@@ -226,12 +240,14 @@ def _has_other_heads(rewrite: Rewrite) -> bool:
 
 def _changed_parts(rewrite: Rewrite, anchors: str) -> str:
     """Say what a rewrite changed. `anchors` is what to call those."""
-    if _has_other_heads(rewrite):
-        return "new heads and anchors"
-    pairs = list(zip(rewrite.config.heads, rewrite.after.heads, strict=True))
+    pairs = list(zip(rewrite.config.heads, rewrite.after.heads, strict=False))
     parts = []
-    if any(old.anchors != new.anchors for old, new in pairs):
+    if rewrite.config.size != rewrite.after.size:
+        parts.append(f"the size {format_size(rewrite.after.size)}")
+    if _has_other_heads(rewrite):
+        parts.append("new heads and anchors")
+    elif any(old.anchors != new.anchors for old, new in pairs):
         parts.append(anchors)
     if any(old.classes != new.classes for old, new in pairs):
         parts.append(counted(rewrite.after.heads[0].class_count, "class"))
-    return " and ".join(parts)
+    return in_words(parts) if parts else ""

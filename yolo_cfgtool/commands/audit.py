@@ -31,6 +31,7 @@ from .check import judge
 from .fitting import Fitter
 from .fixing import plan_fixes, within_reach, write_fixes
 from .heads import needed_strides
+from .shaping import better_size
 from .small_objects import Alternative, alternatives, small_objects
 
 
@@ -73,7 +74,7 @@ class Audit:
     warnings: tuple[Problem, ...] = ()
     fixed: list[Problem] = field(default_factory=list)
     backup: str | None = None
-    alternatives: list[Alternative] = field(default_factory=list, repr=False)  # if many boxes are too small
+    alternatives: list[Alternative] = field(default_factory=list, repr=False)  # if another input would help
     needed_strides: list[int] | None = field(default=None, repr=False)  # if no box needs the other heads
     data: str = field(default="", repr=False)  # the .data file or data yaml
     dataset: Dataset | None = field(default=None, repr=False)  # only for a report
@@ -213,11 +214,12 @@ class Auditor:
         train = loaded.dataset.select(loaded.dataset.images.splits == TRAIN)
         del loaded
         if len(train.boxes.class_id) and config and not config.why_unfittable():
-            result, labels = _with_visibility(result, config, train, self.fit), labels_of(train)
+            labels = labels_of(train)
+            result = _with_visibility(result, config, train, self.fit, better_size(config, labels, self.fit))
             del train  # the search needs the memory
             problems += _stale_anchors(config, labels, self.fit)
-            if result.alternatives:
-                problems.append(small_objects(result.alternatives[0]))
+            if (seen := result.visibility) and seen.stride and seen.under_stride and _has_many_small(seen):
+                problems.append(small_objects(seen.under_stride, seen.stride))
         return replace(result, problems=self._reported(problems))
 
     def _check(self, files: PendingFiles) -> _Checked:
@@ -282,7 +284,9 @@ def _stale_anchors(config: Config, labels: Labels, fit: FitOptions) -> Iterator[
             yield codes.STALE_ANCHORS.on_line(line, warning.what, warning.hint)
 
 
-def _with_visibility(result: Audit, config: TrainableConfig, train: Dataset, fit: FitOptions) -> Audit:
+def _with_visibility(
+    result: Audit, config: TrainableConfig, train: Dataset, fit: FitOptions, shape: Size | None
+) -> Audit:
     """Add how well the network can see the boxes, and what other heads or input sizes would do."""
     boxes = train.boxes
 
@@ -297,8 +301,12 @@ def _with_visibility(result: Audit, config: TrainableConfig, train: Dataset, fit
     seen = visibility(config, sizes, centres, boxes.image_index, fit.anchor_t)
     result = replace(result, visibility=seen, needed_strides=needed_strides(config, sizes))
     del sizes, centres
-    if (seen.under_stride or 0) <= TOLERABLE_SHARE:
+    if not (shape or _has_many_small(seen)):
         return result
     width, height = np.nan_to_num(np.nanmedian(train.images.sizes, axis=0)).astype(int).tolist()
-    found = alternatives(config, (width, height), lambda size: clipped_sizes(boxes.xywh) * extents_at(size))
+    found = alternatives(config, shape, (width, height), lambda size: clipped_sizes(boxes.xywh) * extents_at(size))
     return replace(result, alternatives=list(found))
+
+
+def _has_many_small(seen: Visibility) -> bool:
+    return (seen.under_stride or 0) > TOLERABLE_SHARE

@@ -27,7 +27,7 @@ from ..core.options import (
 from ..core.problems import Problem
 from ..core.text import split_lines
 from ..core.types import PathArgument, Record, SizeArgument, TrainerName
-from ..core.values import path_of
+from ..core.values import AutoSize, auto_size, path_of
 from ..core.wording import counted, place
 from ..dataset.editing import class_warnings, clean_boxes, edit_classes, with_some_names
 from ..dataset.findings import split_groups
@@ -51,6 +51,7 @@ from .audit import SplitSummary, limits_of, summarise
 from .fitting import Fitter
 from .heads import strides_of, with_heads
 from .set_up import Needs, set_up
+from .shaping import Shaping, size_record
 from .update import update_config
 
 Sources = PathArgument | Dataset | Labels | Iterable[PathArgument | Dataset]
@@ -82,6 +83,7 @@ class Prepared:
     names_files: tuple[str, ...] = field(repr=False)
     stock: Config = field(repr=False)  # the config before
     grouping: str = field(repr=False)  # how the validation split was drawn, if it was
+    shaping: Shaping | None = field(repr=False)
 
     def to_dict(self) -> Record:
         """Return the record that `prepare --json` prints."""
@@ -89,6 +91,7 @@ class Prepared:
             "config": self.config.path,
             "trainer": self.config.trainer,
             "folder": self.folder,
+            **size_record(self.config, self.shaping),
             "names": self.names,
             "splits": {name: split._asdict() for name, split in self.splits.items()},
             "left_out": {reason: count._asdict() for reason, count in self.left_out.items()},
@@ -103,7 +106,7 @@ def prepare(
     labels: Sources,
     folder: PathArgument,
     *,
-    size: SizeArgument | None = None,
+    size: SizeArgument | str | None = None,
     trainer: TrainerName | None = None,
     strides: Sequence[float] | None = None,
     val: Sources | None = None,
@@ -123,7 +126,7 @@ def prepare(
         config: A stock darknet cfg or model yaml, as a path or loaded.
         labels: One label source or several, each a path or a `Dataset`. Their classes are joined by name.
         folder: A new or empty folder.
-        size: The network's input, as one number or (width, height).
+        size: The network's input, as one number or (width, height). "auto" or "auto:608" chooses its shape.
         trainer: The program that will train. By default the config tells.
         strides: The stride of each head in file order, where they cannot be detected.
         val: The sources of the validation split, in place of the labels' own.
@@ -145,7 +148,8 @@ def prepare(
         ConfigError: The config cannot be trained from.
         WriteError: The folder cannot be made. Nothing is left behind.
     """
-    given = locals()
+    given, auto = dict(locals()), auto_size(size)
+    given["size"] = None if auto else size
     options, reading, ignored = PrepareOptions(**given), LabelOptions(**given), ProblemOptions(**given).ignore
     sources, folder = dataset_sources(labels, "labels"), path_of("folder", folder)
     require_empty_folder(folder)
@@ -153,9 +157,12 @@ def prepare(
 
     dataset, grouping = _read_and_split(sources, stock.program, reading, options, ignored)
     boxes_read = np.bincount(dataset.images.splits[dataset.boxes.image_index], minlength=len(SPLITS)).tolist()
-    dataset = clean_boxes(dataset, stock.program.smallest_box(stock.size))
+    # Which boxes are too small depends on the size, which may be chosen only now.
+    dataset = clean_boxes(dataset, (0, 0) if auto else stock.program.smallest_box(stock.size))
+    fitted = _fitted_config(stock, dataset, options.heads, auto)
+    if auto:
+        dataset = clean_boxes(dataset, stock.program.smallest_box(fitted.config.size))
     _require_accounts(dataset, folder)
-    fitted = _fitted_config(stock, dataset, options.heads)
     _require_sound(stock, fitted.config, ignored)
 
     splits = _summaries(dataset, boxes_read)
@@ -173,6 +180,7 @@ def prepare(
         names_files=dataset.names_files,
         stock=stock,
         grouping=grouping,
+        shaping=fitted.shaping,
     )
 
 
@@ -272,15 +280,20 @@ class _Fitted(NamedTuple):
     changes: list[str]
     warnings: list[Problem]
     flags: list[str]  # that the command needs for it
+    shaping: Shaping | None
 
 
-def _fitted_config(stock: TrainableConfig, dataset: Dataset, heads: Sequence[int] | None) -> _Fitted:
+def _fitted_config(
+    stock: TrainableConfig, dataset: Dataset, heads: Sequence[int] | None, auto: AutoSize | None
+) -> _Fitted:
     labels, classes = labels_of(replace(dataset, warnings=(), left_out={})), dataset.class_count
     most_boxes = int(np.bincount(labels.image_of_box).max())
     config, changes = set_up(stock, Needs(dataset.names or (), int((dataset.images.splits == TRAIN).sum()), most_boxes))
     change = update_config(
-        Fitter(config, labels, FitOptions()), SearchOptions(), UpdateOptions(classes=classes, heads=heads)
+        Fitter(config, labels, FitOptions()), SearchOptions(), UpdateOptions(classes=classes, heads=heads), auto
     )
+    if config.size != change.after.size and not config.program.trains_on_squares:
+        changes.append("width={}, height={}".format(*change.after.size))
     if heads and strides_of(config) != list(heads):
         changes.append(f"heads at strides {','.join(map(str, heads))}")
     if config.heads[0].classes != classes:
@@ -292,7 +305,7 @@ def _fitted_config(stock: TrainableConfig, dataset: Dataset, heads: Sequence[int
     settled = [codes.AUTOANCHOR] if change.action == "kept" else [codes.AUTOANCHOR, codes.UNTRAINED_BOXES]
     warnings = [warning for warning in change.warnings if not warning.is_of(*settled)]
     flags = [] if change.autoanchor is None or change.autoanchor.keeps else ["--noautoanchor"]
-    return _Fitted(require_trainable(change.after), changes, warnings, flags)
+    return _Fitted(require_trainable(change.after), changes, warnings, flags, change.shaping)
 
 
 def _require_sound(stock: Config, config: Config, ignored: Collection[str]) -> None:

@@ -8,7 +8,7 @@ from ..core import codes
 from ..core.boxes import turned_sizes
 from ..core.errors import LabelError
 from ..core.problems import Problem
-from ..core.types import Bools, Floats, Record, Resize, Size
+from ..core.types import Bools, Floats, Ints, Record, Resize, Size
 from ..core.wording import counted, format_size, option
 from ..dataset.labels import Labels
 from ..dataset.model import are_mostly_gone
@@ -40,7 +40,7 @@ def scale_to_input(
     """Scale the boxes as the trainer does, and leave out those with both sides under `min_size`."""
     gone: list[str] = []
     if resize == "letterbox":
-        images, gone = _image_sizes(labels, image_size or labels.options.image_size, trainer)
+        images, gone = _all_image_sizes(labels, image_size, trainer)
         sizes = np.take(trainer.placed(images, size, resize), labels.image_of_box, axis=0)
         sizes *= labels.sizes
     else:
@@ -69,12 +69,21 @@ def _keep_in_place(rows: Floats, kept: Bools) -> Floats:
     return rows[:count]
 
 
-def _image_sizes(labels: Labels, default: Size | None, trainer: Trainer) -> tuple[Floats, list[str]]:
-    """Return each image's size as the trainer sees it, and the few images with boxes that are gone."""
-    stored, table = labels.stored_sizes, labels.image_table
+def image_sizes(labels: Labels, images: Ints | None, default: Size | None, trainer: Trainer) -> Floats:
+    """Return the sizes of some images, or of all, as the trainer sees them. That of a missing one is NaN."""
+    if images is None:
+        stored = labels.stored_sizes
+    else:
+        distinct, which = np.unique(images, return_inverse=True)
+        stored = labels.measure(distinct)[which]
     sizes = turned_sizes(stored[:, :2], stored[:, 2]) if trainer.turns_photos else stored[:, :2]
-    if default:
-        return np.where(np.isnan(sizes), default, sizes), []
+    default = default or labels.options.image_size
+    return np.where(np.isnan(sizes), default, sizes) if default else sizes
+
+
+def _all_image_sizes(labels: Labels, default: Size | None, trainer: Trainer) -> tuple[Floats, list[str]]:
+    """Return each image's size, and the few images with boxes that are gone."""
+    sizes, table = image_sizes(labels, None, default, trainer), labels.image_table
     has_boxes = np.bincount(labels.image_of_box, minlength=len(sizes)) > 0
     gone = [table.paths[row] or table.label_paths[row] for row in np.flatnonzero(has_boxes & np.isnan(sizes[:, 0]))]
     if are_mostly_gone(len(gone), has_boxes.sum()):

@@ -1,6 +1,7 @@
 """What a larger input or a finer head would do for boxes that are smaller than the finest stride."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from ..anchors.visibility import TOLERABLE_SHARE, share_under
@@ -31,41 +32,48 @@ class Alternative(NamedTuple):
     cost: Cost
 
 
-def small_objects(present: Alternative) -> Problem:
+def small_objects(share: float, stride: float) -> Problem:
     """Report that many boxes are too small for the config as it is."""
-    what = f"{present.too_small:.0%} of the boxes are smaller than the finest stride, {present.heads[0]} pixels."
-    hint = "A finer head or a larger input may help. Compare the result with the present model, class by class."
+    what = f"{share:.0%} of the boxes are smaller than the finest stride, {stride:.0f} pixels."
+    hint = "A finer head or a larger input may help. Check the result with `yolo-cfgtool evaluate`."
     return codes.SMALL_OBJECTS.on_line(None, what, hint)
 
 
-def alternatives(config: TrainableConfig, images: Size, sizes_at: Callable[[Size], Floats]) -> Iterator[Alternative]:
-    """Yield the config as it is, and then with a finer head, with larger inputs, and with both.
+def alternatives(
+    config: TrainableConfig, shape: Size | None, images: Size, sizes_at: Callable[[Size], Floats]
+) -> Iterator[Alternative]:
+    """Yield a better shape, the config as it is, and then what a finer head and larger inputs do for small boxes.
 
     Args:
         config: A config whose strides are known.
+        shape: A better input with no more pixels, if there is one. The larger inputs keep its shape.
         images: The usual size of the images. A larger input would add no detail.
         sizes_at: Gives the sizes of the boxes in pixels, for an input size.
     """
-    strides = strides_of(config)
+    strides, base = strides_of(config), shape or config.size
+    if shape:
+        yield from _alternative(config, shape, sizes_at(shape))
+    yield from _alternative(config, config.size, sizes_at(config.size))
     finer = attempt(config, [strides[0] // 2, *strides]) if strides[0] > 1 else None
-    for size in dict.fromkeys(_enlarged(config, factor, images) for factor in _ENLARGEMENTS):
+    for size in dict.fromkeys(_enlarged(base, factor, images, max(32, *strides)) for factor in _ENLARGEMENTS):
         sizes = sizes_at(size)
-        for variant in filter(None, (config, finer)):
-            try:
-                resized = read_config(variant.path, variant.options.but(size=size), variant.text)
-            except ConfigError:  # the caller's strides do not hold at this size
-                continue
-            heads = strides_of(variant)
-            yield Alternative(size, heads, share_under(sizes, heads[0]), resized.cost())
-        if share_under(sizes, strides[0]) <= TOLERABLE_SHARE:
+        are_few_small = share_under(sizes, strides[0]) <= TOLERABLE_SHARE
+        if size != base:
+            yield from _alternative(config, size, sizes)
+        if finer and not (are_few_small and size == base):
+            yield from _alternative(finer, size, sizes)
+        if are_few_small:
             return
 
 
-def _enlarged(config: TrainableConfig, factor: float, images: Size) -> Size:
-    step = max(32, *strides_of(config))
-    limits = (max(images), max(images)) if config.program.trains_on_squares else images
-    width, height = (
-        max(side, int(min(side * factor, limit)) // step * step)
-        for side, limit in zip(config.size, limits, strict=True)
-    )
+def _alternative(config: TrainableConfig, size: Size, sizes: Floats) -> Iterator[Alternative]:
+    with suppress(ConfigError):  # the caller's strides do not hold at this size
+        resized = read_config(config.path, config.options.but(size=size), config.text)
+        heads = strides_of(config)
+        yield Alternative(size, heads, share_under(sizes, heads[0]), resized.cost())
+
+
+def _enlarged(size: Size, factor: float, images: Size, step: int) -> Size:
+    factor = min(factor, max(images[0] / size[0], images[1] / size[1]))
+    width, height = (max(side, int(side * factor + 1e-6) // step * step) for side in size)
     return width, height

@@ -16,9 +16,10 @@ from ..core.model import Fit, Head
 from ..core.options import Assign, FitOptions, Method, SearchOptions, UpdateOptions
 from ..core.problems import Problem
 from ..core.types import MetricName, PathArgument, Record, Resize, SizeArgument
+from ..core.values import AutoSize, auto_size
 from ..core.wording import counted, option
 from ..dataset.labels import Labels, LabelsArgument, as_labels
-from ..models import as_config
+from ..models import as_config, read_config
 from ..models.model import Config, require_trainable
 from ..rules.deep_layers import deep_layers
 from .autoanchor import AutoAnchor, autoanchor_of, autoanchor_warnings
@@ -26,6 +27,7 @@ from .check import Verdict, judge, would_pass
 from .fitting import Candidate, Fitter
 from .heads import needed_strides, with_heads
 from .rewrite import Rewrite, rewritten
+from .shaping import Shaping, choose_size, input_of, random_undoes, shape_advice, size_record, with_size
 from .warnings import fit_warnings, needed_classes
 
 Action = Literal["kept", "mended", "fitted"]
@@ -43,6 +45,7 @@ class Change(Rewrite, Verdict):
     action: Action  # what became of the anchors
     asked: Candidate = field(repr=False)  # from the search that the options ask for
     result: Fit  # of the anchors in `text`
+    shaping: Shaping | None = field(default=None, kw_only=True, repr=False)
 
     @property
     def fitted(self) -> Fit:
@@ -72,7 +75,7 @@ class Change(Rewrite, Verdict):
 
     def to_dict(self) -> Record:
         """Return the record that `update --json` prints, with `written` false."""
-        record = Verdict.to_dict(self) | {"cost": self.after.cost()._asdict()}
+        record = Verdict.to_dict(self) | size_record(self.after, self.shaping) | {"cost": self.after.cost()._asdict()}
         if unevolved := fit_before_evolution(self):
             record["before_evolution"] = unevolved.to_dict()
         return record
@@ -82,6 +85,7 @@ def update(
     config: Config | PathArgument,
     labels: LabelsArgument,
     *,
+    size: SizeArgument | str | None = None,
     resize: Resize | None = None,
     image_size: SizeArgument | None = None,
     metric: MetricName | None = None,
@@ -104,6 +108,7 @@ def update(
     Args:
         config: A darknet cfg or a model yaml, as a path or loaded.
         labels: One label source or several, as paths or loaded.
+        size: The network's input. "auto" chooses its shape, and "auto:608" allows as many pixels as 608x608.
         resize: How training brings an image to the input size. By default as the trainer does.
         image_size: The size of images that are not on disk.
         metric: The score to maximise. By default fitness for a yaml, and IoU for a cfg.
@@ -130,23 +135,33 @@ def update(
     """
     given = locals()
     fit, search, options = FitOptions(**given), SearchOptions(**given), UpdateOptions(**given)
-    config = require_trainable(as_config(config))
-    return update_config(Fitter(config, as_labels(labels), fit), search, options)
+    auto, config = auto_size(size), require_trainable(as_config(config))
+    if size is not None and not auto:
+        config = require_trainable(read_config(config.path, config.options.but(size=size), config.text))
+    return update_config(Fitter(config, as_labels(labels), fit), search, options, auto)
 
 
-def update_config(fitter: Fitter, search: SearchOptions, options: UpdateOptions) -> Change:
-    """Change the heads if the options ask for that, and then decide on the anchors."""
-    before = require_trainable(fitter.config)
-    reshaped = with_heads(before, options.heads) if options.heads else before
-    for problem in deep_layers(reshaped):
+def update_config(fitter: Fitter, search: SearchOptions, options: UpdateOptions, auto: AutoSize | None) -> Change:
+    """Change the heads and the input if the options ask for that, and then decide on the anchors."""
+    before, labels, fit = require_trainable(fitter.config), fitter.labels, fitter.options
+    config = with_heads(before, options.heads) if options.heads else before
+    for problem in deep_layers(config):
         raise ConfigError(f"{problem.message} Nothing was written.", before.path)
-    warnings = _class_count_warnings(before, fitter.labels, options.classes)
-    if reshaped is before:
-        change = _update_anchors(fitter, search, options)
+    warnings = _class_count_warnings(before, labels, options.classes)
+    if auto is None:
+        warnings += shape_advice(config, labels, fit)
+    elif (size := choose_size(config, labels, fit, auto)) != config.size or config.options.size:
+        config = with_size(config, size)
+
+    if config.text == before.text:
+        change = _update_anchors(fitter if config is before else Fitter(config, labels, fit), search, options)
     else:
-        change = _update_anchors(Fitter(reshaped, fitter.labels, fitter.options), search, options.but(force=True))
+        change = _update_anchors(Fitter(config, labels, fit), search, options.but(force=True))
         verdict, _ = judge(fitter)
         change = replace(change, config=before, current=verdict.current, gaps=verdict.gaps, best=verdict.best)
+    if auto:
+        inputs = input_of(before, fitter.boxes.sizes), input_of(change.after, change.boxes.sizes)
+        change = replace(change, shaping=Shaping(*inputs, random_undoes(before, config.size)))
     return replace(change, warnings=(*change.warnings, *warnings))
 
 

@@ -17,3 +17,6 @@ PICKLE_STEPS = 1_000_000
 ARCHIVE_BYTES = 512 * MB  # unpacked, up to the entry that is read
 ONNX_BYTES = 2048 * MB
 DUMP_BYTES = 1024 * MB
+
+
+AUTO_SIDE = 8192  # of the square that `--size auto:N` may fill

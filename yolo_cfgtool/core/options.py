@@ -20,10 +20,12 @@ from .values import (
     number,
     one_of,
     parse_numbers,
+    parse_size,
     path,
     path_of,
     real,
     refused,
+    size_of,
     whole,
 )
 from .wording import excerpt, option
@@ -85,6 +87,11 @@ def _renames(name: str, value: object) -> dict[str, str]:
     return renames
 
 
+def _input_size(text: str) -> Size | str:
+    """Pass `auto` on as it is, for the commands that take it."""
+    return text if text.strip().lower().startswith("auto") else parse_size(text)
+
+
 def _as_given(name: str, value: object) -> object:
     return value
 
@@ -110,7 +117,7 @@ class ConfigOptions(Options):
         f"One of {', '.join(get_args(TrainerName))}. Default: alexeyab for a cfg. A yaml's layers tell which.",
     )
     size = Option[Size | None](
-        None, SIZE._replace(metavar="N|WxH"), "The network's input. Default: the file's own, or 640 for a yaml."
+        None, Kind(size_of, _input_size, "N|WxH"), "The network's input. Default: the file's own, or 640 for a yaml."
     )
     strides = Option[tuple[float, ...] | None](
         None,

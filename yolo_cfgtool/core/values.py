@@ -132,6 +132,22 @@ def parse_size(text: str) -> Size:
     return int(match[1]), int(match[2] or match[1])
 
 
+class AutoSize(NamedTuple):
+    """The wish that the tool chooses the input's shape."""
+
+    side: int | None  # of a square with as many pixels as are allowed. None allows those of the config
+
+
+def auto_size(value: object) -> AutoSize | None:
+    """Read auto or auto:608. Return None for any other size."""
+    if not (isinstance(value, str) and value.strip().lower().startswith("auto")):
+        return None
+    match = re.fullmatch(r"auto(?::(\d{1,9}))?", value.strip().lower())
+    if not match or not 0 < int(match[1] or 1) <= limits.AUTO_SIDE:
+        raise refused("size", value, f"auto, or auto:608 for as many pixels as 608x608, up to {limits.AUTO_SIDE}")
+    return AutoSize(int(match[1]) if match[1] else None)
+
+
 def parse_numbers(text: str) -> tuple[float, ...]:
     """Read 8,16,32."""
     try:

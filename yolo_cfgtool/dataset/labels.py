@@ -2,7 +2,7 @@
 
 import os
 from array import array
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
@@ -42,6 +42,7 @@ class Labels:
     options: LabelOptions
     sizes: Floats
     image_of_box: Ints
+    class_of_box: Ints  # a number for each class, which need not be its id
     image_table: ImageTable
     images: int
     classes: int
@@ -64,13 +65,21 @@ class Labels:
 
     @cached_property
     def stored_sizes(self) -> Floats:
-        """Each image's width, height and EXIF orientation. Headers are read only where the labels give no size."""
+        """Each image's width, height and EXIF orientation. That of a background may be NaN."""
+        sizes = np.full((len(self.image_table.paths), 3), np.nan, np.float32)
+        rows = np.flatnonzero(np.bincount(self.image_of_box))
+        sizes[rows] = self.measure(rows)
+        return sizes
+
+    def measure(self, images: Ints) -> Floats:
+        """Return `stored_sizes` of some images. Headers are read only where the labels give no size."""
         from .headers import stored_sizes
 
-        table = self.image_table
-        sizes = np.column_stack([table.sizes, np.ones(len(table.paths), np.float32)])
-        has_boxes = np.bincount(self.image_of_box, minlength=len(sizes)) > 0
-        rows = np.flatnonzero(has_boxes & np.isnan(sizes[:, 0]))
+        if "stored_sizes" in vars(self):
+            return self.stored_sizes[images]
+        table = self.image_table.take(images)
+        sizes = np.column_stack([table.sizes, np.ones(len(images), np.float32)])
+        rows = np.flatnonzero(np.isnan(sizes[:, 0]))
         if self.options.images is None:  # a list's paths are usually right, and trying them is faster than resolving
             sizes[rows] = stored_sizes([table.paths[row] for row in rows.tolist()])
             rows = rows[np.isnan(sizes[rows, 0])]
@@ -156,6 +165,20 @@ class _Tally:
         self.class_names: set[str] = set()
         self.left_out: LeftOut = {}
         self.unlabelled: list[str] = []
+        self._numbers: dict[str | int, int] = {}
+
+    def warnings(self) -> Iterator[Problem]:
+        if self.unlabelled:
+            yield background_warning(self.unlabelled, [path for path in self.unlabelled if not os.path.exists(path)])
+        for first in self.errors[:1]:
+            what = f"Skipped {counted(len(self.errors), 'malformed label')}."
+            yield codes.BAD_LABELS.notice(what, f"The first is {place(first.path, first.line)}: {first.message}")
+
+    def numbered_classes(self, part: Dataset) -> Ints:
+        """Number the class of each box alike in all parts, which may list their names in different orders."""
+        ids, which = np.unique(part.boxes.class_id, return_inverse=True)
+        keys = [part.names[index] if part.names else index for index in ids.tolist()]
+        return np.array([self._numbers.setdefault(key, len(self._numbers)) for key in keys], np.intc)[which]
 
     def add(self, part: Dataset) -> None:
         boxes, images = part.boxes, part.images
@@ -183,7 +206,8 @@ class _Tally:
 def _view(parts: Iterable[Dataset], sources: Sequence[str], reading: Reading, declared: list[int]) -> Labels:
     tally = _Tally()
     # These arrays grow in place, while joining a list of parts would need all of them twice.
-    tables, sizes, indices, offset = [ImageTable.of([], [])], array("d"), array("i"), 0
+    sizes, indices, classes = array("d"), array("i"), array("i")
+    tables, offset = [ImageTable.of([], [])], 0
     for part in parts:
         if part.images.in_pixels.any():
             from .measuring import with_some_sizes
@@ -204,29 +228,27 @@ def _view(parts: Iterable[Dataset], sources: Sequence[str], reading: Reading, de
         has_area = (clipped[:, 0] > 1e-9) & (clipped[:, 1] > 1e-9)
         sizes.frombytes((clipped if has_area.all() else clipped[has_area]).tobytes())
         indices.frombytes((part.boxes.image_index[has_area] + offset).astype(np.intc).tobytes())
+        classes.frombytes(tally.numbered_classes(part)[has_area].tobytes())
         tables.append(_without_needless_paths(part.images))
         offset += len(part)
 
     table = ImageTable.concatenate(tables)
     joined, image_of_box = np.frombuffer(sizes).reshape(-1, 2), np.frombuffer(indices, np.intc)
+    class_of_box = np.frombuffer(classes, np.intc)
     if table.repeats.max(initial=0) > 1:
         repeats = table.repeats[image_of_box]
+        class_of_box = class_of_box.repeat(repeats)
         joined, image_of_box = joined.repeat(repeats, axis=0), image_of_box.repeat(repeats)
     images, skipped = int(table.repeats.sum()), _skipped(tally, len(joined))
     if not len(joined):
         raise LabelError(_why_no_boxes(images, skipped, tally.unlabelled), next(iter(sources), None))
-    if tally.unlabelled:
-        lost = [path for path in tally.unlabelled if not os.path.exists(path)]
-        reading.warn(background_warning(tally.unlabelled, lost))
-    if tally.errors:
-        first = tally.errors[0]
-        what = f"Skipped {counted(len(tally.errors), 'malformed label')}."
-        reading.warn(codes.BAD_LABELS.notice(what, f"The first is {place(first.path, first.line)}: {first.message}"))
+    reading.warn(*tally.warnings())
     return Labels(
         sources=tuple(sources),
         options=reading.options,
         sizes=joined,
         image_of_box=image_of_box,
+        class_of_box=class_of_box,
         image_table=table,
         images=images,
         classes=max(max(tally.class_files, default=-1) + 1, len(tally.class_names)),

@@ -22,6 +22,7 @@ class Darknet(Trainer):
     trains_single_images: bool  # it accepts batch=1
     channels: tuple[int, ...]  # that it can train with
     fixed_layers: tuple[str, ...]  # that cannot follow when `random` changes the input's size
+    random_is_square: bool  # `random` takes squares of its own. Else it scales the cfg's shape
     most_boxes: Callable[[str], int]  # that it loads of one image by default, given the kind of head
 
 
@@ -106,6 +107,7 @@ ALEXEYAB = Darknet(
     image_formats=("JPEG", "PNG", "BMP", "TIFF", "WebP", "PNM"),
     with_bad_image=_crashes_or_misses,
     unsure_turns=("TIFF", "WebP"),
+    random_is_square=False,
     trains_single_images=False,
     channels=(1, 3),
     fixed_layers=("activation", "connected", "empty", "gru", "history", "implicit", "local", "lstm", "rnn", "softmax"),
@@ -156,6 +158,7 @@ PJREDDIE = replace(
     image_formats=("JPEG", "PNG", "BMP", "GIF", "PNM"),
     turns_photos=False,
     loads_cut_jpegs=False,
+    random_is_square=True,
     trains_single_images=True,
     channels=(3,),
     fixed_layers=(*ALEXEYAB.fixed_layers, "batchnorm", "crnn", "deconvolutional", "dropout", "l2norm", "logistic"),
