@@ -9,6 +9,10 @@ import zipfile
 import numpy as np
 from PIL import Image
 
+from yolo_cfgtool import load_config
+from yolo_cfgtool.models.darknet.layout import floats_in, layouts_of
+from yolo_cfgtool.models.darknet.weights import NEW_HEADER
+
 INPUT = 416
 BOXES_PER_FILE = 7
 
@@ -94,3 +98,12 @@ def write_large_checkpoint(path, small, megabytes: int):
         for index in range(megabytes):
             archive.writestr(f"{root}/data/extra{index}", bytes(2**20))
     return path
+
+
+def write_wide_network(folder, small):
+    """A cfg with two very wide layers, and weights for it."""
+    config, weights = folder / "wide.cfg", folder / "wide.weights"
+    config.write_text(small.read_text().replace("filters=64", "filters=2700").replace("filters=128", "filters=2700"))
+    count = sum(map(floats_in, layouts_of(load_config(config))))
+    weights.write_bytes(NEW_HEADER + np.random.default_rng(0).random(count, np.float32).tobytes())
+    return config, weights

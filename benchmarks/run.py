@@ -24,6 +24,7 @@ from yolo_cfgtool.core.options import FitOptions, Method
 FIXTURES = Path(__file__).resolve().parent.parent / "fixtures"
 READ_ONLY = "import sys\nfor p in open(sys.argv[1]):\n    with open(p[:-4] + 'txt', 'rb') as f: f.read()"
 WITH_HEADERS = READ_ONLY + "\n    with open(p[:-1], 'rb') as f: f.read(1024)"
+COPY = "import os, shutil, sys; os.fsync(os.open(shutil.copy(*sys.argv[1:]), os.O_RDWR))"
 JSON_ONLY = "import json, sys; json.load(open(sys.argv[1]))"
 COCO_IMAGES = 118_287
 PEAK = (
@@ -84,6 +85,7 @@ def cases(scratch):
     yield "the same under ten paths each", (*cfg, data.tenfold(many)), "under one", (*cfg, many)
     described = data.write_images(many)
     yield "update of a yaml", (*yaml, many), "reading labels and headers", ("-c", WITH_HEADERS, many)
+    yield "the same with --size auto", (*yaml, many, "--size", "auto"), "without", (*yaml, many)
     audit = (*tool, "audit", scratch / "out.yaml", "--labels", described)
     yield "audit", audit, "update of a yaml", (*yaml, many)
     yield "audit --report", (*audit, "--report", scratch / "report.html"), "audit", audit
@@ -95,9 +97,19 @@ def cases(scratch):
     yield "update, 100,000 VOC files", (*cfg, large), "10,000", (*cfg, small)
     large, small = (data.write_deep_yaml(scratch / f"{layers}.yaml", layers) for layers in (50_000, 10_000))
     yield "show, a yaml of 50,000 layers", (*show, large), "10,000", (*show, small)
+    wide, weights = data.write_wide_network(scratch, FIXTURES / "two-heads.cfg")
+    plain = (*tool, "update", wide, "--quiet", "--force", "-o", scratch / "out.cfg", "--labels", few)
+    copy = ("-c", COPY, weights, scratch / "out-start.weights")
+    yield f"update --weights, {weights.stat().st_size >> 20} MB", (*plain, "--weights", weights), "without", plain
+    yield "copying those weights to disk", copy, "starting Python", ("-c", "")
     if find_spec("torch"):
         model = data.write_large_checkpoint(scratch / "large.pt", FIXTURES / "trained" / "v5-best.pt", 300)
         yield "show, a 300 MB checkpoint", (*show, model), "import torch", ("-c", "import torch")
+
+
+def fresh_run(args, scratch):
+    Path(scratch, "out-start.weights").unlink(missing_ok=True)  # which the tool never replaces
+    return seconds(partial(python, *args), 1)
 
 
 def commands(_sources):
@@ -105,7 +117,7 @@ def commands(_sources):
     with tempfile.TemporaryDirectory() as scratch:
         for name, ours, other_name, other in cases(Path(scratch)):
             peak = peak_megabytes(ours)  # which also fills the page cache
-            pairs = np.array([[seconds(partial(python, *args), 1) for args in (ours, other)] for _ in range(3)])
+            pairs = np.array([[fresh_run(args, scratch) for args in (ours, other)] for _ in range(3)])
             (mine, theirs), ratio = np.median(pairs, axis=0), np.median(pairs[:, 0] / pairs[:, 1])
             row(name, f"{mine:.2f}", peak, other_name, f"{theirs:.2f}", f"{ratio:.2f}")
 

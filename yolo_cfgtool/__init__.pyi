@@ -10,6 +10,7 @@ from .commands.prepare import Prepared as Prepared, prepare as prepare
 from .commands.rewrite import Rewrite as Rewrite
 from .commands.small_objects import Alternative as Alternative
 from .commands.update import Change as Change, update as update
+from .commands.weights import Weights as Weights
 from .core.errors import (
     CfgToolError as CfgToolError,
     ConfigError as ConfigError,

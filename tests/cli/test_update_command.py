@@ -12,7 +12,7 @@ from yolo_cfgtool.cli import console
 def test_report_says_what_was_assumed_and_what_follows():
     out = run("update", write("a.cfg", TWO_HEADS), *LABELS).out
     assert "Assuming trainer alexeyab, input 416x416, resize stretch. Use --trainer and --size if not." in out
-    assert "480 boxes in 20 images" in out and "Wrote new anchors to a.cfg. Next, retrain" in out
+    assert "480 boxes in 20 images" in out and "Wrote new anchors to a.cfg.\nNext, retrain" in out
     again = run("update", "a.cfg", *LABELS).out
     assert "already fit" in again and "retrain" not in again
 

@@ -84,7 +84,7 @@ def test_any_reachable_strides_are_reached(levels, block, join, style, ending, s
     config = yc.load_config(write(name, text.replace("\n", ending)))
     for strides in steps:
         if max(strides) <= max(strides_of(config)):
-            write(name, with_heads(config, sorted(strides)).text)
+            write(name, with_heads(config, sorted(strides)).config.text)
             config = yc.load_config(name)
             assert sorted(head.stride for head in config.heads) == [(stride, stride) for stride in sorted(strides)]
             assert not [problem for problem in yc.lint(name) if problem.severity == "error"]
@@ -114,7 +114,7 @@ def test_bflops_are_counted_as_darknet_does():
 def test_a_new_head_decodes_and_old_files_no_longer_agree(name, text, strides):
     strides = sorted({*strides, *strides_of(yc.load_config(write(name, text)))})
     out = run("update", name, *LABELS, "--heads", ",".join(map(str, strides)), "-o", f"new-{name}").out
-    assert "Heads before" in out and "Pretrained weights still fit layers 0 to" in out
+    assert "Heads before" in out and "--weights" in out
     config = yc.load_config(f"new-{name}")
     boxes = yc.decode(yc.probe(config), config).filter(0.25)
     assert len(boxes) >= 3 * len(strides) and run("show", f"new-{name}", "--format", "c").out
@@ -133,7 +133,10 @@ def test_adding_and_removing_a_head_gives_the_text_back():
     for name, text in (("a.cfg", TWO_HEADS), ("a.yaml", MODEL)):
         config = yc.load_config(write(name, text))
         strides = strides_of(config)
-        assert with_heads(with_heads(config, [strides[0] // 2, *strides]), strides).text.rstrip() == text.rstrip()
+        assert (
+            with_heads(with_heads(config, [strides[0] // 2, *strides]).config, strides).config.text.rstrip()
+            == text.rstrip()
+        )
 
 
 @pytest.mark.parametrize(

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
-from ..commands.heads import strides_of, unchanged_layers
+from ..commands.heads import strides_of
 from ..commands.shaping import Shaping
-from ..core.wording import format_size
-from ..models.model import Config, Cost, require_trainable
+from ..commands.weights import Weights
+from ..core.wording import counted, format_size, option
+from ..models.model import Config, Cost
 from .phrases import table
 
 HOW_TO_CHECK = "Check it with `yolo-cfgtool evaluate NEW --against OLD`."
@@ -21,17 +22,12 @@ def cost_text(cost: Cost) -> str:
 
 
 def changed_heads(before: Config, after: Config) -> list[str]:
-    """Give the cost before and after a change of heads, and how far pretrained weights fit. Empty for no change."""
+    """Give the cost before and after a change of heads. Empty for no change."""
     if strides_of(before) == strides_of(after):
         return []
-    count = unchanged_layers(require_trainable(before), require_trainable(after))
-    weights = f"Pretrained weights still fit layers 0 to {count - 1}."
-    if after.program.cuts_weights:
-        weights += f" Cut them there with `darknet partial OLD.cfg OLD.weights start.weights {count}`."
     return [
         f"Heads before: strides {listed(strides_of(before))}, with {cost_text(before.cost())} per image.",
         f"Heads after: strides {listed(strides_of(after))}, with {cost_text(after.cost())} per image.",
-        weights,
         f"Other heads can raise or lower mAP. {HOW_TO_CHECK}",
     ]
 
@@ -73,3 +69,17 @@ def chosen_shape(shaping: Shaping | None, config: Config) -> list[str]:
         "The deployment's input must change too. `yolo-cfgtool compare` finds one that has the old size.",
         f"Another shape can raise or lower mAP. {HOW_TO_CHECK}",
     ]
+
+
+def carried_weights(weights: Weights, path: str, classes: int) -> list[str]:
+    """Say what the starting weights at `path` keep of the old ones."""
+    layers = f"{counted(weights.kept_layers, 'layer')} kept and {weights.new_layers} new"
+    lines = [f"Wrote {path}, with {layers}.", *(weights.remarks or ["It gives the same boxes as the old weights."])]
+    if weights.kept_classes < classes:
+        hint = (
+            ""
+            if weights.kept_classes or weights.remarks
+            else f" {option('weights_names')} keeps those of the same name."
+        )
+        lines.append(f"The scores of {classes - weights.kept_classes} of {counted(classes, 'class')} start anew.{hint}")
+    return lines

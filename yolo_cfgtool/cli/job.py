@@ -98,7 +98,7 @@ def each_config(flags: Namespace, models: Sequence[Model]) -> Iterator[tuple[str
 
 def refuse_early(jobs: Sequence[Job]) -> None:
     """Raise now for what would fail at the end, before any work is done or any config is written."""
-    for flag, name in (("-o", "output"), ("--plot", "plot"), ("--report", "report")):
+    for flag, name in (("-o", "output"), ("--plot", "plot"), ("--report", "report"), ("--weights", "weights")):
         targets = [target for job in jobs for target in job.given(name).values()]
         if len(set(targets)) < len(targets):
             raise OptionError(f"{flag} takes one config, but {len(targets)} were given. Run it once for each.")

@@ -9,14 +9,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from ..commands.prepare import Prepared, prepare
-from ..core.options import ConfigOptions, LabelOptions, PrepareOptions
+from ..core.options import ConfigOptions, LabelOptions, PrepareOptions, WeightsOptions
 from ..core.shell import command_line
-from ..core.wording import counted, shortened
+from ..core.wording import counted, option, shortened
 from ..dataset.model import Reason
 from ..trainers.families import writer_of
 from . import FINE
 from .flags import AUTO_HELP, add_flags
-from .head_phrases import changed_heads, chosen_shape
+from .head_phrases import carried_weights, changed_heads, chosen_shape
 from .job import Job
 from .phrases import as_operand, assumptions, table
 
@@ -27,16 +27,21 @@ EXAMPLES = (
 )
 
 
+_WEIGHTS_HELP = "What training starts from: darknet weights for the stock cfg, or a .pt checkpoint."
+
+
 def define(parser: ArgumentParser) -> None:
     parser.add_argument("configs", nargs=1, metavar="CONFIG", help="A stock darknet cfg or model yaml.")
     parser.add_argument("-o", dest="output", required=True, metavar="FOLDER", help="A new or empty folder.")
-    add_flags(parser, "the model", ConfigOptions, "heads", but="units", size=AUTO_HELP)
+    add_flags(
+        parser, "the model", ConfigOptions, "heads", WeightsOptions, but="units", size=AUTO_HELP, weights=_WEIGHTS_HELP
+    )
     add_flags(parser, "the labels", "labels", LabelOptions, "ignore", but="image_size")
     add_flags(parser, "splits and classes", PrepareOptions, but="heads")
 
 
 def run(job: Job) -> int:
-    given = job.given(ConfigOptions, LabelOptions, PrepareOptions, "ignore")
+    given = job.given(ConfigOptions, LabelOptions, PrepareOptions, WeightsOptions, "ignore")
     config = job.config() if job.flags.auto else job.path  # which has the size that `auto` starts from
     given["size"] = job.flags.auto or job.flags.size
     with _interrupted_by_kill():
@@ -98,13 +103,24 @@ def prepare_report(prepared: Prepared) -> list[str]:
     lines += textwrap.wrap(
         f"Changed in {os.path.basename(config.path)}: {', '.join(prepared.changes) or 'nothing'}.", 100
     )
-    lines += [
+    return [
+        *lines,
         *chosen_shape(prepared.shaping, config),
         *changed_heads(prepared.stock, config),
-        config.program.weights_advice,
+        *_training(prepared),
     ]
-    if writer_of(config.program).starts_inside:
-        lines += ["To train from scratch:", f"    {command_line(['cd', as_operand(prepared.folder)])}"]
+
+
+def _training(prepared: Prepared) -> list[str]:
+    trainer, lines = prepared.config.program, []
+    if prepared.weights:
+        lines += carried_weights(prepared.weights, prepared.weights.path, len(prepared.names))
+    elif not prepared.checkpoint:
+        lines.append(
+            f"This trains from scratch. To start from trained weights, prepare with {option('weights', 'FILE')}."
+        )
+    if writer_of(trainer).starts_inside:
+        lines += ["To train:", f"    {command_line(['cd', as_operand(prepared.folder)])}"]
     else:
-        lines.append(f"To train from scratch, in {config.program.title}'s folder:")
+        lines.append(f"To train, in {trainer.title}'s folder:")
     return [*lines, f"    {command_line(prepared.command)}"]

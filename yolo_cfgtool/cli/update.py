@@ -3,14 +3,16 @@
 import os
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from difflib import SequenceMatcher
 
 from ..commands.rewrite import Rewrite
 from ..commands.update import Change, fit_before_evolution, update
+from ..commands.weights import start_path
 from ..core.errors import ConfigError, OptionError, WriteError
 from ..core.head_order import finest_first
 from ..core.model import Fit
-from ..core.options import ConfigOptions, FitOptions, LabelOptions, SearchOptions, UpdateOptions
+from ..core.options import ConfigOptions, FitOptions, LabelOptions, SearchOptions, UpdateOptions, WeightsOptions
 from ..core.shell import command_line
 from ..core.text import split_lines, to_bytes
 from ..core.wording import counted, format_size, option
@@ -21,7 +23,7 @@ from ..models.model import EditableConfig, require_trainable
 from . import FINE, FOUND
 from .check import autoanchor_lines, why_stale
 from .flags import AUTO_HELP, add_configs, add_flags
-from .head_phrases import changed_heads, chosen_shape, unneeded_heads
+from .head_phrases import carried_weights, changed_heads, chosen_shape, unneeded_heads
 from .job import Job, each_config
 from .phrases import METRIC_NAMES, anchors_of, as_operand, assumptions, boxes_used, in_words, stride_of, table
 from .project_file import Model
@@ -38,7 +40,9 @@ EXAMPLES = (
 
 def define(parser: ArgumentParser) -> None:
     add_configs(parser)
-    where = add_flags(parser, "what to write", UpdateOptions, "reference").add_mutually_exclusive_group()
+    where = add_flags(
+        parser, "what to write", UpdateOptions, WeightsOptions, "reference"
+    ).add_mutually_exclusive_group()
     where.add_argument("--diff", action="store_true", default=None, help="Print a unified diff, and write nothing.")
     where.add_argument("-o", dest="output", metavar="FILE", help="Write to FILE, and leave the config as it is.")
     add_flags(parser, "the model", ConfigOptions, size=AUTO_HELP)
@@ -49,7 +53,8 @@ def define(parser: ArgumentParser) -> None:
 
 def jobs_of(flags: Namespace, models: Sequence[Model]) -> Iterator[tuple[str, Namespace]]:
     if flags.reference is not None:
-        for name in ("labels", "plot", "size", *FitOptions.fields(), *SearchOptions.fields(), *UpdateOptions.fields()):
+        groups = FitOptions, SearchOptions, UpdateOptions, WeightsOptions
+        for name in ("labels", "plot", "size", *(name for group in groups for name in group.fields())):
             if getattr(flags, name) is not None and getattr(flags, name) is not False:
                 raise OptionError(f"--from copies anchors and fits none. Leave out {option(name)}.")
         if not flags.configs:
@@ -90,8 +95,12 @@ def run(job: Job) -> int:
 
 def _fit(job: Job) -> int:
     require_trainable(config := job.config())
-    change = update(config, job.labels(), size=job.flags.auto, **job.given(FitOptions, SearchOptions, UpdateOptions))
+    change = update(
+        config, job.labels(), size=job.flags.auto, **job.given(FitOptions, SearchOptions, UpdateOptions, WeightsOptions)
+    )
     job.plot(change)
+    if change.weights and job.flags.output is not None:
+        change = replace(change, weights=replace(change.weights, path=start_path(job.flags.output)))
     written_to = _write(job, change)
     if job.flags.diff and not job.console.as_json:
         for remark in autoanchor_lines(change):
@@ -126,7 +135,9 @@ def _tell(job: Job, rewrite: Rewrite, written_to: str | None, report: Callable[[
     console.warn(rewrite.warnings)
     if console.as_json:
         console.record(
-            rewrite.to_dict() | {"written": bool(written_to)} | ({"diff": rewrite.diff()} if job.flags.diff else {})
+            rewrite.to_dict()
+            | {"written": bool(written_to) and (rewrite.changed or job.flags.output is not None)}
+            | ({"diff": rewrite.diff()} if job.flags.diff else {})
         )
     elif not job.flags.diff:
         console.report(report())
@@ -200,14 +211,25 @@ def _what_was_done(change: Change, written_to: str | None) -> list[str]:
         lines.insert(0, f"The anchors already fit and stay as they are; --force would give {forced}.")
     elif change.changed and change.is_refit_optional and not _has_other_heads(change):
         lines.append("It would have kept the old ones too, so this refit is optional.")
-    if written_to is None or not parts:
-        return [*lines, f"Wrote {written_to}." if written_to else "Nothing to write."]
-    flag = change.config.program.config_flag
-    how = f" with `{command_line([flag, as_operand(written_to)])}`" if flag else ""
-    lines.append(f"Wrote {parts} to {written_to}. Next, retrain{how}: old weights no longer suit it.")
-    if advice := change.config.program.weights_advice:
-        lines.append(advice)
-    return lines
+    if written_to is None:
+        return [*lines, "Nothing to write."]
+    if parts or written_to != change.config.path:
+        lines.append(f"Wrote {parts} to {written_to}." if parts else f"Wrote {written_to}.")
+    return lines + _how_to_train(change, written_to) if parts or change.weights else lines
+
+
+def _how_to_train(change: Change, path: str) -> list[str]:
+    if flag := change.config.program.config_flag:
+        how = command_line([flag, as_operand(path)])
+        return [f"Next, retrain with `{how}`. Give old weights to train.py's --weights, which keeps what still fits."]
+    if change.weights is None:
+        again = "undo this change and run" if path == change.config.path else "run"
+        return [
+            "Next, retrain. Old weights no longer suit this cfg.",
+            f"To start from them, {again} this again with {option('weights', 'FILE')}.",
+        ]
+    command = command_line(["darknet", "detector", "train", "DATA", as_operand(path), as_operand(start_path(path))])
+    return [*carried_weights(change.weights, start_path(path), change.heads[0].class_count), f"Next, train: {command}"]
 
 
 def copy_report(rewrite: Rewrite, reference: str, written_to: str | None) -> list[str]:

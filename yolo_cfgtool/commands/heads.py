@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,24 +27,35 @@ def strides_of(config: Config) -> list[int]:
     return sorted(round(scale) for scale in scales_of(config.heads) or ())
 
 
-def with_heads(config: TrainableConfig, strides: Sequence[int]) -> TrainableConfig:
+class Reshaped(NamedTuple):
+    """A config with other heads."""
+
+    config: TrainableConfig
+    origins: list[int | None]  # for each layer, the index that it had, or None if it is new
+
+
+def with_heads(config: TrainableConfig, strides: Sequence[int]) -> Reshaped:
     """Return the config with heads at exactly these strides. A new head's anchors are only a first guess.
 
     Raises:
         ConfigError: The structure gives no sound way to do it.
     """
+    graph = config.graph()
+    old_count = len(graph.nodes)
     if strides_of(config) == sorted(strides):
-        return config
+        return Reshaped(config, list(range(old_count)))
     try:
         _require_reachable(config, strides)
-        graph = config.graph()
         for stride in sorted(strides, reverse=True):
             while stride not in (present := _head_strides(graph)):
                 base = present.index(min(other for other in present if other > stride))
                 config = _changed(config, graph, branch_from(graph, base))
                 graph = config.graph()
         unwanted = {head for head, stride in enumerate(_head_strides(graph)) if stride not in strides}
-        return _changed(config, graph, removal_of(graph, unwanted)) if unwanted else config
+        removal = removal_of(graph, unwanted) if unwanted else None
+        kept = [index for index in range(len(graph.nodes)) if not (removal and index in removal.layers)]
+        config = _changed(config, graph, removal) if removal else config
+        return Reshaped(config, [index if index < old_count else None for index in kept])
     except NoSoundWayError as error:
         raise ConfigError(f"The heads cannot be changed as {option('heads')} asks. {error}", config.path) from None
 
@@ -105,17 +117,6 @@ def _planned_inputs(graph: Graph, change: Branch | Removal) -> list[tuple[int, .
     return [tuple(map(change.new_index, node.inputs)) for node in kept]
 
 
-def unchanged_layers(before: TrainableConfig, after: TrainableConfig) -> int:
-    """Count the first layers that are the same in both configs. Pretrained weights fit those."""
-    pairs = list(zip(before.graph().nodes, after.graph().nodes, strict=False))
-    differing = (
-        index
-        for index, (old, new) in enumerate(pairs)
-        if (old.kind, old.inputs, old.width) != (new.kind, new.inputs, new.width)
-    )
-    return next(differing, len(pairs))
-
-
 def needed_strides(config: Config, sizes: Floats) -> list[int] | None:
     """Return the strides of the heads that have boxes of their size, if there are others and those can be removed."""
     strides = [round(scale) for scale in scales_of(config.heads) or ()]
@@ -129,7 +130,7 @@ def needed_strides(config: Config, sizes: Floats) -> list[int] | None:
 def attempt(config: TrainableConfig, strides: Sequence[int]) -> TrainableConfig | None:
     """Return the config with heads at these strides, if that can be done."""
     try:
-        changed = with_heads(config, strides)
+        changed = with_heads(config, strides).config
     except ConfigError:
         return None
     return None if any(deep_layers(changed)) else changed

@@ -12,8 +12,8 @@ import numpy as np
 
 from ..core import codes
 from ..core.boxes import turned_back
-from ..core.errors import ConfigError, WriteError
-from ..core.files import new_folder, require_empty_folder
+from ..core.errors import ConfigError, OptionError, WriteError
+from ..core.files import new_folder, require_empty_folder, write_all
 from ..core.head_kinds import module_kind
 from ..core.options import (
     ConfigOptions,
@@ -23,12 +23,13 @@ from ..core.options import (
     ProblemOptions,
     SearchOptions,
     UpdateOptions,
+    WeightsOptions,
 )
 from ..core.problems import Problem
 from ..core.text import split_lines
 from ..core.types import PathArgument, Record, SizeArgument, TrainerName
 from ..core.values import AutoSize, auto_size, path_of
-from ..core.wording import counted, place
+from ..core.wording import counted, option, place
 from ..dataset.editing import class_warnings, clean_boxes, edit_classes, with_some_names
 from ..dataset.findings import split_groups
 from ..dataset.folders import PREPARED_MARK, PROJECT_FILE, UNTURNED_MARK
@@ -43,6 +44,7 @@ from ..models.source import Source
 from ..rules.flip import mirrored_classes
 from ..rules.project import audit_config
 from ..trainers import Trainer
+from ..trainers.darknet import Darknet
 from ..trainers.export import as_lines, write_file
 from ..trainers.families import writer_of
 from ..trainers.images import image_problems
@@ -53,6 +55,7 @@ from .heads import strides_of, with_heads
 from .set_up import Needs, set_up
 from .shaping import Shaping, size_record
 from .update import update_config
+from .weights import OldWeights, Weights, read_weights, start_path
 
 Sources = PathArgument | Dataset | Labels | Iterable[PathArgument | Dataset]
 
@@ -70,6 +73,7 @@ class Prepared:
         command: The command that trains, as a list of words.
         warnings: What the user should know.
         left_out: The number of images and boxes that were not written, by reason.
+        weights: Darknet's starting weights, if old ones were given.
     """
 
     folder: str
@@ -80,10 +84,12 @@ class Prepared:
     command: list[str]
     warnings: tuple[Problem, ...]
     left_out: dict[Reason, Count]
+    weights: Weights | None
     names_files: tuple[str, ...] = field(repr=False)
     stock: Config = field(repr=False)  # the config before
     grouping: str = field(repr=False)  # how the validation split was drawn, if it was
     shaping: Shaping | None = field(repr=False)
+    checkpoint: str = field(repr=False)  # that the command starts from
 
     def to_dict(self) -> Record:
         """Return the record that `prepare --json` prints."""
@@ -97,6 +103,7 @@ class Prepared:
             "left_out": {reason: count._asdict() for reason, count in self.left_out.items()},
             "changes": self.changes,
             "command": self.command,
+            "weights": self.weights and self.weights.to_dict(),
             "warnings": [warning.to_dict() for warning in self.warnings],
         }
 
@@ -119,6 +126,8 @@ def prepare(
     ignore: Iterable[str] = (),
     heads: Sequence[int] | None = None,
     group_by: str | None = None,
+    weights: PathArgument | None = None,
+    weights_names: PathArgument | None = None,
 ) -> Prepared:
     """Make a folder that is ready to train, and passes `audit` and `check`. The sources never change.
 
@@ -139,6 +148,8 @@ def prepare(
         ignore: The codes of problems to accept, in the config or about the whole data set.
         heads: The strides that the heads should have. Heads are added and removed to match.
         group_by: A regular expression. Images whose paths have the same match stay together in a drawn split.
+        weights: What training starts from. Darknet's must suit the stock cfg, and are carried over to the new one.
+        weights_names: A file with the class names of darknet's weights, so that classes are kept by name.
 
     Returns:
         What was written, what was left out, and the command that trains.
@@ -154,19 +165,20 @@ def prepare(
     sources, folder = dataset_sources(labels, "labels"), path_of("folder", folder)
     require_empty_folder(folder)
     stock = _stock_config(config, ConfigOptions(**given), options.heads)
+    old_weights, checkpoint = _starting_point(stock, WeightsOptions(**given))
 
     dataset, grouping = _read_and_split(sources, stock.program, reading, options, ignored)
     boxes_read = np.bincount(dataset.images.splits[dataset.boxes.image_index], minlength=len(SPLITS)).tolist()
     # Which boxes are too small depends on the size, which may be chosen only now.
     dataset = clean_boxes(dataset, (0, 0) if auto else stock.program.smallest_box(stock.size))
-    fitted = _fitted_config(stock, dataset, options.heads, auto)
+    fitted = _fitted_config(stock, dataset, options.heads, auto, old_weights)
     if auto:
         dataset = clean_boxes(dataset, stock.program.smallest_box(fitted.config.size))
     _require_accounts(dataset, folder)
     _require_sound(stock, fitted.config, ignored)
 
     splits = _summaries(dataset, boxes_read)
-    _write_folder(folder, dataset, fitted.config, splits, ignored)
+    _write_folder(folder, dataset, fitted, splits, ignored)
     name = os.path.basename(stock.path)
     return Prepared(
         folder=folder,
@@ -174,13 +186,15 @@ def prepare(
         names=list(dataset.names or ()),
         splits=splits,
         changes=fitted.changes,
-        command=_command(fitted.config, name, os.path.realpath(folder)) + fitted.flags,
+        command=_command(fitted, name, os.path.realpath(folder), checkpoint),
+        weights=fitted.weights and replace(fitted.weights, path=os.path.join(folder, start_path(name))),
         warnings=tuple(dict.fromkeys([*_warnings(dataset, fitted.config, bool(grouping)), *fitted.warnings])),
         left_out=dict(dataset.left_out),
         names_files=dataset.names_files,
         stock=stock,
         grouping=grouping,
         shaping=fitted.shaping,
+        checkpoint=checkpoint,
     )
 
 
@@ -193,6 +207,20 @@ def _stock_config(config: Config | PathArgument, asked: ConfigOptions, heads: Se
     if heads:
         with_heads(stock, heads)
     return stock
+
+
+def _starting_point(stock: Config, options: WeightsOptions) -> tuple[OldWeights | None, str]:
+    """Read darknet's weights. For another trainer, return how its command names the checkpoint."""
+    if isinstance(stock.program, Darknet) or options.weights is None:
+        return read_weights(stock, options), ""
+    if options.weights_names is not None or not options.weights.endswith(".pt"):
+        what = f"{stock.program.title} starts from a .pt checkpoint, and matches no class names."
+        raise OptionError(f"{what} Give {option('weights')} such a file, without {option('weights_names')}.")
+    if os.path.isfile(options.weights):
+        return None, os.path.abspath(options.weights)
+    if os.path.dirname(options.weights):
+        raise OptionError("This does not exist. Check the path.", options.weights)
+    return None, options.weights  # the trainer fetches its own models by name
 
 
 def _read_and_split(
@@ -217,12 +245,15 @@ def _warnings(dataset: Dataset, config: Config, is_split_drawn: bool) -> Iterato
 
 
 def _write_folder(
-    folder: str, dataset: Dataset, config: TrainableConfig, splits: dict[str, SplitSummary], ignored: Collection[str]
+    folder: str, dataset: Dataset, fitted: "_Fitted", splits: dict[str, SplitSummary], ignored: Collection[str]
 ) -> None:
+    config = fitted.config
     writer, name, home = writer_of(config.program), os.path.basename(config.path), os.path.realpath(folder)
     with new_folder(folder) as draft:
         writer.write(dataset, draft, home)
         write_file(draft, name, config.text)
+        if fitted.weights:
+            write_all([fitted.weights.beside(os.path.join(draft, name))])
         write_file(draft, PROJECT_FILE, _project_file(config, name, writer.data_file, ignored))
         _audit_draft(config, draft, writer.data_file, splits, folder)
         writer.point_at(list(dataset.names or ()), draft, home)
@@ -281,16 +312,25 @@ class _Fitted(NamedTuple):
     warnings: list[Problem]
     flags: list[str]  # that the command needs for it
     shaping: Shaping | None
+    weights: Weights | None
 
 
 def _fitted_config(
-    stock: TrainableConfig, dataset: Dataset, heads: Sequence[int] | None, auto: AutoSize | None
+    stock: TrainableConfig,
+    dataset: Dataset,
+    heads: Sequence[int] | None,
+    auto: AutoSize | None,
+    old_weights: OldWeights | None,
 ) -> _Fitted:
     labels, classes = labels_of(replace(dataset, warnings=(), left_out={})), dataset.class_count
     most_boxes = int(np.bincount(labels.image_of_box).max())
     config, changes = set_up(stock, Needs(dataset.names or (), int((dataset.images.splits == TRAIN).sum()), most_boxes))
     change = update_config(
-        Fitter(config, labels, FitOptions()), SearchOptions(), UpdateOptions(classes=classes, heads=heads), auto
+        Fitter(config, labels, FitOptions()),
+        SearchOptions(),
+        UpdateOptions(classes=classes, heads=heads),
+        auto,
+        old_weights,
     )
     if config.size != change.after.size and not config.program.trains_on_squares:
         changes.append("width={}, height={}".format(*change.after.size))
@@ -305,7 +345,7 @@ def _fitted_config(
     settled = [codes.AUTOANCHOR] if change.action == "kept" else [codes.AUTOANCHOR, codes.UNTRAINED_BOXES]
     warnings = [warning for warning in change.warnings if not warning.is_of(*settled)]
     flags = [] if change.autoanchor is None or change.autoanchor.keeps else ["--noautoanchor"]
-    return _Fitted(require_trainable(change.after), changes, warnings, flags, change.shaping)
+    return _Fitted(require_trainable(change.after), changes, warnings, flags, change.shaping, change.weights)
 
 
 def _require_sound(stock: Config, config: Config, ignored: Collection[str]) -> None:
@@ -364,13 +404,13 @@ def _audit_draft(
         raise WriteError(f"The new folder failed its audit, so nothing was written. {faults[0]}", folder)
 
 
-def _command(config: Config, name: str, home: str) -> list[str]:
-    writer = writer_of(config.program)
+def _command(fitted: _Fitted, name: str, home: str, checkpoint: str) -> list[str]:
+    config, writer = fitted.config, writer_of(fitted.config.program)
     if writer.starts_inside:
         data, path = writer.data_file, os.path.join(os.curdir, name) if name.startswith("-") else name
     else:
         data, path = os.path.join(home, writer.data_file), os.path.join(home, name)
-    return [
-        word.format(script=_training_script(config), data=data, config=path, side=max(config.size))
-        for word in config.program.command
-    ]
+    weights = start_path(path) if fitted.weights else checkpoint
+    values = {"script": _training_script(config), "data": data, "config": path, "weights": weights}
+    words = (word.format(side=max(config.size), **values) for word in config.program.command)
+    return [*filter(None, words), *fitted.flags]

@@ -71,13 +71,18 @@ class Rewrite:
         Raises:
             WriteError: The file cannot be written, has changed since it was read, or is of another kind.
         """
-        if path is None and not self.changed:
-            return False
         target = self.config.path if path is None else path_of("path", path)
-        require_config_like(target, self.config)
-        in_place = os.path.realpath(target) == os.path.realpath(self.config.path)
-        write_all([FileChange(target, to_bytes(self.text), to_bytes(self.config.text) if in_place else None)])
-        return True
+        files = self._other_files(target)
+        if path is not None or self.changed:
+            require_config_like(target, self.config)
+            in_place = os.path.realpath(target) == os.path.realpath(self.config.path)
+            files.append(FileChange(target, to_bytes(self.text), to_bytes(self.config.text) if in_place else None))
+        write_all(files)
+        return bool(files)
+
+    def _other_files(self, target: str) -> list[FileChange]:
+        """Return what must be written together with the text."""
+        return []
 
 
 def rewritten(config: Config, anchors: Sequence[Floats] | None, classes: int | None) -> Config:

@@ -11,9 +11,10 @@ from ..anchors.metrics import Metric
 from ..anchors.scoring import score, shares
 from ..core import codes
 from ..core.errors import ConfigError
+from ..core.files import FileChange
 from ..core.head_order import finest_first
 from ..core.model import Fit, Head
-from ..core.options import Assign, FitOptions, Method, SearchOptions, UpdateOptions
+from ..core.options import Assign, FitOptions, Method, SearchOptions, UpdateOptions, WeightsOptions
 from ..core.problems import Problem
 from ..core.types import MetricName, PathArgument, Record, Resize, SizeArgument
 from ..core.values import AutoSize, auto_size
@@ -25,10 +26,11 @@ from ..rules.deep_layers import deep_layers
 from .autoanchor import AutoAnchor, autoanchor_of, autoanchor_warnings
 from .check import Verdict, judge, would_pass
 from .fitting import Candidate, Fitter
-from .heads import needed_strides, with_heads
+from .heads import needed_strides, strides_of, with_heads
 from .rewrite import Rewrite, rewritten
 from .shaping import Shaping, choose_size, input_of, random_undoes, shape_advice, size_record, with_size
 from .warnings import fit_warnings, needed_classes
+from .weights import OldWeights, Weights, carried_over, read_weights
 
 Action = Literal["kept", "mended", "fitted"]
 
@@ -40,11 +42,13 @@ class Change(Rewrite, Verdict):
     Attributes:
         action: "kept", "fitted", or "mended" if the same anchors were only put into the right masks and order.
         result: The fit of the anchors in `text`.
+        weights: The weights for the new cfg, if old ones were given.
     """
 
     action: Action  # what became of the anchors
     asked: Candidate = field(repr=False)  # from the search that the options ask for
     result: Fit  # of the anchors in `text`
+    weights: Weights | None = field(default=None, kw_only=True)
     shaping: Shaping | None = field(default=None, kw_only=True, repr=False)
 
     @property
@@ -73,9 +77,13 @@ class Change(Rewrite, Verdict):
         """The strides of the heads that have boxes of their size, if the others could be removed."""
         return needed_strides(self.after, self.boxes.sizes)
 
+    def _other_files(self, target: str) -> list[FileChange]:
+        return [self.weights.beside(target)] if self.weights else []
+
     def to_dict(self) -> Record:
         """Return the record that `update --json` prints, with `written` false."""
         record = Verdict.to_dict(self) | size_record(self.after, self.shaping) | {"cost": self.after.cost()._asdict()}
+        record["weights"] = self.weights and self.weights.to_dict()
         if unevolved := fit_before_evolution(self):
             record["before_evolution"] = unevolved.to_dict()
         return record
@@ -102,6 +110,8 @@ def update(
     num: int | None = None,
     classes: int | None = None,
     heads: Sequence[int] | None = None,
+    weights: PathArgument | None = None,
+    weights_names: PathArgument | None = None,
 ) -> Change:
     """Fit new anchors into a config's text, if the present ones are stale. Nothing is written until `Change.write`.
 
@@ -125,6 +135,8 @@ def update(
         num: Refit with this many anchors in all.
         classes: Set the number of classes, and the filters with it.
         heads: The strides that the heads should have. Heads are added and removed to match, and anchors are refitted.
+        weights: Darknet weights for the cfg as it is. `Change.write` then writes weights for the new cfg too.
+        weights_names: A file with their class names, so that classes are kept by name.
 
     Returns:
         The verdict on the config as it was, and its new text.
@@ -138,13 +150,16 @@ def update(
     auto, config = auto_size(size), require_trainable(as_config(config))
     if size is not None and not auto:
         config = require_trainable(read_config(config.path, config.options.but(size=size), config.text))
-    return update_config(Fitter(config, as_labels(labels), fit), search, options, auto)
+    old_weights = read_weights(config, WeightsOptions(**given))
+    return update_config(Fitter(config, as_labels(labels), fit), search, options, auto, old_weights)
 
 
-def update_config(fitter: Fitter, search: SearchOptions, options: UpdateOptions, auto: AutoSize | None) -> Change:
+def update_config(
+    fitter: Fitter, search: SearchOptions, options: UpdateOptions, auto: AutoSize | None, old_weights: OldWeights | None
+) -> Change:
     """Change the heads and the input if the options ask for that, and then decide on the anchors."""
     before, labels, fit = require_trainable(fitter.config), fitter.labels, fitter.options
-    config = with_heads(before, options.heads) if options.heads else before
+    config, origins = with_heads(before, options.heads or strides_of(before))
     for problem in deep_layers(config):
         raise ConfigError(f"{problem.message} Nothing was written.", before.path)
     warnings = _class_count_warnings(before, labels, options.classes)
@@ -162,6 +177,8 @@ def update_config(fitter: Fitter, search: SearchOptions, options: UpdateOptions,
     if auto:
         inputs = input_of(before, fitter.boxes.sizes), input_of(change.after, change.boxes.sizes)
         change = replace(change, shaping=Shaping(*inputs, random_undoes(before, config.size)))
+    if old_weights:
+        change = replace(change, weights=carried_over(old_weights, change.after, origins, labels.names))
     return replace(change, warnings=(*change.warnings, *warnings))
 
 
@@ -171,7 +188,7 @@ def _class_count_warnings(config: Config, labels: Labels, asked: int | None) -> 
         return []
     classes = asked or min(head.class_count for head in config.heads)
     needed = labels.classes if asked else needed_classes(config, labels)
-    right = max(needed, labels.declared_classes or 0)
+    right = max(needed, len(labels.names))
     setting = option("classes", right)
     if classes < needed:
         what = f"The labels have {counted(needed, 'class')}, and a config with {classes} cannot train on them."

@@ -175,6 +175,15 @@ class UpdateOptions(Options):
     heads = _HEADS
 
 
+class WeightsOptions(Options):
+    """The weights that training is to start from."""
+
+    weights = Option[str | None](
+        None, path(), "Darknet weights for the config as it is. NAME-start.weights is made of them for the new one."
+    )
+    weights_names = Option[str | None](None, path(), "Their class names, so that classes are kept by name.")
+
+
 class PrepareOptions(Options):
     """What `prepare` is to do with the data set."""
 

@@ -53,7 +53,7 @@ class Labels:
     )  # how often each occurs, and the first
     places: Sequence[LabelPlace] = ()
     class_files: Mapping[int, str] = field(default_factory=dict)  # the first label with each class id
-    declared_classes: int | None = None  # how many names the source gives
+    names: Sequence[str] = ()  # where the source lists its classes
 
     def __repr__(self) -> str:
         return f"<Labels: {counted(len(self.sizes), 'box')} in {counted(self.images, 'image')}>"
@@ -123,7 +123,7 @@ def read_labels(paths: Sequence[str], options: LabelOptions) -> Labels:
     """Read the train split of each source, one part at a time, so that only the sizes stay in memory."""
     reading = Reading(options)
     sources = [Source(path, reading) for path in source_paths(paths)]
-    declared = [len(source.names.names) for source in sources if source.names]
+    declared = [source.names.names for source in sources if source.names]
     return _view(chain.from_iterable(source.read("train") for source in sources), paths, reading, declared)
 
 
@@ -135,7 +135,7 @@ def labels_of(dataset: Dataset) -> Labels:
     # Its backgrounds have been warned of already.
     label_paths = [label or path for label, path in zip(train.images.label_paths, train.images.paths, strict=True)]
     train = replace(train, images=train.images._replace(label_paths=label_paths))
-    return _view([train], dataset.sources, reading, [len(dataset.names or ())])
+    return _view([train], dataset.sources, reading, [dataset.names or ()])
 
 
 def as_labels(labels: LabelsArgument) -> Labels:
@@ -203,7 +203,9 @@ class _Tally:
             self.unlabelled += [path for path, label in zip(images.paths, images.label_paths, strict=True) if not label]
 
 
-def _view(parts: Iterable[Dataset], sources: Sequence[str], reading: Reading, declared: list[int]) -> Labels:
+def _view(
+    parts: Iterable[Dataset], sources: Sequence[str], reading: Reading, declared: list[tuple[str, ...]]
+) -> Labels:
     tally = _Tally()
     # These arrays grow in place, while joining a list of parts would need all of them twice.
     sizes, indices, classes = array("d"), array("i"), array("i")
@@ -218,7 +220,7 @@ def _view(parts: Iterable[Dataset], sources: Sequence[str], reading: Reading, de
         if tally.errors and not reading.options.skip_bad:
             raise label_error([with_way_on(tally.errors[0], option("skip_bad", True), "skip it")])
         if part.declares_names and part.names:
-            declared.append(len(part.names))
+            declared.append(part.names)
         if part.images.splits.any() and TRAIN in part.images.splits:
             held_out = " and ".join(SPLITS[split] for split in np.unique(part.images.splits)[1:])
             what = f"The labels span train and {held_out}, and all of them are read."
@@ -257,7 +259,7 @@ def _view(parts: Iterable[Dataset], sources: Sequence[str], reading: Reading, de
         incompatibilities=tally.incompatibilities,
         places=reading.places,
         class_files=tally.class_files,
-        declared_classes=max(declared, default=0) or None,
+        names=max(declared, key=len, default=()),
     )
 
 

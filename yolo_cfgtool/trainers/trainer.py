@@ -46,9 +46,7 @@ class Trainer:
     most_heads: int = 128  # that its loss can take
 
     # How it is started
-    command: tuple[str, ...]  # with {script}, {data}, {config} and {side} to fill in
-    weights_advice: str  # how to start from pretrained weights
-    cuts_weights: bool = True
+    command: tuple[str, ...]  # with {script}, {data}, {config}, {weights} and {side} to fill in
     trains_on_squares: bool = False  # whose side it is given as a flag. Else the config holds the size
     config_flag: str = ""  # without it, training takes the anchors of the weights that it starts from
     validates: bool = True  # it reads the validation split and the class names while it trains

@@ -185,3 +185,10 @@ def spellings_of(base: str, split: str) -> list[str]:
 
 def _is_there(path: str) -> bool:
     return os.path.exists(path) or labels_twin(path) is not None
+
+
+def read_class_names(path: str) -> tuple[str, ...]:
+    """Read the names in a names file, or those that a .data file or data yaml gives."""
+    description = read_description(path, Reading(LabelOptions()))
+    found = description.names if description else read_names(path)
+    return found.names if found else ()

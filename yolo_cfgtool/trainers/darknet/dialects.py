@@ -13,6 +13,7 @@ class Dialect:
     )
     keeps_cr: bool = False
     counts_every_comma: bool = False  # also in the comment after a head's list, and writes past a full list
+    batchnorm_biases: bool = True  # are among the weights of a [batchnorm]
     strided_shortcuts: bool = False  # a shortcut may join layers of different sizes
 
 
@@ -74,6 +75,7 @@ PJREDDIE_CFG = Dialect(
     ),
     frozenset(_ACTIVATIONS.split()),
     keeps_cr=True,
+    batchnorm_biases=False,
     counts_every_comma=True,
     strided_shortcuts=True,
 )

@@ -1,0 +1,246 @@
+"""`--weights`: carries darknet weights over from a cfg as it was to the cfg as it will be."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import accumulate
+from typing import NamedTuple
+
+import numpy as np
+
+from ..core.errors import ConfigError, OptionError, WriteError
+from ..core.files import FileChange
+from ..core.model import Head
+from ..core.options import WeightsOptions
+from ..core.types import Floats, Record
+from ..core.wording import counted, option
+from ..dataset.sources.descriptions import read_class_names
+from ..decoding.formulas import box_rows, decode_boxes
+from ..models.darknet.config import DarknetConfig
+from ..models.darknet.layout import Layout, floats_in, layouts_of
+from ..models.darknet.weights import NEW_HEADER, read_layers
+from ..models.model import Config
+
+_SILENT = -6  # the bias of a new objectness or class, which is a score of 0.0025
+
+
+class OldWeights(NamedTuple):
+    """Weights as they were given, with the cfg that they suit."""
+
+    config: DarknetConfig
+    layers: list[Floats]  # as far as the file goes
+    names: Sequence[str] | None
+
+
+@dataclass(frozen=True, eq=False)
+class Weights:
+    """Darknet weights for a new cfg.
+
+    Attributes:
+        path: Where they are written, beside the cfg.
+        kept_layers: How many layers keep what they have learnt.
+        new_layers: How many layers start afresh.
+        same_boxes: Whether the new cfg with these weights gives every box that the old pair gave.
+    """
+
+    path: str
+    kept_layers: int
+    new_layers: int
+    same_boxes: bool
+    kept_classes: int = field(repr=False)
+    remarks: tuple[str, ...] = field(repr=False)  # why the boxes change
+    layers: list[Floats] = field(repr=False)
+
+    def to_dict(self) -> Record:
+        """Return the JSON record."""
+        return {key: getattr(self, key) for key in ("path", "kept_layers", "new_layers", "same_boxes")}
+
+    def beside(self, config: str) -> FileChange:
+        """Return the file to write for a cfg at some path. It never replaces another."""
+        path = start_path(config)
+        if os.path.exists(config) and not os.path.isfile(config):
+            raise WriteError("Weights go beside their cfg, and this is no plain file. Write to one.", config)
+        if os.path.lexists(path):
+            raise WriteError("This exists already, and weights are never replaced. Move it away first.", path)
+        return FileChange(path, [NEW_HEADER, *(layer.data for layer in self.layers)])
+
+
+def start_path(config: str) -> str:
+    """Return the name of a cfg's starting weights."""
+    return f"{os.path.splitext(config)[0]}-start.weights"
+
+
+def read_weights(config: Config, options: WeightsOptions) -> OldWeights | None:
+    """Read the weights that the options name, if any, and refuse those of another network."""
+    if options.weights is None:
+        if options.weights_names is not None:
+            raise OptionError(f"{option('weights_names')} names the classes of {option('weights')}. Pass that too.")
+        return None
+    if not isinstance(config, DarknetConfig):
+        what = f"{config.program.title} carries weights over itself, so nothing was written."
+        raise OptionError(f"{what} Leave out {option('weights')} here, and give them to its train.py.", config.path)
+    layers = read_layers(config, options.weights)
+    if options.weights_names is None:
+        return OldWeights(config, layers, None)
+    names = read_class_names(options.weights_names)
+    if len(names) != config.class_count:
+        what = f"This names {counted(len(names), 'class')}, but the weights have {config.class_count}."
+        raise ConfigError(f"{what} Give the names that they were trained with.", options.weights_names)
+    return OldWeights(config, layers, names)
+
+
+def carried_over(old: OldWeights, config: Config, origins: Sequence[int | None], names: Sequence[str]) -> Weights:
+    """Make whole weights for the new cfg.
+
+    Args:
+        old: The weights as they were.
+        config: The cfg as it will be.
+        origins: For each of its layers, the index that it had, or None if it is new.
+        names: Its classes, if the labels list them.
+    """
+    assert isinstance(config, DarknetConfig)
+    layouts, old_layouts = layouts_of(config), layouts_of(old.config)
+    old_heads, fed_by = {head.layer: head for head in old.config.heads}, _fed_heads(config)
+    classes, random = _class_origins(old, config.heads[0].class_count, names), np.random.default_rng(0)
+    layers, kept = [], 0
+    for index, (layout, origin) in enumerate(zip(layouts, origins, strict=True)):
+        is_known = origin is not None and origin < len(old.layers)
+        kept += bool(layout and is_known)
+        if layout and index in fed_by:
+            layers.append(_silent(_fresh(layout, random), layout, fed_by[index]))
+            if origin is not None and is_known:
+                learnt = _arrays(old.layers[origin], old_layouts[origin])
+                _copy_rows(learnt, old_heads[origin + 1], _arrays(layers[-1], layout), fed_by[index], classes, old)
+        elif origin is not None and is_known:
+            layers.append(old.layers[origin])
+        else:
+            layers.append(_fresh(layout, random))
+        if len(layers[-1]) != floats_in(layout):
+            raise _cannot_follow(config, index)
+
+    remarks = tuple(dict.fromkeys(_why_boxes_change(old, config, origins)))
+    if not remarks:
+        _verify(old, config, origins, layers)
+    is_whole = len(old.layers) == len(old_layouts)
+    new = sum(map(bool, layouts)) - kept
+    return Weights(start_path(config.path), kept, new, not remarks, len(classes) * is_whole, remarks, layers)
+
+
+def _fed_heads(config: DarknetConfig) -> dict[int, Head]:
+    """Return the heads by the index of the convolution that makes their values."""
+    return {(head.layer or 0) - 1: head for head in config.heads if config.cfg.feeding_convolution(head)}
+
+
+def _class_origins(old: OldWeights, classes: int, names: Sequence[str]) -> dict[int, int]:
+    """Return the old id of each class that has one."""
+    if old.names is None:
+        return {index: index for index in range(classes)} if classes == old.config.class_count else {}
+    if not names:
+        what = f"{option('weights_names')} matches classes by name, but the labels list no names."
+        raise OptionError(f"{what} Give a .data file or a data yaml that has them.")
+    ids = {name.casefold(): index for index, name in reversed(list(enumerate(old.names)))}
+    return {index: ids[name.casefold()] for index, name in enumerate(names[:classes]) if name.casefold() in ids}
+
+
+def _fresh(layout: Layout, random: np.random.Generator) -> Floats:
+    floats = np.empty(floats_in(layout), "<f4")
+    for array, block in zip(_arrays(floats, layout), layout, strict=True):
+        array[:] = block.start + block.spread * (2 * random.random(array.shape, np.float32) - 1)
+    return floats
+
+
+def _arrays(floats: Floats, layout: Layout) -> list[Floats]:
+    """Return views of a layer's floats, each with a row for every output."""
+    parts = np.split(floats, list(accumulate(block.rows * block.columns for block in layout)))
+    return [part.reshape(block.rows, block.columns) for part, block in zip(parts, layout, strict=False)]
+
+
+def _by_slot(array: Floats, head: Head) -> Floats:
+    return array.reshape(len(head.mask), head.decoding.entries(head.class_count), -1)
+
+
+def _silent(floats: Floats, layout: Layout, head: Head) -> Floats:
+    """Make a head's convolution give low scores, whatever it is shown."""
+    if layout[0].rows == len(head.mask) * head.decoding.entries(head.class_count):
+        biases, *_, weights = _arrays(floats, layout)
+        _by_slot(biases, head)[:, head.decoding.box_entries :] = _SILENT
+        _by_slot(weights, head)[:, head.decoding.box_entries :] = 0
+    return floats
+
+
+def _copy_rows(
+    learnt: list[Floats], was: Head, arrays: list[Floats], head: Head, classes: dict[int, int], old: OldWeights
+) -> None:
+    """Put what a head's convolution has learnt into the rows where it now belongs."""
+    for each, biases in (was, learnt[0]), (head, arrays[0]):
+        if len(biases) != len(each.mask) * each.decoding.entries(each.class_count):
+            what = "The filters before this head do not match its classes, so its rows cannot be told apart."
+            raise ConfigError(f"{what} Give the cfg that the weights were trained with.", old.config.path, was.line)
+    first_class = head.decoding.box_entries + 1
+    entries = [*range(first_class), *(first_class + index for index in classes)]
+    old_entries = [*range(first_class), *(first_class + index for index in classes.values())]
+    for old_slot, slot in _slot_pairs(was, head):
+        for source, target in zip(learnt, arrays, strict=True):
+            _by_slot(target, head)[slot, entries] = _by_slot(source, was)[old_slot, old_entries]
+        if _can_shift(old.config, was) and was.anchors and head.anchors:
+            box_biases = _by_slot(arrays[0], head)[slot, box_rows(head), 0]
+            box_biases[2:] += np.log(np.divide(was.anchors[old_slot], head.anchors[slot]))
+
+
+def _slot_pairs(was: Head, head: Head) -> list[tuple[int, int]]:
+    """Pair old slots with new ones, the closest anchors first."""
+    if was.fault or head.fault or not (was.anchors and head.anchors):
+        return [(slot, slot) for slot in range(min(len(was.mask), len(head.mask)))]
+    distances = np.square(np.log(was.anchors)[:, None] - np.log(head.anchors)).sum(axis=2)
+    pairs = []
+    for _ in range(min(distances.shape)):
+        old_slot, slot = divmod(int(distances.argmin()), len(head.mask))
+        distances[old_slot, :] = distances[:, slot] = np.inf
+        pairs.append((old_slot, slot))
+    return pairs
+
+
+def _can_shift(config: DarknetConfig, head: Head) -> bool:
+    """Tell whether a bias can make up for another anchor. That needs sizes of the form anchor * exp(bias + ...)."""
+    convolution = config.cfg.feeding_convolution(head)
+    if convolution is None or convolution.get("share_index") or head.fault:
+        return False
+    return convolution.word("activation") == "linear" and not head.decoding.formula.squared
+
+
+def _why_boxes_change(old: OldWeights, config: DarknetConfig, origins: Sequence[int | None]) -> Iterator[str]:
+    if len(old.layers) < len(old.config.cfg.layers):
+        yield f"The old weights end after layer {len(old.layers) - 1}, so the later layers must learn anew."
+        return
+    heads = {origins[head.layer or 0]: head for head in config.heads}
+    for was in old.config.heads:
+        head = heads.get(was.layer)
+        if head is None or len(head.mask) < len(was.mask):
+            yield "The boxes of the heads and slots that were removed are gone."
+        elif head.anchors != was.anchors and not _can_shift(old.config, was):
+            kind = "with new_coords=1" if was.decoding.formula.squared else "of this kind"
+            yield f"The boxes change until you train, since no bias makes up for new anchors in a head {kind}."
+
+
+def _verify(old: OldWeights, config: DarknetConfig, origins: Sequence[int | None], layers: list[Floats]) -> None:
+    """Decode each head's biases with the old cfg and with the new one. Every old box must come out again."""
+    before = _fed_heads(old.config)
+    for index, head in _fed_heads(config).items():
+        origin = origins[index]
+        if origin is not None and len(layers[index]) and before[origin].anchors:
+            old_boxes = _boxes_of_biases(old.layers[origin], before[origin], old.config)
+            boxes = _boxes_of_biases(layers[index], head, config)
+            if not all(any(np.allclose(box, new, rtol=1e-4) for new in boxes) for box in old_boxes):
+                what = "The new weights failed verification, so nothing was written. Please report this."
+                raise WriteError(what, config.path, head.line)
+
+
+def _boxes_of_biases(floats: Floats, head: Head, config: Config) -> Floats:
+    biases = _by_slot(floats[: len(head.mask) * head.decoding.entries(head.class_count)], head)
+    entries = biases[:, None, None, box_rows(head), 0]
+    return decode_boxes(head, entries, config.size, head.grid or config.size, activated=False)[:, 0, 0, 2:]
+
+
+def _cannot_follow(config: DarknetConfig, index: int) -> ConfigError:
+    what = f"Layer {index}, a [{config.cfg.layers[index].name}], changes its shape, so its weights cannot follow."
+    return ConfigError(f"{what} Give weights that are cut before it.", config.path)
