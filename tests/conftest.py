@@ -10,8 +10,13 @@ import yolo_cfgtool as yc
 from yolo_cfgtool.core import extras
 
 # The test extra has all of these. Where one cannot be installed, as under Wine, the tests that need it are skipped.
-ABSENT = {name for name in ("cv2", "matplotlib", "onnx", "sklearn") if find_spec(name) is None}
-NEEDS = {"cli/test_plots.py": "matplotlib", "decoding/test_opencv_agrees.py": "cv2", "commands/test_weights.py": "cv2"}
+ABSENT = {name for name in ("cv2", "matplotlib", "onnx", "onnxruntime", "sklearn") if find_spec(name) is None}
+NEEDS = {
+    "cli/test_plots.py": "matplotlib",
+    "decoding/test_opencv_agrees.py": "cv2",
+    "commands/test_weights.py": "cv2",
+    "evaluation/test_export.py": "onnxruntime",
+}
 collect_ignore = [path for path, name in NEEDS.items() if name in ABSENT]
 
 

@@ -4,7 +4,7 @@ import inspect
 import json
 
 import pytest
-from support import FIXTURES, LABELS, SAMPLE, record
+from support import FIXTURES, LABELS, SAMPLE, record, write
 
 import yolo_cfgtool as yc
 
@@ -40,9 +40,14 @@ def test_a_docstring_describes_every_parameter(name):
 
 def sound_arguments(name):
     values = {"config": CFG, "path": CFG, "reference": CFG, "labels": SAMPLE, "sources": SAMPLE, "folder": "job"}
+    values["results"] = write("results.json", "[]")
     values |= {"outputs": yc.probe(CFG), "boxes": [], "xywh": [], "class_ids": [], "wh": [[n, n] for n in range(2, 30)]}
     parameters = inspect.signature(getattr(yc, name)).parameters.values()
-    return {parameter.name: values[parameter.name] for parameter in parameters if parameter.default is parameter.empty}
+    return {
+        parameter.name: values[parameter.name]
+        for parameter in parameters
+        if parameter.default is parameter.empty or parameter.name in ("config", "labels", "folder")
+    }
 
 
 @pytest.mark.parametrize("name", FUNCTIONS)

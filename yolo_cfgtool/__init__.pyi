@@ -5,6 +5,12 @@ from .commands.audit import Audit as Audit, SplitSummary as SplitSummary, audit 
 from .commands.autoanchor import AutoAnchor as AutoAnchor
 from .commands.check import Verdict as Verdict, check as check
 from .commands.compare import Comparison as Comparison, compare as compare, update_from as update_from
+from .commands.evaluate import (
+    ClassScore as ClassScore,
+    Difference as Difference,
+    Evaluation as Evaluation,
+    evaluate as evaluate,
+)
 from .commands.lint import lint as lint
 from .commands.prepare import Prepared as Prepared, prepare as prepare
 from .commands.rewrite import Rewrite as Rewrite
@@ -17,6 +23,7 @@ from .core.errors import (
     LabelError as LabelError,
     MissingDataError as MissingDataError,
     OptionError as OptionError,
+    ResultsError as ResultsError,
     TensorError as TensorError,
     WriteError as WriteError,
 )

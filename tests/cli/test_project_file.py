@@ -69,7 +69,7 @@ def test_the_search_ends_at_the_repositorys_root(project, monkeypatch):
         ('"hank-ai"', '"darknet"', "`trainer` cannot be"),
         ("= true", '= "yes"', "`allow-missing-data` cannot be"),
         ("3.5", '"high"', "`anchor-t` cannot be"),
-        ('config = "cfg/a.cfg"', "", "needs a path"),
+        ('config = "cfg/a.cfg"', "config = 5", "needs a path"),
         ("'cfg\\m.yaml'", '"cfg\\m.yaml"', "single quotes"),
     ],
 )

@@ -1,9 +1,9 @@
 """The `audit` command: its flags, and what it prints."""
 
 import itertools
-from argparse import ArgumentParser
+from argparse import ArgumentParser, Namespace
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from ..anchors.visibility import Visibility
 from ..commands.audit import Audit, Auditor
@@ -22,10 +22,12 @@ from . import FINE, FOUND
 from .fixes import add_fix_flags, fix_all, fix_record, fixable_lines, fixed_lines, show_diff
 from .flags import add_configs, add_flags
 from .head_phrases import HOW_TO_CHECK, cost_text, listed, unneeded_heads
-from .job import Job
+from .job import Job, each_config
 from .phrases import as_operand, flag_words, table
+from .project_file import Model
 
 EXAMPLES = (
+    "--labels data.yaml",
     "yolov4-tiny.cfg --labels obj.data",
     "yolov4-tiny.cfg --labels obj.data --fix",
     "yolov5s.yaml --labels export/annotations.xml --report report.html",
@@ -49,10 +51,20 @@ def define(parser: ArgumentParser) -> None:
     parser.set_defaults(**dict.fromkeys(FitOptions.fields()))  # so that the project file can set them, as for `check`
 
 
+def jobs_of(flags: Namespace, models: Sequence[Model]) -> Iterator[tuple[str, Namespace]]:
+    """Yield the configs to audit. Labels that the project file has no config for are audited alone."""
+    if flags.configs or not flags.labels:
+        return each_config(flags, models, needs_config=False)
+    entries = [model for model in models if model.has_labels(flags.labels) or "labels" not in model.settings]
+    return each_config(flags, entries, needs_config=False) if entries else iter([("", flags)])
+
+
 def _auditor(job: Job) -> Auditor:
     if len(job.sources()) > 1:
         raise OptionError("A trainer starts from one .data file or data yaml. Give --labels once.")
-    return Auditor(job.path, job.flags.labels[0], **job.given(ConfigOptions, ProblemOptions, FitOptions, AuditOptions))
+    return Auditor(
+        job.path or None, job.flags.labels[0], **job.given(ConfigOptions, ProblemOptions, FitOptions, AuditOptions)
+    )
 
 
 def before_jobs(jobs: Sequence[Job]) -> None:
@@ -82,17 +94,19 @@ def run(job: Job) -> int:
             console.report([*fixed, ""] if result.problems else fixed)
         console.problems(result.problems, fold=True)
         written = [] if job.flags.report is None else ["", f"Wrote {job.flags.report}. Open it in a browser."]
-        console.report([*audit_report(result, fixable_lines(result.problems, "audit")), *written])
+        console.report(
+            [*audit_report(result, fixable_lines(result.problems, "audit"), bool(job.flags.trainer)), *written]
+        )
     return FINE if result.passed and not (job.flags.strict and result.problems) else FOUND
 
 
 _CLASSES_SHOWN = 20
 
 
-def audit_report(audit: Audit, fixable: list[str]) -> list[str]:
+def audit_report(audit: Audit, fixable: list[str], is_trainer_named: bool) -> list[str]:
     """Sum an audit up, below its problems."""
-    verdict = [f"{audit.path}: {problem_counts(audit)}. {outcome_of(audit)}", *fixable]
-    if audit.config and not audit.config.options.trainer:
+    verdict = [f"{audit.path or audit.data}: {problem_counts(audit)}. {outcome_of(audit)}", *fixable]
+    if not is_trainer_named:
         verdict.append(f"If you use another trainer, pass {option('trainer')}.")
     rows = [
         [name, f"{split.images:,}", f"{split.boxes:,}", f"{split.loaded:,}"] for name, split in audit.splits.items()

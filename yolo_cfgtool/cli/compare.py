@@ -40,7 +40,7 @@ def jobs_of(flags: Namespace, models: Sequence[Model]) -> Iterator[tuple[str, Na
         model = next((entry for entry in models if any(map(entry.is_for, flags.configs))), None)
         groups = [(flags.configs[0], flags.configs[1:], model.applied_to(flags) if model else flags)]
     else:
-        chosen = [entry for entry in models if entry.compare and all(map(entry.is_for, flags.configs))]
+        chosen = [entry for entry in models if entry.compare and entry.config and all(map(entry.is_for, flags.configs))]
         groups = [(*group, entry.applied_to(flags)) for entry in chosen for group in _groups(entry)]
     if not groups and (flags.configs or not models):
         raise OptionError(

@@ -13,6 +13,7 @@ from ..core.errors import CfgToolError, OptionError
 from ..core.progress import WATCHER
 from ..core.values import auto_size
 from ..core.wording import SPELLING
+from ..models.source import AnchorFreeError
 from . import FAILED, FINE
 from .console import Console
 from .flags import add_flags
@@ -21,8 +22,9 @@ from .project_file import read_models
 
 PROGRAM = "yolo-cfgtool"
 COMMANDS = {
-    "prepare": "Make a folder that is ready to train, from a stock config and any labels.",
+    "prepare": "Make a folder that is ready to train, from any labels and a stock config, if any.",
     "audit": "Tell whether the trainer will start and load what the labels mean.",
+    "evaluate": "Score a model, and tell whether it is better than another.",
     "update": "Fit anchors and write them into the config.",
     "check": "Tell whether the config's anchors still fit the labels. Never writes.",
     "lint": "Tell whether the config is consistent. Needs no labels.",
@@ -137,6 +139,12 @@ def _attempt(command: Command, job: Job) -> int:
         SPELLING.set("flags")
     try:
         return command.run(job)
+    except AnchorFreeError as error:
+        if job.flags.configs or error.path != job.path:
+            job.console.fail(job.path, error)
+            return FAILED
+        job.console.note(f"{job.path}: Passed over, because it is anchor-free.")
+        return FINE
     except CfgToolError as error:
         job.console.fail(job.path or None, error)
         return FAILED

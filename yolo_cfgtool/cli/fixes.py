@@ -34,7 +34,7 @@ def fix_all(jobs: Sequence[Job], check: Callable[[Job, PendingFiles], list[Probl
     pending, shared = PendingFiles(), jobs[0].shared
     for job in jobs:
         with contextlib.suppress(CfgToolError):  # the job meets it again, and reports it
-            shared.fixed.setdefault(job.path, []).extend(plan_fixes(partial(check, job), pending))
+            shared.fixed.setdefault(job.key, []).extend(plan_fixes(partial(check, job), pending))
     if jobs[0].flags.show_fixes:
         shared.fixed.clear()
         shared.diff = fix_diff(pending)
@@ -45,7 +45,7 @@ def fix_all(jobs: Sequence[Job], check: Callable[[Job, PendingFiles], list[Probl
 def fix_record(job: Job) -> Record:
     """Return the keys that fixing adds to a job's JSON record."""
     record: Record = {
-        "fixed": [problem.to_dict() for problem in job.shared.fixed.get(job.path, ())],
+        "fixed": [problem.to_dict() for problem in job.shared.fixed.get(job.key, ())],
         "backup": job.shared.backup,
     }
     return record | ({"diff": job.shared.diff} if job.flags.show_fixes else {})
@@ -62,7 +62,7 @@ def show_diff(job: Job) -> None:
 
 def fixed_lines(job: Job) -> list[str]:
     """Say what was fixed in which file, and how to undo it."""
-    fixed = job.shared.fixed.get(job.path, [])
+    fixed = job.shared.fixed.get(job.key, [])
     by_file: dict[str, Counter[str]] = {}
     for problem in fixed:
         if problem.fix:

@@ -33,7 +33,7 @@ class Shared:
 
     def __init__(self) -> None:
         self.labels: dict[object, Labels | CfgToolError] = {}  # so that the same labels are read only once
-        self.fixed: dict[str, list[Problem]] = {}  # by config
+        self.fixed: dict[tuple[str, ...], list[Problem]] = {}  # by a job's `key`
         self.backup: str | None = None
         self.diff: str | None = None
 
@@ -45,6 +45,11 @@ class Job(NamedTuple):
     flags: Namespace
     console: Console
     shared: Shared
+
+    @property
+    def key(self) -> tuple[str, ...]:
+        """What tells this job's project from the others."""
+        return (self.path,) if self.path else tuple(self.flags.labels or ())
 
     def given(self, *parts: str | type[Options]) -> dict[str, Any]:
         """Return those of some options that the user or the project file has set. A group stands for all its own."""
@@ -85,7 +90,9 @@ class Job(NamedTuple):
             write_atomically(self.flags.plot, picture.getvalue())
 
 
-def each_config(flags: Namespace, models: Sequence[Model]) -> Iterator[tuple[str, Namespace]]:
+def each_config(
+    flags: Namespace, models: Sequence[Model], needs_config: bool = True
+) -> Iterator[tuple[str, Namespace]]:
     """Yield the configs that were named, or else those of the project file, each with its settings from that file."""
     if not (models or flags.configs):
         raise OptionError("There is no config to read. Name one, or list it in a yolo-cfgtool.toml.")
@@ -93,7 +100,7 @@ def each_config(flags: Namespace, models: Sequence[Model]) -> Iterator[tuple[str
         entries = [model for model in models if model.is_for(path)] or models_beside(path)
         yield from [(path, model.applied_to(flags)) for model in entries] or [(path, flags)]
     if not flags.configs:
-        yield from ((model.config, model.applied_to(flags)) for model in models)
+        yield from ((model.config, model.applied_to(flags)) for model in models if model.config or not needs_config)
 
 
 def refuse_early(jobs: Sequence[Job]) -> None:

@@ -1,11 +1,10 @@
 """The `prepare` command: its flags, and what it prints."""
 
-import os
 import signal
 import textwrap
 import threading
-from argparse import ArgumentParser
-from collections.abc import Iterator
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from ..commands.prepare import Prepared, prepare
@@ -17,10 +16,12 @@ from ..trainers.families import writer_of
 from . import FINE
 from .flags import AUTO_HELP, add_flags
 from .head_phrases import carried_weights, changed_heads, chosen_shape
-from .job import Job
+from .job import Job, each_config
 from .phrases import as_operand, assumptions, table
+from .project_file import Model
 
 EXAMPLES = (
+    "--labels export.json -o job",
     "yolov4-tiny.cfg --labels export/annotations.xml -o job",
     "yolov5s.yaml --labels jan.json --labels feb.json --images photos -o job",
     "yolov7.yaml --labels export --rename van=car --drop sign -o job",
@@ -31,7 +32,9 @@ _WEIGHTS_HELP = "What training starts from: darknet weights for the stock cfg, o
 
 
 def define(parser: ArgumentParser) -> None:
-    parser.add_argument("configs", nargs=1, metavar="CONFIG", help="A stock darknet cfg or model yaml.")
+    help_text = "A stock darknet cfg or model yaml. Without one, the folder is for the ultralytics package."
+    parser.add_argument("config", nargs="?", metavar="CONFIG", help=help_text)
+    parser.set_defaults(configs=[])
     parser.add_argument("-o", dest="output", required=True, metavar="FOLDER", help="A new or empty folder.")
     add_flags(
         parser, "the model", ConfigOptions, "heads", WeightsOptions, but="units", size=AUTO_HELP, weights=_WEIGHTS_HELP
@@ -40,9 +43,16 @@ def define(parser: ArgumentParser) -> None:
     add_flags(parser, "splits and classes", PrepareOptions, but="heads")
 
 
+def jobs_of(flags: Namespace, models: Sequence[Model]) -> Iterator[tuple[str, Namespace]]:
+    flags.configs = [] if flags.config is None else [flags.config]
+    return iter([("", flags)]) if flags.labels and not flags.configs else each_config(flags, models, needs_config=False)
+
+
 def run(job: Job) -> int:
     given = job.given(ConfigOptions, LabelOptions, PrepareOptions, WeightsOptions, "ignore")
-    config = job.config() if job.flags.auto else job.path  # which has the size that `auto` starts from
+    config = (
+        job.config() if job.flags.auto and job.path else job.path or None
+    )  # which has the size that `auto` starts from
     given["size"] = job.flags.auto or job.flags.size
     with _interrupted_by_kill():
         prepared = prepare(config, job.sources(), job.flags.output, **given)
@@ -84,12 +94,14 @@ _REASONS: dict[Reason, str] = {
 
 def prepare_report(prepared: Prepared) -> list[str]:
     """Say what was written and left out, and how to train."""
-    config = prepared.config
+    config, training = prepared.config, prepared.training
     rows = [[name, f"{split.images:,}", f"{split.loaded:,}"] for name, split in prepared.splits.items()]
     origin = f" (from {shortened(prepared.names_files)})" if prepared.names_files else ""
     lines = [
         f"{prepared.folder}: {counted(len(prepared.names), 'class')}{origin}: {shortened(prepared.names)}",
-        assumptions(config, config.resize),
+        assumptions(config, config.resize)
+        if config
+        else f"Assuming trainer {prepared.trainer}. Use {option('trainer')} if not.",
         "",
         *table([["split", "images", "boxes"], *rows]),
         *([prepared.grouping] if prepared.grouping else []),
@@ -100,27 +112,22 @@ def prepare_report(prepared: Prepared) -> list[str]:
             [why, f"{count.images:,}", f"{count.boxes:,}", _REASONS[why]] for why, count in prepared.left_out.items()
         ]
         lines += [*table([["left out", "images", "boxes", "why"], *rows]), ""]
-    lines += textwrap.wrap(
-        f"Changed in {os.path.basename(config.path)}: {', '.join(prepared.changes) or 'nothing'}.", 100
-    )
-    return [
-        *lines,
-        *chosen_shape(prepared.shaping, config),
-        *changed_heads(prepared.stock, config),
-        *_training(prepared),
-    ]
+    if config and training.stock:
+        lines += textwrap.wrap(f"Changed in {training.name}: {', '.join(prepared.changes) or 'nothing'}.", 100)
+        lines += [*chosen_shape(training.shaping, config), *changed_heads(training.stock, config)]
+    return lines + _training(prepared)
 
 
 def _training(prepared: Prepared) -> list[str]:
-    trainer, lines = prepared.config.program, []
+    trainer, lines = prepared.training.trainer, []
     if prepared.weights:
         lines += carried_weights(prepared.weights, prepared.weights.path, len(prepared.names))
-    elif not prepared.checkpoint:
+    elif not prepared.training.checkpoint:
         lines.append(
             f"This trains from scratch. To start from trained weights, prepare with {option('weights', 'FILE')}."
         )
     if writer_of(trainer).starts_inside:
         lines += ["To train:", f"    {command_line(['cd', as_operand(prepared.folder)])}"]
     else:
-        lines.append(f"To train, in {trainer.title}'s folder:")
+        lines.append(f"To train, in {trainer.title}'s folder:" if prepared.command[0] == "python" else "To train:")
     return [*lines, f"    {command_line(prepared.command)}"]

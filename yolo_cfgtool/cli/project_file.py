@@ -22,14 +22,19 @@ class Model(NamedTuple):
     """One entry of a project file."""
 
     file: str
-    config: str
+    config: str  # empty for data alone
     compare: list[str]
     settings: dict[str, Any]  # by long flag, without its dashes
     start: str = ""  # the folder that its training starts in, if that is not the working directory
 
     def is_for(self, path: str) -> bool:
         """Tell whether this is the entry of a config."""
-        return "\0" not in path and os.path.realpath(path) == os.path.realpath(self.config)
+        return bool(self.config) and "\0" not in path and os.path.realpath(path) == os.path.realpath(self.config)
+
+    def has_labels(self, paths: list[str]) -> bool:
+        """Tell whether this is the entry of some labels."""
+        own = [_beside(self.file, str(path)) for path in _as_list(self.settings.get("labels", []))]
+        return list(map(os.path.abspath, own)) == list(map(os.path.abspath, paths))
 
     def applied_to(self, flags: Namespace) -> Namespace:
         """Fill in the settings that the command has and the user did not type."""
@@ -139,11 +144,12 @@ def _model(entry: dict[str, Any], path: str) -> Model:
     if "auto" in str(settings.get("size")).lower():
         hint = f"Run `{_NAME} update --size auto` once, and write the size that it chose."
         raise OptionError(f"`size` cannot be auto, since it would change with the labels. {hint}", path)
-    paths = [config, *_as_list(compare)]
+    has_config = config is not None or "labels" not in settings
+    paths = [*[config] * has_config, *_as_list(compare)]
     if not all(isinstance(item, str) and item and "\0" not in item for item in paths):
-        raise OptionError("A model needs a path as `config`, and paths under `compare`. Correct it.", path)
-    config, *compare = (_beside(path, str(item)) for item in paths)
-    return Model(path, config, compare, settings)
+        raise OptionError("A model needs a path as `config` or `labels`, and paths under `compare`. Correct it.", path)
+    paths = [_beside(path, str(item)) for item in paths]
+    return Model(path, paths.pop(0) if has_config else "", paths, settings)
 
 
 def _beside(file: str, path: str) -> str:

@@ -66,7 +66,7 @@ def _deployments(flags: Namespace, models: Sequence[Model]) -> Iterator[tuple[st
     """Return a job for each file that the project file compares with the reference, and that can be written."""
     reference, jobs = os.path.realpath(flags.reference), []
     for model in models:
-        paths = [model.config, *model.compare]
+        paths = list(filter(None, [model.config, *model.compare]))
         if reference in map(os.path.realpath, paths):
             job_flags = Namespace(**vars(model.applied_to(flags)) | {"size": None})
             jobs += [

@@ -16,14 +16,17 @@ from ..core.pending import PendingFiles
 from ..core.problems import Problem
 from ..core.types import Floats, PathArgument, Record, Size, SizeArgument, TrainerName
 from ..core.values import path_of
-from ..dataset.labels import Labels, labels_of
+from ..dataset.folders import Folders
+from ..dataset.labels import Labels, labels_of, source_paths
 from ..dataset.load import read_dataset
 from ..dataset.model import SPLITS, TRAIN, Dataset
+from ..dataset.paths import suffix_of
+from ..dataset.sources.descriptions import description_in
 from ..models import path_and_options
 from ..models.model import Config, TrainableConfig
-from ..models.source import Source
-from ..rules.project import DATA_CHECKS, audit_config
-from ..trainers import Trainer
+from ..models.source import AnchorFreeError, Source
+from ..rules.project import DATA_CHECKS, audit_config, trainer_without_anchors
+from ..trainers import ALEXEYAB, ULTRALYTICS, Trainer
 from ..trainers.loading import Loaded, NotForTrainerError, load_project
 from ..trainers.project import Limits
 from .autoanchor import autoanchor_warnings
@@ -67,7 +70,7 @@ class Audit:
     trainer: str
     splits: dict[str, SplitSummary]
     problems: list[Problem]
-    config: Config | None = field(repr=False)  # None if it cannot be read
+    config: Config | None = field(repr=False)  # None if there is none with anchors that can be read
     names: list[str] | None = field(repr=False)
     visibility: Visibility | None = field(repr=False)
     path: str = field(default="", repr=False)  # of the config
@@ -88,7 +91,7 @@ class Audit:
     def to_dict(self) -> Record:
         """Return the record that `audit --json` prints."""
         return {
-            "config": self.path,
+            "config": self.path or None,
             "trainer": self.trainer,
             "splits": {name: split._asdict() for name, split in self.splits.items()},
             "visibility": self.visibility and self.visibility._asdict(),
@@ -102,8 +105,8 @@ class Audit:
 
 
 def audit(
-    config: Config | PathArgument,
-    labels: PathArgument | Dataset | Labels,
+    config: Config | PathArgument | None = None,
+    labels: PathArgument | Dataset | Labels = "",
     *,
     size: SizeArgument | None = None,
     trainer: TrainerName | None = None,
@@ -116,10 +119,11 @@ def audit(
     """Read a project as its trainer will when it is started from the working directory.
 
     Args:
-        config: A darknet cfg or a model yaml, as a path or loaded.
+        config: A darknet cfg or a model yaml, as a path or loaded. With None or an anchor-free model, the data is
+            audited alone.
         labels: The .data file or data yaml that training is given. A loaded one stands for the file that it came from.
         size: The network's input, as one number or (width, height).
-        trainer: The program that will train. By default the config tells.
+        trainer: The program that will train. By default the config tells, or else the labels.
         strides: The stride of each head in file order, where they cannot be detected.
         ignore: The codes of problems to leave out.
         fix: First apply each fix whose intent is certain, with a backup in the working directory.
@@ -152,9 +156,14 @@ class _Checked(NamedTuple):
 class Auditor:
     """One config and its data, with what the caller asks."""
 
-    def __init__(self, config: Config | PathArgument, labels: PathArgument | Dataset | Labels, **given: Any) -> None:
-        self.path, self.options = path_and_options("config", config, ConfigOptions(**given))
-        self.data = labels.sources[0] if isinstance(labels, Dataset | Labels) else path_of("labels", labels)
+    def __init__(
+        self, config: Config | PathArgument | None, labels: PathArgument | Dataset | Labels, **given: Any
+    ) -> None:
+        asked = ConfigOptions(**given)
+        self.path, self.options = ("", asked) if config is None else path_and_options("config", config, asked)
+        (self.data,) = source_paths(
+            labels.sources[0] if isinstance(labels, Dataset | Labels) else path_of("labels", labels)
+        )
         self.ignored = ProblemOptions(**given).ignore
         self.fit = FitOptions(**given)
         self.asked = AuditOptions(**given)
@@ -168,12 +177,12 @@ class Auditor:
         try:
             result = self.run(keeps_dataset=True)
         except NotForTrainerError as error:
-            config, trainer, problems = audit_config(Source(self.path, self.options))
+            config, trainer, problems = self._audit_config(PendingFiles())
             refusal = codes.DATA_FILE.at(self.data, None, error.message)
             result = Audit(
                 trainer.name, {}, [refusal, *self._reported(problems)], config, None, None, self.path, data=self.data
             )
-        if result.warnings or (result.dataset and len(result.dataset.boxes.class_id)):
+        if (result.warnings and not result.splits) or (result.dataset and len(result.dataset.boxes.class_id)):
             return result
         try:
             dataset = read_dataset([self.data], [], reading)
@@ -202,7 +211,9 @@ class Auditor:
         config, trainer, loaded, problems, missing_data = self._check(PendingFiles())
         if loaded is None:
             warning = codes.MISSING_DATA.notice(f"The data was not audited. {missing_data}")
-            return Audit(trainer.name, {}, self._reported(problems), config, None, None, self.path, (warning,))
+            return Audit(
+                trainer.name, {}, self._reported(problems), config, None, None, self.path, (warning,), data=self.data
+            )
         if self.asked.decode_images:
             from ..rules import decoding
 
@@ -210,6 +221,9 @@ class Auditor:
         result = Audit(
             trainer.name, summarise(loaded), [], config, loaded.project.names, None, self.path, data=self.data
         )
+        if more := loaded.dataset.more_than_boxes:
+            what = f"The labels have {more}, and only the box of each object is audited."
+            result = replace(result, warnings=(codes.BOXES_ONLY.notice(what),))
         result = replace(result, dataset=loaded.dataset) if keeps_dataset else result
         train = loaded.dataset.select(loaded.dataset.images.splits == TRAIN)
         del loaded
@@ -222,8 +236,18 @@ class Auditor:
                 problems.append(small_objects(seen.under_stride, seen.stride))
         return replace(result, problems=self._reported(problems))
 
+    def _audit_config(self, files: PendingFiles) -> tuple[TrainableConfig | None, Trainer, list[Problem]]:
+        if not self.path:
+            data = description_in(self.data, Folders()) if os.path.isdir(self.data) else self.data
+            usual = ALEXEYAB if suffix_of(data or "") == ".data" else ULTRALYTICS
+            return None, trainer_without_anchors(self.options, None, usual), []
+        try:
+            return audit_config(Source(self.path, self.options, files.changed(self.path)))
+        except AnchorFreeError as error:
+            return None, trainer_without_anchors(self.options, error), []
+
     def _check(self, files: PendingFiles) -> _Checked:
-        config, trainer, problems = audit_config(Source(self.path, self.options, files.changed(self.path)))
+        config, trainer, problems = self._audit_config(files)
         try:
             loaded = load_project(self.data, trainer, limits_of(config), self.asked.start, files)
         except MissingDataError as error:
@@ -243,7 +267,7 @@ class Auditor:
     def _reported(self, problems: Iterable[Problem]) -> list[Problem]:
         """Return each problem once, with its file. YOLOv5 makes paths absolute, which only lengthens those nearby."""
         here = os.path.join(os.getcwd(), "")
-        located = (problem.located(self.path) for problem in problems if problem.code not in self.ignored)
+        located = (problem.located(self.path or self.data) for problem in problems if problem.code not in self.ignored)
         nearby = (
             replace(problem, path=problem.path[len(here) :]) if problem.path.startswith(here) else problem
             for problem in located

@@ -20,6 +20,7 @@ from ..models import read_config
 from ..models.darknet.config import DarknetConfig
 from ..models.darknet.edit import setting
 from ..models.model import Config, Cost, TrainableConfig, require_trainable
+from ..trainers import Trainer
 from .heads import strides_of
 from .scaling import image_sizes
 
@@ -114,8 +115,8 @@ def input_of(config: Config, sizes: Floats) -> Input:
     return Input(config.size, config.cost(), (width, height))
 
 
-def size_record(config: Config, shaping: Shaping | None) -> Record:
+def size_record(size: Size, trainer: Trainer, shaping: Shaping | None) -> Record:
     """Return the JSON keys for the size to train at, and for that of a yaml's export if one was chosen."""
-    if shaping and config.program.trains_on_squares:
-        return {"size": (max(config.size), max(config.size)), "export_size": config.size}
-    return {"size": config.size, "export_size": None}
+    if shaping and trainer.trains_on_squares:
+        return {"size": (max(size), max(size)), "export_size": size}
+    return {"size": size, "export_size": None}

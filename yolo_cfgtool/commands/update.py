@@ -82,7 +82,11 @@ class Change(Rewrite, Verdict):
 
     def to_dict(self) -> Record:
         """Return the record that `update --json` prints, with `written` false."""
-        record = Verdict.to_dict(self) | size_record(self.after, self.shaping) | {"cost": self.after.cost()._asdict()}
+        record = (
+            Verdict.to_dict(self)
+            | size_record(self.after.size, self.after.program, self.shaping)
+            | {"cost": self.after.cost()._asdict()}
+        )
         record["weights"] = self.weights and self.weights.to_dict()
         if unevolved := fit_before_evolution(self):
             record["before_evolution"] = unevolved.to_dict()

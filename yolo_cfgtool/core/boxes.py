@@ -7,6 +7,7 @@ from .types import Bools, Floats, Ints
 SIDEWAYS = (5, 6, 7, 8)  # the EXIF orientations that swap width and height
 _MIRRORED_ACROSS = (2, 3, 6, 7)  # after that swap
 _MIRRORED_DOWN = (3, 4, 7, 8)
+_NMS_BLOCK = 200  # boxes that are compared with each other at once
 _UNDOING = np.array([0, 1, 2, 3, 4, 5, 8, 7, 6])
 
 
@@ -56,12 +57,17 @@ def overhang(xywh: Floats) -> Floats:
 
 def iou(one: Floats, other: Floats) -> Floats:
     """Return the intersection over union of boxes. The two arrays broadcast against each other."""
-    first, second = to_corners(one), to_corners(other)
-    sides = np.minimum(first[..., 2:], second[..., 2:]) - np.maximum(first[..., :2], second[..., :2])
-    shared = sides.clip(0).prod(axis=-1)
+    shared = _shared_length(one[..., 0], one[..., 2], other[..., 0], other[..., 2])
+    shared *= _shared_length(one[..., 1], one[..., 3], other[..., 1], other[..., 3])
     union = one[..., 2] * one[..., 3] + other[..., 2] * other[..., 3] - shared
     ratios: Floats = shared / np.maximum(union, 1e-30)
     return ratios
+
+
+def _shared_length(centre: Floats, side: Floats, other_centre: Floats, other_side: Floats) -> Floats:
+    length = np.minimum(centre + side / 2, other_centre + other_side / 2)
+    length -= np.maximum(centre - side / 2, other_centre - other_side / 2)
+    return np.maximum(length, 0)
 
 
 def distance_term(one: Floats, other: Floats, power: float | None) -> Floats | float:
@@ -75,15 +81,30 @@ def distance_term(one: Floats, other: Floats, power: float | None) -> Floats | f
     return term
 
 
-def unsuppressed(xywh: Floats, class_ids: Ints, threshold: float, power: float | None = None) -> Bools:
-    """Do non-maximum suppression within each class on boxes that come best first, and mark those that stay."""
+def unsuppressed(
+    xywh: Floats, class_ids: Ints, threshold: float, power: float | None = None, most: int | None = None
+) -> Bools:
+    """Do non-maximum suppression within each class on boxes that come best first, and mark the first that stay."""
+
+    def overlaps(rows: Ints, others: Ints) -> Bools:
+        one, other = xywh[rows, None], xywh[others]
+        is_close: Bools = iou(one, other) - distance_term(one, other, power) > threshold
+        is_close &= class_ids[rows, None] == class_ids[others]
+        return is_close
+
     kept = np.zeros(len(xywh), bool)
-    for class_id in np.unique(class_ids):
-        waiting = np.flatnonzero(class_ids == class_id)
-        while len(waiting):
-            best, rest = waiting[0], waiting[1:]
-            kept[best] = True
-            waiting = rest[iou(xywh[best], xywh[rest]) - distance_term(xywh[best], xywh[rest], power) <= threshold]
+    for start in range(0, len(xywh), _NMS_BLOCK):
+        block, earlier = np.arange(start, min(start + _NMS_BLOCK, len(xywh))), np.flatnonzero(kept[:start])
+        if most and len(earlier) >= most:
+            break
+        block = block[~overlaps(earlier, block).any(axis=0)]
+        suppresses, stays = np.triu(overlaps(block, block), 1), np.ones(len(block), bool)
+        for index in np.flatnonzero(suppresses.any(axis=1)).tolist():
+            if stays[index]:
+                stays[suppresses[index]] = False
+        kept[block[stays]] = True
+    if most:
+        kept[np.flatnonzero(kept)[most:]] = False
     return kept
 
 

@@ -47,3 +47,7 @@ class TensorError(CfgToolError):
 
 class WriteError(CfgToolError):
     """Nothing was written: the file is as it was."""
+
+
+class ResultsError(CfgToolError):
+    """Predictions cannot be read, or a model cannot be run."""

@@ -92,6 +92,12 @@ def _input_size(text: str) -> Size | str:
     return text if text.strip().lower().startswith("auto") else parse_size(text)
 
 
+def _word(name: str, value: object) -> str:
+    if not isinstance(value, str):
+        raise refused(name, value, "a name")
+    return value.strip().lower()
+
+
 def _as_given(name: str, value: object) -> object:
     return value
 
@@ -114,7 +120,8 @@ class ConfigOptions(Options):
     trainer = Option[TrainerName | None](
         None,
         one_of(get_args(TrainerName), "NAME"),
-        f"One of {', '.join(get_args(TrainerName))}. Default: alexeyab for a cfg. A yaml's layers tell which.",
+        f"One of {', '.join(get_args(TrainerName))}. Default: alexeyab for a cfg, "
+        "and ultralytics without anchors. A yaml's layers tell which.",
     )
     size = Option[Size | None](
         None, Kind(size_of, _input_size, "N|WxH"), "The network's input. Default: the file's own, or 640 for a yaml."
@@ -139,6 +146,8 @@ class LabelOptions(Options):
     skip_difficult = Option(False, SWITCH, "Leave out Pascal VOC's difficult objects.")
     skip_bad = Option(False, SWITCH, "Skip malformed rows and files, and count them.")
     image_size = _IMAGE_SIZE
+    pose_columns = Option(0, whole(0, limits.MB))  # of a YOLO row with keypoints, as a data yaml states them
+    for_scoring = Option(False, SWITCH)  # crowds stay, and images may be absent
 
 
 class FitOptions(Options):
@@ -219,6 +228,15 @@ class AuditOptions(Options):
     report = Option[str | None](None, path(), "Write an HTML page that shows the images with their boxes.")
     allow_missing_data = Option(False, SWITCH, "Pass with a warning if the data is not on this machine.")
     start = Option("", Kind(_as_given))  # the folder that training starts in, which the project file may tell
+
+
+class EvaluateOptions(Options):
+    """What `evaluate` scores, and what it accepts."""
+
+    split = Option[str | None](
+        None, Kind(_word, str, "NAME"), "train, val, test or all. Default: val, or all of a source without splits."
+    )
+    max_drop = Option[float | None](None, real(0, 1), "Fail if mAP, from 0 to 1, is lower by more than this.")
 
 
 class DecodeOptions(Options):

@@ -16,6 +16,6 @@ Anchors = Sequence[Pair] | Floats
 PathArgument = str | os.PathLike[str]
 SizeArgument = int | Sequence[int]
 Resize = Literal["stretch", "letterbox"]
-TrainerName = Literal["alexeyab", "hank-ai", "pjreddie", "yolov5", "yolov7"]
+TrainerName = Literal["alexeyab", "hank-ai", "pjreddie", "yolov5", "yolov7", "ultralytics"]
 MetricName = Literal["iou", "fitness"]
 Record = dict[str, Any]  # what becomes a JSON object

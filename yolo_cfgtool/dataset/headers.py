@@ -252,6 +252,9 @@ def unreadable_image(path: str, error_number: int) -> Problem:
     return codes.BAD_IMAGE.at(path, None, what, "Replace it, or remove it from the set.")
 
 
+UNDECODABLE = (OSError, ValueError, SyntaxError, RuntimeError, EOFError, MemoryError)  # what Pillow raises
+
+
 def open_photo(path: str, orientation: int, side: int | None = None, most_pixels: float = np.inf) -> "Image":
     """Decode an image as 8-bit RGB, and turn it by an EXIF orientation.
 
@@ -270,7 +273,9 @@ def open_photo(path: str, orientation: int, side: int | None = None, most_pixels
             raise MemoryError
         is_turned = file.format == "TIFF"  # by Pillow, as it decodes
         is_deep = file.mode.startswith("I")
-        photo = (Image.fromarray((np.asarray(file) >> 8).astype(np.uint8)) if is_deep else file).convert("RGB")
+        photo: Image.Image = Image.fromarray((np.asarray(file) >> 8).astype(np.uint8)) if is_deep else file
+        photo.load()
+        photo = photo if photo.mode == "RGB" else photo.convert("RGB")
     if side:
         photo.thumbnail((side, side), Image.Resampling.BILINEAR)
     return photo if is_turned or orientation < 2 else photo.transpose(Image.Transpose[_TURNS[orientation - 2]])

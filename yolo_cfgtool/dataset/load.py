@@ -13,22 +13,25 @@ from ..core.boxes import clipped_sizes
 from ..core.errors import LabelError, MissingDataError
 from ..core.options import LabelOptions, ProblemOptions
 from ..core.text import first_bad_byte
-from ..core.types import Ints, PathArgument
-from ..core.values import path_of
+from ..core.types import Bools, Ints, PathArgument
+from ..core.values import path_of, refused
 from ..core.wording import counted, option, place
 from .class_names import ClassNames
 from .copies import merge_copies
 from .findings import box_layout, unlabelled, unused_labels
 from .folders import is_prepared_unturned
 from .labels import Labels, source_paths
-from .measuring import measured
-from .model import SPLITS, TRAIN, VAL, Dataset, are_mostly_gone
+from .measuring import measured, with_sizes
+from .model import SPLITS, TRAIN, VAL, Dataset, ImageTable, are_mostly_gone
 from .names import NamesFinder, with_id_names, with_sound_classes
+from .paths import SPLIT_WORDS
 from .reading import Reading, background_warning, label_error, size_warnings, with_way_on
 from .sources import Source
 from .sources.descriptions import usable_descriptions
 from .sources.folder import NoLabelsError, read_folder
 from .splits import in_listed_splits, split_of_path, without_unlisted
+
+Sources = PathArgument | Dataset | Labels | Iterable[PathArgument | Dataset]
 
 
 def load_dataset(
@@ -90,6 +93,43 @@ def read_dataset(sources: Sequence[str | Dataset], val: Sequence[str | Dataset],
     return replace(dataset, warnings=tuple(dict.fromkeys([*reading.warnings, *dataset.warnings])))
 
 
+def read_split(
+    sources: Sequence[str | Dataset], asked: str | None, options: LabelOptions, ignored: Collection[str]
+) -> tuple[str, Dataset]:
+    """Read one split to score a model on, and return its name too. Copies stay, and images need not be here."""
+    if asked not in (None, "all", *SPLIT_WORDS):
+        raise refused("split", asked, "train, val, test or all")
+    split, reading = SPLIT_WORDS.get(asked or "val", "all"), Reading(options.but(for_scoring=True))
+    parts = [_read_source(source, None, reading, None if split == "all" else split) for source in sources]
+    _require_joinable(parts)
+    dataset, _, _ = _joined(_in_splits_of_sources(parts, sources, reading))
+    present = [SPLITS[index] for index in np.unique(dataset.images.splits)]
+    if asked is None and split not in present and len(present) == 1:
+        split = "all" if present == ["train"] else present[0]
+    if split != "all":
+        if split not in present:
+            what = f"These labels have no {split} split. Pass {option('split')} with one of: {', '.join(present)}, all."
+            raise LabelError(what, dataset.sources[0])
+        dataset = _with_own_problems(dataset, dataset.images.splits == SPLITS.index(split))
+    dataset = made_certain(dataset, options, ignored)
+    if not dataset.boxes.is_object.any():
+        raise LabelError("There are no boxes to score against. Check the labels.", dataset.sources[0])
+    if backgrounds := [dataset.name_of(row) for row, label in enumerate(dataset.images.label_paths) if not label]:
+        reading.warn(background_warning(backgrounds))
+    return split, replace(dataset, warnings=tuple(dict.fromkeys([*reading.warnings, *dataset.warnings])))
+
+
+def _with_own_problems(dataset: Dataset, kept: Bools) -> Dataset:
+    """Select some images, and drop the problems that are only about the others."""
+
+    def files_of(images: ImageTable) -> set[str]:
+        return {*images.paths, *images.label_paths}
+
+    selected = dataset.select(kept)
+    others = files_of(dataset.images) - files_of(selected.images)
+    return replace(selected, diagnostics=tuple(each for each in dataset.diagnostics if each.path not in others))
+
+
 def _read_parts(sources: Sequence[str | Dataset], val: Sequence[str | Dataset], reading: Reading) -> list[Dataset]:
     parts = _in_splits_of_sources([_read_source(source, None, reading) for source in sources], sources, reading)
     _require_joinable(parts)
@@ -97,7 +137,7 @@ def _read_parts(sources: Sequence[str | Dataset], val: Sequence[str | Dataset], 
         names = tuple(dict.fromkeys(name for part in parts for name in part.names or ()))
         known = ClassNames(names, "the training set") if names else None
         parts = [_without_own_val(part) for part in parts]
-        parts += [_as_val(_read_source(source, known, reading, is_val=True)) for source in val]
+        parts += [_as_val(_read_source(source, known, reading, "val")) for source in val]
         _require_joinable(parts)
     return parts
 
@@ -136,44 +176,58 @@ def made_certain(dataset: Dataset, options: LabelOptions, ignored: Collection[st
     return replace(dataset, diagnostics=(), doubts=())
 
 
-def _read_source(source: str | Dataset, known: ClassNames | None, reading: Reading, is_val: bool = False) -> Dataset:
-    """Take a source through the pipeline: find, parse, pair, name and measure. Bare ids take the `known` names."""
+def _read_source(
+    source: str | Dataset, known: ClassNames | None, reading: Reading, wanted: str | None = None
+) -> Dataset:
+    """Take a source through the pipeline: find, parse, pair, name and measure.
+
+    Bare ids take the `known` names. If the source's data file names the `wanted` split, only that is read.
+    """
     if isinstance(source, Dataset):
         return with_id_names(source, known) if known and source.names is None else source
     opened = Source(source, reading)
     finder = NamesFinder(source, opened.names, reading)
-    parts = [named for part in _paired_parts(opened, reading, is_val) for named in finder.named(part)]
+    parts = [named for part in _paired_parts(opened, reading, wanted) for named in finder.named(part)]
     dataset = _joined_by_name(parts, finder, known)
     errors = tuple(problem for problem in dataset.diagnostics if problem.is_of(codes.BAD_ROW, codes.AMBIGUOUS_IMAGE))
     dataset = replace(dataset, diagnostics=errors, sources=(source,), names_files=tuple(finder.files))
-    dataset = _without_missing_images(with_sound_classes(dataset), reading)
-    if not os.path.isfile(source):
-        dataset = (
-            _counting_unlisted(dataset, source, reading)
-            if opened.description
-            else in_listed_splits(dataset, source, reading)
-        )
+    dataset = with_sound_classes(dataset)
+    dataset = (
+        _with_absent_images(dataset, reading)
+        if reading.options.for_scoring
+        else _without_missing_images(dataset, reading)
+    )
+    if not os.path.isfile(source) and not opened.description:
+        dataset = in_listed_splits(dataset, source, reading)
+    elif not os.path.isfile(source) and not reading.options.for_scoring:
+        dataset = _counting_unlisted(dataset, source, reading)
     elif not opened.description and TRAIN not in dataset.images.splits:
         dataset = dataset.in_splits(TRAIN)  # the user gave this very file
     unused = unused_labels(dataset, reading.folders, [*reading.label_files, *dataset.images.label_paths])
     dataset = measured(dataset.refusing(list(unused), unused.values()), is_stored=is_prepared_unturned(source))
-    is_reversed = np.minimum(dataset.boxes.xywh[:, 2], dataset.boxes.xywh[:, 3]) < 0
-    what = "A box has a negative width or height."
-    dataset = dataset.refusing_boxes(is_reversed, lambda row: what, "Check the order of its coordinates.")
+    dataset = _without_reversed(dataset)
     return dataset.doubting(*box_layout(dataset.select(~dataset.images.is_bad)))
 
 
-def _paired_parts(source: Source, reading: Reading, is_val: bool) -> Iterator[Dataset]:
+def _without_reversed(dataset: Dataset) -> Dataset:
+    is_reversed = np.minimum(dataset.boxes.xywh[:, 2], dataset.boxes.xywh[:, 3]) < 0
+    what = "A box has a negative width or height."
+    return dataset.refusing_boxes(is_reversed, lambda row: what, "Check the order of its coordinates.")
+
+
+def _paired_parts(source: Source, reading: Reading, wanted: str | None) -> Iterator[Dataset]:
     """Yield the labels of each split with their images, with one part for each kind of class."""
     description = source.description
     if not description and len(several := usable_descriptions(source.path, reading.folders)) > 1:
         what = f"This folder holds {' and '.join(several)}, which may split the images differently."
         raise LabelError(f"{what} Give {option('labels')} the one that you mean.", source.path)
-    for split in ("val",) if is_val and description and description.locate("val") else SPLITS:
+    # Classes that no list names are numbered by all splits together.
+    needs_all = reading.options.for_scoring and not source.names
+    for split in (wanted,) if wanted and description and not needs_all and description.locate(wanted) else SPLITS:
         try:
             parts = list(source.read(split))
         except (MissingDataError, NoLabelsError) as error:
-            if split == "train" or is_val:
+            if not description or split == (wanted or "train") or (wanted and not reading.options.for_scoring):
                 raise
             reading.warn(codes.VAL_SPLIT.notice(f"The source's own {split} split is not used. {error}"))
             continue
@@ -270,3 +324,17 @@ def _without_missing_images(dataset: Dataset, reading: Reading) -> Dataset:
             raise MissingDataError(f"{what} {hint}", dataset.sources[0])
         dataset = dataset.warning(codes.MISSING_IMAGES.notice(f"{what} They are left out.", hint))
     return dataset.without_images(is_missing, "no-image")
+
+
+def _with_absent_images(dataset: Dataset, reading: Reading) -> Dataset:
+    """Keep the labels whose images are not here. Those in pixels need a size, and the others may be given one."""
+    images, size = dataset.images, reading.options.image_size
+    is_unsized = np.array([not path for path in images.paths], bool) & np.isnan(images.sizes[:, 0])
+    if size:
+        return with_sizes(dataset, np.where(is_unsized[:, None], np.array(size, np.float32), images.sizes))
+    for row in np.flatnonzero(is_unsized & images.in_pixels & (dataset.box_counts > 0))[:1]:
+        what = "This label is in pixels, but states no size, and its image is not here."
+        raise MissingDataError(
+            f"{what} Pass {option('images')} or {option('image_size', 'WxH')}.", dataset.name_of(row)
+        )
+    return dataset

@@ -30,7 +30,7 @@ def measured(dataset: Dataset, *, is_stored: bool = False) -> Dataset:
     headers = read_headers(images.paths)
     shown, stored = sizes_in(headers), sizes_in(headers, is_turned=False)
     is_turned = headers["orientation"] > 1
-    broken = np.flatnonzero(headers["format"] == b"").tolist()
+    broken = [row for row in np.flatnonzero(headers["format"] == b"").tolist() if images.paths[row]]
     dataset = dataset.refusing(broken, [unreadable_image(images.paths[row], headers["errno"][row]) for row in broken])
     if is_turned.any() or images.in_pixels.any() or not np.isnan(images.sizes).all():
         reach = _reach(dataset)
@@ -49,7 +49,7 @@ def measured(dataset: Dataset, *, is_stored: bool = False) -> Dataset:
         orientations = np.where(on_stored, headers["orientation"], 1)
         if on_stored.any():
             dataset = dataset.with_boxes(xywh=turned(dataset.boxes.xywh, orientations[dataset.boxes.image_index]))
-    return dataset.with_images(sizes=shown, headers=headers)
+    return dataset.with_images(sizes=np.where(np.isnan(shown), images.sizes, shown), headers=headers)
 
 
 def lacks_size(dataset: Dataset) -> Bools:
@@ -81,8 +81,15 @@ def with_some_sizes(dataset: Dataset, reading: Reading) -> Dataset:
             hint += f" To fit anchors without the images, pass {option('image_size', 'WxH')}."
             raise MissingDataError(f"{what} {hint}", label)
         reading.warn(codes.MISSING_IMAGES.notice(f"{what} Their boxes are left out.", hint))
-    dataset = _normalised(dataset, sizes).with_images(sizes=sizes)
+    dataset = with_sizes(dataset, sizes)
     return dataset.without_boxes(np.isnan(sizes[dataset.boxes.image_index, 0]), "no-image")
+
+
+def with_sizes(dataset: Dataset, sizes: Floats) -> Dataset:
+    """Give the images these sizes, where they are not NaN, and turn boxes that waited for them into shares."""
+    is_new = lacks_size(dataset) & ~np.isnan(sizes[:, 0])
+    divisors = np.where(is_new[:, None], sizes, 1)[dataset.boxes.image_index]
+    return dataset.with_boxes(xywh=dataset.boxes.xywh / np.tile(divisors, 2)).with_images(sizes=sizes)
 
 
 def _normalised(dataset: Dataset, sizes: Floats) -> Dataset:

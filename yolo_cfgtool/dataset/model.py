@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import ChainMap
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
@@ -62,6 +63,7 @@ class ImageTable(NamedTuple):
     splits: Ints  # indices into SPLITS
     repeats: Ints  # how many lines of a list name it
     headers: NDArray[np.void] | None = None  # records of headers.HEADER
+    ids: list[int | str] | None = None  # that COCO labels give
 
     @classmethod
     def of(cls, paths: list[str], label_paths: list[str]) -> ImageTable:
@@ -98,7 +100,7 @@ def _concatenate(columns: Sequence[Any]) -> Any:
     return list(chain.from_iterable(columns)) if isinstance(columns[0], list) else np.concatenate(columns)
 
 
-def _take(column: Any, indices: list[int]) -> Any:
+def _take(column: Any, indices: Any) -> Any:
     if column is None:
         return None
     return [column[index] for index in indices] if isinstance(column, list) else column[indices]
@@ -111,6 +113,14 @@ class BoxTable(NamedTuple):
     class_id: Ints
     xywh: Floats  # centre and size, normalised to 0..1
     line: Ints  # in the label file, or 0
+    # Only COCO labels have these, and only when they are read for scoring.
+    is_crowd: Bools | None = None
+    area: Floats | None = None  # of the outline in pixels, or NaN
+
+    @property
+    def is_object(self) -> Bools:
+        """Mark the boxes that are no crowd."""
+        return np.ones(len(self.class_id), bool) if self.is_crowd is None else ~self.is_crowd
 
     @classmethod
     def of(cls, rows: Floats, image_index: Ints, line: Ints) -> BoxTable:
@@ -120,11 +130,16 @@ class BoxTable(NamedTuple):
     @classmethod
     def concatenate(cls, tables: Sequence[BoxTable]) -> BoxTable:
         """Put tables below each other. Their image indices stay as they are."""
-        return cls(*map(np.concatenate, zip(NO_BOXES, *tables, strict=True)))
+        if any(table.area is not None for table in tables):
+            areas = [np.full(len(table.line), np.nan) if table.area is None else table.area for table in tables]
+            plain = cls.concatenate([cls(*table[:4]) for table in tables])
+            is_crowd = ~np.concatenate([table.is_object for table in tables])
+            return plain._replace(is_crowd=is_crowd, area=np.concatenate(areas))
+        return cls(*map(_concatenate, zip(NO_BOXES, *tables, strict=True)))
 
     def take(self, rows: Ints | Bools | slice) -> BoxTable:
         """Return the rows with the given indices, or those that a mask marks."""
-        return BoxTable(self.image_index[rows], self.class_id[rows], self.xywh[rows], self.line[rows])
+        return BoxTable(*(_take(column, rows) for column in self))
 
 
 NO_BOXES = BoxTable.of(np.empty((0, 5)), np.empty(0, int), np.empty(0, int))
@@ -169,6 +184,8 @@ class Dataset:
     warnings: tuple[Problem, ...] = ()
     sources: tuple[str, ...] = ()
     names_files: tuple[str, ...] = ()  # that the class names were taken from
+    more_than_boxes: str = ""  # what the labels hold besides, such as outlines
+    categories: Mapping[int | str, str] = field(default_factory=dict)  # the name of each id that COCO labels give
 
     def __len__(self) -> int:
         return len(self.images.paths)
@@ -205,18 +222,24 @@ class Dataset:
             boxes = part.with_names(names).boxes if part.names else part.boxes
             tables.append(boxes._replace(image_index=boxes.image_index + offset))
             offset += len(part)
+
+        def joined(name: str) -> tuple[Any, ...]:
+            return tuple(chain.from_iterable(getattr(part, name) for part in parts))
+
         return cls(
-            images=ImageTable.concatenate([part.images for part in parts]),
+            images=ImageTable.concatenate([part.images for part in parts if len(part)] or [parts[0].images]),
             boxes=BoxTable.concatenate(tables),
             names=names or None,
             declares_names=any(part.declares_names for part in parts),
-            diagnostics=tuple(problem for part in parts for problem in part.diagnostics),
-            doubts=tuple(doubt for part in parts for doubt in part.doubts),
+            diagnostics=joined("diagnostics"),
+            doubts=joined("doubts"),
             found=total(part.found for part in parts),
             left_out=add_counts(part.left_out for part in parts),
-            warnings=tuple(warning for part in parts for warning in part.warnings),
-            sources=tuple(dict.fromkeys(source for part in parts for source in part.sources)),
-            names_files=tuple(dict.fromkeys(file for part in parts for file in part.names_files)),
+            warnings=joined("warnings"),
+            sources=tuple(dict.fromkeys(joined("sources"))),
+            names_files=tuple(dict.fromkeys(joined("names_files"))),
+            more_than_boxes=max(part.more_than_boxes for part in parts),
+            categories=dict(ChainMap(*(dict(part.categories) for part in parts))),
         )
 
     @property
@@ -243,6 +266,18 @@ class Dataset:
     def class_count(self) -> int:
         """The number of names, or else the highest class id plus one."""
         return len(self.names) if self.names else int(self.boxes.class_id.max(initial=-1)) + 1
+
+    @property
+    def class_names(self) -> tuple[str, ...]:
+        """The name of each class, which is its id where it has none."""
+        names = self.names or ("",) * self.class_count
+        return tuple(name or str(index) for index, name in enumerate(names))
+
+    def name_of(self, row: int) -> str:
+        """Return the path of an image, or else what its label calls it, or else that label's own path."""
+        images = self.images
+        own_label = images.label_paths[row] if images.has_own_label[row] else ""
+        return images.paths[row] or own_label or images.stated_paths[row]
 
     def boxes_by_image(self) -> tuple[BoxTable, list[int]]:
         """Return the boxes sorted by image, and the row where each image's boxes start, with one more for the end."""

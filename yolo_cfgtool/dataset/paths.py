@@ -164,3 +164,13 @@ def label_places(images: Iterable[tuple[str, str]]) -> list[LabelPlace]:
         if labels := tuple(label for label, here in both if os.path.isfile(here)):
             places.append(LabelPlace(written, labels))
     return places
+
+
+CLASSIFICATION = "With a folder for each class, it looks like a classification set, which has no boxes to detect."
+
+
+def has_class_folders(images: Iterable[str]) -> bool:
+    """Tell whether images lie in several folders side by side, which are named neither for splits nor for images."""
+    folders = {os.path.split(folder) for folder in set(map(os.path.dirname, images))}
+    named = [parent for parent, name in folders if not split_mentioned(name) and name.lower() not in IMAGE_FOLDERS]
+    return len(named) == len(folders) > len(set(named))

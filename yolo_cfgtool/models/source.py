@@ -28,6 +28,10 @@ class UnparsableError(ConfigError):
 class AnchorFreeError(ConfigError):
     """A model that has no anchors to fit: skipped by `lint`."""
 
+    def __init__(self, message: str, path: str | None = None, line: int | None = None, head: str = "") -> None:
+        super().__init__(message, path, line)
+        self.head = head  # the name of its last module, if training can start from this file
+
 
 class Source:
     """`lint` lists all problems; every other use of a config stops at the first refusal among them."""
@@ -59,10 +63,15 @@ class Source:
         """Return the trainer that the caller named, which must be of the same family as `default`."""
         asked = TRAINERS[self.options.trainer or default.name]
         if type(asked) is not type(default):
-            names = " or ".join(name for name, trainer in TRAINERS.items() if type(trainer) is type(default))
+            names = " or ".join(
+                name for name, trainer in TRAINERS.items() if type(trainer) is type(default) and trainer.has_anchors
+            )
             raise ConfigError(
                 f"{asked.title} does not read this kind of file. Give {option('trainer')} {names}.", self.path
             )
+        if not asked.has_anchors:
+            what = f"{asked.title} trains only anchor-free models, and this has anchors."
+            raise ConfigError(f"{what} Leave out this file, or {option('trainer')}.", self.path)
         return asked
 
     def strides(self, found: Sequence[Pair | float | None]) -> list[Pair | None]:

@@ -31,6 +31,11 @@ def check(loaded: Loaded, config: Config | None) -> Iterator[Problem]:
     trainer, project = loaded.trainer, loaded.project
     if not isinstance(trainer, YoloV5):
         return
+    if trainer.loads_arrays != "never":
+        yield from _stale_arrays(loaded.dataset, trainer)
+    if trainer.cache_check == "times":
+        return
+    is_trusted = trainer.cache_check == "none"
     owners: dict[str, list[str]] = {}  # the images that each cache is for
     for name in ("train", "val"):
         rows = np.flatnonzero(loaded.dataset.images.splits == SPLITS.index(name))
@@ -45,18 +50,16 @@ def check(loaded: Loaded, config: Config | None) -> Iterator[Problem]:
         cache = str(named_after.with_suffix(".cache")) if named_after.name else ""
         paths = [image for image, _ in images]
         if owners.setdefault(cache, paths) is not paths:
-            if trainer.trusts_cache and owners[cache] != paths:
+            if is_trusted and owners[cache] != paths:
                 what = (
                     f"Both splits are cached in {quoted(cache)}, so {trainer.title} validates on the training images."
                 )
                 hint = "The cache's name drops all after the last dot. Rename the folders or lists, without dots."
                 yield codes.STALE_CACHE.at(place.named_in, place.line, what, hint)
-        elif project.files.is_file(cache) and (trainer.trusts_cache or _has_same_hash(cache, images, loaded)):
+        elif project.files.is_file(cache) and (is_trusted or _has_same_hash(cache, images, loaded)):
             yield from _check_cache(
                 cache, loaded.dataset.select(loaded.dataset.images.splits == SPLITS.index(name)), loaded
             )
-    if trainer.loads_arrays:
-        yield from _stale_arrays(loaded.dataset, trainer.title)
 
 
 def _has_same_hash(cache: str, images: list[tuple[str, str]], loaded: Loaded) -> bool:
@@ -104,7 +107,7 @@ def _same_rows(cached: Floats, loaded: Floats, classes: int | None) -> bool:
 
 def _read_cache(data: bytes, loaded: Loaded) -> dict[str, Floats]:
     """Return the rows of each image by its absolute path. Nothing in the pickle is imported or called."""
-    if isinstance(loaded.trainer, YoloV5) and loaded.trainer.trusts_cache:  # torch.save: a zip with one pickle
+    if isinstance(loaded.trainer, YoloV5) and loaded.trainer.cache_check == "none":  # torch.save: a zip with one pickle
         archive = zipfile.ZipFile(io.BytesIO(data))
         (name,) = (name for name in archive.namelist() if name.endswith("data.pkl"))
         with archive.open(name) as entry:
@@ -124,25 +127,27 @@ def _rows_of(array: Any) -> Floats:
     return np.frombuffer(raw, "<f4").reshape(-1, 5)
 
 
-def _stale_arrays(dataset: Dataset, title: str) -> Iterator[Problem]:
-    """Find a .npy file that `--cache disk` left beside an image which has changed since."""
+def _stale_arrays(dataset: Dataset, trainer: YoloV5) -> Iterator[Problem]:
+    """Find a .npy file that caching on disk left beside an image which has changed since."""
     folders = Folders()
     names = {path[: path.rfind(os.sep) + 1] for path in dataset.images.paths}
     arrays = {folder + name for folder in names for name in folders.listing(folder).files if name.endswith(".npy")}
-    if arrays:
-        for row, image in enumerate(dataset.images.paths):
-            path = stem_of(image) + ".npy"
-            if path not in arrays or dataset.images.is_bad[row]:
-                continue
-            width, height = dataset.images.sizes[row].tolist()
-            try:
-                fits = np.load(path, mmap_mode="r").shape in ((height, width, 3), (width, height, 3))
-            except (OSError, ValueError, EOFError):
-                fits = False
-            if not fits or os.path.getmtime(path) < os.path.getmtime(image):
-                why = "is older than" if fits else "does not match"
-                what = (
-                    f"This array {why} {quoted(os.path.basename(image))}, and {title} loads it in place of the image."
-                )
-                kind = codes.OLD_ARRAY if fits else codes.STALE_CACHE
-                yield kind.at(path, None, what, "Delete it, if `--cache disk` made it.")
+    for row, image in enumerate(dataset.images.paths if arrays else ()):
+        path = stem_of(image) + ".npy"
+        if path not in arrays or dataset.images.is_bad[row]:
+            continue
+        shape, (width, height) = _shape_of(path), dataset.images.sizes[row].tolist()
+        fits = shape in ((height, width, 3), (width, height, 3))
+        is_older = os.path.getmtime(path) < os.path.getmtime(image)
+        is_replaced = trainer.loads_arrays == "newer" and (is_older or shape[2:] != (3,))
+        if (is_older or not fits) and not is_replaced:
+            what = f"This array {'is older than' if fits else 'does not match'} {quoted(os.path.basename(image))}"
+            what += f", and {trainer.title} loads it in place of the image."
+            yield (codes.OLD_ARRAY if fits else codes.STALE_CACHE).at(path, None, what, "Delete it, if it is a cache.")
+
+
+def _shape_of(array: str) -> tuple[int, ...]:
+    try:
+        return tuple(np.load(array, mmap_mode="r").shape)
+    except (OSError, ValueError, EOFError):
+        return ()

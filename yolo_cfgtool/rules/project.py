@@ -2,11 +2,14 @@
 
 from collections.abc import Callable, Iterable
 
+from ..core.errors import ConfigError
+from ..core.options import ConfigOptions
 from ..core.problems import Problem
+from ..core.wording import option
 from ..models.kinds import kind_of
 from ..models.model import Config, TrainableConfig, require_trainable
-from ..models.source import Source
-from ..trainers import YOLOV5, Trainer
+from ..models.source import AnchorFreeError, Source
+from ..trainers import TRAINERS, ULTRALYTICS, YOLOV5, Trainer
 from ..trainers.loading import Loaded
 from . import caches, cfg_layers, cfg_numbers, cfg_training, data, deep_layers, flip, max_boxes, other_copy, yaml_model
 from .config import read_and_lint
@@ -40,3 +43,16 @@ def audit_config(source: Source) -> tuple[TrainableConfig | None, Trainer, list[
     for check in TRAINING_CHECKS:
         problems += config.program.judge(check(config))
     return config, config.program, sorted(problems, key=lambda problem: problem.line or 0)
+
+
+def trainer_without_anchors(
+    asked: ConfigOptions, model: AnchorFreeError | None, usual: Trainer = ULTRALYTICS
+) -> Trainer:
+    """Return the trainer where there is no config, or where `model` says that the config is anchor-free."""
+    trainer = TRAINERS[asked.trainer] if asked.trainer else ULTRALYTICS if model else usual
+    if model and not model.head:
+        raise model
+    if model and trainer.has_anchors:
+        what = f"This model is anchor-free, and {trainer.title} trains only those with anchors."
+        raise ConfigError(f"{what} Leave out {option('trainer')}.", model.path)
+    return trainer

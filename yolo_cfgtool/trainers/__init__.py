@@ -2,9 +2,11 @@
 
 from .darknet import ALEXEYAB, HANK_AI, PJREDDIE
 from .trainer import Trainer
-from .yolov5 import YOLOV5, YOLOV7
+from .yolov5 import ULTRALYTICS, YOLOV5, YOLOV7
 
-__all__ = ["ALEXEYAB", "TRAINERS", "YOLOV5", "Trainer"]
+__all__ = ["ALEXEYAB", "TRAINERS", "ULTRALYTICS", "YOLOV5", "Trainer"]
 
 
-TRAINERS: dict[str, Trainer] = {trainer.name: trainer for trainer in (ALEXEYAB, HANK_AI, PJREDDIE, YOLOV5, YOLOV7)}
+TRAINERS: dict[str, Trainer] = {
+    trainer.name: trainer for trainer in (ALEXEYAB, HANK_AI, PJREDDIE, YOLOV5, YOLOV7, ULTRALYTICS)
+}

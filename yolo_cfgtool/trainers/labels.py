@@ -14,6 +14,7 @@ from ..dataset.editing import is_large_enough
 from ..dataset.formats.yolo import read_label
 from ..dataset.formats.yolo_bulk import parse_bulk
 from ..dataset.formats.yolo_rows import parse_rows
+from ..dataset.formats.yolo_shapes import KEYPOINTS, ORIENTED, kind_of_outlines, without_keypoints
 from ..dataset.model import BoxTable
 from ..dataset.paths import label_spellings, stem_of
 from .families import loader_of
@@ -35,7 +36,9 @@ class LabelScanner:
     Plain rows within the limits are taken in bulk, and only other files are scanned.
     """
 
-    def __init__(self, trainer: Trainer, limits: Limits) -> None:
+    def __init__(self, trainer: Trainer, limits: Limits, pose_columns: int) -> None:
+        self._pose_columns = pose_columns
+        self.more_than_boxes = KEYPOINTS if pose_columns else ""
         self._trainer, self._loader, self._limits = trainer, loader_of(trainer), limits
         self.problems: list[Problem] = []
         self.crowded: list[Crowded] = []
@@ -43,6 +46,7 @@ class LabelScanner:
 
     def load(self, contents: Sequence[bytes], paths: Sequence[str]) -> tuple[BoxTable, list[int]]:
         """Return the boxes that the trainer loads, and the indices of the images that it skips because of a label."""
+        contents = without_keypoints(contents, self._pose_columns)
         boxes, irregular = parse_bulk(contents)
         classes, smallest, most = self._limits
         is_dropped = (boxes.class_id >= (classes or math.inf)) | ~is_large_enough(boxes.xywh, smallest)
@@ -79,8 +83,11 @@ class LabelScanner:
 
     def _scan(self, data: bytes, path: str) -> list[Row] | None:
         """Return the rows that the trainer loads of a file, or None if it skips the image."""
-        scan, noted = self._loader.scan_label(data), list[Problem]()
-        by_line = parse_rows(data, path, noted, with_fixes=True)
+        scan, noted = self._loader.scan_label(data, self._limits.classes), list[Problem]()
+        by_line = parse_rows(data, path, noted, with_fixes=not self._pose_columns)  # a fix needs the whole text
+        noted = [problem for problem in noted if not problem.is_of(*scan.harmless)]
+        if self.more_than_boxes in ("", ORIENTED) and any(problem.is_of(codes.POLYGON) for problem in noted):
+            self.more_than_boxes = kind_of_outlines(data)
         errors = sum(problem.is_of(codes.BAD_ROW) for problem in noted)
         meant, lines = list[Row](by_line.values()), list[int | None](by_line)
         if errors and scan.is_complete and scan.rows is not None:  # an odd layout that this trainer reads rightly
@@ -97,13 +104,17 @@ class LabelScanner:
                 codes.BAD_ROW.at(path, None, f"{self._trainer.title} {does}.", "Write plain rows of `class cx cy w h`.")
             )
         self.problems += noted
+        return self._within_limits(scan.rows, meant, lines, path)
 
+    def _within_limits(
+        self, rows: list[Row] | None, meant: list[Row], lines: list[int | None], path: str
+    ) -> list[Row] | None:
         classes, _, most = self._limits
         if most and len(meant) > most:
             self.crowded.append(Crowded(path, lines[most], len(meant)))
-        if scan.rows is None:
+        if rows is None:
             return None
-        return [row for row in scan.rows[:most] if 0 <= row[0] < (classes or 2**31) and self._is_large_enough(row)]
+        return [row for row in rows[:most] if 0 <= row[0] < (classes or 2**31) and self._is_large_enough(row)]
 
     def _is_large_enough(self, row: Row) -> bool:
         """Do what `is_large_enough` does for one row, where arrays would take ten times as long."""

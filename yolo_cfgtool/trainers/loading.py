@@ -20,7 +20,7 @@ from ..dataset.formats.txt_kinds import lists_files
 from ..dataset.formats.yolo import BATCH_FILES, read_files
 from ..dataset.headers import inspect_images, sizes_in
 from ..dataset.model import SPLITS, Dataset, ImageTable
-from ..dataset.paths import suffix_of
+from ..dataset.paths import CLASSIFICATION, has_class_folders, suffix_of
 from ..dataset.sources.descriptions import description_in
 from .families import loader_of
 from .images import image_problems
@@ -53,15 +53,17 @@ def load_project(
     """Load the .data file or data yaml at `path`, or just a train split, as a trainer that starts in `start` does."""
     project = _read_project(Project(path, start, files or PendingFiles()), trainer, limits.classes)
     problems = [judged for name, found in project.problems.items() for judged in trainer.judge(found, split=name)]
-    parts, written, crowded = [], {}, []
+    parts, written, crowded, more_than_boxes = [], {}, [], ""
     for name, places in project.splits.items():
         own_limits = limits._replace(classes=project.classes) if name == "train" else Limits(project.classes)
         split = _Split(name, project, trainer, own_limits)
         parts += split.load(places)
         written[name] = split.labels.written
+        more_than_boxes = more_than_boxes or split.labels.more_than_boxes
         crowded += split.labels.crowded
         problems += trainer.judge([*split.problems, *split.labels.problems], split=name)
-    return Loaded(trainer, project, replace(Dataset.concatenate(parts), sources=(path,)), written, crowded, problems)
+    dataset = replace(Dataset.concatenate(parts), sources=(path,), more_than_boxes=more_than_boxes)
+    return Loaded(trainer, project, dataset, written, crowded, problems)
 
 
 def _read_project(project: Project, trainer: Trainer, classes: int | None) -> Project:
@@ -86,7 +88,7 @@ class _Split:
 
     def __init__(self, name: str, project: Project, trainer: Trainer, limits: Limits) -> None:
         self._name, self._project, self._trainer = name, project, trainer
-        self.labels = LabelScanner(trainer, limits)
+        self.labels = LabelScanner(trainer, limits, project.pose_columns)
         self.problems: list[Problem] = []
 
     def load(self, places: Sequence[Place]) -> list[Dataset]:
@@ -119,7 +121,13 @@ class _Split:
         has_image = not all(part.images.is_bad.all() for part in parts)
         kind = codes.NO_VAL_BOXES if has_image and self._name != "train" else codes.NO_BOXES
         what = f"{self._trainer.title} loads no box of {self._name}."
-        self.problems.append(kind.at(place.named_in, place.line, what, "Fix its labels, or add some."))
+        is_unlabelled = all(part.images.is_unlabelled.all() for part in parts)
+        hint = (
+            CLASSIFICATION
+            if is_unlabelled and has_class_folders(parts[0].images.paths + parts[-1].images.paths)
+            else ""
+        )
+        self.problems.append(kind.at(place.named_in, place.line, what, hint or "Fix its labels, or add some."))
 
     def _load_batch(self, listed: list[str], missing: set[str] | None) -> Dataset:
         """Load some images. Those that do not exist go into `missing`, if they come from a list."""

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ..core import limits
 from ..core.errors import LabelError
 from ..core.pending import PendingFiles
-from ..core.problems import Problem
+from ..core.problems import Code, Problem
 from ..core.text import to_text
 from ..core.types import Pair
 
@@ -41,6 +41,7 @@ class Project:
     names: list[str] | None = None
     splits: dict[str, list[Place]] = field(default_factory=dict)
     problems: dict[str, list[Problem]] = field(default_factory=dict)  # by the split that they affect
+    pose_columns: int = 0  # of a row that has keypoints after its box
     missing_data: str | None = None  # why the training data seems not to be on this machine
 
     def report(self, problem: Problem, split: str = "train") -> None:
@@ -73,3 +74,4 @@ class Scan(NamedTuple):
 
     rows: list[Row] | None  # None if the trainer skips the image
     is_complete: bool = False  # they are all that the file holds, however its lines are laid out
+    harmless: tuple[Code, ...] = ()  # what may look wrong in this file, and is not for this trainer

@@ -47,6 +47,10 @@ class Trainer:
 
     # How it is started
     command: tuple[str, ...]  # with {script}, {data}, {config}, {weights} and {side} to fill in
+    command_without_config: tuple[str, ...] = ()
+    usual_model: str = ""  # that it fetches by name, to start from where there is no config
+    without_flips: str = "Set flip=0 in [net]."  # how to keep it from mirroring images
+    has_anchors: bool = True
     trains_on_squares: bool = False  # whose side it is given as a flag. Else the config holds the size
     config_flag: str = ""  # without it, training takes the anchors of the weights that it starts from
     validates: bool = True  # it reads the validation split and the class names while it trains

@@ -1,19 +1,24 @@
 """COCO's JSON: one file for many images."""
 
+import mmap
+import os
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import chain, compress, repeat
 from typing import Any, TypedDict
 
 import msgspec
 import numpy as np
 
+from ...core import limits
 from ...core.options import LabelOptions
 from ...core.progress import track
 from ...core.types import Bools, Floats
 from ...core.wording import excerpt
+from ..class_names import tidy
 from ..model import Dataset
 from .json_file import Scalar, load_json
 from .pixel_boxes import LARGEST, PixelBoxes, pixels, usable_size
@@ -48,6 +53,7 @@ class Annotation(msgspec.Struct, gc=False):
     category_id: Any = None
     bbox: tuple[Any, ...] | dict[str, Any] | Scalar = None  # the garbage collector would keep visiting lists
     iscrowd: Any = None
+    area: Any = None
     attributes: Attributes | list[Any] | Scalar = None
 
 
@@ -77,10 +83,16 @@ def read(files: Sequence[str], options: LabelOptions) -> Iterator[Dataset]:
     for path in files:
         document = load_json(path, Document, _EXPECTED, _KEYS)
         boxes = PixelBoxes(per_image=False)
-        has_notes = _add_annotations(document, _add_images(document, path, boxes), path, boxes)
+        boxes.more_than_boxes = _more_than_boxes(path)
+        indices, extras = _add_images(document, path, boxes), list[tuple[bool, float]]()
+        has_notes = _add_annotations(document, indices, path, boxes, extras if options.for_scoring else None)
         names = _category_names(document.categories, boxes.used_classes)
         del document
         dataset = boxes.finish([name for name in names.values() if name], [names[key] for key in boxes.used_classes])
+        if options.for_scoring:
+            is_crowd, area = np.array(extras, float).reshape(-1, 2).T
+            dataset = dataset.with_boxes(is_crowd=is_crowd > 0, area=area).with_images(ids=list(indices))
+            dataset = replace(dataset, categories={key: tidy(name) for key, name in names.items()})
         yield dataset.with_images(is_unlabelled=~has_notes[: len(dataset)])
 
 
@@ -88,10 +100,10 @@ def _add_images(document: Document, path: str, boxes: PixelBoxes) -> dict[int | 
     """Return the index of each image id."""
     indices: dict[int | str, int] = {}
     for image in document.images:
-        if not isinstance(image, dict) or "id" not in image or (key := _key(image["id"])) in indices:
+        if not isinstance(image, dict) or "id" not in image or (key := id_of(image["id"])) in indices:
             what = f"The image {excerpt(image)} has no `id` of its own."
             # Boxes under an id that two images share may belong to either.
-            first = indices.get(_key(image.get("id"))) if isinstance(image, dict) else None
+            first = indices.get(id_of(image.get("id"))) if isinstance(image, dict) else None
             boxes.refuse_file(path, None, what, "Give it one.", image=first)
         else:
             size = usable_size(image.get("width"), image.get("height"))
@@ -99,8 +111,17 @@ def _add_images(document: Document, path: str, boxes: PixelBoxes) -> dict[int | 
     return indices
 
 
-def _add_annotations(document: Document, indices: dict[int | str, int], path: str, boxes: PixelBoxes) -> Bools:
-    """Add the boxes, and mark the images that have any annotation."""
+def _add_annotations(
+    document: Document,
+    indices: dict[int | str, int],
+    path: str,
+    boxes: PixelBoxes,
+    extras: list[tuple[bool, float]] | None,
+) -> Bools:
+    """Add the boxes, and mark the images that have any annotation.
+
+    With `extras`, crowds are added too, and that list gets whether each box is one, and its area.
+    """
     has_notes = np.zeros(len(indices) + 1, bool)
     for start in track(range(0, len(document.annotations), _CHUNK), "Reading labels"):
         chunk = document.annotations[start : start + _CHUNK]
@@ -112,11 +133,14 @@ def _add_annotations(document: Document, indices: dict[int | str, int], path: st
         for index in [index for index, note in enumerate(notes) if note.attributes]:
             is_object[index], bboxes[index] = _as_cvat_means(notes[index], bool(is_object[index]), bboxes[index])
         is_readable = np.all(np.abs(bboxes) <= LARGEST, axis=1)
-        kept = is_object & is_readable & (images != _UNLISTED)
+        kept = (is_object | (extras is not None)) & is_readable & (images != _UNLISTED)
+        if extras is not None:
+            areas = [pixels(note.area) for note in compress(notes, kept.tolist())]
+            extras += zip((~is_object[kept]).tolist(), areas, strict=True)
         for index in np.flatnonzero(is_object & ~kept).tolist():
             image = None if images[index] == _UNLISTED else int(images[index])
             boxes.refuse_box(image, path, None, *_fault(notes[index], start + index + 1, is_readable[index]))
-        boxes.leave_out("crowd", int((~is_object).sum()))
+        boxes.leave_out("crowd", int((~is_object & ~kept).sum()))
         categories = _keys([note.category_id for note in compress(notes, kept.tolist())])
         boxes.add_boxes(images[kept], categories, bboxes[kept])
     return has_notes
@@ -157,18 +181,30 @@ def _category_names(categories: object, used: Sequence[int | str]) -> dict[int |
     """Return the name of each category id, in the order of the ids. It is empty for an id that the list lacks."""
     listed = [entry for entry in categories if isinstance(entry, dict)] if isinstance(categories, list) else []
     names = {key: "" if listed or key == "None" else str(key) for key in used}
-    names |= {_key(entry.get("id")): "" if entry.get("name") is None else str(entry["name"]) for entry in listed}
+    names |= {id_of(entry.get("id")): "" if entry.get("name") is None else str(entry["name"]) for entry in listed}
     uses = Counter(names.values())
     ordered = sorted(names, key=lambda key: (len(str(key)), str(key)))
     return {key: f"{names[key]} {key}" if names[key] and uses[names[key]] > 1 else names[key] for key in ordered}
 
 
 def _keys(values: Sequence[Any]) -> Sequence[int | str]:
-    return values if set(map(type, values)) == {int} else [*map(_key, values)]
+    return values if set(map(type, values)) == {int} else [*map(id_of, values)]
 
 
-def _key(value: object) -> int | str:
+def id_of(value: object) -> int | str:
     """Return one spelling for an id, which tools write as 7, 7.0 or "7"."""
     if type(value) is int or (isinstance(value, float) and value.is_integer()):
         return int(value)
     return int(text) if _WHOLE.fullmatch(text := str(value)) else text
+
+
+def _more_than_boxes(path: str) -> str:
+    """Look for outlines and keypoints in the file's bytes, since building them would take most of the time."""
+    if not os.path.isfile(path):
+        return ""
+    with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        start = max(data.find(b'"annotations"'), 0)
+        first = data[start : start + limits.MB]
+    if re.search(rb'"keypoints"\s*:\s*\[\s*\d', first):
+        return "keypoints"
+    return "outlines" if re.search(rb'"segmentation"\s*:\s*(\[\s*\[\s*\d|\{\s*")', first) else ""

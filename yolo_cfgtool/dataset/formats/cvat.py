@@ -115,6 +115,8 @@ class _Export:
     def _add_shape(self, shape: etree._Element, label: str | None, group: str | None, image: int) -> None:
         tag, get = shape.tag, shape.get
         self._with_shapes.add(image)
+        if tag in ("polygon", "mask"):
+            self._boxes.more_than_boxes = "outlines"
         if tag in _NO_BOXES:
             self._boxes.leave_out("ignored")
         elif tag not in ("box", "polygon", "ellipse", "mask", "cuboid"):

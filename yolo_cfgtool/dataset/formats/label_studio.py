@@ -169,6 +169,8 @@ def _add_regions(regions: list[Region], stated: str, task: str, path: str, boxes
     for region in regions:
         labels = next((region[key] for key in _LABEL_KEYS if region.get(key)), None)
         corners = _corners(region, size)
+        if "points" in region:
+            boxes.more_than_boxes = "outlines"
         if "sequence" in region or any(label not in boxed for label in _texts(region.get("brushlabels"))):
             what = f"An object of {task} is marked with a brush or in a video, which is not read."
             boxes.refuse_box(image, path, None, what, "Draw a rectangle around it on an image.")

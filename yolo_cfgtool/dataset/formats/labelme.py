@@ -69,6 +69,8 @@ def _add_shapes(shapes: Sequence[Shape], image: int, path: str, boxes: PixelBoxe
             boxes.leave_out("ignored")
             continue
         corners = around_points(shape.points)
+        if kind != "rectangle":
+            boxes.more_than_boxes = "outlines"
         if kind not in _AREAS:
             what = f"Shape {number} has the unknown type {excerpt(kind)}."
             boxes.refuse_box(image, path, None, what, "Draw it as a rectangle or a polygon.")

@@ -44,6 +44,7 @@ class PixelBoxes:
     """Collects images, boxes and problems. `per_image` says that each image has a label file of its own."""
 
     def __init__(self, *, per_image: bool) -> None:
+        self.more_than_boxes = ""  # what the labels hold besides
         self._per_image = per_image
         self._label_paths: list[str] = []
         self._stated_paths: list[str] = []
@@ -186,7 +187,9 @@ class PixelBoxes:
             xywh[:, :2] /= sizes
             xywh[:, 2:] /= sizes
         left_out = add_counts([{reason: Count(0, number) for reason, number in self._left_out.items()}])
-        dataset = Dataset(images, boxes, left_out=left_out, warnings=tuple(self._warnings))
+        dataset = Dataset(
+            images, boxes, left_out=left_out, warnings=tuple(self._warnings), more_than_boxes=self.more_than_boxes
+        )
         return dataset.refusing(self._bad_images, self._problems)
 
 

@@ -19,6 +19,7 @@ from . import detect_format, format_named
 from .txt_kinds import is_label
 from .yolo_bulk import parse_bulk
 from .yolo_rows import parse_rows
+from .yolo_shapes import KEYPOINTS, ORIENTED, kind_of_outlines, without_keypoints
 
 TITLE = "YOLO txt"
 PER_IMAGE = True
@@ -42,7 +43,9 @@ def read(files: Sequence[str], options: LabelOptions) -> Iterator[Dataset]:
             others = [path for path, data in labels.items() if not is_label(data, path)]
             for path in others:
                 del labels[path]
-            part = parse_files(ImageTable.of([""] * len(labels), list(labels)), list(labels.values()), problems)
+            part = parse_files(
+                ImageTable.of([""] * len(labels), list(labels)), list(labels.values()), problems, options
+            )
             yield part.warning(*(codes.NOT_LABELS.at(path, None, "This holds no rows of boxes.") for path in others))
 
 
@@ -99,23 +102,28 @@ def read_label(path: str, problems: list[Problem]) -> bytes | None:
         return b""
 
 
-def parse_files(images: ImageTable, contents: Sequence[bytes], problems: list[Problem]) -> Dataset:
+def parse_files(
+    images: ImageTable, contents: Sequence[bytes], problems: list[Problem], options: LabelOptions
+) -> Dataset:
     """Return some images with the boxes in the contents of their label files."""
+    contents, more = without_keypoints(contents, options.pose_columns), KEYPOINTS if options.pose_columns else ""
     boxes, irregular = parse_bulk(contents)
     if not irregular and not problems:
-        return Dataset(images, boxes)
+        return Dataset(images, boxes, more_than_boxes=more)
     tables = [boxes.take(~np.isin(boxes.image_index, irregular))]
     for index in irregular:
         path, known = images.label_paths[index], len(problems)
         rows = parse_rows(contents[index], path, problems)
         if not rows and len(problems) > known and (other := _other_format(contents[index], path)):
             problems[known:] = [codes.BAD_ROW.at(path, None, other)]
+        if more in ("", ORIENTED) and any(problem.is_of(codes.POLYGON) for problem in problems[known:]):
+            more = kind_of_outlines(contents[index])
         table = np.array(list(rows.values())).reshape(-1, 5)
         tables.append(BoxTable.of(table, np.full(len(rows), index), np.array(list(rows), int)))
     errors = [problem for problem in problems if problem.is_of(codes.BAD_ROW)]
     bad_files = {problem.path for problem in errors}
     bad_images = [row for row, path in enumerate(images.label_paths) if path in bad_files]
-    dataset = Dataset(images, BoxTable.concatenate(tables)).refusing(bad_images, problems)
+    dataset = Dataset(images, BoxTable.concatenate(tables), more_than_boxes=more).refusing(bad_images, problems)
     return dataset.counting("bad-label", Count(0, sum(problem.line is not None for problem in errors)))
 
 

@@ -16,7 +16,7 @@ from ..model import Dataset, ImageTable
 from ..paths import labels_twin, suffix_of
 from ..reading import Reading
 from ..text import BOMS, decode_text, list_bom
-from .descriptions import description_in, read_description
+from .descriptions import DataYaml, description_in, read_description
 from .image_list import read_list
 from .locate import near_miss
 from .parsing import parse
@@ -46,6 +46,8 @@ class Source:
             MissingDataError: The split is named, but is not here. The train split must be named.
         """
         paths = self.description.locate(split) if self.description else [self.path] if split == "train" else []
+        columns = self.description.pose_columns if isinstance(self.description, DataYaml) else 0
+        self._reading.options = self._reading.options.but(pose_columns=columns)
         for path in paths:
             if os.path.isdir(path) or not os.path.exists(path):
                 from .folder import read_folder

@@ -15,6 +15,7 @@ from ...core.text import split_lines
 from ...core.wording import option
 from ..class_names import ClassNames, names_in_text, names_in_yaml
 from ..folders import Folders
+from ..formats.yolo_shapes import pose_columns
 from ..paths import SPLIT_WORDS, labels_twin, split_named, suffix_of
 from ..reading import Reading
 from ..text import read_text
@@ -137,6 +138,7 @@ class DataYaml:
         self._path, self._locator = path, Locator(path, reading.warn)
         self._root, data = safe_yaml.load(read_text(path, limits.CONFIG_BYTES), path, LabelError)
         self._data = data if isinstance(data, dict) else {}
+        self.pose_columns = pose_columns(self._data.get("kpt_shape"))
         names = names_in_yaml(self._root)
         self.names = ClassNames(names, path) if names else None
 

@@ -17,8 +17,10 @@ from ..formats import FORMATS, LABEL_SUFFIXES, detect_format, format_named, form
 from ..formats.txt_kinds import is_companion
 from ..model import TRAIN, Count, Dataset, ImageTable
 from ..paths import (
+    CLASSIFICATION,
     IMAGE_FOLDERS,
     IMAGE_SUFFIXES,
+    has_class_folders,
     label_places,
     labels_twin,
     names_backgrounds,
@@ -54,7 +56,7 @@ def read_folder(folder: str, reading: Reading, has_splits: bool, known: Containe
     groups, images, problems = _list_files(roots, reading)
     if known:
         groups = [rest for files in groups if (rest := [path for path in files if os.path.abspath(path) not in known])]
-    (name, files), *other_formats = _files_by_format(folder, groups, bool(images)).items()
+    (name, files), *other_formats = _files_by_format(folder, groups, images).items()
     if name == "yolo":
         files = _without_shadowed(files)
         for _, same_folder in groupby(images, os.path.dirname):
@@ -158,11 +160,11 @@ def _list_files(roots: Sequence[str], reading: Reading) -> tuple[list[list[str]]
     return list(groups.values()), images, problems
 
 
-def _files_by_format(folder: str, groups: list[list[str]], has_images: bool) -> dict[str, list[str]]:
+def _files_by_format(folder: str, groups: list[list[str]], images: Sequence[str]) -> dict[str, list[str]]:
     """Return the files of each format, the most usual first."""
     group_formats = [_formats_of_group(files) for files in groups]
     present = [name for name in FORMATS if any(name in names for names in group_formats)]
-    present = present or [_usual_format(folder, groups, has_images)]
+    present = present or [_usual_format(folder, groups, images)]
     files: dict[str, list[str]] = {name: [] for name in present}
     for group, names in zip(groups, group_formats, strict=True):
         candidates = formats_for(suffix_of(group[0]))
@@ -175,14 +177,15 @@ def _files_by_format(folder: str, groups: list[list[str]], has_images: bool) -> 
     return files
 
 
-def _usual_format(folder: str, groups: list[list[str]], has_images: bool) -> str:
+def _usual_format(folder: str, groups: list[list[str]], images: Sequence[str]) -> str:
     """Choose a format for labels that are all empty, or all malformed. Reading them as the usual one says which."""
     suffixes = {suffix_of(path) for files in groups for path in files if not is_companion(path)}
     for name in FORMATS:
         if any(formats_for(suffix)[0] == name for suffix in suffixes):
             return name
-    if has_images or groups:
-        raise NoLabelsError("This folder holds no label files. Give the folder with the labels.", folder)
+    if images or groups:
+        hint = CLASSIFICATION if has_class_folders(images) else "Give the folder with the labels."
+        raise NoLabelsError(f"This folder holds no label files. {hint}", folder)
     raise MissingDataError("This folder holds no labels and no images. Fetch the data or correct the path.", folder)
 
 

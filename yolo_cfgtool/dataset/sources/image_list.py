@@ -9,11 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core.errors import LabelError, MissingDataError
+from ...core.options import LabelOptions
 from ...core.progress import track
 from ...core.text import split_lines
 from ...core.wording import excerpt
 from ..formats.yolo import BATCH_FILES, parse_files, read_files, read_label
-from ..model import Dataset, ImageTable
+from ..model import Dataset, ImageTable, are_mostly_gone
 from ..paths import label_places, labels_twin, one_of_each_kind, stem_of
 from ..reading import Reading
 from .locate import Locator
@@ -44,7 +45,7 @@ def read_list(text: str, path: str, reading: Reading) -> Iterator[Dataset]:
     del text, names, repeats
 
     total, lost = 0, Counter[str]()
-    for part in (part for batch in track(batches, "Reading labels") for part in _read_batch(batch)):
+    for part in (part for batch in track(batches, "Reading labels") for part in _read_batch(batch, reading.options)):
         images = part.images
         total += int(images.repeats.sum())
         if not all(images.label_paths):
@@ -52,7 +53,7 @@ def read_list(text: str, path: str, reading: Reading) -> Iterator[Dataset]:
                 if not label and not os.path.exists(image):
                     lost[image] += count
         yield part
-    if 2 * lost.total() > total:
+    if are_mostly_gone(lost.total(), total):
         first = next(iter(lost))
         what = f"{lost.total():,} of {total:,} entries have neither label nor image, such as {excerpt(first)}."
         raise MissingDataError(f"{what} {locator.where_looked(stem_of(first) + '.txt')}", path)
@@ -73,7 +74,7 @@ def _names_by_folder(text: str) -> dict[str, tuple[list[str], list[int]]]:
     return folders
 
 
-def _read_batch(batch: _Batch) -> Iterator[Dataset]:
+def _read_batch(batch: _Batch, options: LabelOptions) -> Iterator[Dataset]:
     """Read each label from the matching `labels` folder if it is there, else from beside its image."""
     label_folder, start = batch.twin or batch.folder, 0
     wanted = [f"{label_folder}{name.rpartition('.')[0] or name}.txt" for name in batch.names]
@@ -90,7 +91,7 @@ def _read_batch(batch: _Batch) -> Iterator[Dataset]:
             for name, label in zip(names, labels, strict=True)
         ]
         images = ImageTable.of(paths, labels)._replace(repeats=np.array(batch.repeats[rows], np.int32))
-        yield parse_files(images, [data or b"" for data in contents], problems)
+        yield parse_files(images, [data or b"" for data in contents], problems, options)
     batch.names.clear()  # a million names would stay in memory to the end
 
 

@@ -167,7 +167,8 @@ def _head_among(modules: Sequence[tuple[str, Any]], model: object, path: str) ->
             return name, members
     has_classes = any("reg_max" in members or "nc" in members for _, members in modules)
     if has_classes or any(".dfl." in str(key) for key in _members(model)):
-        raise AnchorFreeError("This is an anchor-free model. There is nothing to read.", path)
+        head = next((name for name, members in modules if "reg_max" in members), "Detect")
+        raise AnchorFreeError("This is an anchor-free model. There is nothing to read.", path, head=head)
     raise ConfigError("This holds no head with anchors. Give a checkpoint of YOLOv5, YOLOv7 or a fork of them.", path)
 
 

@@ -65,10 +65,13 @@ def read(source: Source) -> YamlConfig:
     entry, layer = model.anchors, model.head
     is_forks_head = layer.module not in YAML_HEADS
     if entry is None:
-        raise AnchorFreeError("This has no `anchors`, so it is anchor-free. There is nothing to fit.", source.path)
+        what = "This has no `anchors`, so it is anchor-free. There is nothing to fit."
+        raise AnchorFreeError(what, source.path, head=layer.module)
     if not model.takes_anchors or (is_forks_head and type(entry.value) is int and entry.value == 1):
         what = "`anchors: 1` marks" if model.takes_anchors else "A head that takes no `anchors` makes"
-        raise AnchorFreeError(f"{what} an anchor-free model. There is nothing to fit.", source.path, entry.line)
+        raise AnchorFreeError(
+            f"{what} an anchor-free model. There is nothing to fit.", source.path, entry.line, layer.module
+        )
     trainer = source.trainer(likely_trainer([each.module for each in model.layers]))
     _check_modules(model, trainer, source)
     _check_duplicate_keys(model, source)

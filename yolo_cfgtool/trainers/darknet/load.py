@@ -46,7 +46,9 @@ class DarknetLoader:
     def read_description(self, project: Project, classes: int | None) -> Project:
         text = project.text(project.path)
         entries = self._entries(text)
-        project.classes = classes
+        stated = entries.get("classes")
+        own_count = re.match(r"\d{1,6}", stated.value) if stated else None
+        project.classes = int(own_count[0]) if classes is None and own_count else classes
         project.splits["train"] = self._locate(project, entries, "train", codes.SPLIT)
         if "valid" in entries:
             project.splits["val"] = self._locate(project, entries, "valid", codes.SPLIT)
@@ -58,7 +60,6 @@ class DarknetLoader:
             _check_validation_list(project, project.on_disk(place.path))
         for place in self._locate(project, entries, "names", codes.NAMES):
             self._read_names(project, project.on_disk(place.path))
-        stated = entries.get("classes")
         if stated and classes is not None and not re.match(rf"{classes}\b", stated.value):
             what = f"`classes` is {excerpt(stated.value)} here, but training takes the cfg's {classes}."
             project.report(codes.CLASS_COUNT.at(project.path, stated.line, what, "Make them agree."))
@@ -92,7 +93,7 @@ class DarknetLoader:
     def line_for(self, project: Project, path: str, image: str) -> str:
         return project.from_start(image)
 
-    def scan_label(self, data: bytes) -> Scan:
+    def scan_label(self, data: bytes, classes: int | None) -> Scan:
         """Read five numbers at a time, until one fails. Line breaks mean nothing to darknet."""
         rows, position, are_plausible = [], 0, True
         while match := _ROW.match(data, position):
@@ -181,7 +182,9 @@ class DarknetLoader:
         project.names = [name.strip() for name in _lines(text)]
         if project.classes is None or project.classes == len(project.names):
             return
-        what = f"This has {counted(len(project.names), 'line')}, but the cfg has {counted(project.classes, 'class')}."
+        what = (
+            f"This has {counted(len(project.names), 'line')}, but training takes {counted(project.classes, 'class')}."
+        )
         hint, fix = "Give one name for each class.", None
         if sum(map(bool, project.names)) == project.classes and "\0" not in text:
             blank = tuple(

@@ -1,15 +1,17 @@
-"""YOLOv5, and YOLOv7, which descends from it."""
+"""YOLOv5, and YOLOv7 and the ultralytics package, which descend from it."""
 
 import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
 from ...core import codes
 from ...core.types import Floats
 from ..trainer import STOPS, Damage, Outcome, Trainer
 
 _IMAGES, _LABELS = f"{os.sep}images{os.sep}", f"{os.sep}labels{os.sep}"
+_SUFFIXES = frozenset((".bmp", ".dng", ".jpeg", ".jpg", ".mpo", ".png", ".tif", ".tiff", ".webp"))
 _SKIPS = Outcome("skips the image")
 
 
@@ -23,8 +25,12 @@ class YoloV5(Trainer):
     roots_paths: bool  # it reads a data yaml's `path`, and makes the splits absolute
     needs_class_count: bool  # a data yaml must have `nc`; else its `names` must have integer keys
     replaces_every_dot: bool  # in a list's line that starts with ./, every ./ becomes the list's folder
-    trusts_cache: bool  # it loads a label cache without checking that it is up to date
-    loads_arrays: bool  # it loads a .npy file beside an image in place of the image
+    cache_check: Literal["none", "sizes", "times"]  # how it tells that its cache of labels is up to date
+    loads_arrays: Literal["never", "always", "newer"]  # a .npy file beside an image, in place of the image
+    suffixes: frozenset[str]  # of the images that it looks for
+    lenient_yaml: bool = False  # paths count from the yaml, `nc` or `names` will do, and `kpt_shape` is read
+    lenient_lists: bool = False  # a folder's name may hold brackets, and a list a byte order mark or repeats
+    lenient_rows: bool = False  # it takes a byte order mark and an overhang of 0.01, and skips for a wrong class
 
     # How it builds a model
     own_modules: str  # a pattern for those that no other fork has
@@ -80,6 +86,9 @@ YOLOV5 = YoloV5(
     exports_rows=True,
     most_heads=5,
     command=("python", "{script}", "--data", "{data}", "--cfg", "{config}", "--weights={weights}", "--img", "{side}"),
+    command_without_config=("python", "{script}", "--data", "{data}", "--weights={weights}", "--img", "{side}"),
+    usual_model="yolov5s.pt",
+    without_flips="Train with --hyp and a copy of its hyp file that has `fliplr: 0.0`.",
     trains_on_squares=True,
     config_flag="--cfg",
     label_path=_below_last_images,
@@ -95,8 +104,9 @@ YOLOV5 = YoloV5(
     roots_paths=True,
     needs_class_count=False,
     replaces_every_dot=False,
-    trusts_cache=False,
-    loads_arrays=True,
+    cache_check="sizes",
+    loads_arrays="always",
+    suffixes=_SUFFIXES | {".pfm"},
     own_modules="C3.*|BottleneckCSP|GhostBottleneck|DWConvTranspose2d|Segment",
     torch_conv2d=True,
     orders_by_one_anchor=False,
@@ -122,14 +132,43 @@ YOLOV7 = replace(
     roots_paths=False,
     needs_class_count=True,
     replaces_every_dot=True,
-    trusts_cache=True,
-    loads_arrays=False,
+    cache_check="none",
+    loads_arrays="never",
+    usual_model="yolov7.pt",
     own_modules=(
         "I(Aux)?Detect|IBin|IKeypoint|MP|SP|ReOrg|Chuncat|Shortcut|Foldcut|DownC|Ghost|(Ghost)?(Stem|SPPCSPC)"
         "|(Rep)?ResX?|RepBottleneck|RepConv(_OREPA)?|RobustConv2?|SwinTransformer2?Block|.*CSP[ABC]"
     ),
     torch_conv2d=False,
     orders_by_one_anchor=True,
+)
+
+
+ULTRALYTICS = replace(
+    YOLOV5,
+    name="ultralytics",
+    title="Ultralytics",
+    outcomes={
+        **YOLOV5.outcomes,
+        codes.LABEL_BOM: None,
+        codes.LIST_BOM: None,
+        codes.BLANK_LINE: None,
+        codes.MIXED_ROWS: _SKIPS,
+        codes.CLASS_RANGE: _SKIPS,
+    },
+    has_anchors=False,
+    command=("yolo", "detect", "train", "data={data}", "model={config}", "pretrained={weights}", "imgsz={side}"),
+    command_without_config=("yolo", "detect", "train", "data={data}", "model={weights}", "imgsz={side}"),
+    usual_model="yolo26n.pt",
+    without_flips="Train with `fliplr=0`.",
+    image_formats=(*YOLOV5.image_formats, "AVIF", "JP2"),
+    unsure_turns=("TIFF",),
+    suffixes=_SUFFIXES | {".avif", ".heic", ".heif", ".jp2"},
+    cache_check="times",
+    loads_arrays="newer",
+    lenient_yaml=True,
+    lenient_lists=True,
+    lenient_rows=True,
 )
 
 

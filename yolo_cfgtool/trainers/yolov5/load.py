@@ -3,9 +3,12 @@
 import difflib
 import glob
 import json
+import math
 import os
+import re
 from collections import Counter
-from pathlib import PurePath
+from contextlib import suppress
+from pathlib import Path, PurePath
 from typing import Any
 
 import yaml
@@ -17,15 +20,16 @@ from ...core.text import BOM, first_bad_byte
 from ...core.wording import counted, excerpt, quoted
 from ...dataset.class_names import names_in_yaml
 from ...dataset.formats.yolo_rows import ONE, extent
-from ...dataset.paths import OTHER_IMAGE_SUFFIXES, label_spellings
+from ...dataset.formats.yolo_shapes import pose_columns
+from ...dataset.paths import ALL_IMAGE_SUFFIXES, label_spellings
 from ...dataset.sources.descriptions import model_yaml_error, spellings_of
 from ...dataset.sources.locate import Locator
 from ...dataset.text import list_bom, not_utf_8
 from ..project import Place, Project, Row, Scan
 from . import YoloV5
 
+_OVERHANG = 0.01 + 1e-8  # in single precision
 _KEYS = ("path", "train", "val", "test", "names", "nc")
-_SUFFIXES = {".bmp", ".dng", ".jpeg", ".jpg", ".mpo", ".pfm", ".png", ".tif", ".tiff", ".webp"}
 
 
 class YamlLoader:
@@ -53,34 +57,57 @@ class YamlLoader:
         if "backbone" in data:
             raise model_yaml_error(path)
         nodes = {key: pair for key in data if (pair := safe_yaml.entry(root, key))}
-        lines = {key: safe_yaml.line_of(key_node) for key, (key_node, _) in nodes.items()}
-        for key in ("train", "val", "names", "nc") if self._trainer.needs_class_count else ("train", "val", "names"):
-            if not data.get(key):
-                close = difflib.get_close_matches(key, [other for other in lines if other not in _KEYS], 1)
-                hint = f"Did you mean it by {excerpt(close[0])}?" if close else "Add it."
-                project.report(codes.DATA_FILE.at(path, lines.get(key), f"{self._title} needs `{key}`.", hint))
         project.names = list(names_in_yaml(root) or ()) or None
-        project.classes = len(project.names) if project.names else None
+        if self._trainer.lenient_yaml:
+            data = self._as_ultralytics_reads(project, data, nodes)
+        lines = {key: safe_yaml.line_of(key_node) for key, (key_node, _) in nodes.items()}
+        self._check_keys(project, data, lines)
+        project.classes = len(project.names) if project.names else project.classes
         self._check_names(project, data, lines)
         for key in ("train", "val", "test"):
             if data.get(key):
                 self._read_split(project, data, key, nodes[key][1] if key in nodes else None)
         return project
 
+    def _as_ultralytics_reads(self, project: Project, data: dict[Any, Any], nodes: dict[str, Any]) -> dict[Any, Any]:
+        data = {key: None if value == "None" else value for key, value in data.items()}
+        if "val" not in data and "validation" in nodes:
+            data["val"], nodes["val"] = data["validation"], nodes["validation"]
+        if re.fullmatch(r"\d{1,6}(\.0*)?", str(data.get("nc")).strip()):
+            project.classes = data["nc"] = int(float(data["nc"]))
+        project.pose_columns = pose_columns(data.get("kpt_shape"))
+        base = data.get("path") or project.from_start(os.path.dirname(project.path) or os.curdir)
+        if isinstance(base, str) and not os.path.exists(project.on_disk(base)):
+            base = os.path.join(_datasets_folder(), base)
+        return data | {"path": base}
+
+    def _check_keys(self, project: Project, data: dict[Any, Any], lines: dict[str, int]) -> None:
+        needed = ["train", "val", *["names"] * (not project.classes), *["nc"] * self._trainer.needs_class_count]
+        for key in (key for key in needed if not data.get(key)):
+            close = difflib.get_close_matches(key, [other for other in lines if other not in _KEYS], 1)
+            hint = f"Did you mean it by {excerpt(close[0])}?" if close else "Add it."
+            project.report(codes.DATA_FILE.at(project.path, lines.get(key), f"{self._title} needs `{key}`.", hint))
+
     def _check_names(self, project: Project, data: dict[Any, Any], lines: dict[str, int]) -> None:
         names, path = data.get("names"), project.path
+        reads_count = self._trainer.needs_class_count or self._trainer.lenient_yaml
         if names and project.names is None:
             what, hint = "`names` does not name each class.", "Give a list, or a dict whose keys count from 0."
             project.report(codes.NAMES.at(path, lines.get("names"), what, hint))
-        elif isinstance(names, dict) and not self._trainer.needs_class_count and set(map(type, names)) - {int}:
+        elif isinstance(names, dict) and not reads_count and set(map(type, names)) - {int}:
             what = f"The keys of `names` are text, and {self._title} needs numbers."
             project.report(codes.NAMES.at(path, lines.get("names"), what, "Remove the quotes around them."))
         else:
             _check_spelling(project, names, lines.get("names"))
         count = data.get("nc")
-        if project.names and count and len(project.names) not in (count, str(count).strip().isdecimal() and int(count)):
+        is_stated = "nc" in data if self._trainer.lenient_yaml else count
+        if (
+            project.names
+            and is_stated
+            and len(project.names) not in (count, str(count).strip().isdecimal() and int(str(count)))
+        ):
             what = f"`nc` is {excerpt(count)}, but there are {counted(len(project.names), 'name')}."
-            rule = codes.NAMES if self._trainer.needs_class_count else codes.CLASS_COUNT
+            rule = codes.NAMES if reads_count else codes.CLASS_COUNT
             project.report(rule.at(path, lines.get("nc"), what, "Make them agree."))
 
     def _read_split(self, project: Project, data: dict[Any, Any], key: str, node: yaml.Node | None) -> None:
@@ -107,20 +134,26 @@ class YamlLoader:
         """Return the images of a folder or a list, and report files with a suffix that the trainer skips."""
         here = project.on_disk(path)
         if is_folder := os.path.isdir(here):
-            pattern = str(PurePath(path, "**", "*.*"))
+            pattern = str(PurePath(glob.escape(path) if self._trainer.lenient_lists else path, "**", "*.*"))
             files = sorted(glob.glob(pattern, root_dir=project.start or None, recursive=True))
         else:
             text = project.text(here)
             if bom := list_bom(here, text):
-                problems.append(bom)
+                # Any trainer stops at UTF-16.
+                problems.append(
+                    codes.DATA_FILE.at(here, 1, "The list is UTF-16.", bom.hint, bom.fix)
+                    if "\0" in text and self._trainer.lenient_lists
+                    else bom
+                )
             lines = [] if "\0" in text else text.removeprefix(BOM).strip().splitlines()
-            files = _once_each([self.image_of_line(path, line) for line in lines if line.strip()], here, problems)
+            files = [self.image_of_line(path, line) for line in lines if line.strip()]
+            files = files if self._trainer.lenient_lists else _once_each(files, here, problems)
         images = []
         for file in files:
             suffix = file[file.rfind(".") :].lower()
-            if suffix in _SUFFIXES or not (is_folder or os.path.exists(project.on_disk(file))):
+            if suffix in self._trainer.suffixes or not (is_folder or os.path.exists(project.on_disk(file))):
                 images.append(file)  # one that does not exist is reported with its line
-            elif not is_folder or (suffix in OTHER_IMAGE_SUFFIXES and _has_label(project.on_disk(file))):
+            elif not is_folder or (suffix in ALL_IMAGE_SUFFIXES and _has_label(project.on_disk(file))):
                 what = f"{self._title} skips a file with the suffix {excerpt(suffix)}."
                 problems.append(codes.BAD_IMAGE.at(project.on_disk(file), None, what, "Save it as .jpg or .png."))
         return images
@@ -138,21 +171,37 @@ class YamlLoader:
         image = os.path.abspath(image)
         return ("./" + image[len(home) :] if image.startswith(home) else image).replace(os.sep, "/")
 
-    def scan_label(self, data: bytes) -> Scan:
+    def scan_label(self, data: bytes, classes: int | None) -> Scan:
         """Read a label's rows. One fault loses the whole image."""
-        lines = data.decode("utf-8", "replace").strip().splitlines()
+        trainer = self._trainer
+        lines = data.decode("utf-8-sig" if trainer.lenient_rows else "utf-8", "replace").strip().splitlines()
+        lines = [line for line in lines if (line.strip() if trainer.lenient_rows else line or trainer.strict_rows)]
         try:
-            rows: list[Row] = [tuple(map(float, line.split())) for line in lines if line or self._trainer.strict_rows]
+            rows: list[Row] = [tuple(map(float, line.split())) for line in lines]
         except ValueError:
             return Scan(None)
-        if any(len(row) > self._trainer.polygon_columns for row in rows):
-            if any(len(row) < 3 or len(row) % 2 == 0 for row in rows):
-                return Scan(None)
-            rows = [(row[0], *extent(row[1::2], row[2::2])) for row in rows]
-        if not all(len(row) == 5 and row[0] >= 0 and all(0 <= value <= ONE for value in row[1:]) for row in rows):
+        boxes = self._boxes_of(rows)
+        if boxes is None or not all(self._is_accepted(box, classes) for box in boxes):
             return Scan(None)
-        distinct = list(dict.fromkeys(rows))
-        return Scan(None if len(distinct) < len(rows) and self._trainer.strict_rows else distinct)
+        by_key = dict(zip(rows if trainer.lenient_rows else boxes, boxes, strict=True))  # it compares whole outlines
+        if len(by_key) == len(boxes):
+            return Scan(boxes, harmless=(codes.OUTSIDE, codes.DUPLICATE_ROW))
+        return Scan(None if trainer.strict_rows else list(by_key.values()), harmless=(codes.OUTSIDE,))
+
+    def _boxes_of(self, rows: list[Row]) -> list[Row] | None:
+        if all(len(row) <= self._trainer.polygon_columns for row in rows):
+            return rows
+        if any(len(row) < 3 or len(row) % 2 == 0 or (len(row) == 5 and self._trainer.lenient_rows) for row in rows):
+            return None
+        return [(row[0], *extent(row[1::2], row[2::2])) for row in rows]
+
+    def _is_accepted(self, row: Row, classes: int | None) -> bool:
+        if len(row) != 5 or not row[0] >= 0:
+            return False
+        if not self._trainer.lenient_rows:
+            return all(0 <= value <= ONE for value in row[1:])
+        is_class = row[0].is_integer() and row[0] < (classes or math.inf)
+        return is_class and min(row[3:]) >= 0 and all(-_OVERHANG <= value <= 1 + _OVERHANG for value in row[1:])
 
 
 def _check_spelling(project: Project, names: object, line: int | None) -> None:
@@ -208,3 +257,13 @@ def _resolve(base: str, part: str, retries: bool) -> str:
     if retries and part.startswith("../") and not os.path.exists(found):
         return os.path.realpath(os.path.join(base, part[3:]))
     return found
+
+
+def _datasets_folder() -> str:
+    """Return where the ultralytics package looks for a relative `path`, if its settings on this machine tell."""
+    homes = os.environ.get("YOLO_CONFIG_DIR"), os.environ.get("APPDATA"), "~/.config", "~/Library/Application Support"
+    for home in filter(None, homes):
+        with suppress(OSError, ValueError, LookupError, TypeError):
+            settings = Path(home, "Ultralytics", "settings.json").expanduser()
+            return str(json.loads(settings.read_bytes())["datasets_dir"])
+    return ""

@@ -1,0 +1,160 @@
+import numpy as np
+import pytest
+from scored import as_json, as_set, as_txt, coco_labels, coco_results, guessed, reference, truth
+from support import FIXTURES, codes, record, run, write
+
+import yolo_cfgtool as yc
+from yolo_cfgtool.evaluation.resampling import resampled_map
+
+TRUTH = truth()
+
+
+def with_crowds(labels):
+    for note in labels["annotations"][::7]:
+        note["iscrowd"] = 1
+    return labels
+
+
+@pytest.mark.parametrize("rows", [TRUTH, truth(2, 150)], ids=["usual", "crowded"])
+def test_the_scores_are_pycocotools_with_crowds_and_stated_areas(rows):
+    labels, found = with_crowds(coco_labels(rows)), guessed(rows)
+    result, expected = (
+        yc.evaluate(as_json(coco_results(found)), as_json(labels, "truth.json")),
+        reference(labels, found),
+    )
+    assert [result.map, result.map50] == pytest.approx([expected[..., 0].mean(), expected[0, :, 0].mean()], abs=1e-9)
+    assert [entry.ap for entry in result.classes] == pytest.approx(expected[..., 0].mean(axis=0), abs=1e-9)
+    assert result.sizes == pytest.approx(
+        {"small": np.nanmean(expected[..., 1]), "medium": np.nanmean(expected[..., 2]), "large": None}
+    )
+    assert (result.split, result.boxes) == ("all", len(rows) - len(rows[::7]))
+
+
+def test_a_resample_scores_as_the_images_would_if_they_were_repeated():
+    labels, found = with_crowds(coco_labels(TRUTH)), guessed(TRUTH)
+    scores = yc.evaluate(as_json(coco_results(found)), as_json(labels, "truth.json")).scores
+    drawn = np.sort(np.random.default_rng(4).integers(24, size=24))
+
+    def repeated(rows):
+        return np.vstack(
+            [np.c_[np.full(sum(own := rows[:, 0] == old), new), rows[own, 1:]] for new, old in enumerate(drawn)]
+        )
+
+    flagged = repeated(np.c_[TRUTH, np.arange(len(TRUTH)) % 7 == 0])
+    again = coco_labels(flagged[:, :6])
+    for note, is_crowd in zip(again["annotations"], flagged[:, 6], strict=True):
+        note["iscrowd"] = int(is_crowd)
+    draws = np.array([np.ones(24), np.bincount(drawn, minlength=24)], "f4")
+    expected = [scores.map, reference(again, repeated(found))[..., 0].mean()]
+    assert resampled_map(scores, draws) == pytest.approx(expected, abs=1e-4)
+
+
+def test_each_threshold_has_the_best_f1():
+    wrong = TRUTH * [1, 1, 0, 0, 0, 0] + [0, 0, 0, 0, 2, 2]
+    ranks = np.linspace(0.01, 0.19, len(TRUTH))
+    edges = np.array([0.2, 0.5, 0.7])[TRUTH[:, 1].astype(int)]
+    result = yc.evaluate(as_txt(np.r_[np.c_[TRUTH, edges + ranks], np.c_[wrong, edges - ranks]]), as_set(TRUTH))
+    for class_id, entry in enumerate(result.classes):
+        assert (entry.precision, entry.recall) == (1, 1)
+        assert entry.threshold == pytest.approx((edges + ranks)[TRUTH[:, 1] == class_id].min())
+    assert result.threshold == result.classes[0].threshold
+
+
+ERRORS = {
+    "missed": lambda rows, some: rows[~some],
+    "background": lambda rows, some: np.r_[rows, rows[some] * [1, 1, 0, 0, 0, 0, 1] + [0, 0, 0, 0, 2, 2, 0]],
+    "class": lambda rows, some: np.c_[rows[:, 0], (rows[:, 1] + some) % 3, rows[:, 2:]],
+    "place": lambda rows, some: rows * np.where(some[:, None], [1, 1, 1, 1, 0.3, 1, 1], 1),
+    "duplicate": lambda rows, some: np.r_[rows, rows[some] * [1, 1, 1, 1, 1, 1, 0.99]],
+}
+
+
+@pytest.mark.parametrize("kind", ERRORS)
+def test_the_dearest_error_comes_first(kind):
+    rows = np.c_[TRUTH, np.random.default_rng(0).uniform(0.01, 1, len(TRUTH))]
+    errors = yc.evaluate(as_txt(ERRORS[kind](rows, np.arange(len(rows)) % 3 == 0)), as_set(TRUTH)).errors
+    assert max(errors, key=errors.get) == kind
+
+
+def test_a_class_that_is_never_predicted_is_missed():
+    result = yc.evaluate(as_txt(np.c_[TRUTH, np.full(len(TRUTH), 0.02)][TRUTH[:, 1] > 0]), as_set(TRUTH))
+    assert result.classes[0][2:] == (0, 0, None, 0, 0) and result.errors["missed"] == pytest.approx(1 / 3, abs=0.03)
+
+
+@pytest.mark.parametrize(("noise", "verdict"), [(0.03, "better"), (0.07, "unclear"), (0.15, "worse")])
+def test_two_models(noise, verdict):
+    old, new = guessed(TRUTH), guessed(TRUTH, noise, seed=2)
+    args = "evaluate", as_txt(new), "--against", as_txt(old, "old"), "--labels", as_set(TRUTH)
+    found = record(*args)["against"]
+    difference = (reference(coco_labels(TRUTH), new) - reference(coco_labels(TRUTH), old))[..., 0]
+    assert found["verdict"] == verdict and found["interval"][0] < found["difference"] < found["interval"][1]
+    assert [entry["difference"] for entry in found["classes"]] == pytest.approx(difference.mean(axis=0), abs=1e-3)
+    assert "not the luck of a training run" in run(*args).out
+
+
+def test_a_drop_past_the_limit_fails():
+    args = as_txt(guessed(TRUTH, 0.15)), as_set(TRUTH)
+    drop = -yc.evaluate(*args, against=as_txt(guessed(TRUTH), "old")).against.difference
+    assert yc.evaluate(*args, against="old", max_drop=drop + 0.001).passed
+    assert (
+        "max-drop"
+        in run("evaluate", args[0], "--labels", args[1], "--against", "old", "--max-drop", drop - 0.001, status=1).out
+    )
+    assert "--against" in run("evaluate", args[0], "--labels", args[1], "--max-drop", 0.1, status=2).err
+
+
+@pytest.mark.parametrize(("images", "verdict"), [(9, "unclear"), (10, "better")])
+def test_a_verdict_needs_ten_images(images, verdict):
+    rows = truth(images)
+    result = yc.evaluate(as_txt(guessed(rows, 0.01)), as_set(rows), against=as_txt(guessed(rows, 0.2), "old"))
+    assert result.against.verdict == verdict
+
+
+def test_each_head_has_the_recall_of_its_band():
+    is_large = (TRUTH[:, 4] * 416 / 480) * (TRUTH[:, 5] * 416 / 270) >= 96**2
+    rows = np.c_[TRUTH, np.full(len(TRUTH), 0.02)][~is_large]
+    assert yc.evaluate(as_txt(rows), as_set(TRUTH), config=FIXTURES / "two-heads.cfg").heads == [
+        {"stride": 16, "boxes": (~is_large).sum(), "recall": 1},
+        {"stride": 32, "boxes": is_large.sum(), "recall": 0},
+    ]
+
+
+def moved(rows, scale=(1, 1, 1, 1), shift=(0, 0, 0, 0)):
+    return np.c_[rows[:, :2], rows[:, 2:6] * scale + shift, rows[:, 6]]
+
+
+MISTAKES = [
+    ("class-offset", lambda rows: np.c_[rows[:, 0], rows[:, 1] + 1, rows[:, 2:]]),
+    ("letterbox", lambda rows: moved(rows, (1, 9 / 16, 1, 9 / 16), (0, 270 * 7 / 32, 0, 0))),
+    ("letterbox", lambda rows: moved(rows, (1, 9 / 16, 1, 9 / 16))),
+    ("box-layout", lambda rows: np.c_[rows[:, :2], rows[:, 2:4] - rows[:, 4:6] / 2, rows[:, 4:]]),
+    ("box-layout", lambda rows: moved(rows, (480, 270, 480, 270))),
+]
+
+
+@pytest.mark.parametrize(("code", "spoil"), MISTAKES)
+def test_a_mistake_in_the_hand_over_is_named_in_either_model_and_not_corrected(code, spoil):
+    labels, wrong = as_set(TRUTH), as_txt(spoil(guessed(TRUTH)), "wrong")
+    result = yc.evaluate(wrong, labels)
+    assert codes(result.problems) == [code] and not result.passed and result.map < 0.1
+    assert codes(yc.evaluate(as_txt(guessed(TRUTH)), labels, against=wrong).problems) == [code]
+
+
+def test_a_model_that_is_just_poor_is_not_excused():
+    result = yc.evaluate(as_txt(guessed(TRUTH, 0.5)), as_set(TRUTH))
+    assert result.map < 0.02 and not result.problems
+
+
+@pytest.mark.parametrize(("lowest", "found"), [(0.039, []), (0.041, ["cut-scores"])])
+def test_scores_that_were_cut(lowest, found):
+    rows = guessed(TRUTH)
+    rows[:, 6] = rows[:, 6].clip(lowest)
+    result = yc.evaluate(as_txt(rows), as_set(TRUTH))
+    assert codes(result.problems) == found and result.passed
+
+
+def test_the_project_file_gives_the_labels_but_not_the_report():
+    as_set(TRUTH)
+    write("yolo-cfgtool.toml", '[[models]]\nlabels = "set/data.yaml"\nreport = "audit.html"\n')
+    out = run("evaluate", as_txt(guessed(TRUTH))).out
+    assert out.startswith("found: mAP50:95 0.") and "audit.html" not in out

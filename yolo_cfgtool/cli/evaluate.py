@@ -1,0 +1,156 @@
+"""The `evaluate` command: its flags, and what it prints."""
+
+import math
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator, Sequence
+
+from ..commands.evaluate import FEWEST_IMAGES, Difference, Evaluation, evaluate
+from ..core.options import EvaluateOptions, LabelOptions
+from ..core.wording import counted
+from . import FINE, FOUND
+from .flags import add_flags
+from .job import Job
+from .phrases import table
+from .project_file import Model
+
+EXAMPLES = (
+    "runs/val/exp/labels --labels data.yaml",
+    "best.onnx --labels data.yaml",
+    "new.onnx --against old.onnx --labels data.yaml --max-drop 0.01",
+    "results --labels obj.data --config yolov4-tiny.cfg",
+)
+
+ERRORS = {
+    "missed": "objects with no prediction near them",
+    "background": "predictions where no object is labelled",
+    "class": "boxes in the right place, with the wrong class",
+    "place": "boxes of the right class that fit too loosely",
+    "both": "loose boxes with the wrong class",
+    "duplicate": "second boxes on one object",
+}
+
+
+def define(parser: ArgumentParser) -> None:
+    help_text = "A folder of txt files or a JSON file that a trainer or device wrote, or an ONNX model to run."
+    parser.add_argument("configs", nargs=1, metavar="RESULTS", help=help_text)
+    add_flags(parser, "the labels", "labels split", LabelOptions, "ignore", but="skip_difficult")
+    add_flags(
+        parser,
+        "the comparison",
+        "against max_drop",
+        against="The results of an older or reference model.",
+    )
+    group = add_flags(parser, "the model", "size resize", size="The input of a model that runs at any size.")
+    help_text = "The model's cfg, yaml or checkpoint. It decodes raw heads, and gives each head's recall."
+    group.add_argument("--config", metavar="FILE", help=help_text)
+
+
+def jobs_of(flags: Namespace, models: Sequence[Model]) -> Iterator[tuple[str, Namespace]]:
+    """Take settings from the project file's entry for the config, or else from its only entry."""
+    entries = [model for model in models if flags.config is None or model.is_for(flags.config)]
+    if len(entries) == 1 and (flags.config or not flags.labels):
+        own = {"against": flags.against}  # in the file, these are for other commands
+        flags = Namespace(**vars(entries[0].applied_to(flags)) | own)
+    yield flags.configs[0], flags
+
+
+def run(job: Job) -> int:
+    console = job.console
+    given = job.given(EvaluateOptions, LabelOptions, "against", "config", "size", "resize", "ignore")
+    result = evaluate(job.path, job.sources(), **given)
+    console.warn(result.warnings)
+    if console.as_json:
+        console.record(result.to_dict())
+    else:
+        console.problems(result.problems)
+        console.report(_report(result))
+    return FINE if result.passed else FOUND
+
+
+def _report(result: Evaluation) -> list[str]:
+    parts = [
+        [f"{result.results}: {headline(result)}", what_was_scored(result), *result.how_run],
+        comparison(result.against) if result.against else [],
+        table(class_rows(result)) + _thresholds(result),
+        _sizes(result) + _heads(result),
+        _errors(result),
+    ]
+    return [line for part in parts if part for line in ("", *part)][1:]
+
+
+def headline(result: Evaluation) -> str:
+    """Give the two scores that sum a model up."""
+    return f"mAP50:95 {result.map:.3f}, mAP50 {result.map50:.3f}"
+
+
+def what_was_scored(result: Evaluation) -> str:
+    """Count the predictions, boxes and images."""
+    labels = f"{counted(result.boxes, 'box')} in {counted(result.images, 'image')}"
+    split = "all that the labels have" if result.split == "all" else f"the {result.split} split"
+    return f"Scored {counted(result.predictions, 'prediction')} against {labels}: {split}."
+
+
+def class_rows(result: Evaluation) -> list[list[str]]:
+    """Lay out a row for each class that has boxes."""
+    rows = [["class", "boxes", "AP50:95", "AP50", "threshold", "precision", "recall"]]
+    rows[0] += ["difference"] if result.against else []
+    for entry in (entry for entry in result.classes if entry.boxes):
+        scores = [_share(entry.ap), _share(entry.ap50), _threshold(entry.threshold)]
+        rows.append([entry.name, f"{entry.boxes:,}", *scores, _share(entry.precision), _share(entry.recall)])
+        if result.against:
+            rows[-1].append(f"{result.against.classes[entry.name] or 0:+.3f}")
+    return rows
+
+
+def _share(value: float | None) -> str:
+    return "-" if value is None else f"{value:.3f}"
+
+
+def _threshold(value: float | None) -> str:
+    """Round down, so that the prediction which has that score still reaches it."""
+    return _share(value and math.floor(value * 1000 + 1e-6) / 1000)
+
+
+def _thresholds(result: Evaluation) -> list[str]:
+    lines = []
+    if empty := sum(not entry.boxes for entry in result.classes):
+        lines.append(f"Not scored, for lack of boxes: {counted(empty, 'class')}.")
+    if result.threshold is not None:
+        lines.append(
+            f"Each threshold gives the best F1 at IoU 0.5. The best for all is {_threshold(result.threshold)}."
+        )
+    return lines
+
+
+def _sizes(result: Evaluation) -> list[str]:
+    known = [f"{name} {value:.3f}" for name, value in result.sizes.items() if value is not None]
+    return [f"AP by size: {', '.join(known)}. Small is under 32x32 pixels, and large over 96x96."] if known else []
+
+
+def _heads(result: Evaluation) -> list[str]:
+    return [
+        f"Stride {head['stride']}: {counted(head['boxes'], 'box')} of its size, with recall {_share(head['recall'])}."
+        if head["boxes"]
+        else f"Stride {head['stride']}: no boxes of its size."
+        for head in result.heads or ()
+    ]
+
+
+def _errors(result: Evaluation) -> list[str]:
+    ranked = sorted(result.errors.items(), key=lambda item: -item[1])
+    rows = [f"  {cost:.3f}  {ERRORS[kind]}" for kind, cost in ranked if cost >= 0.0005]
+    return ["What each kind of error costs in mAP50, the dearest first:", *rows] if rows else []
+
+
+def comparison(found: Difference) -> list[str]:
+    """Give the verdict, and what it rests on."""
+    low, high = found.interval
+    verdict = {"better": "Better than", "worse": "Worse than", "unclear": "It is unclear whether this is better than"}
+    lines = [
+        f"{verdict[found.verdict]} {found.results}, which has {found.map:.3f}.",
+        f"The difference is {found.difference:+.3f}, with a 95% interval from {low:+.3f} to {high:+.3f}.",
+        f"That covers the choice of images ({found.resamples:,} resamples), and not the luck of a training run.",
+    ]
+    if found.verdict == "unclear" and low * high > 1e-12:
+        lines.append(f"A verdict needs at least {FEWEST_IMAGES} images with boxes.")
+    return lines

@@ -1,0 +1,64 @@
+"""Writes a prepared folder, and audits it before it appears."""
+
+import json
+import os
+from collections.abc import Collection
+
+from ..core.errors import WriteError
+from ..core.files import new_folder, write_all
+from ..core.wording import place
+from ..dataset.folders import PREPARED_MARK, PROJECT_FILE, UNTURNED_MARK
+from ..dataset.model import Dataset
+from ..trainers.export import as_lines, write_file
+from ..trainers.families import writer_of
+from ..trainers.loading import load_project
+from .audit import SplitSummary, limits_of, summarise
+from .training import Training
+
+
+def write_folder(
+    folder: str, dataset: Dataset, training: Training, splits: dict[str, SplitSummary], ignored: Collection[str]
+) -> None:
+    """Write everything or nothing. `splits` is what the trainer must load."""
+    writer, home = writer_of(training.trainer), os.path.realpath(folder)
+    with new_folder(folder) as draft:
+        writer.write(dataset, draft, home)
+        if training.name:
+            write_file(draft, training.name, training.text)
+        if training.weights:
+            write_all([training.weights.beside(os.path.join(draft, training.name))])
+        write_file(draft, PROJECT_FILE, _project_file(training, writer.data_file, ignored))
+        _audit_draft(training, draft, writer.data_file, splits, folder)
+        writer.point_at(list(dataset.names or ()), draft, home)
+
+
+def _project_file(training: Training, data_file: str, ignored: Collection[str]) -> str:
+    """Write down what `check` and `audit` would need flags for. A cfg holds its own size."""
+    trainer, config = training.trainer, training.config
+    settings = {
+        "config": training.name,
+        "labels": data_file,
+        "trainer": trainer.name,
+        "size": list(training.size) if trainer.trains_on_squares else None,
+        "strides": list(config.options.strides or ()) if config else None,
+        "ignore": sorted(ignored),
+    }
+    # TOML reads these values as JSON writes them.
+    lines = [f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in settings.items() if value]
+    marks = [PREPARED_MARK] if trainer.turns_photos else [PREPARED_MARK, UNTURNED_MARK]
+    return as_lines([*marks, "version = 1", "", "[[models]]", *lines])
+
+
+def _audit_draft(training: Training, draft: str, data_file: str, splits: dict[str, SplitSummary], folder: str) -> None:
+    """Load the draft as the trainer will, and raise WriteError unless that gives what is about to be reported."""
+    loaded = load_project(os.path.join(draft, data_file), training.trainer, limits_of(training.config), draft)
+    faults = [
+        f"{place(os.path.relpath(problem.path, draft), problem.line)}: {problem.what}"
+        for problem in loaded.problems
+        if problem.severity == "error"
+    ]
+    for name, found in summarise(loaded).items():
+        if (found.images, found.classes) != (splits[name].images, splits[name].classes):
+            faults.append(f"The trainer would load {found.loaded:,} of the {splits[name].loaded:,} boxes of {name}.")
+    if faults:
+        raise WriteError(f"The new folder failed its audit, so nothing was written. {faults[0]}", folder)

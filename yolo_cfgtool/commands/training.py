@@ -1,0 +1,197 @@
+"""What a prepared folder trains: the config fitted to its data, the weights to start from, and the command."""
+
+import difflib
+import os
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from ..core import codes
+from ..core.errors import ConfigError, OptionError
+from ..core.head_kinds import module_kind
+from ..core.options import ConfigOptions, FitOptions, SearchOptions, UpdateOptions, WeightsOptions
+from ..core.problems import Problem
+from ..core.text import split_lines
+from ..core.types import PathArgument, Size
+from ..core.values import AutoSize
+from ..core.wording import counted, option
+from ..dataset.folders import PROJECT_FILE
+from ..dataset.labels import labels_of
+from ..dataset.model import TRAIN, Dataset
+from ..models import path_and_options, read_config
+from ..models.model import Config, TrainableConfig, require_trainable
+from ..models.sizes import DEFAULT_SIZE
+from ..models.source import AnchorFreeError, Source
+from ..rules.project import audit_config, trainer_without_anchors
+from ..trainers import Trainer
+from ..trainers.darknet import Darknet
+from ..trainers.families import writer_of
+from .fitting import Fitter
+from .heads import strides_of, with_heads
+from .set_up import Needs, set_up
+from .shaping import Shaping
+from .update import Change, update_config
+from .weights import OldWeights, Weights, read_weights, start_path
+
+_NEED_WEIGHTS = ("{weights}", "pretrained={weights}")  # words of a command that go if there are none
+_NOT_DETECTORS = ("segment", "pose", "obb", "classify")  # how the names of such heads start
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    """How a folder is to be trained."""
+
+    trainer: Trainer
+    size: Size
+    stock: TrainableConfig | None = None  # a config with anchors, as it was given
+    config: TrainableConfig | None = None  # the same, as it is to be written
+    name: str = ""  # of the config in the folder, also if it is anchor-free
+    text: str = ""  # of that file
+    checkpoint: str = ""  # as the command names it
+    old_weights: OldWeights | None = None
+    weights: Weights | None = None
+    shaping: Shaping | None = None
+    changes: list[str] = field(default_factory=list)
+    warnings: list[Problem] = field(default_factory=list)
+    flags: list[str] = field(default_factory=list)  # that the command needs for this config
+
+    def command(self, home: str) -> list[str]:
+        """Return the command that trains the folder at the absolute path `home`."""
+        trainer, writer = self.trainer, writer_of(self.trainer)
+        start = home if not writer.starts_inside else os.curdir if self.name.startswith("-") else ""
+        config = os.path.join(start, self.name) if self.name else ""
+        values = {
+            "script": _training_script(self.config) if self.config else "train.py",
+            "data": writer.data_file if writer.starts_inside else os.path.join(home, writer.data_file),
+            "config": config,
+            "weights": start_path(config) if self.weights else self.checkpoint,
+            "side": max(self.size),
+        }
+        words = trainer.command if config else trainer.command_without_config
+        filled = (word.format(**values) for word in words if values["weights"] or word not in _NEED_WEIGHTS)
+        return [*filled, *self.flags]
+
+
+def planned(
+    config: Config | PathArgument | None, asked: ConfigOptions, weights: WeightsOptions, heads: Sequence[int] | None
+) -> Training:
+    """Read what the caller gives, and refuse now what would be refused after the labels are read."""
+    training = _without_config(asked) if config is None else _with_config(*path_and_options("config", config, asked))
+    stock, trainer = training.stock, training.trainer
+    if training.name.casefold() in (*writer_of(trainer).names, PROJECT_FILE):
+        raise ConfigError("The prepared folder has another file of this name. Rename the config.", training.name)
+    if heads:
+        with_heads(_with_anchors(training, "heads"), heads)
+    if stock and (isinstance(trainer, Darknet) or weights.weights is None):
+        return replace(training, old_weights=read_weights(stock, weights))
+    if weights.weights_names is not None or not (weights.weights or ".pt").endswith(".pt"):
+        what = f"{trainer.title} starts from a .pt checkpoint, and matches no class names."
+        raise OptionError(f"{what} Give {option('weights')} such a file, without {option('weights_names')}.")
+    return replace(training, checkpoint=_checkpoint(weights.weights)) if weights.weights else training
+
+
+def _without_config(asked: ConfigOptions) -> Training:
+    trainer = trainer_without_anchors(asked, None)
+    if not trainer.usual_model:
+        raise OptionError(f"{trainer.title} trains from a cfg. Give a stock one, such as yolov4-tiny.cfg.")
+    return Training(trainer, asked.size or DEFAULT_SIZE, checkpoint=trainer.usual_model)
+
+
+def _with_config(path: str, asked: ConfigOptions) -> Training:
+    try:
+        stock = require_trainable(read_config(path, asked))
+    except AnchorFreeError as error:
+        plain = Training(trainer_without_anchors(asked, error), asked.size or DEFAULT_SIZE)
+        if error.head.lower().startswith(_NOT_DETECTORS):
+            raise _no_plain_detector(error.head, path) from None
+        if path.endswith(".pt"):
+            return replace(plain, checkpoint=os.path.abspath(path))
+        return replace(plain, name=os.path.basename(path), text=Source(path, asked).plain_text())
+    _training_script(stock)
+    return Training(stock.program, stock.size, stock, stock, os.path.basename(stock.path), stock.text)
+
+
+def _checkpoint(path: str) -> str:
+    if os.path.isfile(path):
+        return os.path.abspath(path)
+    if os.path.dirname(path):
+        raise OptionError("This does not exist. Check the path.", path)
+    return path  # the trainer fetches its own models by name
+
+
+def _with_anchors(training: Training, needed_by: str) -> TrainableConfig:
+    if training.stock is None:
+        raise OptionError(f"{option(needed_by)} needs a config with anchors for that. Give one, or leave this out.")
+    return training.stock
+
+
+def _training_script(config: Config) -> str:
+    kind = config.heads[0].kind
+    if (script := module_kind(kind).script) is None:
+        raise _no_plain_detector(kind, config.path)
+    return script
+
+
+def _no_plain_detector(head: str, path: str) -> ConfigError:
+    return ConfigError(f"{head} needs more than the boxes that `prepare` writes. Give a plain detector.", path)
+
+
+def fitted(training: Training, dataset: Dataset, heads: Sequence[int] | None, auto: AutoSize | None) -> Training:
+    """Set the config up for a data set, and fit its anchors."""
+    if training.stock is None and auto is None:
+        return training
+    stock, classes = _with_anchors(training, "size"), dataset.class_count
+    labels = labels_of(replace(dataset, warnings=(), left_out={}))
+    most_boxes = int(np.bincount(labels.image_of_box).max())
+    config, changes = set_up(stock, Needs(dataset.names or (), int((dataset.images.splits == TRAIN).sum()), most_boxes))
+    options = UpdateOptions(classes=classes, heads=heads)
+    change = update_config(Fitter(config, labels, FitOptions()), SearchOptions(), options, auto, training.old_weights)
+    # The command takes care of AutoAnchor, and new anchors come with masks that leave none out.
+    settled = [codes.AUTOANCHOR] if change.action == "kept" else [codes.AUTOANCHOR, codes.UNTRAINED_BOXES]
+    return replace(
+        training,
+        size=change.after.size,
+        config=require_trainable(change.after),
+        text=change.text,
+        old_weights=None,
+        weights=change.weights,
+        shaping=change.shaping,
+        changes=[*changes, *_changes(config, change)],
+        warnings=[warning for warning in change.warnings if not warning.is_of(*settled)],
+        flags=[] if change.autoanchor is None or change.autoanchor.keeps else ["--noautoanchor"],
+    )
+
+
+def _changes(before: Config, change: Change) -> list[str]:
+    after, changes = change.after, []
+    if before.size != after.size and not before.program.trains_on_squares:
+        changes += [f"width={after.size[0]}", f"height={after.size[1]}"]
+    if strides_of(before) != strides_of(after):
+        changes.append(f"heads at strides {','.join(map(str, strides_of(after)))}")
+    if before.class_count != after.class_count:
+        changes.append(counted(after.heads[0].class_count, "class"))
+    if change.action != "kept":
+        start = f"from {change.current.score(change.metric):.3f} " if change.current else ""
+        changes.append(f"{change.action} anchors ({change.metric} {start}to {change.result.score(change.metric):.3f})")
+    return changes
+
+
+def require_sound(training: Training, ignored: Collection[str]) -> None:
+    """Raise the first error that is left in the config, at its line in the user's own file."""
+    stock, config = training.stock, training.config
+    if stock is None or config is None:
+        return
+    _, _, problems = audit_config(Source(config.path, config.options, config.text))
+    for problem in problems:
+        if problem.severity == "error" and problem.code not in ignored:
+            raise ConfigError(problem.message, stock.path, _line_in(stock.text, config.text, problem.line))
+
+
+def _line_in(old: str, new: str, line: int | None) -> int | None:
+    """Return the line of the old text that a line of the new one comes from."""
+    matcher = difflib.SequenceMatcher(None, split_lines(new), split_lines(old), autojunk=False)
+    for _, new_start, new_end, old_start, old_end in matcher.get_opcodes():
+        if line and new_start < line <= new_end:
+            return old_start + min(line - new_start, old_end - old_start)
+    return None
