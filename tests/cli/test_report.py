@@ -1,91 +1,240 @@
-"""`audit --report`, as text and in a real browser."""
+"""`--report`, as text and opened as a file in a real browser."""
 
 import io
+import json
+import os
 import re
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 from datasets import coco_text, photos
-from PIL import Image, ImageDraw
+from PIL import Image
 from projects import lay_out
-from support import TWO_HEADS, needs, run, write
+from scored import as_set, as_txt, truth
+from support import TWO_HEADS, run, write
+
+from yolo_cfgtool.cli.report import sheet
 
 AUDIT = "audit", "model.yaml", "--labels", "data.yaml", "--report", "r.html"
-ODD_NAME = '<img src=x onerror="alert(1)">$x'
+ODD_NAME = '</script><img src=x onerror="alert(1)">{{ 1 }}' + "w" * 90
+ODD_FILE = "a #1 100%25 ü"
 
 
 @pytest.fixture
 def project():
-    """Image a is stored on its side. Upright, it has a red shape where its one box is."""
-    upright = Image.new("RGB", (300, 200), "grey")
-    ImageDraw.Draw(upright).rectangle((180, 20, 269, 79), "red")
-    exif = Image.Exif()
-    exif[274] = 6
-    upright.transpose(Image.Transpose.ROTATE_90).save(stored := io.BytesIO(), "JPEG", exif=exif)
     changes = {
-        "set/images/train/a.jpg": stored.getvalue(),
-        "set/labels/train/a.txt": "0 0.75 0.25 0.3 0.3\n",
+        f"set/images/train/{ODD_FILE}.png": "image 1200x900",
+        f"set/labels/train/{ODD_FILE}.txt": "2 0.75 0.25 0.01 0.01\n",
         "set/labels/train/b.txt": "0 0.5 0.5 0.2 0.2\n1 1.3 0.5 0.9 0.2\n",
+        "set/labels/train/d.txt": "",
         "set/labels/val/e.txt": "0 0.500000 0.500000 0.200000 0.200000\n" * 2,
         "set/images/train/c.jpg": b"not an image",
-        "data.yaml": f"train: set/images/train\nval: set/images/val\nnames: [cat, '{ODD_NAME}']\n",
+        "data.yaml": f"train: set/images/train\nval: set/images/val\nnames: [cat, dog, '{ODD_NAME}']\n",
     }
     lay_out("yolo", changes)
     run(*AUDIT, status=1)
 
 
+@pytest.fixture(scope="module")
+def browser():
+    if not shutil.which("chromium"):
+        pytest.skip("needs chromium")
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=shutil.which("chromium"))
+
+
 @pytest.fixture
-def page(project):
-    playwright = pytest.importorskip("playwright.sync_api")
-    with playwright.sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
-        page, trouble = browser.new_page(), []
-        page.on("console", lambda message: trouble.append(message.text))
-        page.on("pageerror", trouble.append)
-        page.on("request", lambda request: request.url.startswith("data:") or trouble.append(request.url))
-        page.goto(address := Path("r.html").absolute().as_uri())
-        yield page
-        assert trouble == [address]
+def visit(browser):
+    page, trouble = browser.new_page(), []
+    page.on("pageerror", trouble.append)
+    page.on("request", lambda request: request.url.startswith(("data:", "file:")) or trouble.append(request.url))
+    yield lambda path="r.html": (page.goto(Path(path).absolute().as_uri()), page)[1]
+    page.close()
+    assert not trouble
 
 
-def shown(page):
-    return [Path(path).stem for path in page.locator(".cards .card:visible .path").all_inner_texts()]
+def data_of(path="r.html"):
+    return json.loads(re.search(r'id="data">(.*?)</script>', Path(path).read_text("utf-8"))[1])
 
 
-@needs("chromium")
-def test_the_worst_come_first_and_the_filters_work(page):
-    assert set(shown(page)[:2]) == {"b", "c"} and len(shown(page)) == 6
-    assert page.locator(".placeholder").count() == 1 and page.locator(".lost rect").count() == 2
-    page.get_by_label("Split").first.select_option("val")
-    assert sorted(shown(page)) == ["e", "f"]
-    page.get_by_label("Split").first.select_option("train")
-    page.locator("select[name=classes]").select_option(label=ODD_NAME)
-    assert sorted(shown(page)) == ["b", "c", "d"] and page.locator(".class-row:visible").count() == 1
-    page.locator("select[name=codes]").select_option(index=1)
-    assert len(shown(page)) < 2 and page.locator("img").count() == 0
+def shown(page, **filters):
+    for name, label in filters.items():
+        page.select_option(f"select[name={name.rstrip('_')}]", label=label)
+    page.locator("#grid").scroll_into_view_if_needed()
+    return [Path(path).stem for path in page.locator(".tile code").all_inner_texts()]
 
 
-@needs("chromium")
-def test_an_enlarged_box_lies_on_its_shape(page):
-    page.locator(".card", has_text="a.jpg").click()
-    box = page.locator("dialog rect").bounding_box()
-    screen = Image.open(io.BytesIO(page.screenshot())).convert("RGB")
+def settled(page):
+    """Waits until the viewer has tried the file, and returns what it says of it."""
+    page.wait_for_timeout(50)
+    page.locator("#source", has_text="In ", has_not_text="Loading").wait_for()
+    return page.inner_text("#source")
 
-    def is_red(across, down):
-        red, green, _ = screen.getpixel((box["x"] + across * box["width"], box["y"] + down * box["height"]))
-        return red > 200 and green < 60
 
-    assert all(is_red(across, down) for across in (0.07, 0.93) for down in (0.1, 0.9))
-    assert not any(is_red(*point) for point in ((-0.07, 0.5), (1.07, 0.5), (0.5, -0.1), (0.5, 1.1)))
+def test_the_worst_come_first_and_every_filter_counts_the_whole_set(project, visit):
+    page = visit()
+    assert set(shown(page)[:2]) == {"b", "c"} and page.inner_text("#count") == "7 of 7 images"
+    assert shown(page, split="val") == ["e", "f"] and page.inner_text("#count") == "2 of 7 images"
+    assert shown(page, problem="duplicate-row") == ["e"]
+    assert shown(page, split="All", problem="All", class_="No boxes") == ["d"]
+    assert shown(page, class_=ODD_NAME) == [ODD_FILE] and page.locator("img").count() == 0
+    page.fill("input[name=name]", "VAL/")
+    assert shown(page, class_="dog", view="Each box up close") == ["f"] * 3
+    assert page.inner_text("#count") == "3 boxes in 1 of 7 images"
+
+
+def test_filters_and_images_agree_after_going_back(project, visit):
+    shown(page := visit(), split="val")
+    visit(write("other.html", "<p>Another page"))
+    page.go_back()
+    assert page.input_value("select[name=split]") == "val" and shown(page) == ["e", "f"]
+
+
+def test_a_crop_opens_its_image_from_disk_at_that_box_by_keyboard(project, visit):
+    shown(page := visit(), view="Each box up close", order="Smallest box", class_=ODD_NAME)
+    page.locator(".tile button").focus()
+    page.keyboard.press("Enter")
+    assert settled(page).strip() == "In train, 1200x900 pixels." and int(page.inner_text("#zoom")[5:-1]) > 1000
+    page.keyboard.press("1")
+    assert page.inner_text("#zoom") == "Zoom 100%"
+    page.click("#copy")
+    assert page.evaluate("getSelection().toString()") == f"set/images/train/{ODD_FILE}.png"
     page.keyboard.press("Escape")
     assert not page.locator("dialog").is_visible()
 
 
-@needs("chromium")
-def test_a_phone_needs_no_scrolling_sideways(page):
-    page.set_viewport_size({"width": 360, "height": 700})
-    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+def test_a_page_that_is_sent_away_still_shows_pictures_and_says_so(project, visit):
+    assert os.getcwd() not in Path("r.html").read_text("utf-8")
+    os.renames("r.html", "far/away/r.html")
+    shown(page := visit("far/away/r.html"), split="val")
+    page.locator(".tile button").first.click()
+    assert "cannot be loaded from disk" in settled(page) and "own picture of 160x160" in settled(page)
+    page.keyboard.press("ArrowRight")
+    assert page.inner_text("#path").endswith("f.jpg") and page.inner_text("#position") == "2 of 2"
+
+
+@pytest.mark.parametrize("width", [320, 1400])
+def test_nothing_is_cut_off(project, visit, width):
+    page = visit()
+    page.set_viewport_size({"width": width, "height": 700})
+    shown(page, view="Each box up close", class_=ODD_NAME)
+    too_wide = "(all) => all.filter((each) => each.scrollWidth > each.clientWidth + 1).length"
+    assert page.eval_on_selector_all("html, figcaption, td, summary", too_wide) == 0
+
+
+def stored_photo(kind, orientation):
+    """A photo with a bright shape in one corner of its stored pixels."""
+    pixels = np.full((120, 200), 60, np.uint8)
+    pixels[12:48, 120:180] = 250
+    exif, file = Image.Exif(), io.BytesIO()
+    exif[274] = orientation
+    if kind == "deep.tiff":
+        Image.frombytes("I;16B", (200, 120), (pixels.astype(">u2") * 256).astype(">u2").tobytes()).save(file, "TIFF")
+    elif kind == "xmp.jpg":
+        xmp = f'<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:Description tiff:Orientation="{orientation}"/></x:xmpmeta>'
+        Image.fromarray(pixels).save(file, "JPEG", xmp=xmp.encode())
+    else:
+        Image.fromarray(pixels).save(file, Image.registered_extensions()[f".{kind}"], exif=exif)
+    return file.getvalue()
+
+
+def shape_in(pixels):
+    """The centre and size of the bright shape, as shares of the sides."""
+    rows, cols = np.nonzero(pixels > 200)
+    low, high = np.array([cols.min(), rows.min()]), np.array([cols.max(), rows.max()]) + 1
+    return np.r_[(low + high) / 2, high - low] / np.tile(pixels.shape[::-1], 2)
+
+
+@pytest.mark.parametrize("is_moved", [False, True])
+@pytest.mark.parametrize("trainer", ["alexeyab", "pjreddie"])
+def test_every_picture_is_turned_as_the_trainer_loads_it(visit, trainer, is_moved):
+    cv2 = pytest.importorskip("cv2")
+    kinds = [
+        *((kind, turn) for kind in ("jpg", "png") for turn in range(1, 9)),
+        ("webp", 6),
+        ("deep.tiff", 1),
+        ("xmp.jpg", 6),
+    ]
+    flags, shapes = cv2.IMREAD_GRAYSCALE | (cv2.IMREAD_IGNORE_ORIENTATION if trainer == "pjreddie" else 0), {}
+    for kind, orientation in kinds:
+        path = write(f"d/{orientation}{kind[0]}.{kind}", stored_photo(kind, orientation))
+        shapes[path.as_posix()] = shape_in(loaded := cv2.imread(str(path), flags)), loaded.shape[1] / loaded.shape[0]
+        write(path.with_suffix(".txt"), "0 {} {} {} {}\n".format(*shapes[path.as_posix()][0]))
+    run(
+        "audit",
+        "--labels",
+        write("train.txt", "\n".join(shapes)),
+        "--trainer",
+        trainer,
+        "--report",
+        "r.html",
+        status=None,
+    )
+    os.rename("d", "gone" if is_moved else "d")
+    page = visit()
+    page.locator(".tile button").first.click()
+    page.keyboard.press("b")
+    for _ in kinds:
+        assert ("cannot be loaded" in settled(page)) == (is_moved and "tiff" not in page.inner_text("#path"))
+        screen = np.asarray(Image.open(io.BytesIO(page.locator("#stage").screenshot())).convert("L"))[5:-5, 5:-5]
+        rows, cols = np.nonzero(screen > 50)
+        expected, ratio = shapes.pop(page.inner_text("#path"))
+        picture = screen[rows.min() : rows.max() + 1, cols.min() : cols.max() + 1]
+        assert shape_in(picture) == pytest.approx(expected, abs=0.025), page.inner_text("#path")
+        assert picture.shape[1] / picture.shape[0] == pytest.approx(ratio, 0.05)
+        page.keyboard.press("ArrowRight")
+    assert not shapes
+
+
+def test_a_box_is_drawn_where_its_label_says(visit):
+    write("d/a.jpg", stored_photo("jpg", 1))
+    write("d/a.txt", "0 0.75 0.25 0.3 0.3\n")
+    run("audit", "--labels", "d", "--report", "r.html", status=None)
+    page = visit()
+    page.locator(".tile button").click()
+    settled(page)
+    screen = np.asarray(Image.open(io.BytesIO(page.locator("#stage").screenshot())).convert("RGB"), int)[5:-5, 5:-5]
+    is_orange = screen[..., 0] - screen[..., 2] > 200
+    assert shape_in(is_orange * 255) == pytest.approx(shape_in(screen[..., 2]), abs=0.012)
+
+
+def test_an_evaluation_shows_the_worst_first_and_likely_label_errors(visit):
+    rows = truth()
+    found = np.r_[np.c_[rows, np.full(len(rows), 0.8)][rows[:, 0] != 7], [[3, 0, 1, 1, 5, 5, 0.95]]]
+    run("evaluate", as_txt(found), "--labels", as_set(rows), "--report", "r.html")
+    page = visit()
+    assert shown(page)[:2] == ["p7", "p3"] and "6 missed boxes" in page.inner_text(".tile")
+    assert shown(page, problem="likely label error", view="Each box up close") == ["p3"]
+    assert "bolt 0.95" in page.inner_text(".tile")
+
+
+def test_only_tiles_near_the_window_exist_and_the_last_can_be_reached(visit):
+    files = {f"set/images/train/{index:04}.png": "image 16x16" for index in range(1200)}
+    lay_out("yolo", files | {f"set/labels/train/{index:04}.txt": "0 0.5 0.5 0.5 0.5" for index in range(1200)})
+    run(*AUDIT, status=None)
+    page = visit()
+    page.keyboard.press("End")
+    page.locator(".tile", has_text="f.jpg").wait_for()
+    assert page.locator(".tile").count() < 100 and page.inner_text("#count") == "1,206 of 1,206 images"
+
+
+def test_past_its_limit_the_page_says_which_images_it_holds(project, monkeypatch):
+    monkeypatch.setattr(sheet, "MOST_IMAGES", 5)
+    run(*AUDIT, status=1)
+    assert "holds 5 of the 7 images" in Path("r.html").read_text("utf-8")
+    assert {"b", "c", "e", ODD_FILE} < {Path(image["path"]).stem for image in data_of()["images"]}
+
+
+def test_the_page_stays_small_enough_to_send_and_embeds_the_rare_class():
+    Image.effect_noise((420, 420), 90).convert("RGB").save(noise := io.BytesIO(), "JPEG")
+    files = {f"set/images/train/z{index:03}.jpg": noise.getvalue() + b"%d" % index for index in range(300)}
+    labels = {f"set/labels/train/z{index:03}.txt": f"{2 * (index == 299)} 0.5 0.5 0.3 0.3" for index in range(300)}
+    lay_out("yolo", files | labels | {"data.yaml": "train: set/images/train\nval: set/images/val\nnames: [a, b, c]"})
+    run(*AUDIT, status=None)
+    embedded = {Path(image["path"]).stem for image in data_of()["images"] if "picture" in image}
+    assert 14e6 < os.path.getsize("r.html") <= 15e6 and "z299" in embedded and len(embedded) < 300
 
 
 def test_only_an_earlier_report_is_overwritten(project):
@@ -96,17 +245,8 @@ def test_only_an_earlier_report_is_overwritten(project):
 
 def test_an_export_is_shown_before_it_is_prepared():
     meant = {Path(path).name: rows for path, rows in photos("export").items()}
-    source = write("export/all.json", coco_text(meant))
-    out = run("audit", write("a.cfg", TWO_HEADS), "--labels", source, "--report", "r.html", status=1).out
-    text = Path("r.html").read_text("utf-8")
-    assert "prepare" in out and "gear" in text and text.count('class="card"') == 6
-
-
-def test_the_page_has_a_limit_whatever_the_images():
-    Image.effect_noise((640, 640), 90).convert("RGB").save(noise := io.BytesIO(), "JPEG")
-    rows = "".join(f"{index % 2} 0.5 0.5 0.{index + 1:02} 0.3\n" for index in range(60))
-    files = {f"set/images/train/{index}.jpg": noise.getvalue() for index in range(400)}
-    lay_out("yolo", files | {f"set/labels/train/{index}.txt": rows + rows[:20] * (index % 2) for index in range(400)})
-    run(*AUDIT, status=None)
-    text = Path("r.html").read_text("utf-8")
-    assert 100 < len(set(re.findall(r"train.\d+\.jpg", text))) <= 300 and len(text) < 15e6
+    source = write("export/all.json", coco_text(meant)).absolute()
+    out = run("audit", write("a.cfg", TWO_HEADS), "--labels", source, "--report", write("in/r.html", ""), status=1).out
+    data = data_of("in/r.html")
+    assert "prepare" in out and data["classes"][2]["name"] == "gear" and data["embedded"] == 6
+    assert data["images"][0]["path"] == "../export/0.png" and os.getcwd() not in Path("in/r.html").read_text("utf-8")

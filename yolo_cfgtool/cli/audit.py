@@ -11,7 +11,6 @@ from ..commands.heads import strides_of
 from ..commands.shaping import auto_for
 from ..commands.small_objects import Alternative
 from ..core.errors import OptionError
-from ..core.files import write_atomically
 from ..core.options import AuditOptions, ConfigOptions, FitOptions, LabelOptions, ProblemOptions
 from ..core.shell import command_line
 from ..core.types import Size
@@ -73,11 +72,11 @@ def before_jobs(jobs: Sequence[Job]) -> None:
 
 def _with_report(job: Job) -> Audit:
     from ..commands.outputs import require_report
-    from .report import report_page
+    from .report import write_audit
 
     require_report(job.flags.report)
     result = _auditor(job).run_for_report(LabelOptions(images=job.flags.images))
-    write_atomically(job.flags.report, report_page(result))
+    write_audit(result, job.flags.report)
     return result
 
 

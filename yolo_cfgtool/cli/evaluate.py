@@ -15,12 +15,12 @@ from .project_file import Model
 
 EXAMPLES = (
     "runs/val/exp/labels --labels data.yaml",
-    "best.onnx --labels data.yaml",
+    "best.onnx --labels data.yaml --report worst.html",
     "new.onnx --against old.onnx --labels data.yaml --max-drop 0.01",
     "results --labels obj.data --config yolov4-tiny.cfg",
 )
 
-ERRORS = {
+_ERRORS = {
     "missed": "objects with no prediction near them",
     "background": "predictions where no object is labelled",
     "class": "boxes in the right place, with the wrong class",
@@ -37,8 +37,9 @@ def define(parser: ArgumentParser) -> None:
     add_flags(
         parser,
         "the comparison",
-        "against max_drop",
+        "against max_drop report",
         against="The results of an older or reference model.",
+        report="Write an HTML page that shows the worst images first, with predictions beside labels.",
     )
     group = add_flags(parser, "the model", "size resize", size="The input of a model that runs at any size.")
     help_text = "The model's cfg, yaml or checkpoint. It decodes raw heads, and gives each head's recall."
@@ -49,21 +50,29 @@ def jobs_of(flags: Namespace, models: Sequence[Model]) -> Iterator[tuple[str, Na
     """Take settings from the project file's entry for the config, or else from its only entry."""
     entries = [model for model in models if flags.config is None or model.is_for(flags.config)]
     if len(entries) == 1 and (flags.config or not flags.labels):
-        own = {"against": flags.against}  # in the file, these are for other commands
+        own = {"against": flags.against, "report": flags.report}  # in the file, these are for other commands
         flags = Namespace(**vars(entries[0].applied_to(flags)) | own)
     yield flags.configs[0], flags
 
 
 def run(job: Job) -> int:
-    console = job.console
+    console, page = job.console, job.flags.report
+    if page is not None:
+        from ..commands.outputs import require_report
+
+        require_report(page)
     given = job.given(EvaluateOptions, LabelOptions, "against", "config", "size", "resize", "ignore")
     result = evaluate(job.path, job.sources(), **given)
+    if page is not None:
+        from .report import write_evaluation
+
+        write_evaluation(result, page)
     console.warn(result.warnings)
     if console.as_json:
         console.record(result.to_dict())
     else:
         console.problems(result.problems)
-        console.report(_report(result))
+        console.report([*_report(result), *([] if page is None else ["", f"Wrote {page}. Open it in a browser."])])
     return FINE if result.passed else FOUND
 
 
@@ -136,9 +145,14 @@ def _heads(result: Evaluation) -> list[str]:
     ]
 
 
-def _errors(result: Evaluation) -> list[str]:
+def dearest_errors(result: Evaluation) -> dict[str, float]:
+    """Return the cost of each kind of error that has one, by its description."""
     ranked = sorted(result.errors.items(), key=lambda item: -item[1])
-    rows = [f"  {cost:.3f}  {ERRORS[kind]}" for kind, cost in ranked if cost >= 0.0005]
+    return {_ERRORS[kind]: cost for kind, cost in ranked if cost >= 0.0005}
+
+
+def _errors(result: Evaluation) -> list[str]:
+    rows = [f"  {cost:.3f}  {words}" for words, cost in dearest_errors(result).items()]
     return ["What each kind of error costs in mAP50, the dearest first:", *rows] if rows else []
 
 

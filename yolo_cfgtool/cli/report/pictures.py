@@ -1,31 +1,22 @@
-"""Makes the report's pictures with Pillow. Each image is decoded once, at no larger size than is needed."""
+"""Makes the pictures that a page embeds."""
 
 import base64
 import io
-import math
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Any, NamedTuple
 
-from PIL import Image
+from PIL import Image, features
 
-from ...core.types import Floats, Pair
-from ...dataset.headers import open_photo
+from ...core.progress import track
+from ...dataset.headers import UNDECODABLE, open_photo, unlimited_pixels
 
-SIDE = 640  # of a whole picture
-_CROP_SIDE = 104
-_DETAIL = 1600  # the side that crops are taken from
-_BYTES, _CROP_BYTES = 34_000, 3_000
-_MARGIN = 1.4  # a crop's side over its box's
+_MOST_PICTURES = 800  # which bounds the time
+_BATCH = 16
+_FEW_IMAGES = 250
+_SIDE_OF_FEW, _SIDE, _SIDE_OF_ONLY_VIEW = 640, 416, 2048
 _TOO_LARGE = 120e6  # pixels, in a format that can only be decoded whole
-
-
-class Picture(NamedTuple):
-    """An encoded picture, and the part of the image that it shows, as shares of the image's sides."""
-
-    source: str
-    width: int
-    height: int
-    window: tuple[float, float, float, float] = (0, 0, 1, 1)  # left, top, width and height
 
 
 class Order(NamedTuple):
@@ -33,76 +24,50 @@ class Order(NamedTuple):
 
     path: str
     orientation: int  # that it is to be turned by
-    whole: bool
-    crops: Sequence[Floats]  # boxes
-    small: Sequence[Floats]  # boxes that are to be shown at the network's input
-    input_size: Pair  # of this image there
+    is_only_view: bool  # browsers cannot show the file itself
 
 
-class Pictures(NamedTuple):
-    """The pictures of one image, or why there are none."""
+class Picture(NamedTuple):
+    """A picture as a data URL, or why there is none."""
 
-    whole: Picture | None = None
-    crops: Sequence[Picture] = ()
-    small: Sequence[Picture] = ()
+    source: str = ""
     failure: str = ""
 
 
-def pictures_of(order: Order) -> Pictures:
-    """Decode one image, and make what is wanted of it."""
+def thumbnails(orders: Mapping[int, Order], room: int) -> Iterator[tuple[int, Picture]]:
+    """Yield the picture of each image in turn, until so many bytes are used."""
+    rows = list(orders)[:_MOST_PICTURES]
+    has_room_for_detail = sum(orders[row].is_only_view for row in rows) <= 20
+    make = partial(_picture, _SIDE_OF_FEW if len(orders) <= _FEW_IMAGES else _SIDE, has_room_for_detail)
+    with unlimited_pixels(), ThreadPoolExecutor(4) as pool:  # Pillow lets other threads run while it decodes
+        for start in track(range(0, len(rows), _BATCH), "Drawing"):
+            batch = rows[start : start + _BATCH]
+            for row, picture in zip(batch, pool.map(make, [orders[row] for row in batch]), strict=True):
+                room -= len(picture.source) + 20
+                if room < 0:
+                    return
+                yield row, picture
+
+
+def _picture(side: int, has_room_for_detail: bool, order: Order) -> Picture:
+    side = _SIDE_OF_ONLY_VIEW if order.is_only_view and has_room_for_detail else side
     try:
-        image = open_photo(order.path, order.orientation, _DETAIL if order.crops or order.small else SIDE, _TOO_LARGE)
+        photo = open_photo(order.path, order.orientation, side, _TOO_LARGE)
     except FileNotFoundError:
-        return Pictures(failure="The image does not exist.")
-    except (OSError, ValueError, SyntaxError, RuntimeError, EOFError, MemoryError):
-        return Pictures(failure="The image is damaged, too large to show, or no image.")
-    whole = None
-    if order.whole:
-        width, height = (max(round(side * SIDE / max(image.size)), 1) for side in image.size)
-        shrunk = image.resize((width, height), Image.Resampling.BILINEAR) if width < image.width else image
-        whole = Picture(_jpeg(shrunk, _BYTES), width, height)
-    small = []
-    if order.small:
-        width, height = (max(round(side), 1) for side in order.input_size)
-        at_input = image.resize((width, height), Image.Resampling.BILINEAR)
-        small = [_pixels(at_input, box) for box in order.small]
-    return Pictures(whole, [_crop(image, box) for box in order.crops], small)
+        return Picture(failure="The image does not exist.")
+    except UNDECODABLE:
+        return Picture(failure="The image is damaged, too large to show, or no image.")
+    return Picture(_data_url(photo, "JPEG", quality=65, icc_profile=None, comment=b"", exif=b""))
 
 
-def _square_around(image: Image.Image, box: Floats, least: int) -> tuple[int, int, int]:
-    """Return the left, top and side of a square around a box, in whole pixels."""
-    x, y, width, height = (box.clip(0, 1) * (*image.size, *image.size)).tolist()
-    side = max(math.ceil(_MARGIN * max(width, height)), least)
-    return round(x - side / 2), round(y - side / 2), side
+def probes() -> dict[str, str]:
+    """Return a tiny turned image of each format, by which the page learns whether its browser turns that format."""
+    exif = Image.Exif()
+    exif[274] = 6
+    formats = ["JPEG", "PNG", *(name for name in ("WebP", "AVIF") if name.lower() in features.get_supported_modules())]
+    return {name: _data_url(Image.new("RGB", (4, 2)), name.upper(), exif=exif.tobytes()) for name in formats}
 
 
-def _window(image: Image.Image, left: int, top: int, side: int) -> tuple[float, float, float, float]:
-    return left / image.width, top / image.height, side / image.width, side / image.height
-
-
-def _crop(image: Image.Image, box: Floats) -> Picture:
-    left, top, side = _square_around(image, box, 16)
-    crop = image.crop((left, top, left + side, top + side)).resize((_CROP_SIDE,) * 2, Image.Resampling.BILINEAR)
-    return Picture(_jpeg(crop, _CROP_BYTES), _CROP_SIDE, _CROP_SIDE, _window(image, left, top, side))
-
-
-def _pixels(image: Image.Image, box: Floats) -> Picture:
-    left, top, side = _square_around(image, box, 24)
-    crop = image.crop((left, top, left + side, top + side))
-    crop.thumbnail((_CROP_SIDE // 2,) * 2)
-    crop.save(encoded := io.BytesIO(), "PNG")
-    return Picture(_data_url("png", encoded), _CROP_SIDE, _CROP_SIDE, _window(image, left, top, side))
-
-
-def _jpeg(image: Image.Image, most_bytes: int) -> str:
-    """Encode a picture within a budget, so that the page's size has a limit whatever the images show."""
-    while True:
-        for quality in (75, 55, 35):
-            image.save(encoded := io.BytesIO(), "JPEG", quality=quality, icc_profile=None, comment=b"")
-            if encoded.tell() <= most_bytes:
-                return _data_url("jpeg", encoded)
-        image = image.resize((math.ceil(image.width * 0.7), math.ceil(image.height * 0.7)))
-
-
-def _data_url(kind: str, encoded: io.BytesIO) -> str:
-    return f"data:image/{kind};base64,{base64.b64encode(encoded.getvalue()).decode()}"
+def _data_url(image: Image.Image, kind: str, **options: Any) -> str:
+    image.save(encoded := io.BytesIO(), kind, **options)
+    return f"data:image/{kind.lower()};base64,{base64.b64encode(encoded.getvalue()).decode()}"

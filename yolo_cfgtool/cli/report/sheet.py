@@ -1,0 +1,189 @@
+"""What a page shows: the images of a data set, worst first, with their boxes and what is wrong with each."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from itertools import chain, zip_longest
+from typing import NamedTuple
+
+import numpy as np
+
+from ...commands.audit import Audit
+from ...commands.evaluate import Evaluation
+from ...core.boxes import iou
+from ...core.errors import LabelError
+from ...core.files import read_opening
+from ...core.problems import Problem
+from ...core.types import Floats, Ints
+from ...core.wording import counted
+from ...dataset.formats.yolo_rows import is_number
+from ...dataset.model import BoxTable, Dataset, ImageTable
+from ...trainers import TRAINERS
+
+MOST_IMAGES = 25_000
+
+_SURE = 0.5  # a prediction's score, from which it may know better than the labels
+_NEAR = 0.3  # IoU
+
+
+class Kind(IntEnum):
+    """What a box is. drawing.js has the same list."""
+
+    LABEL = 0
+    NOT_LOADED = 1
+    MISSED = 2
+    CROWD = 3
+    RIGHT = 4
+    WRONG = 5
+    UNLABELLED = 6
+
+
+class Note(NamedTuple):
+    """One thing that is wrong with an image."""
+
+    severity: str
+    tag: str  # that the images can be filtered by
+    text: str
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """A data set as a page shows it."""
+
+    dataset: Dataset
+    names: Sequence[str]
+    boxes: BoxTable  # all that are drawn
+    kinds: Ints
+    scores: Floats
+    notes: dict[int, list[Note]]  # by image, worst first
+    has_predictions: bool = False
+    turns_photos: bool = True
+    input_sizes: Floats | None = None  # of each image at the network's input
+
+    def name_of(self, class_id: int) -> str:
+        """Return a class's name, or else its id."""
+        return (self.names[class_id] if 0 <= class_id < len(self.names) else "") or f"class {class_id}"
+
+    def of_each_class(self, count: int) -> list[int]:
+        """Return some images of each class, with the classes taking turns."""
+        labels = self.dataset.boxes
+        order = np.argsort(labels.class_id, kind="stable")
+        by_class = np.split(labels.image_index[order], np.flatnonzero(np.diff(labels.class_id[order])) + 1)
+        turns = zip_longest(*(images[:: len(images) // count + 1].tolist() for images in by_class))
+        return list(dict.fromkeys(image for image in chain.from_iterable(turns) if image is not None))
+
+    def shown(self) -> list[int]:
+        """Return the images that the page holds: the worst first, and the others in their own order."""
+        count = len(self.dataset)
+        rows = np.arange(count)
+        if count > MOST_IMAGES:
+            spread = np.linspace(0, count - 1, MOST_IMAGES).astype(int)
+            needed = dict.fromkeys([*self.of_each_class(1), *self.notes, *self.of_each_class(50)])
+            others = np.random.default_rng(0).permutation(np.setdiff1d(spread, list(needed)))
+            rows = np.sort(np.r_[np.array(list(needed), int), others][:MOST_IMAGES])
+        held = set(rows.tolist())
+        return [*(row for row in self.notes if row in held), *(row for row in rows.tolist() if row not in self.notes)]
+
+
+def sheet_of_audit(audit: Audit) -> Sheet:
+    """Show the boxes as the trainer loads them, and those of bad labels that it does not."""
+    dataset, config = audit.dataset or Dataset(ImageTable.of([], [])), audit.config
+    notes = _in_turns(dict(_notes_by_image(dataset, audit.problems)))
+    lost = BoxTable.concatenate(list(_lost_boxes(dataset, list(notes)[:MOST_IMAGES])))
+    boxes = BoxTable.concatenate([dataset.boxes, lost]) if len(lost.line) else dataset.boxes
+    sizes = np.nan_to_num(dataset.images.sizes, nan=1).clip(1)
+    return Sheet(
+        dataset,
+        audit.names or (),
+        boxes,
+        np.repeat(np.array([Kind.LABEL, Kind.NOT_LOADED], np.int8), [len(dataset.boxes.line), len(lost.line)]),
+        np.zeros(len(boxes.line), np.float32),
+        notes,
+        turns_photos=TRAINERS[audit.trainer].turns_photos or not audit.is_trainers_view,
+        input_sizes=config.program.placed(sizes, config.size, config.resize) if config else None,
+    )
+
+
+def _notes_by_image(dataset: Dataset, problems: Sequence[Problem]) -> Iterator[tuple[int, list[Note]]]:
+    here, images = os.path.join(os.getcwd(), ""), dataset.images
+    by_path: dict[str, list[Note]] = defaultdict(list)
+    for problem in problems:
+        text = f"Line {problem.line}: {problem.what}" if problem.line else problem.what
+        by_path[problem.path.removeprefix(here)].append(Note(problem.severity, problem.code, text))
+    for image, (path, label) in enumerate(zip(images.paths, images.label_paths, strict=True)):
+        found = by_path.get(path.removeprefix(here), [])
+        if label != path and label.removeprefix(here) in by_path and images.has_own_label[image]:
+            found = found + by_path[label.removeprefix(here)]
+        if found:
+            yield image, sorted(found, key=lambda note: note.severity)
+        elif images.is_bad[image]:  # its problem stands at a list, or in a file of many images
+            yield image, [Note("error", "not loaded", "The trainer does not load this image.")]
+
+
+def _in_turns(notes: dict[int, list[Note]]) -> dict[int, list[Note]]:
+    """Put errors first, and let the kinds of problem take turns, so that a common one does not hide a rare one."""
+    seen: dict[str, int] = defaultdict(int)
+    ranks = {}
+    for image, (worst, *_) in notes.items():
+        seen[worst.tag] += 1
+        ranks[image] = worst.severity, seen[worst.tag]
+    return {image: notes[image] for image in sorted(notes, key=ranks.__getitem__)}
+
+
+def _lost_boxes(dataset: Dataset, images: list[int]) -> Iterator[BoxTable]:
+    """Read again the rows of txt labels that are not loaded, so that the user can see what they meant."""
+    boxes, starts = dataset.boxes_by_image() if images else (dataset.boxes, [])
+    for image in images:
+        path, own = dataset.images.label_paths[image], slice(starts[image], starts[image + 1])
+        if not (path.endswith(".txt") and dataset.images.has_own_label[image]):
+            continue
+        try:
+            lines = read_opening(path, 2**20, LabelError).decode("utf-8-sig", "replace").splitlines()
+        except LabelError:
+            continue
+        rows = [fields for fields in map(str.split, lines) if len(fields) == 5 and all(map(is_number, fields))]
+        values, loaded = np.array(rows, float).reshape(-1, 5), np.c_[boxes.class_id[own], boxes.xywh[own]]
+        values = values[(np.abs(values) < 1e6).all(axis=1) & (values[:, 3:] > 0).all(axis=1)]
+        values = values[np.array([not (np.abs(loaded - row) < 1e-3).all(axis=1).any() for row in values], bool)]
+        yield BoxTable.of(values, np.full(len(values), image), np.zeros(len(values), int))
+
+
+def sheet_of_evaluation(result: Evaluation) -> Sheet:
+    """Show the labels, and the predictions that reach the best threshold."""
+    scores = result.scores
+    dataset, matches = scores.dataset, scores.matches
+    label_kinds = np.select([~dataset.boxes.is_object, scores.is_found()], [Kind.CROWD, Kind.LABEL], Kind.MISSED)
+    rows = np.flatnonzero((scores.scores >= min(result.threshold or _SURE, _SURE)) & matches.counts)
+    found = scores.boxes.take(rows)
+    kinds = np.where(matches.label[rows] >= 0, Kind.RIGHT, Kind.WRONG)
+    labels, starts = dataset.boxes_by_image()
+    for row in np.flatnonzero((kinds == Kind.WRONG) & (scores.scores[rows] >= _SURE)).tolist():
+        image = found.image_index[row]
+        if iou(found.xywh[row], labels.xywh[starts[image] : starts[image + 1]]).max(initial=0) < _NEAR:
+            kinds[row] = Kind.UNLABELLED
+    is_shown = (scores.scores[rows] >= (result.threshold or _SURE)) | (kinds == Kind.UNLABELLED)
+    boxes = BoxTable.concatenate([dataset.boxes, found.take(is_shown)])
+    all_scores = np.r_[np.zeros(len(label_kinds)), scores.scores[rows[is_shown]]]
+    sheet = Sheet(dataset, dataset.class_names, boxes, np.r_[label_kinds, kinds[is_shown]], all_scores, {})
+    return replace(sheet, notes=_mistakes(sheet), has_predictions=True)
+
+
+def _mistakes(sheet: Sheet) -> dict[int, list[Note]]:
+    wordings = {
+        Kind.MISSED: ("error", "missed", "missed box"),
+        Kind.WRONG: ("error", "wrong prediction", "wrong prediction"),
+        Kind.UNLABELLED: ("warning", "likely label error", "sure prediction"),
+    }
+    images = len(sheet.dataset)
+    counts = {kind: np.bincount(sheet.boxes.image_index[sheet.kinds == kind], minlength=images) for kind in wordings}
+    total = np.sum(list(counts.values()), axis=0)
+    return {
+        image: [
+            Note(severity, tag, counted(int(count), noun) + (" without a label." if kind == Kind.UNLABELLED else "."))
+            for kind, (severity, tag, noun) in wordings.items()
+            if (count := counts[kind][image])
+        ]
+        for image in np.argsort(-total, kind="stable")[: np.count_nonzero(total)].tolist()
+    }
