@@ -12,7 +12,7 @@ from PIL import Image, features
 from ...core.progress import track
 from ...dataset.headers import UNDECODABLE, open_photo, unlimited_pixels
 
-_MOST_PICTURES = 800  # which bounds the time
+_MOST_PICTURES, _MOST_OF_A_LARGE_SET, _LARGE_SET = 2000, 400, 10_000  # which bound the time
 _BATCH = 16
 _FEW_IMAGES = 250
 _SIDE_OF_FEW, _SIDE, _SIDE_OF_ONLY_VIEW = 640, 416, 2048
@@ -36,7 +36,7 @@ class Picture(NamedTuple):
 
 def thumbnails(orders: Mapping[int, Order], room: int) -> Iterator[tuple[int, Picture]]:
     """Yield the picture of each image in turn, until so many bytes are used."""
-    rows = list(orders)[:_MOST_PICTURES]
+    rows = list(orders)[: _MOST_OF_A_LARGE_SET if len(orders) > _LARGE_SET else _MOST_PICTURES]
     has_room_for_detail = sum(orders[row].is_only_view for row in rows) <= 20
     make = partial(_picture, _SIDE_OF_FEW if len(orders) <= _FEW_IMAGES else _SIDE, has_room_for_detail)
     with unlimited_pixels(), ThreadPoolExecutor(4) as pool:  # Pillow lets other threads run while it decodes
