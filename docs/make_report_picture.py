@@ -22,9 +22,11 @@ with tempfile.TemporaryDirectory() as scratch, sync_playwright() as driver:
     second.write_text(second.read_text() + second.read_text().splitlines(keepends=True)[0])
     main(["audit", "model.yaml", "--labels", "data.yaml", "--report", "report.html"])
     page = driver.chromium.launch(executable_path=shutil.which("chromium")).new_page(
-        viewport={"width": 1000, "height": 780}
+        viewport={"width": 1000, "height": 520}
     )
     page.goto(Path("report.html").absolute().as_uri())
+    page.locator("#gallery").evaluate("(gallery) => gallery.scrollIntoView()")
+    page.wait_for_timeout(1000)
     page.screenshot(path="report.png")
     Image.open("report.png").convert("RGB").quantize(128).save(DOCS / "report.png", optimize=True)
     os.chdir(DOCS)

@@ -11,6 +11,10 @@ from yolo_cfgtool.core import extras
 
 # The test extra has all of these. Where one cannot be installed, as under Wine, the tests that need it are skipped.
 ABSENT = {name for name in ("cv2", "matplotlib", "onnx", "onnxruntime", "sklearn") if find_spec(name) is None}
+try:
+    import hotcoco  # noqa: F401
+except ImportError:  # Wine 8 lacks a library of Windows that it needs
+    ABSENT.add("hotcoco")
 NEEDS = {
     "cli/test_plots.py": "matplotlib",
     "decoding/test_opencv_agrees.py": "cv2",
@@ -23,7 +27,7 @@ collect_ignore = [path for path, name in NEEDS.items() if name in ABSENT]
 @pytest.fixture(autouse=True)
 def skip_without_an_extra(monkeypatch):
     def import_or_skip(name):
-        return pytest.importorskip(name) if name in ABSENT else importlib.import_module(name)
+        return pytest.skip(f"needs {name}") if name in ABSENT else importlib.import_module(name)
 
     monkeypatch.setattr(extras, "importlib", SimpleNamespace(import_module=import_or_skip))
 

@@ -1,17 +1,21 @@
 """The examples in the README and the manual run as they are written."""
 
+import inspect
 import re
 import shlex
 import shutil
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 from support import FIXTURES, LABELS, ROOT, record, run, write
 
 import yolo_cfgtool as yc
 from yolo_cfgtool.cli.dispatch import COMMANDS
 from yolo_cfgtool.core.codes import ALL
+from yolo_cfgtool.models.darknet.layout import floats_in, layouts_of
+from yolo_cfgtool.models.darknet.weights import NEW_HEADER
 
 README, DOCS = ROOT / "README.md", ROOT / "docs"
 PAGES = [README, ROOT / "CHANGELOG.md", *sorted(DOCS.glob("*.md"))]
@@ -37,38 +41,43 @@ def with_fixtures(in_scratch_folder):
 
 
 def test_decoder_guide_passes_and_catches_a_wrong_anchor():
-    test, port = blocks(DOCS / "decoder.md", "python")
+    test, port, _ = blocks(DOCS / "decoder.md", "python")
     exec(port + test, {})
     with pytest.raises(AssertionError):
         exec(port.replace("(24, 24)", "(24, 25)") + test, {})
 
 
+def test_opencv_gives_the_raw_heads_of_a_darknet_model():
+    pytest.importorskip("cv2")
+    count = sum(map(floats_in, layouts_of(yc.load_config(shutil.copy("fixtures/two-heads.cfg", "my.cfg")))))
+    write("my_best.weights", NEW_HEADER + np.random.default_rng(0).uniform(0, 0.005, count).astype("<f4").tobytes())
+    shutil.copy("fixtures/sample/images/00.png", "photo.png")
+    exec(blocks(DOCS / "decoder.md", "python")[2], names := {})
+    theirs, found = np.vstack(names["net"].forward(names["net"].getUnconnectedOutLayersNames())), names["found"]
+    assert sorted(found.xywh[:, 2] / names["config"].size[0]) == pytest.approx(sorted(theirs[:, 2]), rel=1e-3)
+
+
 @pytest.mark.parametrize("page", list(filter(commands, PAGES)), ids=lambda page: page.name)
-def test_commands_run_in_the_order_of_their_page(page):
-    for project in blocks(page, "toml"):
-        write("yolo-cfgtool.toml", project)
-    outputs = [run(*args).out for args in commands(page)]
-    assert any(outputs)
+def test_commands_run_in_the_order_of_their_page_and_show_real_output(page):
+    for language, block in re.findall(r"(?ms)^```(\w+)\n(.*?)^```", text_of(page)):
+        if language == "toml":
+            write("yolo-cfgtool.toml", block)
+        elif language == "sh":
+            for call in re.findall(r"(?m)(?:^|/)yolo-cfgtool (.*)", block):
+                run(*shlex.split(call))
+        elif language == "console":
+            for example in re.split(r"(?m)^\$ yolo-cfgtool", block)[1:]:
+                call, _, output = example.partition("\n")
+                assert run(*shlex.split(call), status=int(": error " in output)).out == output
     for config in ("two-heads.cfg", "model.yaml"):
         assert yc.load_config(f"fixtures/{config}").text == yc.load_config(FIXTURES / config).text
 
 
 def test_every_label_example_reads_the_same_boxes():
-    first, *others = (record(*args) for args in commands(DOCS / "labels.md"))
+    first, *others = (record(*args) for args in commands(DOCS / "labels.md") if args[0] == "anchors")
     assert first["labels"]["boxes"] == 480 and len(others) == 5
     for other in others:
         assert (other["labels"], other["fitted"]["anchors"]) == (first["labels"], first["fitted"]["anchors"])
-
-
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "console")], ids=lambda page: page.name)
-def test_pages_show_real_output(page, monkeypatch):
-    for example in re.split(r"^\$ ", "".join(blocks(page, "console")), flags=re.MULTILINE)[1:]:
-        command, _, output = example.partition("\n")
-        program, *args = shlex.split(command)
-        if program == "cd":
-            monkeypatch.chdir(*args)
-        else:
-            assert (program, run(*args, status=int(": error " in output)).out) == ("yolo-cfgtool", output)
 
 
 @pytest.mark.parametrize("part, printed", [("search", "| best | 0."), ("decode", "80 classes |")])
@@ -112,6 +121,24 @@ def test_manual_names_every_public_name_and_flag():
     helps = "".join(run(command, "--help").out for command in COMMANDS)
     flags = re.findall(r"^  (--[a-z-]+)", helps, re.MULTILINE)
     assert flags and not [word for word in flags if f"`{word}" not in text_of(DOCS / "commands.md")]
+
+
+def test_the_page_of_python_has_each_keyword_and_member_that_it_names():
+    rows = re.findall(r"(?m)^\| `(\w+)(\(.*?\))?`[^|]*\|([^|]*)\|", text_of(DOCS / "python.md"))
+    for name, arguments, words in rows:
+        named, thing = set(re.findall(r"`([a-z_0-9]+)[`(]", words)), getattr(yc, name)
+        if arguments:
+            parameters = inspect.signature(thing).parameters.values()
+            keywords = {each.name for each in parameters if each.kind == each.KEYWORD_ONLY}
+            inherited = set(inspect.signature(yc.check).parameters) if "check" in named else set()
+            assert keywords - inherited == named - {"check"}, name
+        else:
+            others = [getattr(yc, other) for other in re.findall(r"`([A-Z]\w+)`", words)]
+            members = {"len"}.union(
+                *({*dir(each), *getattr(each, "__dataclass_fields__", ())} for each in (thing, *others))
+            )
+            assert named <= members, name
+    assert len(rows) > 30
 
 
 def test_ci_runs_the_readme_test_command():

@@ -43,4 +43,10 @@ def test_installed_tool_updates_both_formats(checkout, route):
         call("yolo-cfgtool", "prepare", "m.yaml", "--labels", SAMPLE.with_name("coco.json"), "-o", "new").returncode
         == 0
     )
+    results = FIXTURES / "results" / "new.json"
+    assert call("yolo-cfgtool", "evaluate", results, "--labels", SAMPLE, "--report", "r.html").returncode == 0
+    assert (
+        "pip install onnxruntime"
+        in call("yolo-cfgtool", "evaluate", model.with_name("v8.onnx"), "--labels", SAMPLE).stderr
+    )
     assert "pip install onnx" in call("yolo-cfgtool", "show", model.with_name("v5-fitted.onnx")).stderr

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..core.extras import require_extra
+from ..core.extras import required
 from ..core.progress import track
 from ..core.types import Floats, Ints
 from ..core.wording import option
@@ -103,7 +103,7 @@ def evolve(
 
 
 def sklearn_centres(sizes: Floats, count: int, method: str, seed: int) -> Floats:
-    require_extra("sklearn", option("method", method))
+    required("sklearn", option("method", method))
     from sklearn.cluster import KMeans, MiniBatchKMeans
 
     model = (KMeans if method == "sklearn" else MiniBatchKMeans)(n_clusters=count, n_init=3, random_state=seed)

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..core.errors import CfgToolError, OptionError
-from ..core.extras import require_extra
+from ..core.extras import required
 from ..core.files import write_atomically
 from ..core.options import ConfigOptions, LabelOptions
 from ..core.problems import Problem
@@ -113,7 +113,7 @@ def refuse_early(jobs: Sequence[Job]) -> None:
         for plot in job.given("plot").values():
             if os.path.splitext(plot)[1][1:].lower() not in _PLOT_FORMATS:
                 raise OptionError("A plot's name must end in .png, .svg or .pdf.", plot)
-            require_extra("plot", "--plot")
+            required("matplotlib", "--plot")
             from ..commands.outputs import require_plot
 
             require_plot(plot)

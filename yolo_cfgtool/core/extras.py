@@ -1,18 +1,21 @@
-"""The optional packages."""
+"""The packages that only some commands need."""
 
 import importlib
+from types import ModuleType
 
 from .errors import OptionError
 
-_MODULES = {"onnx": "onnx", "plot": "matplotlib", "sklearn": "sklearn"}
+_EXTRAS = {"matplotlib": "plot", "onnx": "onnx", "onnxruntime": "onnx", "sklearn": "sklearn"}
 
 
-def require_extra(extra: str, needed_for: str, module: str = "") -> None:
-    """Raise OptionError, with the command that installs it, unless an extra or one module of it is installed."""
-    module = module or _MODULES[extra]
+def required(module: str, needed_for: str) -> ModuleType:
+    """Import a module, or raise OptionError with the command that installs it."""
     try:
-        importlib.import_module(module)
-    except ImportError:
+        return importlib.import_module(module)
+    except ImportError as error:
         package = module.replace("sklearn", "scikit-learn")
-        hint = f'Run `pip install {package}`, or `pip install ".[{extra}]"` in a checkout of yolo-cfgtool.'
-        raise OptionError(f"The package {package} is needed for {needed_for}. {hint}") from None
+        hint = f"Run `pip install {package}`"
+        if module in _EXTRAS:
+            hint += f', or `pip install ".[{_EXTRAS[module]}]"` in a checkout of yolo-cfgtool'
+        cause = "" if isinstance(error, ModuleNotFoundError) else f", and cannot be loaded ({error})"
+        raise OptionError(f"The package {package} is needed for {needed_for}{cause}. {hint}.") from None

@@ -13,7 +13,7 @@ from PIL import Image
 from ..core import limits
 from ..core.boxes import from_corners, unsuppressed
 from ..core.errors import LabelError, ResultsError
-from ..core.extras import require_extra
+from ..core.extras import required
 from ..core.files import read_opening
 from ..core.options import DecodeOptions
 from ..core.progress import track
@@ -179,9 +179,7 @@ def _session_of(path: str) -> Any:
     opening = read_opening(path, 64, ResultsError)
     if opening.startswith(b"version https://git-lfs"):
         raise ResultsError("This is a Git LFS pointer, not the model. Run `git lfs pull`.", path)
-    require_extra("onnx", "running an export", "onnxruntime")
-    import onnxruntime
-
+    onnxruntime = required("onnxruntime", "running an export")
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 4  # its errors are raised too
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # idle threads would hold the cores

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple
+from types import ModuleType
+from typing import Any, NamedTuple
 
-import hotcoco
 import numpy as np
 
 from ..core.boxes import iou, to_corners
+from ..core.extras import required
 from ..core.types import Bools, Floats, Ints
 from ..dataset.model import BoxTable, Dataset
 
@@ -41,7 +42,8 @@ class Scores:
     def __init__(self, dataset: Dataset, boxes: BoxTable, scores: Floats) -> None:
         self.dataset, self.boxes, self.scores = dataset, boxes, scores
         self._rows = np.flatnonzero((boxes.class_id >= 0) & (boxes.class_id < dataset.class_count))
-        truth = _as_coco(dataset)
+        hotcoco = required("hotcoco", "scoring a model")
+        truth = _as_coco(hotcoco, dataset)
         table = np.column_stack([boxes.image_index, _in_pixels(boxes, dataset), scores, boxes.class_id])[self._rows]
         self._scoring = hotcoco.COCOeval(truth, truth.load_res(table), "bbox")
         params = self._scoring.params
@@ -49,7 +51,6 @@ class Scores:
         self._scoring.params = params
         self._scoring.evaluate()
         self._scoring.accumulate()
-        assert self._scoring.eval is not None
         ap = np.asarray(self._scoring.eval["precision"])[..., 0].mean(axis=1)
         self._ap: Floats = np.where(ap < 0, np.nan, ap)  # by IoU level, class and size
 
@@ -146,7 +147,7 @@ class Scores:
         return found
 
 
-def _as_coco(dataset: Dataset) -> hotcoco.COCO:
+def _as_coco(hotcoco: ModuleType, dataset: Dataset) -> Any:
     labels = dataset.boxes
     boxes = _in_pixels(labels, dataset)
     area = boxes[:, 2] * boxes[:, 3]

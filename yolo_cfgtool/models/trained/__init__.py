@@ -8,7 +8,7 @@ import numpy as np
 
 from ...core import limits
 from ...core.errors import ConfigError
-from ...core.extras import require_extra
+from ...core.extras import required
 from ...core.head_kinds import Decoding
 from ...core.model import Head
 from ...core.types import Floats, Size
@@ -100,7 +100,7 @@ def unreadable_model(kind: str, path: str) -> ConfigError:
 
 
 def read_onnx(source: Source) -> Config:
-    require_extra("onnx", f"reading {source.path}")
+    required("onnx", f"reading {source.path}")
     from .onnx_heads import read_heads
 
     return read_heads(source)
