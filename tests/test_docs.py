@@ -68,7 +68,7 @@ def test_commands_run_in_the_order_of_their_page_and_show_real_output(page):
         elif language == "console":
             for example in re.split(r"(?m)^\$ yolo-cfgtool", block)[1:]:
                 call, _, output = example.partition("\n")
-                assert run(*shlex.split(call), status=int(": error " in output)).out == output
+                assert run(*shlex.split(call), status=int(": error " in output)).out.replace("\\", "/") == output
     for config in ("two-heads.cfg", "model.yaml"):
         assert yc.load_config(f"fixtures/{config}").text == yc.load_config(FIXTURES / config).text
 

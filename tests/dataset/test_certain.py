@@ -172,6 +172,8 @@ def test_more_unlabelled_images_than_labelled_ones(unlabelled, stops):
     ],
 )
 def test_a_label_that_is_not_read_never_makes_a_background(name, text):
+    if os.name == "nt" and name.endswith(".TXT"):
+        pytest.skip("Windows finds this label.")
     meant = folder("all")
     os.remove("set/all/1.txt")
     write(f"set/all/{name}", text)

@@ -124,6 +124,7 @@ def moved(rows, scale=(1, 1, 1, 1), shift=(0, 0, 0, 0)):
 
 
 MISTAKES = [
+    ("class-ids", lambda rows: np.c_[rows[:, 0], (rows[:, 1] + 1) % 3, rows[:, 2:]]),
     ("class-offset", lambda rows: np.c_[rows[:, 0], rows[:, 1] + 1, rows[:, 2:]]),
     ("letterbox", lambda rows: moved(rows, (1, 9 / 16, 1, 9 / 16), (0, 270 * 7 / 32, 0, 0))),
     ("letterbox", lambda rows: moved(rows, (1, 9 / 16, 1, 9 / 16))),

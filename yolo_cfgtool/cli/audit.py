@@ -131,7 +131,9 @@ def outcome_of(audit: Audit) -> str:
     title = TRAINERS[audit.trainer].title
     if not audit.passed:
         return f"{title} will stop, or lose or misread something."
-    return f"{title} will start and load what the labels mean." if audit.splits else "Only the config was audited."
+    if audit.splits:
+        return f"{title} will start and load what the labels mean."
+    return "Only the config was audited." if audit.config else "Nothing was audited."
 
 
 def _classes(audit: Audit) -> list[str]:

@@ -95,7 +95,8 @@ def each_config(
 ) -> Iterator[tuple[str, Namespace]]:
     """Yield the configs that were named, or else those of the project file, each with its settings from that file."""
     if not (models or flags.configs):
-        raise OptionError("There is no config to read. Name one, or list it in a yolo-cfgtool.toml.")
+        ways = "Name one" if needs_config else "Name one, pass --labels alone"
+        raise OptionError(f"There is no config to read. {ways}, or list it in a yolo-cfgtool.toml.")
     for path in flags.configs:
         entries = [model for model in models if model.is_for(path)] or models_beside(path)
         yield from [(path, model.applied_to(flags)) for model in entries] or [(path, flags)]

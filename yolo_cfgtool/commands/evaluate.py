@@ -1,6 +1,7 @@
 """`evaluate`: how good is a model, and is it better than another?"""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -25,6 +26,7 @@ from ..evaluation.results import read_results
 from ..evaluation.scores import Scores
 from ..models import as_config
 from ..models.model import Config
+from ..models.source import AnchorFreeError
 
 FEWEST_IMAGES = 10  # for a verdict. Resamples of fewer are too much alike
 
@@ -183,7 +185,7 @@ def evaluate(
     if options.max_drop is not None and old_path is None:
         raise OptionError(f"{option('max_drop')} needs a model to compare with. Pass {option('against')} too.")
     model = _Model(
-        None if config is None else as_config(config),
+        _with_anchors(config),
         None if size is None else size_of("size", size),
         FitOptions(**given).resize,
     )
@@ -221,6 +223,13 @@ class _Model(NamedTuple):
     config: Config | None
     size: Size | None
     resize: Resize | None
+
+
+def _with_anchors(config: Config | PathArgument | None) -> Config | None:
+    """Read the config, unless it is anchor-free. Such a model decodes itself, and has no bands."""
+    with suppress(AnchorFreeError):
+        return None if config is None else as_config(config)
+    return None
 
 
 class _Scored(NamedTuple):

@@ -139,6 +139,7 @@ UNEXPLAINED = Code("unexplained", "explain", "error")
 
 # What `evaluate` finds.
 BOX_LAYOUT_OF_RESULTS = Code("box-layout", "evaluate", "error")
+CLASS_IDS = Code("class-ids", "evaluate", "error")
 CLASS_OFFSET = Code("class-offset", "evaluate", "error")
 CLASS_ORDER = Code("class-order", "evaluate", "warning")
 CUT_SCORES = Code("cut-scores", "evaluate", "warning")

@@ -1,5 +1,6 @@
 """Finds a low score that is not the model's fault, by trying other readings of the same predictions."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
@@ -10,12 +11,13 @@ import numpy as np
 from ..core import codes
 from ..core.problems import Code, Problem
 from ..core.types import Floats, Size
-from ..core.wording import counted, format_size, option
+from ..core.wording import counted, excerpt, format_size, option, shortened
 from ..dataset.model import Dataset
 from .predictions import Columns, Predictions
 from .scores import Scores
 
 _SAMPLE = 6000  # boxes
+_FEWEST_VOTES = 5  # boxes, before a class is taken for another
 _CUT_FROM = 0.04  # a lowest score above this shows a threshold. Trainers validate from 0.001 or 0.005
 _USUAL_SIDES = (320, 416, 512, 608, 640, 1024, 1280)
 _COCO_GAPS = (12, 26, 29, 30, 45, 66, 68, 69, 71, 83)  # the ids from 1 to 90 that COCO does not use
@@ -72,14 +74,46 @@ def _mistake(predictions: Predictions, scores: Scores, size: Size | None) -> Pro
         other = some.by_stems and sampled(some.by_stems)
         return replace(some.take(np.flatnonzero(is_sampled[some.image_index])), by_stems=other)
 
-    tried = [_map(reading.predictions, labels) for reading in _readings(sampled(predictions), dataset, size)]
-    if max(tried) <= _map(sampled(predictions), labels):
+    sample = sampled(predictions)
+    new_ids = _classes_by_place(sample, labels)
+
+    def readings(some: Predictions) -> Iterator[_Reading]:
+        yield from _readings(some, dataset, size)
+        yield _renumbered(some, dataset, new_ids)
+
+    tried = [_map(reading.predictions, labels) for reading in readings(sample)]
+    tried[-1] -= 0.05  # that reading is fitted to the sample, so a simple offset comes first
+    if max(tried) <= _map(sample, labels):
         return None
-    best = next(islice(_readings(predictions, dataset, size), tried.index(max(tried)), None))
+    best = next(islice(readings(predictions), tried.index(max(tried)), None))
     if not _is_far_higher(other := _map(best.predictions, dataset), scores.map):
         return None
     what = f"mAP is {scores.map:.3f}, but would be {other:.3f} if {best.condition}."
     return best.kind.at(predictions.path, None, f"{what} So the low score is not the model's fault.", best.hint)
+
+
+def _classes_by_place(found: Predictions, dataset: Dataset) -> dict[int, int]:
+    """Pair each predicted class with the labelled one that its boxes lie on most, one to one."""
+    boxes = found.boxes(dataset)
+    one_class = replace(dataset.with_boxes(class_id=np.zeros_like(dataset.boxes.class_id)), names=None)
+    label = Scores(one_class, boxes._replace(class_id=np.zeros_like(boxes.class_id)), found.scores).matches.label
+    votes = Counter(
+        zip(found.class_id[label >= 0].tolist(), dataset.boxes.class_id[label[label >= 0]].tolist(), strict=True)
+    )
+    new_ids: dict[int, int] = {}
+    for (predicted, labelled), count in votes.most_common():
+        if count >= _FEWEST_VOTES and predicted not in new_ids and labelled not in new_ids.values():
+            new_ids[predicted] = labelled
+    return {old: new for old, new in new_ids.items() if old != new}
+
+
+def _renumbered(found: Predictions, dataset: Dataset, new_ids: dict[int, int]) -> _Reading:
+    class_id = np.where(np.isin(found.class_id, list(new_ids.values())), -1, found.class_id)
+    for old, new in new_ids.items():
+        class_id[found.class_id == old] = new
+    pairs = shortened([f"{old} were {excerpt(dataset.class_names[new])}" for old, new in sorted(new_ids.items())])
+    hint = "Give labels with a names file in the model's own order."
+    return _Reading(codes.CLASS_IDS, f"class {pairs}", hint, replace(found, class_id=class_id))
 
 
 def _map(predictions: Predictions, dataset: Dataset) -> float:
