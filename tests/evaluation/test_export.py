@@ -115,3 +115,14 @@ def test_nms_is_opencvs_also_across_its_blocks():
     expected = cv2.dnn.NMSBoxesBatched(rectangles, np.linspace(1, 0.1, 900).tolist(), classes.tolist(), 0, 0.6).tolist()
     assert np.flatnonzero(unsuppressed(xywh, classes, 0.6)).tolist() == expected
     assert np.flatnonzero(unsuppressed(xywh, classes, 0.6, most=150)).tolist() == expected[:150]
+
+
+def test_a_score_is_objectness_times_class():
+    assert yc.evaluate(model(V5), as_set(TRUTH)).threshold == pytest.approx(0.81)
+
+
+def test_a_photo_is_turned_before_the_model_sees_it():
+    labels, exif = as_set(TRUTH), Image.Exif()
+    exif[274] = 6
+    Image.new("RGB", (270, 480)).save("set/images/val/p0.jpg", exif=exif)
+    assert yc.evaluate(model(V5), labels).map == 1

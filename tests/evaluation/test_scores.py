@@ -159,3 +159,11 @@ def test_the_project_file_gives_the_labels_but_not_the_report():
     write("yolo-cfgtool.toml", '[[models]]\nlabels = "set/data.yaml"\nreport = "audit.html"\n')
     out = run("evaluate", as_txt(guessed(TRUTH))).out
     assert out.startswith("found: mAP50:95 0.") and "audit.html" not in out
+
+
+def test_the_interval_holds_95_percent_of_the_resamples():
+    old = yc.evaluate(as_txt(guessed(TRUTH), "old"), labels := as_set(TRUTH))
+    new = yc.evaluate(as_txt(guessed(TRUTH, seed=2)), labels, against="old")
+    draws = np.random.default_rng(9).multinomial(24, np.full(24, 1 / 24), 4000).astype("f4")
+    differences, (low, high) = resampled_map(new.scores, draws) - resampled_map(old.scores, draws), new.against.interval
+    assert ((low < differences) & (differences < high)).mean() == pytest.approx(0.95, abs=0.02)
