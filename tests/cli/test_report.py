@@ -12,7 +12,7 @@ import pytest
 from datasets import coco_text, photos
 from PIL import Image
 from projects import lay_out
-from scored import as_set, as_txt, truth
+from scored import as_json, as_set, as_txt, coco_labels, coco_results, guessed, truth
 from support import TWO_HEADS, run, write
 
 from yolo_cfgtool.cli.report import sheet
@@ -250,3 +250,10 @@ def test_an_export_is_shown_before_it_is_prepared():
     data = data_of("in/r.html")
     assert "prepare" in out and data["classes"][2]["name"] == "gear" and data["embedded"] == 6
     assert data["images"][0]["path"] == "../export/0.png" and os.getcwd() not in Path("in/r.html").read_text("utf-8")
+
+
+def test_results_with_cocos_ids_are_shown_on_their_images():
+    as_set(rows := truth(3))
+    labels = as_json(coco_labels(rows), "set/images/val/all.json")
+    run("evaluate", as_json(coco_results(guessed(rows))), "--labels", labels, "--report", "r.html")
+    assert data_of()["embedded"] == 3 and data_of()["images"][0]["path"].startswith("set/images/val/p")

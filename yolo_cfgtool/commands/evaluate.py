@@ -1,8 +1,10 @@
 """`evaluate`: how good is a model, and is it better than another?"""
 
-from collections.abc import Iterable, Iterator
+import os
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -20,7 +22,7 @@ from ..dataset.load import Sources, dataset_sources, read_split
 from ..dataset.model import Dataset
 from ..dataset.paths import suffix_of
 from ..evaluation.hand_over import problems_of
-from ..evaluation.predictions import paired
+from ..evaluation.predictions import Results, paired, uses_own_ids
 from ..evaluation.resampling import interval
 from ..evaluation.results import read_results
 from ..evaluation.scores import Scores
@@ -180,7 +182,7 @@ def evaluate(
         LabelError: The labels are bad or missing.
     """
     given = locals()
-    options, path = EvaluateOptions(**given), path_of("results", results)
+    options, path = EvaluateOptions(**given), path_of("results", results) or os.curdir
     old_path = None if against is None else path_of("against", against)
     if options.max_drop is not None and old_path is None:
         raise OptionError(f"{option('max_drop')} needs a model to compare with. Pass {option('against')} too.")
@@ -189,11 +191,13 @@ def evaluate(
         None if size is None else size_of("size", size),
         FitOptions(**given).resize,
     )
-    sources = dataset_sources(labels, "labels")
-    split, dataset = read_split(sources, options.split, LabelOptions(**given), ProblemOptions(**given).ignore)
+    sources, reading = dataset_sources(labels, "labels"), LabelOptions(**given)
+    read_labels = partial(read_split, sources, options.split, ignored=ProblemOptions(**given).ignore)
 
-    new = _scored(path, dataset, model)
-    old = _scored(old_path, dataset, model) if old_path else None
+    written = {each: None if suffix_of(each) == ".onnx" else read_results(each) for each in (path, old_path) if each}
+    split, dataset = _labels_for(list(written.values()), read_labels, reading)
+    new = _scored(path, written[path], dataset, model)
+    old = _scored(old_path, written[old_path], dataset, model) if old_path else None
     difference = _difference(new.scores, old.scores, old_path or "") if old else None
     problems = [*new.problems, *(old.problems if old else ()), *_drop(path, difference, options.max_drop)]
     return Evaluation(
@@ -239,9 +243,20 @@ class _Scored(NamedTuple):
     how_run: str
 
 
-def _scored(path: str, dataset: Dataset, model: _Model) -> _Scored:
+def _labels_for(
+    written: list[Results | None], read: Callable[[LabelOptions], tuple[str, Dataset]], options: LabelOptions
+) -> tuple[str, Dataset]:
+    """Read the labels. Results that use their own ids are in their frame too, so no image has to be searched for."""
+    if options.images is None and all(each and each.coco_ids for each in written):
+        split, dataset = read(options.but(trusts_coco=True))
+        if dataset.images.is_resolved.all() or all(each and uses_own_ids(each, dataset) for each in written):
+            return split, dataset
+    return read(options)
+
+
+def _scored(path: str, written: Results | None, dataset: Dataset, model: _Model) -> _Scored:
     size, how_run = model.size or (model.config.stated_size if model.config else None), ""
-    if suffix_of(path) == ".onnx":
+    if written is None:
         from ..evaluation.export import LOWEST_SCORE, NMS_IOU, Export
 
         export = Export(path, *model)
@@ -249,7 +264,7 @@ def _scored(path: str, dataset: Dataset, model: _Model) -> _Scored:
         how_run = f"Ran {path} at {format_size(size)}, {export.resize}, with scores from {LOWEST_SCORE}"
         how_run += " and its own NMS." if export.has_nms else f" and NMS at {NMS_IOU}."
     else:
-        predictions = paired(read_results(path), dataset)
+        predictions = paired(written, dataset)
     scores = Scores(dataset, predictions.boxes(dataset), predictions.scores)
     return _Scored(scores, problems_of(predictions, scores, size), size, how_run)
 

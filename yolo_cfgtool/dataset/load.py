@@ -20,6 +20,7 @@ from .class_names import ClassNames
 from .copies import merge_copies
 from .findings import box_layout, unlabelled, unused_labels
 from .folders import is_prepared_unturned
+from .headers import read_headers, sizes_in
 from .labels import Labels, source_paths
 from .measuring import measured, with_sizes
 from .model import SPLITS, TRAIN, VAL, Dataset, ImageTable, are_mostly_gone
@@ -232,7 +233,9 @@ def _paired_parts(source: Source, reading: Reading, wanted: str | None) -> Itera
             reading.warn(codes.VAL_SPLIT.notice(f"The source's own {split} split is not used. {error}"))
             continue
         for _, alike in groupby(parts, lambda part: part.names is None):
-            whole = reading.resolver.resolve(Dataset.concatenate(list(alike)))
+            whole = Dataset.concatenate(list(alike))
+            is_complete = whole.images.ids is not None and not np.isnan(whole.images.sizes).any()
+            whole = whole if reading.options.trusts_coco and is_complete else reading.resolver.resolve(whole)
             if split == "test" and whole.images.is_unlabelled.all():  # as a competition's is
                 whole = whole.without_images(whole.images.is_unlabelled, "ignored")
             yield whole.in_splits(SPLITS.index(split)) if description else whole
@@ -338,3 +341,13 @@ def _with_absent_images(dataset: Dataset, reading: Reading) -> Dataset:
             f"{what} Pass {option('images')} or {option('image_size', 'WxH')}.", dataset.name_of(row)
         )
     return dataset
+
+
+def with_found_images(dataset: Dataset, options: LabelOptions) -> Dataset:
+    """Look for the images of labels that were taken as they state themselves, and leave the boxes as they are."""
+    if dataset.images.is_resolved.all():
+        return dataset
+    dataset = Reading(options).resolver.resolve(dataset)
+    headers = read_headers(dataset.images.paths)
+    headers["orientation"][(sizes_in(headers) != dataset.images.sizes).any(axis=1)] = 1  # labelled as it is stored
+    return dataset.with_images(headers=headers)

@@ -85,6 +85,11 @@ def paired(results: Results, dataset: Dataset) -> Predictions:
     return found
 
 
+def uses_own_ids(results: Results, dataset: Dataset) -> bool:
+    """Tell whether results name their images by the ids of a data set's COCO labels."""
+    return _rows_by_coco_id(results, dataset) is not None
+
+
 def _rows_by_coco_id(results: Results, dataset: Dataset) -> Ints | None:
     """Return each image's row by the labels' own ids, unless file names explain more of the results."""
     if results.coco_ids is None or dataset.images.ids is None:
