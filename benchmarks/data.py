@@ -107,3 +107,14 @@ def write_wide_network(folder, small):
     count = sum(map(floats_in, layouts_of(load_config(config))))
     weights.write_bytes(NEW_HEADER + np.random.default_rng(0).random(count, np.float32).tobytes())
     return config, weights
+
+
+def write_predictions(path, labels, copies: int, seed: int):
+    """Noisy copies of the boxes in a COCO file, as COCO results."""
+    rng, results = np.random.default_rng(seed), []
+    for note in json.loads(labels.read_text())["annotations"]:
+        boxes = (note["bbox"] * rng.lognormal(0, 0.3, (copies, 4))).round(2).tolist()
+        ids = {"image_id": note["image_id"], "category_id": note["category_id"]}
+        results += [ids | {"bbox": box, "score": round(rng.random(), 5)} for box in boxes]
+    path.write_text(json.dumps(results))
+    return path

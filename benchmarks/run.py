@@ -112,7 +112,19 @@ def fresh_run(args, scratch):
     return seconds(partial(python, *args), 1)
 
 
-def commands(_sources):
+def scoring_cases(scratch):
+    labels = data.write_coco(scratch / "labels.json", 5_000)
+    new, old = (data.write_predictions(scratch / f"{seed}.json", labels, 14, seed) for seed in (0, 1))
+    evaluate = ("-m", "yolo_cfgtool", "evaluate", new, "--labels", labels)
+    yield "evaluate, 490,000 predictions", evaluate, "json.load of them", ("-c", JSON_ONLY, new)
+    yield "the same with --against", (*evaluate, "--against", old), "without", evaluate
+
+
+def scoring(sources):
+    commands(sources, scoring_cases)
+
+
+def commands(_sources, cases=cases):
     heading("whole process", "seconds", "peak MB", "beside", "seconds", "ratio")
     with tempfile.TemporaryDirectory() as scratch:
         for name, ours, other_name, other in cases(Path(scratch)):
@@ -151,7 +163,7 @@ def decode(_sources):
 
 
 def main():
-    parts = {part.__name__: part for part in (search, commands, formats, decode)}
+    parts = {part.__name__: part for part in (search, commands, scoring, formats, decode)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts, help="run one part")
     parser.add_argument("--labels", action="append", default=[], help="search on these instead of made-up boxes")

@@ -59,7 +59,7 @@ def read_layers(config: DarknetConfig, path: str) -> list[Floats]:
         raise unreadable(path, error, ConfigError) from None
     layers = np.split(floats, [end for end in ends if end <= count])[:-1]
     for index, values in enumerate(layers):
-        if not np.isfinite(values).all():
+        if not np.isfinite([values.min(initial=0), values.max(initial=0)]).all():
             raise ConfigError(f"Layer {index} holds NaN, as after training has diverged. Give earlier weights.", path)
     return layers
 
