@@ -1,11 +1,8 @@
 """The `check` command: its flags, and what it prints."""
 
-from __future__ import annotations
-
 import math
 from argparse import ArgumentParser
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 from ..commands.check import Verdict, check, unchecked_record
 from ..commands.staleness import ENOUGH_RECALL
@@ -21,9 +18,6 @@ from . import FINE, FOUND
 from .flags import add_configs, add_flags
 from .job import Job
 from .phrases import METRIC_NAMES, as_operand, assumptions, boxes_used, flag_words, size_of
-
-if TYPE_CHECKING:
-    pass
 
 EXAMPLES = ("yolov4-tiny.cfg --labels obj.data", "yolov5s.yaml --labels data.yaml --size 1280")
 

@@ -233,12 +233,17 @@ def _paired_parts(source: Source, reading: Reading, wanted: str | None) -> Itera
             reading.warn(codes.VAL_SPLIT.notice(f"The source's own {split} split is not used. {error}"))
             continue
         for _, alike in groupby(parts, lambda part: part.names is None):
-            whole = Dataset.concatenate(list(alike))
-            is_complete = whole.images.ids is not None and not np.isnan(whole.images.sizes).any()
-            whole = whole if reading.options.trusts_coco and is_complete else reading.resolver.resolve(whole)
-            if split == "test" and whole.images.is_unlabelled.all():  # as a competition's is
-                whole = whole.without_images(whole.images.is_unlabelled, "ignored")
+            whole = _paired(Dataset.concatenate(list(alike)), split, reading)
             yield whole.in_splits(SPLITS.index(split)) if description else whole
+
+
+def _paired(part: Dataset, split: str, reading: Reading) -> Dataset:
+    is_complete = part.images.ids is not None and not np.isnan(part.images.sizes).any()
+    if not (reading.options.trusts_coco and is_complete):
+        part = reading.resolver.resolve(part)
+    if split == "test" and part.images.is_unlabelled.all():  # as a competition's is
+        return part.without_images(part.images.is_unlabelled, "ignored")
+    return part
 
 
 def _joined_by_name(parts: list[Dataset], finder: NamesFinder, known: ClassNames | None) -> Dataset:

@@ -54,13 +54,10 @@ class Export:
     def __init__(self, path: str, config: Config | None, size: Size | None, resize: Resize | None) -> None:
         self.path, self._session = path, _session_of(path)
         self._metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
-        self._input, *more = self._session.get_inputs()
-        shape = [side if isinstance(side, int) and side > 0 else None for side in self._input.shape]
-        if more or len(shape) != 4 or self._input.type not in _INPUT_TYPES or not {shape[1], shape[3]} & {1, 3}:
-            raise self._no_detector(f"It takes {self._input.type} of shape {self._input.shape}, not one image.")
-        if self._metadata.get("task") in ("classify", "obb"):
-            raise self._no_detector(f"Its task is {self._metadata['task']}.")
-        self._batch, self._has_channels_last = shape[0] or 1, shape[1] not in (1, 3)
+        self._input = self._session.get_inputs()[0]
+        shape = self._image_shape()
+        self._batch = shape[0] or 1
+        self._has_channels_last = shape[1] not in (1, 3)
         height, width, self._channels = shape[1:] if self._has_channels_last else (*shape[2:], shape[1])
         fixed = (width, height) if width and height else size or (config and config.stated_size)
         if not fixed:
@@ -68,11 +65,23 @@ class Export:
         self.size: Size = fixed
         self.resize: Resize = resize or (config.resize if config else "letterbox")
         self._config = config and read_config(config.path, config.options.but(size=fixed), config.text or None)
+        self.names = self._names()
         self.has_nms = False  # which only its output shows
+
+    def _image_shape(self) -> list[int | None]:
+        """Return the shape of the input, with None for a free side. Refuse a model of another task."""
+        shape = [side if isinstance(side, int) and side > 0 else None for side in self._input.shape]
+        is_image = len(shape) == 4 and {shape[1], shape[3]} & {1, 3} and self._input.type in _INPUT_TYPES
+        if not is_image or len(self._session.get_inputs()) > 1:
+            raise self._no_detector(f"It takes {self._input.type} of shape {self._input.shape}, not one image.")
+        if self._metadata.get("task") in ("classify", "obb"):
+            raise self._no_detector(f"Its task is {self._metadata['task']}.")
+        return shape
+
+    def _names(self) -> dict[int, str] | None:
         names = self._stated("names")
-        self.names: dict[int, str] | None = None
-        if isinstance(names, dict | list):
-            self.names = dict(enumerate(map(str, names.values() if isinstance(names, dict) else names)))
+        names = list(names.values()) if isinstance(names, dict) else names
+        return dict(enumerate(map(str, names))) if isinstance(names, list) else None
 
     def run(self, dataset: Dataset) -> Predictions:
         """Return the predictions on every image."""

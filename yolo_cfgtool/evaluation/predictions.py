@@ -1,9 +1,9 @@
 """A model's predictions: first as its program wrote them, and then in the terms of a data set."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -184,27 +184,37 @@ def _classes(
     ids: list[int], results: Results, dataset: Dataset, uses_coco_ids: bool, problems: list[Problem]
 ) -> list[int]:
     """Return the data set's class for each of the ids that the results use."""
-    names = dataset.class_names
-    index_of = {name: index for index, name in enumerate(names)}
-    if uses_coco_ids and not are_mostly_gone(len(set(ids) - set(dataset.categories)), len(ids)):
-        has_class_zero = 0 in ids and 0 not in dataset.categories  # so these are a trainer's ids after all
-        if not has_class_zero:
-            return [index_of.get(dataset.categories.get(key, ""), len(names) + key) for key in ids]
-    in_order = [key - results.first_class for key in ids]
-    own = {key: _plain(name) for key, name in (results.names or {}).items()}
-    index_of = {_plain(name): index for name, index in index_of.items()}
-    by_name = [index_of.get(own.get(key, ""), len(names) + key) for key in ids]
+    count = dataset.class_count
+    if uses_coco_ids and _are_categories(ids, dataset):
+        return _by_name(ids, dataset.categories, dataset)
+    names = results.names or {}
+    by_name, in_order = _by_name(ids, names, dataset), [key - results.first_class for key in ids]
     if results.has_only_names:
-        if ids and min(by_name) >= len(names):
-            what = f"This has the class {excerpt(own[ids[0]])}, and none that the labels name."
+        if ids and min(by_name) >= count:
+            what = f"This has the class {excerpt(names[ids[0]])}, and none that the labels name."
             raise ResultsError(f"{what} Give {option('labels')} a source with the same class names.", results.path)
         return by_name
-    shares_names = own and (set(own.values()) <= set(index_of) or set(index_of) <= set(own.values()))
-    if not shares_names or all(a == b or min(a, b) >= len(names) for a, b in zip(by_name, in_order, strict=True)):
+    own, labelled = set(map(_plain, names.values())), set(map(_plain, dataset.class_names))
+    shares_names = own and (own <= labelled or labelled <= own)
+    if not shares_names or np.array_equal(np.minimum(by_name, count), np.minimum(in_order, count)):
         return in_order
     what = "This numbers its classes otherwise than the labels do, so they are matched by name."
     problems.append(codes.CLASS_ORDER.at(results.path, None, what, "Code that goes by ids will mix them up."))
     return by_name
+
+
+def _are_categories(ids: list[int], dataset: Dataset) -> bool:
+    """Tell whether class ids are those of COCO labels. A 0 that those lack shows that they are a trainer's."""
+    unknown = set(ids) - set(dataset.categories)
+    return 0 not in unknown and not are_mostly_gone(len(unknown), len(ids))
+
+
+def _by_name(ids: list[int], names: Mapping[Any, str], dataset: Dataset) -> list[int]:
+    """Find each id's name among the data set's, exactly or else in any case. Others get numbers past its classes."""
+    exact = {name: index for index, name in enumerate(dataset.class_names)}
+    alike = {_plain(name): index for name, index in exact.items()}
+    wanted = {key: names.get(key, "") for key in ids}
+    return [exact.get(name, alike.get(_plain(name), dataset.class_count + key)) for key, name in wanted.items()]
 
 
 def _plain(name: str) -> str:
