@@ -45,7 +45,7 @@ def visibility(config: Config, sizes: Floats, centres: Floats, image_of_box: Int
             width, height = (math.ceil(side * factor / step - 1e-4) * step for side in config.size)
             enough = width, height
     if all(head.anchors and not head.fault for head in heads):
-        if config.program.drops_unmatched:
+        if config.trainer_record.drops_unmatched:
             anchors = np.concatenate([np.array(head.anchors) for head in heads])
             lost = len(unmatched(anchors, sizes, anchor_t)) / len(sizes)
         elif scales:

@@ -54,7 +54,7 @@ def c_header(config: Config) -> list[str]:
     prefix = name.upper()
     caveat = (
         "\n   These are defaults: training takes the classes from the data, and AutoAnchor may replace the anchors."
-        if config.provisional
+        if config.is_provisional
         else ""
     )
     return _TEMPLATE.format(

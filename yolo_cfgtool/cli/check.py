@@ -13,7 +13,7 @@ from ..core.options import ConfigOptions, FitOptions, LabelOptions
 from ..core.problems import Problem
 from ..core.shell import command_line
 from ..core.wording import counted, place, uses_project_file
-from ..models.model import Config, TrainableConfig
+from ..models.model import Config
 from . import FINE, FOUND
 from .flags import add_configs, add_flags
 from .job import Job
@@ -67,7 +67,7 @@ def check_report(verdict: Verdict, flags: Mapping[str, object]) -> list[str]:
     lines += autoanchor_lines(verdict)
     if verdict.is_refit_optional:
         lines.append("So a refit is optional: in trials it did not raise mAP on average.")
-    if isinstance(config, TrainableConfig):
+    if config.purpose == "config":
         lines += ["To refit them, which needs retraining:", _command("update", config, flags)]
     else:
         lines.append("To refit them, update the config that this was trained from, and retrain.")

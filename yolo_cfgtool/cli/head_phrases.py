@@ -55,7 +55,7 @@ def chosen_shape(shaping: Shaping | None, config: Config) -> list[str]:
         for name, each in (("before", before), ("after", after))
     ]
     lines = ["", *table([["", "input", "cost", "median box"], *rows]), ""]
-    if config.program.trains_on_squares:
+    if config.trainer_record.trains_on_squares:
         width, height = after.size
         more = (max(after.size) / max(before.size)) ** 2
         cost = f" Training then costs {'more' if more > 1 else 'less'}: {more:.1f} times the pixels." * (more != 1)
@@ -63,7 +63,9 @@ def chosen_shape(shaping: Shaping | None, config: Config) -> list[str]:
             f"Train on squares with `--img {max(after.size)}`, and export with `--img {height} {width}`.{cost}"
         )
     if shaping.fixes_random:
-        lines.append(f"random=0 is set too, since {config.program.title} would else train on squares of 320 to 608.")
+        lines.append(
+            f"random=0 is set too, since {config.trainer_record.title} would else train on squares of 320 to 608."
+        )
     return [
         *lines,
         "The deployment's input must change too. `yolo-cfgtool compare` finds one that has the old size.",

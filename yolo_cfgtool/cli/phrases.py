@@ -47,13 +47,13 @@ def size_of(config: Config) -> str:
 
 def assumptions(config: Config, resize: str) -> str:
     """Say what a result holds for, and how to change what the user did not choose."""
-    size = format_size(config.size) + (f" (`--img {max(config.size)}`)" if config.program.trains_on_squares else "")
+    size = format_size(config.size)
+    if config.trainer_record.trains_on_squares:
+        size += f" (`--img {max(config.size)}`)"
     line = f"Assuming trainer {config.trainer}, input {size}, resize {resize}."
-    return (
-        line
-        if config.options.trainer and config.options.size
-        else f"{line} Use {option('trainer')} and {option('size')} if not."
-    )
+    if config.options.trainer and config.options.size:
+        return line
+    return f"{line} Use {option('trainer')} and {option('size')} if not."
 
 
 def boxes_used(boxes: Boxes) -> str:

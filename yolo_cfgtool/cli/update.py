@@ -19,7 +19,7 @@ from ..core.wording import counted, format_size, option
 from ..dataset.folders import PROJECT_FILE
 from ..models import read_partly
 from ..models.kinds import kind_by_name
-from ..models.model import EditableConfig, require_trainable
+from ..models.model import require_trainable
 from . import FINE, FOUND
 from .check import autoanchor_lines, why_stale
 from .flags import AUTO_HELP, add_configs, add_flags
@@ -84,7 +84,7 @@ def _is_writable_kind(path: str) -> bool:
     if kind and kind.is_binary:
         return False
     try:
-        return isinstance(read_partly(path, ConfigOptions()), EditableConfig)
+        return read_partly(path, ConfigOptions()).editor is not None
     except ConfigError:  # its job will report that
         return True
 
@@ -177,14 +177,17 @@ def _where_size_is_kept(change: Change) -> list[str]:
     if change.shaping is None or change.shaping.before.size == change.after.size:
         return []
     size = format_size(change.after.size)
-    if change.after.program.trains_on_squares:
+    if change.after.trainer_record.trains_on_squares:
         return [f'A yaml holds no size. Give later commands --size {size}, or set `size = "{size}"` in {PROJECT_FILE}.']
     return [f"Remove `size` from {PROJECT_FILE}, since the cfg now holds it."] if change.config.options.size else []
 
 
 def _score_table(change: Change, unevolved: Fit | None) -> list[str]:
     """Lay out the scores. Recall is left out where the trainer keeps every box."""
-    kept, columns = change.action == "kept", 2 + (change.config.program.drops_unmatched or "recall" in change.reasons)
+    kept, columns = (
+        change.action == "kept",
+        2 + (change.config.trainer_record.drops_unmatched or "recall" in change.reasons),
+    )
     fits = {
         "now" if kept else "before": change.current,
         "before evolution": unevolved,
@@ -219,7 +222,7 @@ def _what_was_done(change: Change, written_to: str | None) -> list[str]:
 
 
 def _how_to_train(change: Change, path: str) -> list[str]:
-    if flag := change.config.program.config_flag:
+    if flag := change.config.trainer_record.config_flag:
         how = command_line([flag, as_operand(path)])
         return [f"Next, retrain with `{how}`. Give old weights to train.py's --weights, which keeps what still fits."]
     if change.weights is None:

@@ -279,7 +279,7 @@ def limits_of(config: TrainableConfig | None) -> Limits:
     """Return what a config lets through of the labels."""
     if config is None:
         return Limits(None)
-    return Limits(config.heads[-1].classes, config.program.smallest_box(config.size), config.most_boxes())
+    return Limits(config.heads[-1].classes, config.trainer_record.smallest_box(config.size), config.most_boxes())
 
 
 def summarise(loaded: Loaded) -> dict[str, SplitSummary]:
@@ -315,7 +315,7 @@ def _with_visibility(
     boxes = train.boxes
 
     def extents_at(size: Size) -> Floats:
-        return config.program.placed(train.images.sizes, size, fit.resize or config.resize)[boxes.image_index]
+        return config.trainer_record.placed(train.images.sizes, size, fit.resize or config.resize)[boxes.image_index]
 
     extents, sizes, centres = extents_at(config.size), clipped_sizes(boxes.xywh), boxes.xywh[:, :2] - 0.5
     sizes *= extents

@@ -25,7 +25,7 @@ class AutoAnchor(NamedTuple):
 
 def autoanchor_of(config: Config, fit: Fit | None, boxes: Boxes, anchor_t: float) -> AutoAnchor | None:
     """Predict AutoAnchor, if the trainer has it. It also counts the small boxes that the fit leaves out."""
-    if not config.program.autoanchor:
+    if not config.trainer_record.autoanchor:
         return None
     if fit is None:
         return AutoAnchor(None)

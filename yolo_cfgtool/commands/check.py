@@ -95,14 +95,14 @@ def unchecked_record(config: Config, resize: str | None, metric: str | None, war
         "trainer": config.trainer,
         "size": config.size,
         "resize": resize or config.resize,
-        "metric": metric or config.program.metric,
+        "metric": metric or config.trainer_record.metric,
         **dict.fromkeys(("labels", "current", "fitted", "stale")),
         "reasons": [],
         "written": False,
         "heads": [head.to_dict() for head in config.heads],
         "warnings": [warning.to_dict() for warning in warnings],
         "size_assumed": config.is_size_assumed,
-        **({"autoanchor": None} if config.program.autoanchor else {}),
+        **({"autoanchor": None} if config.trainer_record.autoanchor else {}),
     }
 
 

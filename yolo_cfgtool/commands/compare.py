@@ -12,23 +12,19 @@ from ..core.errors import ConfigError, WriteError
 from ..core.head_order import scales_of
 from ..core.model import Head
 from ..core.options import ConfigOptions, Units
-from ..core.problems import Code, Problem
+from ..core.problems import Problem
 from ..core.types import Floats, PathArgument, Record, TrainerName
 from ..core.wording import option
 from ..models import path_and_options, read_partly
 from ..models.kinds import WEIGHTS, kind_of
-from ..models.model import Config, EditableConfig, TrainableConfig, require_editable
+from ..models.model import AnchorPlace, Config
 from ..models.source import Source, split_selector
 from ..trainers import TRAINERS
-from . import differences
-from .differences import counterparts, has_anchors
+from .differences import FACTS, copied_kinds, counterparts, differences, has_anchors, has_other_layers
 from .rewrite import Rewrite, rewritten
 
-ASPECTS = ("anchors", "masks", "strides", "classes", "names", "size", "weights")
 _DECIMALS = 3
 _HARMLESS_ROUNDING = 0.02
-_BY_UPDATE = "`update --from` fixes that."
-_EXPORT_AGAIN = "Export or convert it again from the reference, or name the right reference."
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +45,7 @@ class Comparison:
     warnings: tuple[Problem, ...]
     is_fixable: bool = field(repr=False)  # by `update --from`
     checked: tuple[str, ...] = ()
-    places: list[dict[str, object]] = field(default_factory=list, repr=False)  # of the anchors in a text file
+    places: tuple[AnchorPlace, ...] = field(default=(), repr=False)  # of the anchors in a text file
 
     @property
     def agrees(self) -> bool:
@@ -59,7 +55,7 @@ class Comparison:
     @property
     def unchecked(self) -> tuple[str, ...]:
         """What one of the files does not tell."""
-        return tuple(aspect for aspect in ASPECTS if aspect not in self.checked)
+        return tuple(fact for fact in FACTS if fact not in self.checked)
 
     def to_dict(self) -> Record:
         """Return the record that `compare --json` prints."""
@@ -69,7 +65,7 @@ class Comparison:
             "agrees": self.agrees,
             "checked": self.checked,
             "unchecked": self.unchecked,
-            "places": self.places,
+            "places": [place._asdict() for place in self.places],
             "problems": [problem.to_dict() for problem in self.problems],
             "warnings": [warning.to_dict() for warning in self.warnings],
         }
@@ -103,11 +99,11 @@ def compare(
     if comparison := _compare_weights(reference, path, options):
         return comparison
     truth, config, have_strides = _read_both(reference, path, options)
-    found, checked = _differences(truth, config, have_strides)
+    found, checked = differences(truth, config, have_strides)
     problems, warnings = _errors_and_notices(found, config)
-    is_fixable = any(problem.is_of(*_copied_kinds(truth, config)) for problem in problems)
+    is_fixable = any(problem.is_of(*copied_kinds(truth, config)) for problem in problems)
     everything = (*truth.warnings, *config.warnings, *warnings)
-    return Comparison(reference, path, problems, everything, is_fixable, checked, config.places())
+    return Comparison(reference, path, problems, everything, is_fixable, checked, config.places)
 
 
 def update_from(
@@ -135,11 +131,11 @@ def update_from(
     """
     reference, path, options = _arguments(reference, path, ConfigOptions(**locals()))
     truth, config, have_strides = _read_both(reference, path, options)
-    require_editable(config)
-    found, _ = _differences(truth, config, have_strides)
+    config.require_editor()
+    found, _ = differences(truth, config, have_strides)
     _require_copyable(truth, config, found)
     after, rounding = _with_values(truth, config, found)
-    remaining, _ = _differences(truth, after, have_strides)
+    remaining, _ = differences(truth, after, have_strides)
     _require_working(after, remaining)
     problems, notices = _errors_and_notices(remaining, config)
     warnings = (*truth.warnings, *after.warnings, *notices, *rounding)
@@ -170,60 +166,10 @@ def _errors_and_notices(found: Sequence[Problem], config: Config) -> tuple[list[
     return errors, [problem.as_notice() for problem in located if problem.severity != "error"]
 
 
-def _differences(truth: Config, config: Config, have_strides: bool) -> tuple[list[Problem], tuple[str, ...]]:
-    """Return the differences, and what was checked."""
-    if truth.heads and config.heads and not counterparts(truth, config):
-        return [differences.other_heads(truth, config)], ("strides",) if have_strides else ("anchors",)
-    is_told = differences.told_by_both(truth, config, have_strides)
-    if not any(is_told.values()):
-        raise config.refusal or truth.refusal or ConfigError("The files have nothing to compare.", config.path)
-    problems = [problem for file in (truth, config) if file.is_setting for problem in _own_problems(file)]
-    if is_told["anchors"]:
-        problems += differences.anchor_differences(truth, config, _advice(codes.OTHER_ANCHORS, truth, config))
-    if is_told["classes"] and not (config.has_only_names and truth.names):
-        problems += differences.class_differences(truth, config, _advice(codes.OTHER_CLASSES, truth, config))
-    problems += differences.name_differences(truth, config, _advice(codes.OTHER_NAMES, truth, config))
-    if is_told["size"]:
-        problems += differences.size_differences(truth, config)
-    return problems, tuple(aspect for aspect, told in is_told.items() if told)
-
-
-def _has_other_layers(truth: Config, config: Config) -> bool:
-    return config.fixed_classes and differences.tell_classes(truth, config) and truth.class_count != config.class_count
-
-
-def _copied_kinds(truth: Config, config: Config) -> list[Code]:
-    """Return the kinds of difference that `update --from` removes from this file."""
-    if not isinstance(config, EditableConfig) or _has_other_layers(truth, config):
-        return []
-    kinds = [codes.OTHER_ANCHORS]
-    if config.writes_classes:
-        kinds.append(codes.OTHER_CLASSES)
-    if truth.names and config.with_names(truth.names):
-        kinds.append(codes.OTHER_NAMES)
-    return kinds
-
-
-def _advice(kind: Code, truth: Config, config: Config) -> str:
-    if kind in _copied_kinds(truth, config):
-        return _BY_UPDATE
-    if kind is codes.OTHER_NAMES or config.has_only_names:
-        return "Put in the names that the model was trained with."
-    if _has_other_layers(truth, config):
-        return f"Its layers fix the class count. {_EXPORT_AGAIN}"
-    if isinstance(config, EditableConfig):
-        return "Change it by hand, together with every number that depends on it."
-    return _EXPORT_AGAIN
-
-
-def _own_problems(config: Config) -> list[Problem]:
-    return [problem.located(config.path) for problem in config.problems]
-
-
 def _require_copyable(truth: Config, config: Config, found: Sequence[Problem]) -> None:
     if config.heads and not has_anchors(truth):
         raise truth.refusal or ConfigError("This has no anchors to copy.", truth.path)
-    has_fixed_count = _has_other_layers(truth, config) or config.has_only_names
+    has_fixed_count = has_other_layers(truth, config) or config.purpose == "names"
     for problem in found:
         if problem.is_of(codes.OTHER_HEADS) or (problem.is_of(codes.OTHER_CLASSES) and has_fixed_count):
             raise ConfigError(f"{problem.message} Nothing was written.", config.path, problem.line)
@@ -231,23 +177,27 @@ def _require_copyable(truth: Config, config: Config, found: Sequence[Problem]) -
 
 def _with_values(truth: Config, config: Config, found: Sequence[Problem]) -> tuple[Config, list[Problem]]:
     """Return the config with the reference's anchors, classes and names, and a warning if anchors had to be rounded."""
-    stored, rounding = None, []
+    editor = config.require_editor()
+    stored = None
+    rounding = []
     if any(problem.is_of(codes.OTHER_ANCHORS) for problem in found):
         wanted = [np.round(np.array(head.anchors), _DECIMALS) for head in counterparts(truth, config)]
-        stored = list(map(_in_whole_steps, config.heads, require_editable(config).storable(wanted)))
+        stored = list(map(_in_whole_steps, config.heads, editor.storable(wanted)))
         rounding = _rounding(config, wanted, stored)
-    has_other_count = config.writes_classes and any(problem.is_of(codes.OTHER_CLASSES) for problem in found)
+    has_other_count = editor.classes == "written" and any(problem.is_of(codes.OTHER_CLASSES) for problem in found)
     classes = truth.class_count if has_other_count else None
-    after = rewritten(config, stored, classes) if stored or classes else config
-    if truth.names and after.names != truth.names and (text := require_editable(after).with_names(truth.names)):
+    after = rewritten(config, stored, classes, truth) if stored or classes else config
+    if truth.names and after.names != truth.names and (text := editor.with_names(after, truth.names)):
         after = read_partly(config.path, config.options, text)
     return after, rounding
 
 
 def _require_working(after: Config, remaining: Sequence[Problem]) -> None:
     """Refuse a new text that still differs in what was to be written, or that its runtime would not load."""
-    written = [codes.OTHER_ANCHORS, codes.OTHER_HEADS, *([codes.OTHER_CLASSES] if after.writes_classes else [])]
-    lacks_names = after.needs_all_names and (after.has_only_names or len(after.names or ()) != after.class_count)
+    written = [codes.OTHER_ANCHORS, codes.OTHER_HEADS]
+    if after.editor and after.editor.classes == "written":
+        written.append(codes.OTHER_CLASSES)
+    lacks_names = after.needs_all_names and (after.purpose == "names" or len(after.names or ()) != after.class_count)
     for problem in remaining:
         if problem.is_of(*written):
             raise WriteError(f"The new text would still differ, so nothing was written. {problem.what}", after.path)
@@ -268,7 +218,7 @@ def _rounding(config: Config, wanted: Sequence[Floats], stored: Sequence[Floats]
     what = f"{config.path} holds whole numbers, so some boxes come out up to {max(moved):.0%} off in width or height."
     hint = (
         "Its runtime takes no others."
-        if config.whole_anchors
+        if config.require_editor().whole_anchors
         else "If it can hold fractions, write one number with a point."
     )
     return [codes.ROUNDED.notice(what, hint)]
@@ -280,7 +230,7 @@ def _read(path: str, options: ConfigOptions) -> Config:
     trainer = options.trainer if usual and asked and type(usual) is type(asked) else None
     suited = ConfigOptions(trainer=trainer, units=options.units)
     config = read_partly(path, suited)
-    if options.strides and not config.is_setting and config.heads and not scales_of(config.heads):
+    if options.strides and config.purpose != "setting" and config.heads and not scales_of(config.heads):
         return read_partly(path, suited.but(strides=options.strides))
     return config
 
@@ -289,8 +239,8 @@ def _read_both(reference: str, path: str, options: ConfigOptions) -> tuple[Confi
     """Read both files, each completed by the other. Also tell whether each had strides of its own."""
     truth, config = _read(reference, options), _read(path, options)
     have_strides = all(file.heads and scales_of(file.heads) for file in (truth, config))
-    truth = _completed(truth, config)
-    config = _completed(config, truth)
+    truth = _with_classes_of_raw_heads(truth.beside(config), config)
+    config = _with_classes_of_raw_heads(config.beside(truth), truth)
     for head in truth.heads:
         if head.fault:
             raise ConfigError(
@@ -301,19 +251,6 @@ def _read_both(reference: str, path: str, options: ConfigOptions) -> tuple[Confi
             message = f"Its anchors are in grid cells, and neither file tells the strides. Pass {option('strides')}."
             raise ConfigError(message, file.path)
     return truth, config, have_strides
-
-
-def _completed(config: Config, other: Config) -> Config:
-    """A text file takes its heads from the other file, and a state dict its strides."""
-    config = _with_classes_of_raw_heads(config.like(other), other)
-    if (
-        len(config.heads) != len(other.heads)
-        or isinstance(config, TrainableConfig)
-        or all(head.unit for head in config.heads)
-    ):
-        return config
-    pairs = zip(config.heads, other.heads, strict=True)
-    return replace(config, heads=tuple(replace(head, stride=like.stride) for head, like in pairs))
 
 
 def _with_classes_of_raw_heads(config: Config, other: Config) -> Config:

@@ -6,16 +6,62 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ..core import codes
+from ..core.errors import ConfigError
 from ..core.head_order import finest_first, name_of, scales_of
 from ..core.model import Head
-from ..core.problems import Problem
+from ..core.problems import Code, Problem
 from ..core.types import Floats
 from ..core.wording import counted, excerpt, format_number, format_pairs, format_size
 from ..models.model import Config
 
+FACTS = ("anchors", "masks", "strides", "classes", "names", "size", "weights")
+_EXPORT_AGAIN = "Export or convert it again from the reference, or name the right reference."
 _PIXEL_SLACK = 0.5  # AutoAnchor prints whole pixels
 _SHARE_SLACK = 2**-10  # half precision, on either side
 _SHIFTED = "outputs are read at the wrong offsets"
+
+
+def differences(truth: Config, config: Config, have_strides: bool) -> tuple[list[Problem], tuple[str, ...]]:
+    """Compare each fact that both files state. Return the differences, and those facts.
+
+    Args:
+        truth: The reference.
+        config: The other file.
+        have_strides: Each file had strides of its own, before the other completed it.
+
+    Raises:
+        ConfigError: The files have no fact in common.
+    """
+    if truth.heads and config.heads and not counterparts(truth, config):
+        return [_other_heads(truth, config)], ("strides",) if have_strides else ("anchors",)
+    shared = _facts_of(truth) & _facts_of(config)
+    if have_strides:
+        shared.add("strides")
+    if len(truth.names or ()) != len(config.names or ()) and not config.needs_all_names:
+        shared.discard("names")
+    if not shared:
+        raise config.refusal or truth.refusal or ConfigError("The files have nothing to compare.", config.path)
+    problems = [*_own_problems(truth), *_own_problems(config)]
+    for fact, find in _FINDERS.items():
+        if fact in shared or fact == "names":  # which must also suit the file's own class count
+            problems += find(truth, config)
+    return problems, tuple(fact for fact in FACTS if fact in shared)
+
+
+def _facts_of(config: Config) -> set[str]:
+    is_stated = {
+        "anchors": has_anchors(config),
+        "masks": has_anchors(config) and config.tells_masks,
+        "classes": config.class_count is not None and not config.is_provisional,
+        "names": config.names,
+        "size": config.stated_size,
+    }
+    return {fact for fact, stated in is_stated.items() if stated}
+
+
+def _own_problems(config: Config) -> list[Problem]:
+    """Return what is wrong with a setting. That of a config is for `lint` to report."""
+    return [problem.located(config.path) for problem in config.problems] if config.purpose == "setting" else []
 
 
 def has_anchors(config: Config) -> bool:
@@ -33,43 +79,39 @@ def counterparts(truth: Config, config: Config) -> list[Head]:
     by_index = dict(zip(finest_first(config.heads), finest_first(truth.heads), strict=True))
     heads = [truth.heads[by_index[index]] for index in range(len(config.heads))]
     slots_differ = [len(head.mask) for head in heads] != [len(head.mask) for head in config.heads]
-    is_fixed = config.fixed_slots or not (has_anchors(truth) and has_anchors(config))
+    is_fixed = (config.editor and config.editor.fixed_slots) or not (has_anchors(truth) and has_anchors(config))
     return [] if slots_differ and is_fixed and all(head.mask for head in (*heads, *config.heads)) else heads
 
 
-def other_heads(truth: Config, config: Config) -> Problem:
-    """Report that two files are for different networks."""
-
-    def described(heads: Sequence[Head]) -> str:
-        scales = ", ".join(format_number(scale, 2) for scale in sorted(scales_of(heads) or ()))
-        text = f"{counted(sum(len(head.mask) for head in heads), 'anchor')} on {counted(len(heads), 'head')}"
-        return f"{text} at strides {scales}" if scales else text
-
-    what = f"This has {described(config.heads)}, but {truth.path} has {described(truth.heads)}."
-    return codes.OTHER_HEADS.on_line(
-        None, what, "These are different networks, so start from a file for the right one."
-    )
+def _other_heads(truth: Config, config: Config) -> Problem:
+    what = f"This has {_described(config.heads)}, but {truth.path} has {_described(truth.heads)}."
+    hint = "These are different networks, so start from a file for the right one."
+    return codes.OTHER_HEADS.on_line(None, what, hint)
 
 
-def anchor_differences(truth: Config, config: Config, hint: str) -> Iterator[Problem]:
+def _described(heads: Sequence[Head]) -> str:
+    scales = ", ".join(format_number(scale, 2) for scale in sorted(scales_of(heads) or ()))
+    text = f"{counted(sum(len(head.mask) for head in heads), 'anchor')} on {counted(len(heads), 'head')}"
+    return f"{text} at strides {scales}" if scales else text
+
+
+def _other_anchors(truth: Config, config: Config) -> Iterator[Problem]:
     """Compare the anchors of each head, slot by slot."""
     heads = counterparts(truth, config)
     for rank, index in enumerate(finest_first(config.heads)):
         head, right = config.heads[index], heads[index]
         with_stride = head if head.stride else right
         name = name_of(with_stride).capitalize() if with_stride.stride else f"Head {rank + 1} from the finest"
-        theirs, line = f"{truth.path} has {format_pairs(right.anchors or (), 2)}", head.line_of("anchors")
+        theirs = f"{truth.path} has {format_pairs(right.anchors or (), 2)}"
         if head.fault or not head.anchors:
-            yield codes.OTHER_ANCHORS.on_line(
-                line, f"{name} has no usable anchors, but {theirs}. {head.fault or ''}".strip(), hint
-            )
+            what = f"{name} has no usable anchors, but {theirs}. {head.fault or ''}".strip()
         elif effect := _effect(np.array(head.anchors), np.array(right.anchors)):
-            yield codes.OTHER_ANCHORS.on_line(
-                line, f"{name} has {format_pairs(head.anchors, 2)}, but {theirs}, so {effect}.", hint
-            )
-        elif config.whole_anchors and (np.array(head.anchors) % 1).any():
+            what = f"{name} has {format_pairs(head.anchors, 2)}, but {theirs}, so {effect}."
+        elif config.editor and config.editor.whole_anchors and (np.array(head.anchors) % 1).any():
             what = f"{name} has {format_pairs(head.anchors, 2)}, but its runtime stores only whole numbers."
-            yield codes.OTHER_ANCHORS.on_line(line, what, hint)
+        else:
+            continue
+        yield codes.OTHER_ANCHORS.on_line(head.line_of("anchors"), what, _advice(codes.OTHER_ANCHORS, truth, config))
 
 
 def _effect(used: Floats, trained: Floats) -> str | None:
@@ -86,62 +128,76 @@ def _effect(used: Floats, trained: Floats) -> str | None:
     return f"boxes come out up to {' and '.join(effects)}" if effects else None
 
 
-def tell_classes(truth: Config, config: Config) -> bool:
-    """Tell whether both files state a class count. A yaml's is only a default."""
-    return all(file.class_count is not None and not file.provisional for file in (truth, config))
-
-
-def class_differences(truth: Config, config: Config, hint: str) -> Iterator[Problem]:
-    """Compare the class counts."""
+def _other_classes(truth: Config, config: Config) -> Iterator[Problem]:
+    if config.purpose == "names" and truth.names:  # the names say more
+        return
     counts = [(head.classes, head.line_of("classes")) for head in config.heads if "classes" in head.key_lines]
-    for count, line in counts or [(config.class_count, config.class_line)]:
+    for count, line in counts or [config.stated_classes or (config.class_count, config.heads[0].line)]:
         if count is not None and count != truth.class_count:
-            effect = "boxes get the wrong names" if config.has_only_names else _SHIFTED
+            effect = "boxes get the wrong names" if config.purpose == "names" else _SHIFTED
             what = f"This has {counted(count, 'class')}, but {truth.path} has {truth.class_count}, so {effect}."
-            yield codes.OTHER_CLASSES.on_line(line, what, hint)
+            yield codes.OTHER_CLASSES.on_line(line, what, _advice(codes.OTHER_CLASSES, truth, config))
             return
 
 
-def name_differences(truth: Config, config: Config, hint: str) -> Iterator[Problem]:
+def _other_names(truth: Config, config: Config) -> Iterator[Problem]:
     """Compare the class names in order. Where names are only for show, another number of them is a warning."""
-    names, right = config.names, truth.names
-    if names is None:
+    if config.names is None:
         return
-    is_strict = config.needs_all_names or truth.needs_all_names
-    if config.class_count not in (None, len(names)) or (right and len(right) != len(names)):
-        count = len(right) if right and config.class_count in (None, len(names)) else config.class_count
-        what = f"This lists {counted(len(names), 'class name')} for {counted(count or 0, 'class')}."
-        yield (codes.OTHER_NAMES if is_strict else codes.SHOWN_NAMES).on_line(None, what, hint)
-    elif right and names != right:
-        index = next(index for index, (name, wanted) in enumerate(zip(names, right, strict=True)) if name != wanted)
-        what = f"Class {index} is {excerpt(names[index])} here, but {excerpt(right[index])} in {truth.path}."
-        yield codes.OTHER_NAMES.on_line(None, what, hint)
+    names = config.names
+    right = truth.names or names
+    hint = _advice(codes.OTHER_NAMES, truth, config)
+    for count in (config.class_count, len(right)):
+        if count is not None and count != len(names):
+            kind = codes.OTHER_NAMES if config.needs_all_names or truth.needs_all_names else codes.SHOWN_NAMES
+            what = f"This lists {counted(len(names), 'class name')} for {counted(count, 'class')}."
+            yield kind.on_line(None, what, hint)
+            return
+    for index, (name, wanted) in enumerate(zip(names, right, strict=True)):
+        if name != wanted:
+            what = f"Class {index} is {excerpt(name)} here, but {excerpt(wanted)} in {truth.path}."
+            yield codes.OTHER_NAMES.on_line(None, what, hint)
+            return
 
 
-def tell_sizes(truth: Config, config: Config) -> bool:
-    """Tell whether both files state an input size."""
-    return all(file.stated_size and not file.is_size_assumed for file in (truth, config))
-
-
-def size_differences(truth: Config, config: Config) -> Iterator[Problem]:
+def _other_size(truth: Config, config: Config) -> Iterator[Problem]:
     """Compare the input sizes. A cfg or a checkpoint runs at any size, and an export may not."""
     if truth.size != config.size:
         what = f"This is for an input of {format_size(config.size)}, but {truth.path} is for {format_size(truth.size)}."
-        if (truth.is_size_fixed and config.is_setting) or (config.is_size_fixed and truth.is_setting):
+        if (truth.is_size_fixed and config.purpose == "setting") or (
+            config.is_size_fixed and truth.purpose == "setting"
+        ):
             yield codes.OTHER_SIZE.on_line(None, what, "Correct the setting by hand, or export the model at its size.")
         else:
             yield codes.FREE_SIZE.on_line(None, what, "That is fine if the model is meant to run at both sizes.")
 
 
-def told_by_both(truth: Config, config: Config, have_strides: bool) -> dict[str, bool]:
-    """Tell for each fact whether both files state it."""
-    have_anchors = has_anchors(truth) and has_anchors(config)
-    names, right = config.names or (), truth.names or ()
-    return {
-        "anchors": have_anchors,
-        "masks": have_anchors and truth.tells_masks and config.tells_masks,
-        "strides": have_strides,
-        "classes": tell_classes(truth, config),
-        "names": bool(names and right) and (len(names) == len(right) or config.needs_all_names),
-        "size": tell_sizes(truth, config),
-    }
+_FINDERS = {"anchors": _other_anchors, "classes": _other_classes, "names": _other_names, "size": _other_size}
+
+
+def has_other_layers(truth: Config, config: Config) -> bool:
+    """Tell whether a file's layers are for another number of classes than the reference has."""
+    is_fixed = config.editor is not None and config.editor.classes == "in layers"
+    return is_fixed and "classes" in _facts_of(truth) and truth.class_count != config.class_count
+
+
+def copied_kinds(truth: Config, config: Config) -> list[Code]:
+    """Return the kinds of difference that `update --from` removes from this file."""
+    if config.editor is None or has_other_layers(truth, config):
+        return []
+    kinds = [codes.OTHER_ANCHORS]
+    if config.editor.classes == "written":
+        kinds.append(codes.OTHER_CLASSES)
+    if truth.names and config.editor.with_names(config, truth.names):
+        kinds.append(codes.OTHER_NAMES)
+    return kinds
+
+
+def _advice(kind: Code, truth: Config, config: Config) -> str:
+    if kind in copied_kinds(truth, config):
+        return "`update --from` fixes that."
+    if kind is codes.OTHER_NAMES or config.purpose == "names":
+        return "Put in the names that the model was trained with."
+    if has_other_layers(truth, config):
+        return f"Its layers fix the class count. {_EXPORT_AGAIN}"
+    return "Change it by hand, together with every number that depends on it." if config.editor else _EXPORT_AGAIN

@@ -255,7 +255,7 @@ def _labels_for(
 
 
 def _scored(path: str, written: Results | None, dataset: Dataset, model: _Model) -> _Scored:
-    size, how_run = model.size or (model.config.stated_size if model.config else None), ""
+    size, how_run = model.size or (model.config.traced_size if model.config else None), ""
     if written is None:
         from ..evaluation.export import LOWEST_SCORE, NMS_IOU, Export
 
@@ -280,7 +280,8 @@ def _head_recalls(scores: Scores, model: _Model) -> list[Record] | None:
     config, dataset = model.config, scores.dataset
     if config is None or not (strides := scales_of(config.heads)):
         return None
-    placed = config.program.placed(dataset.images.sizes, model.size or config.size, model.resize or config.resize)
+    trainer = config.trainer_record
+    placed = trainer.placed(dataset.images.sizes, model.size or config.size, model.resize or config.resize)
     sizes, is_found = dataset.boxes.xywh[:, 2:] * placed[dataset.boxes.image_index], scores.is_found()
     if np.isnan(sizes).any():
         raise OptionError(

@@ -39,12 +39,12 @@ class Fitter:
                 raise ConfigError(f"{message}. Pass {option('strides')}.", config.path, head.line)
         self.config, self.labels, self.options = config, labels, options
         self.resize = options.resize or config.resize
-        self.metric = Metric(options.metric or config.program.metric, options.anchor_t)
+        self.metric = Metric(options.metric or config.trainer_record.metric, options.anchor_t)
         self.boxes = scale_to_input(
-            labels, config.size, self.resize, options.image_size, options.min_size, config.program
+            labels, config.size, self.resize, options.image_size, options.min_size, config.trainer_record
         )
         self._decimals = CELL_SEARCH_DECIMALS if all(head.in_cells for head in config.heads) else options.decimals
-        self._recall_first = config.program.drops_unmatched and options.assign == "stride"
+        self._recall_first = config.trainer_record.drops_unmatched and options.assign == "stride"
         self._planner = Planner(config.heads, self.boxes.sizes, options.assign, self._recall_first)
         self._fits: dict[bytes, Fit] = {}
 

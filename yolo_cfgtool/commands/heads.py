@@ -40,7 +40,7 @@ def with_heads(config: TrainableConfig, strides: Sequence[int]) -> Reshaped:
     Raises:
         ConfigError: The structure gives no sound way to do it.
     """
-    graph = config.graph()
+    graph = config.graph
     old_count = len(graph.nodes)
     if strides_of(config) == sorted(strides):
         return Reshaped(config, list(range(old_count)))
@@ -50,7 +50,7 @@ def with_heads(config: TrainableConfig, strides: Sequence[int]) -> Reshaped:
             while stride not in (present := _head_strides(graph)):
                 base = present.index(min(other for other in present if other > stride))
                 config = _changed(config, graph, branch_from(graph, base))
-                graph = config.graph()
+                graph = config.graph
         unwanted = {head for head, stride in enumerate(_head_strides(graph)) if stride not in strides}
         removal = removal_of(graph, unwanted) if unwanted else None
         kept = [index for index in range(len(graph.nodes)) if not (removal and index in removal.layers)]
@@ -69,13 +69,15 @@ def _require_reachable(config: TrainableConfig, strides: Sequence[int]) -> None:
     for problem in config.problems:
         if problem.code in _HIDING_CODES:
             raise NoSoundWayError(f"Line {problem.line} must be corrected first. {problem.message}")
-    present = _head_strides(config.graph())
+    present = _head_strides(config.graph)
     if not all(present):
         raise NoSoundWayError("The strides cannot be traced through the layers. `yolo-cfgtool lint` says where.")
     if len(set(present)) < len(present):
         raise NoSoundWayError("Two of the heads have the same stride.")
-    if len(strides) > config.program.most_heads:
-        raise NoSoundWayError(f"The loss of {config.program.title} takes at most {config.program.most_heads} heads.")
+    if len(strides) > config.trainer_record.most_heads:
+        raise NoSoundWayError(
+            f"The loss of {config.trainer_record.title} takes at most {config.trainer_record.most_heads} heads."
+        )
     for stride in strides:
         if stride > max(present):
             raise NoSoundWayError(f"Stride {stride} is coarser than the coarsest head, which has {max(present)}.")
@@ -90,7 +92,7 @@ def _changed(config: TrainableConfig, graph: Graph, change: Branch | Removal) ->
         after = require_trainable(read_config(config.path, options, config.with_layers(change)))
     except ConfigError:
         raise NoSoundWayError("Its layers cannot be edited in place. Write each as a plain list.") from None
-    new_graph = after.graph()
+    new_graph = after.graph
     if [node.inputs for node in new_graph.nodes] != _planned_inputs(graph, change):
         raise NoSoundWayError("Its layers cannot be edited in place, because they name each other in an unusual way.")
     anchors = dict(zip(_head_strides(graph), present_anchors(config.heads), strict=True))

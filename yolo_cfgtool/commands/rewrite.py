@@ -10,7 +10,7 @@ from ..core.text import to_bytes
 from ..core.types import Floats, PathArgument, Record
 from ..core.values import path_of
 from ..models import read_partly
-from ..models.model import Config, require_editable
+from ..models.model import Config
 from .diff import unified_diff
 from .outputs import require_config_like
 from .verify import verify
@@ -54,7 +54,7 @@ class Rewrite:
             "config": self.after.path,
             "written": False,
             "heads": [head.to_dict() for head in self.after.heads],
-            "places": self.after.places(),
+            "places": [place._asdict() for place in self.after.places],
             "problems": [problem.to_dict() for problem in self.problems],
             "warnings": [warning.to_dict() for warning in self.warnings],
         }
@@ -85,9 +85,13 @@ class Rewrite:
         return []
 
 
-def rewritten(config: Config, anchors: Sequence[Floats] | None, classes: int | None) -> Config:
-    """Put anchors and classes into a config's text, read that text again, and verify it."""
-    text = require_editable(config).rewrite(anchors, classes)
-    after = config if text == config.text else read_partly(config.path, config.options, text).like(config)
+def rewritten(
+    config: Config, anchors: Sequence[Floats] | None, classes: int | None, reference: Config | None = None
+) -> Config:
+    """Put anchors and classes into a config's text, read that text again as the config was read, and verify it."""
+    text = config.rewrite(anchors, classes)
+    after = config
+    if text != config.text:
+        after = read_partly(config.path, config.options, text).beside(reference or config)
     verify(config, after, anchors, classes)
     return after

@@ -59,7 +59,7 @@ def _fixes_for(config: DarknetConfig, needs: Needs) -> Iterator[Fix]:
     yield from (setting(text, [net], {key: numbers}) for key, numbers in values.items())
     if needs.most_boxes > config.most_boxes():
         yield max_fix(config, needs.most_boxes)
-    yield from (problem.fix for problem in mirrored_classes(needs.names, config.program, config) if problem.fix)
+    yield from (problem.fix for problem in mirrored_classes(needs.names, config.trainer_record, config) if problem.fix)
     if net.word("policy") != "steps":
         old = [_commented_out(text, entry) for entry in net.options if entry.key == "policy"]
         yield Fix("policy=steps", (*old, Edit(net.end, net.end, f"{line_ending(text, net.end)}policy=steps")))

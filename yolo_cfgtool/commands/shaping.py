@@ -53,7 +53,7 @@ def choose_size(config: Config, labels: Labels, fit: FitOptions, asked: AutoSize
         raise ConfigError(f"{what} Pass {option('size', f'auto:{step}')} or more.", config.path)
     resize = fit.resize or config.resize
     rows, weights = draw_boxes(labels.class_of_box)
-    images = image_sizes(labels, labels.image_of_box[rows], fit.image_size, config.program)
+    images = image_sizes(labels, labels.image_of_box[rows], fit.image_size, config.trainer_record)
     is_usable = ~np.isnan(images[:, 0]) | (resize == "stretch")
     if not is_usable.any():
         return config.size
@@ -106,7 +106,7 @@ def random_undoes(config: Config, size: Size) -> bool:
     """Tell whether training would take squares, whatever shape the cfg has."""
     if not isinstance(config, DarknetConfig) or size[0] == size[1]:
         return False
-    return config.program.random_is_square and bool(config.cfg.layers[-1].integer("random", 0))
+    return config.trainer_record.random_is_square and bool(config.cfg.layers[-1].integer("random", 0))
 
 
 def input_of(config: Config, sizes: Floats) -> Input:

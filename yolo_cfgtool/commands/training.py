@@ -109,7 +109,7 @@ def _with_config(path: str, asked: ConfigOptions) -> Training:
             return replace(plain, checkpoint=os.path.abspath(path))
         return replace(plain, name=os.path.basename(path), text=Source(path, asked).plain_text())
     _training_script(stock)
-    return Training(stock.program, stock.size, stock, stock, os.path.basename(stock.path), stock.text)
+    return Training(stock.trainer_record, stock.size, stock, stock, os.path.basename(stock.path), stock.text)
 
 
 def _checkpoint(path: str) -> str:
@@ -165,7 +165,7 @@ def fitted(training: Training, dataset: Dataset, heads: Sequence[int] | None, au
 
 def _changes(before: Config, change: Change) -> list[str]:
     after, changes = change.after, []
-    if before.size != after.size and not before.program.trains_on_squares:
+    if before.size != after.size and not before.trainer_record.trains_on_squares:
         changes += [f"width={after.size[0]}", f"height={after.size[1]}"]
     if strides_of(before) != strides_of(after):
         changes.append(f"heads at strides {','.join(map(str, strides_of(after)))}")

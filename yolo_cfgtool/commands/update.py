@@ -84,7 +84,7 @@ class Change(Rewrite, Verdict):
         """Return the record that `update --json` prints, with `written` false."""
         record = (
             Verdict.to_dict(self)
-            | size_record(self.after.size, self.after.program, self.shaping)
+            | size_record(self.after.size, self.after.trainer_record, self.shaping)
             | {"cost": self.after.cost()._asdict()}
         )
         record["weights"] = self.weights and self.weights.to_dict()
@@ -188,7 +188,7 @@ def update_config(
 
 def _class_count_warnings(config: Config, labels: Labels, asked: int | None) -> list[Problem]:
     """Refuse fewer classes than the labels have, and point at more. A yaml's own count is only a default."""
-    if config.provisional and asked is None:
+    if config.is_provisional and asked is None:
         return []
     classes = asked or min(head.class_count for head in config.heads)
     needed = labels.classes if asked else needed_classes(config, labels)
@@ -244,7 +244,7 @@ def _counts(config: Config, num: int) -> list[int]:
     heads, asked = len(config.heads), option("num", num)
     if num < heads:
         raise ConfigError(f"{asked} leaves some of its {heads} heads no anchor. Give {heads} or more.", config.path)
-    if config.program.equal_heads and num % heads:
+    if config.trainer_record.equal_heads and num % heads:
         what = f"YOLOv5 needs as many anchors on each of its {counted(heads, 'head')}"
         raise ConfigError(f"{what}, which {asked} cannot give. Use a multiple of {heads}.", config.path)
     return spread(num, finest_first(config.heads))

@@ -18,7 +18,7 @@ def verify(before: Config, after: Config, anchors: Sequence[Floats] | None, clas
     """Raise WriteError unless `after` holds the anchors and classes that the rewrite was asked for."""
     if len(after.heads) != len(before.heads):
         raise _failure(before, None, "the number of heads changed")
-    if [place["line"] for place in after.places()] != [place["line"] for place in before.places()]:
+    if [place.line for place in after.places] != [place.line for place in before.places]:
         raise _failure(before, None, "the anchors were found at other lines")
     for index, (old, new) in enumerate(zip(before.heads, after.heads, strict=True)):
         intended = np.array(old.anchors) if anchors is None else anchors[index]

@@ -11,7 +11,7 @@ from ..core.options import Assign
 from ..core.problems import Problem
 from ..core.wording import counted, option, place
 from ..dataset.labels import Labels
-from ..models.model import Config, TrainableConfig
+from ..models.model import Config
 from ..rules.anchors import mismatches
 from ..trainers.trainer import Trainer
 from .fitting import Fitter
@@ -26,8 +26,8 @@ _SPOILS_TRAINING = ("filters", "bom", "header-comment", "syntax", "shape", "dupl
 def fit_warnings(fitter: Fitter, after: Config, untrained: int) -> Iterator[Problem]:
     """Yield the warnings about a fit. `after` is the config as it will be."""
     yield from label_warnings(fitter.labels, fitter.boxes, sum(len(head.mask) for head in after.heads))
-    if isinstance(after, TrainableConfig):
-        yield from misread_warnings(fitter.labels, after.program)
+    if after.purpose == "config":
+        yield from misread_warnings(fitter.labels, after.trainer_record)
     yield from _config_warnings(after, fitter.options.assign)
     yield from _class_warnings(after, fitter.labels)
     if untrained:
@@ -67,7 +67,7 @@ def misread_warnings(labels: Labels, trainer: Trainer) -> Iterator[Problem]:
 
 def _config_warnings(config: Config, assign: Assign) -> Iterator[Problem]:
     yield from config.warnings
-    for problem in config.program.judge(config.problems):
+    for problem in config.trainer_record.judge(config.problems):
         if problem.code in _SPOILS_TRAINING:
             yield problem.located(config.path).as_notice()
     if assign == "stride" and scales_of(config.heads) is None:
@@ -93,6 +93,6 @@ def _class_warnings(config: Config, labels: Labels) -> Iterator[Problem]:
         what = f"{ids[strays[0]]} has class {strays[0]}, but {but}."
         yield codes.CLASSES.notice(what, "Correct the id. If it is right, correct the names.")
     classes = min(head.class_count for head in config.heads)
-    if needed > classes and isinstance(config, TrainableConfig) and not config.provisional:
+    if needed > classes and config.purpose == "config" and not config.is_provisional:
         what = f"The labels have {counted(needed, 'class')}, but the config has {classes}."
         yield codes.CLASSES.notice(what, f"`yolo-cfgtool update --classes {declared or needed}` sets that.")

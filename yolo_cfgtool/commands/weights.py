@@ -77,7 +77,7 @@ def read_weights(config: Config, options: WeightsOptions) -> OldWeights | None:
             raise OptionError(f"{option('weights_names')} names the classes of {option('weights')}. Pass that too.")
         return None
     if not isinstance(config, DarknetConfig):
-        what = f"{config.program.title} carries weights over itself, so nothing was written."
+        what = f"{config.trainer_record.title} carries weights over itself, so nothing was written."
         raise OptionError(f"{what} Leave out {option('weights')} here, and give them to its train.py.", config.path)
     layers = read_layers(config, options.weights)
     if options.weights_names is None:

@@ -161,7 +161,7 @@ def detections_of(values: Sequence[HeadValues], config: Config, options: DecodeO
         np.concatenate([value.objectness for value in values]),
         np.concatenate([value.classes for value in values]),
     )
-    if scores.shape[1] == 1 and config.program.one_class_is_objectness:
+    if scores.shape[1] == 1 and config.trainer_record.one_class_is_objectness:
         scores[:] = 1
     scores *= objectness[:, None]
     image = options.image_size or config.size
@@ -174,7 +174,7 @@ def placement(config: Config, image: Size, resize: Resize) -> Placement:
     (width, height), (image_w, image_h) = config.size, image
     if resize == "stretch":
         inner = np.array(config.size, float)
-    elif not config.program.floors_letterbox:
+    elif not config.trainer_record.floors_letterbox:
         inner = np.multiply(image, min(width / image_w, height / image_h))
     elif width * image_h < height * image_w:
         inner = np.array([width, max(image_h * width // image_w, 1)], float)

@@ -38,7 +38,7 @@ def decoded_rows(arrays: Sequence[NDArray[Any]], config: Config, options: Decode
     """Return the rows of a YOLOv5 or YOLOv7 export that has decoded its heads, if that is what the arrays are."""
     entries, values = _dimensions(config.heads[0])[1], sum(value_count(head) or 0 for head in config.heads)
     shapes = [(values // entries, entries), (1, values // entries, entries), *([(values,)] * (len(config.heads) > 1))]
-    if len(arrays) != 1 or not config.program.exports_rows or arrays[0].shape not in shapes:
+    if len(arrays) != 1 or not config.trainer_record.exports_rows or arrays[0].shape not in shapes:
         return None
     rows = _real_numbers(arrays[0], 0, options.quantisation(1)[0], config).reshape(-1, entries)
     scores = rows[:, 4 : 5 + config.heads[0].class_count]

@@ -59,7 +59,7 @@ class Export:
         self._batch = shape[0] or 1
         self._has_channels_last = shape[1] not in (1, 3)
         height, width, self._channels = shape[1:] if self._has_channels_last else (*shape[2:], shape[1])
-        fixed = (width, height) if width and height else size or (config and config.stated_size)
+        fixed = (width, height) if width and height else size or (config and config.traced_size)
         if not fixed:
             raise ResultsError(f"This model runs at any size. Pass {option('size')}, such as 640.", path)
         self.size: Size = fixed
@@ -171,7 +171,7 @@ class Export:
         if is_anchor_free:
             return rows[:, :4], scores
         # YOLOv7 trains no score for a single class. Its exports are those without names.
-        is_objectness = self._config.program.one_class_is_objectness if self._config else not self.names
+        is_objectness = self._config.trainer_record.one_class_is_objectness if self._config else not self.names
         return rows[:, :4], rows[:, 4:5] if is_objectness and end == 6 else scores * rows[:, 4:5]
 
     def _stated(self, key: str) -> object:

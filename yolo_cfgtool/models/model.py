@@ -1,19 +1,29 @@
-"""A file that holds anchors, by what can be done with it: read it, rewrite it, or also train from it."""
+"""A file that holds anchors or classes: the facts that it states, and what can be done with it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from ..core.errors import ConfigError
 from ..core.model import Head
-from ..core.options import ConfigOptions
+from ..core.options import ConfigOptions, Units
 from ..core.problems import Problem
 from ..core.types import Floats, Record, Resize, Size
-from ..trainers import TRAINERS, Trainer
+from ..trainers import Trainer
+from .sizes import DEFAULT_SIZE, grid_at, rounded_size
 
 if TYPE_CHECKING:
     from .graph import Branch, Graph, Removal
+
+HeadOrder = Literal["finest-first", "coarsest-first"]
+Purpose = Literal[
+    "config",  # training starts from it
+    "model",  # training made it
+    "setting",  # of a deployment, which serves any trainer. Source code is one too
+    "names",  # it only lists the classes
+]
 
 
 class Cost(NamedTuple):
@@ -28,125 +38,172 @@ class Cost(NamedTuple):
     bflops: float | None
 
 
-@dataclass(frozen=True)
+class ClassCount(NamedTuple):
+    """A number of classes that a file states apart from its heads."""
+
+    classes: int
+    line: int | None = None
+
+
+class AnchorPlace(NamedTuple):
+    """Where source code has a set of anchors, and how it holds them."""
+
+    line: int
+    name: str
+    order: HeadOrder
+    units: Units
+
+
+class Editor(NamedTuple):
+    """How a file is written.
+
+    Attributes:
+        rewrite: Returns a config's text with these anchors, each head's own in pixels, and with this many classes.
+            None leaves a value as it is.
+        with_names: Returns its text with these class names, or None if they cannot be written into it.
+        storable: Returns the anchors that the file will hold if it is given these.
+        classes: "by hand" where other numbers depend on the count, and "in layers" where those would have to change.
+        fixed_slots: The number of anchors on a head cannot be changed.
+        whole_anchors: Its runtime stores anchors as integers.
+    """
+
+    rewrite: Callable[[Any, Sequence[Floats] | None, int | None], str] = lambda config, anchors, classes: config.text
+    with_names: Callable[["Config", Sequence[str]], str | None] = lambda config, names: None
+    storable: Callable[[Sequence[Floats]], list[Floats]] = list
+    classes: Literal["written", "by hand", "in layers"] = "written"
+    fixed_slots: bool = False
+    whole_anchors: bool = False
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
 class Config:
     """A config, trained model or deployment setting, as it was read.
 
     Attributes:
         path: The file.
         format: The kind of file, such as "cfg", "yaml" or "checkpoint".
-        size: The network's input, as width and height. The heads are traced at this size.
-        resize: How its trainer brings an image to that size.
         heads: The detection heads, in file order.
         text: The file's text. It is empty for a binary file.
     """
 
     path: str
     format: str
-    size: Size
-    resize: Resize
-    heads: tuple[Head, ...]
-    text: str = field(default="", repr=False)
-    problems: tuple[Problem, ...] = field(default=(), repr=False)
-    warnings: tuple[Problem, ...] = field(default=(), repr=False)
-    program: Trainer = field(default=TRAINERS["alexeyab"], repr=False)
-    options: ConfigOptions = field(default_factory=ConfigOptions, repr=False)  # that it was read with
-    names: tuple[str, ...] | None = field(default=None, repr=False)  # of the classes, where the file lists them
-    has_size: bool = field(default=True, repr=False)  # else `size` is only a usual one
-    is_size_assumed: bool = field(default=False, repr=False)  # the file runs at any size, and records none
-    is_size_fixed: bool = field(default=False, repr=False)  # it runs at no other size
-    refusal: ConfigError | None = field(default=None, repr=False, compare=False)  # why only `compare` can use it
+    purpose: Purpose
+    trainer_record: Trainer  # that it is read for
+    options: ConfigOptions  # that it was read with
+    text: str = ""
+    problems: tuple[Problem, ...] = ()
+    warnings: tuple[Problem, ...] = ()
+    refusal: ConfigError | None = field(default=None, compare=False)  # why only `compare` can use it
 
-    is_setting = False  # of a deployment, which serves any trainer
-    provisional = False  # training may replace its anchors and classes
-    needs_all_names = False  # it does not work unless it has one name for each class
-    whole_anchors = False  # its runtime stores anchors as integers
-    writes_classes = True  # `update --from` may change its class count
-    has_only_names = False
-    fixed_classes = False  # its layers would have to change with the class count
+    # What the file states. The caller may state the size in its place.
+    heads: tuple[Head, ...] = ()
+    stated_size: Size | None = None
+    stated_classes: ClassCount | None = None
+    names: tuple[str, ...] | None = None  # of the classes
+    places: tuple[AnchorPlace, ...] = ()
+    tells_masks: bool = True  # which anchors belong to which head
+    is_size_fixed: bool = False  # it runs at no other size
+    is_provisional: bool = False  # training may replace its anchors and classes
+    needs_all_names: bool = False  # it does not work unless it has one name for each class
 
-    @property
-    def fixed_slots(self) -> bool:
-        """Whether the number of anchors on a head cannot be changed in this file."""
-        return False
+    editor: Editor | None = field(default=None, compare=False)  # None for a file that is never written
+    read_beside: Callable[["Config", "Config"], "Config"] | None = field(default=None, compare=False)  # see `beside`
 
-    @property
-    def class_count(self) -> int | None:
-        """The number of classes, if the file tells it."""
-        return self.heads[0].classes if self.heads else None
-
-    @property
-    def class_line(self) -> int | None:
-        """The line that a difference in the class count is reported at."""
-        return self.heads[0].line if self.heads else None
-
-    @property
-    def tells_masks(self) -> bool:
-        """Whether the file itself says which anchors belong to which head."""
-        return True
-
-    def places(self) -> list[dict[str, object]]:
-        """Say where a text file's anchors were found, and in which order and unit."""
-        return []
+    def __repr__(self) -> str:
+        return f"Config(path={self.path!r}, format={self.format!r}, size={self.size}, heads={self.heads})"
 
     @property
     def trainer(self) -> str:
         """The name of the trainer that the file is read for."""
-        return self.program.name
+        return self.trainer_record.name
 
     @property
-    def stated_size(self) -> Size | None:
-        """The input size, unless `size` is only a usual one."""
-        return self.size if self.has_size else None
+    def resize(self) -> Resize:
+        """How its trainer brings an image to the input size."""
+        return self.trainer_record.resize
+
+    @cached_property
+    def size(self) -> Size:
+        """The network's input, as width and height. Where none is stated, it is YOLOv5's default."""
+        if not self.is_size_assumed:
+            return self.stated_size or DEFAULT_SIZE
+        size, _ = rounded_size(DEFAULT_SIZE, [head.stride and head.stride[0] for head in self.heads])
+        return size
+
+    @property
+    def is_size_assumed(self) -> bool:
+        """Whether this is a network that runs at any size, and records none. Its heads are traced at `size`."""
+        return self.stated_size is None and self.purpose in ("config", "model")
+
+    @property
+    def traced_size(self) -> Size | None:
+        """The size that the heads' grids are for, if there is one."""
+        return self.size if self.is_size_assumed else self.stated_size
+
+    @property
+    def class_count(self) -> int | None:
+        """The number of classes, if the file tells it."""
+        if self.stated_classes:
+            return self.stated_classes.classes
+        return self.heads[0].classes if self.heads else None
 
     def cost(self) -> Cost:
         """Count the predictions and operations of one image, at the input size."""
         counts = [len(head.mask) * head.grid[0] * head.grid[1] for head in self.heads if head.grid and head.mask]
-        is_known = len(counts) == len(self.heads) and self.stated_size
+        is_known = len(counts) == len(self.heads) and self.traced_size
         return Cost(sum(counts) if is_known else None, None)
 
     def to_dict(self) -> Record:
         """Return the record that `show --json` prints."""
         return {
-            "size": self.stated_size,
-            "trainer": None if self.is_setting else self.trainer,
+            "size": self.traced_size,
+            "trainer": None if self.purpose == "setting" else self.trainer,
             "heads": [head.to_dict() for head in self.heads],
             "size_assumed": self.is_size_assumed,
-            "places": self.places(),
+            "places": [place._asdict() for place in self.places],
             "cost": self.cost()._asdict(),
         }
 
-    def like(self, other: "Config") -> "Config":
-        """Return this config with what it does not specify taken from `other`."""
-        return self
+    def beside(self, other: "Config") -> "Config":
+        """Return this file with what it leaves open taken from another.
+
+        Source code is read again for the other's heads. Anchors in grid cells take the other's strides.
+        """
+        if self.read_beside:
+            return self.read_beside(self, other)
+        if self.purpose == "config" or len(self.heads) != len(other.heads) or all(head.unit for head in self.heads):
+            return self
+        strides = [head.stride for head in other.heads]
+        heads = tuple(
+            replace(head, stride=stride, grid=grid_at(self.size, stride))
+            for head, stride in zip(self.heads, strides, strict=True)
+        )
+        return replace(self, heads=heads)
+
+    def require_editor(self) -> Editor:
+        """Return the editor, or raise ConfigError if this file is never written."""
+        if self.editor is None:
+            message = "A trained model, an archive or a data yaml is never written. Update a config or a setting."
+            raise ConfigError(message, self.path)
+        return self.editor
+
+    def rewrite(self, anchors: Sequence[Floats] | None, classes: int | None) -> str:
+        """Return the text with these anchors (each head's own, in pixels) and classes. None leaves a value as it is."""
+        return self.require_editor().rewrite(self, anchors, classes)
 
     def why_unfittable(self) -> str | None:
         """Return the reason why no anchors can be fitted to this config, if there is one."""
         return None
 
 
-class EditableConfig(Config, ABC):
-    """A text file that new anchors and classes can be written into."""
+class TrainableConfig(Config, ABC):
+    """A darknet cfg or a model yaml, which also has layers."""
 
-    @abstractmethod
-    def rewrite(self, anchors: Sequence[Floats] | None, classes: int | None) -> str:
-        """Return the text with these anchors (each head's own, in pixels) and classes. None leaves a value as it is."""
-
-    def storable(self, anchors: Sequence[Floats]) -> list[Floats]:
-        """Return the anchors that the file will hold if it is given these."""
-        return list(anchors)
-
-    def with_names(self, names: Sequence[str]) -> str | None:
-        """Return the text with these class names, if they can be written into it."""
-        return None
-
-
-class TrainableConfig(EditableConfig):
-    """A darknet cfg or a model yaml, which training starts from."""
-
+    @property
     @abstractmethod
     def graph(self) -> "Graph":
-        """Return the layers, traced at the config's size."""
+        """The layers, traced once at the config's size."""
 
     @abstractmethod
     def require_changeable_heads(self) -> None:
@@ -157,7 +214,7 @@ class TrainableConfig(EditableConfig):
         """Return the text with layers added or removed."""
 
     def cost(self) -> Cost:
-        nodes = self.graph().nodes
+        nodes = self.graph.nodes
         operations = [node.operations for node in nodes if node.operations is not None]
         is_known = nodes and len(operations) == len(nodes)
         return super().cost()._replace(bflops=round(sum(operations) / 1e9, 3) if is_known else None)
@@ -165,14 +222,6 @@ class TrainableConfig(EditableConfig):
     def most_boxes(self) -> int | None:
         """Return how many boxes of one image the trainer loads with this config, if there is a limit."""
         return None
-
-
-def require_editable(config: Config) -> EditableConfig:
-    """Return the config, or raise ConfigError if its file is never written."""
-    if not isinstance(config, EditableConfig):
-        message = "A trained model, an archive or a data yaml is never written. Update a config or a setting."
-        raise ConfigError(message, config.path)
-    return config
 
 
 def require_trainable(config: Config) -> TrainableConfig:

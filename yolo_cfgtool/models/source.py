@@ -74,6 +74,10 @@ class Source:
             raise ConfigError(f"{what} Leave out this file, or {option('trainer')}.", self.path)
         return asked
 
+    def any_trainer(self) -> Trainer:
+        """Return the trainer to judge a file by that serves any trainer."""
+        return TRAINERS[self.options.trainer or "yolov5"]
+
     def strides(self, found: Sequence[Pair | float | None]) -> list[Pair | None]:
         """Fill in the caller's strides for those that cannot be traced. One number is the stride along both axes."""
         traced = [stride if isinstance(stride, tuple) else (stride, stride) if stride else None for stride in found]

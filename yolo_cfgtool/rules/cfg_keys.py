@@ -46,7 +46,7 @@ def _inline_comments(config: DarknetConfig) -> Iterator[Problem]:
 
 
 def _activations(config: DarknetConfig) -> Iterator[Problem]:
-    known = config.program.dialect.activations
+    known = config.trainer_record.dialect.activations
     for layer in config.cfg.layers:
         for key in ("activation", "lstm_activation"):
             entry = layer.get(key)
@@ -121,9 +121,9 @@ def _counts(config: DarknetConfig) -> Iterator[Problem]:
 
 def _strict_syntax(config: DarknetConfig) -> Iterator[Problem]:
     """Find what the older forks accept, and a strict one stops at."""
-    if not config.program.dialect.strict:
+    if not config.trainer_record.dialect.strict:
         return
-    stops, lines = f"{config.program.title} stops at", config.text.split("\n")
+    stops, lines = f"{config.trainer_record.title} stops at", config.text.split("\n")
     for number, line in enumerate(lines, 1):
         if (match := _LOOSE_LINE.match(line)) and match["remark"]:
             yield codes.SYNTAX.on_line(number, f"{stops} a comment that starts with a semicolon.", "Start it with #.")

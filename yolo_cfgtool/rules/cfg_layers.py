@@ -31,7 +31,7 @@ def check(config: Config) -> Iterator[Problem]:
     layers = config.cfg.layers
     is_resized = layers[-1].real("random", 0) != 0
     for index, layer in enumerate(layers):
-        if is_resized and layer.name in config.program.fixed_layers and layer.name in layer.dialect.keys:
+        if is_resized and layer.name in config.trainer_record.fixed_layers and layer.name in layer.dialect.keys:
             what = f"`random` in the last layer changes the input's size, and [{layer.name}] cannot be resized."
             yield codes.LAYER_SETTINGS.on_line(
                 layer.line, what, f"Set random=0 at line {layers[-1].line_of('random')}."

@@ -35,12 +35,12 @@ def check(config: Config) -> Iterator[Problem]:
 
 
 def _batch(config: DarknetConfig) -> Iterator[Problem]:
-    net, title = config.cfg.net, config.program.title
+    net, title = config.cfg.net, config.trainer_record.title
     batch, parts = net.integer("batch", 1), net.integer("subdivisions", 1)
     if batch <= 1:
         parts = parts if parts > 1 and not _BATCH % parts else _SUBDIVISIONS
         fix = setting(config.text, [net], {"batch": [_BATCH], "subdivisions": [parts]})
-        is_accepted = config.program.trains_single_images and batch == net.integer("subdivisions", 1) == 1
+        is_accepted = config.trainer_record.trains_single_images and batch == net.integer("subdivisions", 1) == 1
         what = (
             f"batch={batch} is for detection, and {'trains badly' if is_accepted else f'{title} cannot train with it'}."
         )
@@ -104,7 +104,7 @@ def _steps(config: DarknetConfig) -> Iterator[Problem]:
 
 
 def _augmentation(config: DarknetConfig) -> Iterator[Problem]:
-    net, title = config.cfg.net, config.program.title
+    net, title = config.cfg.net, config.trainer_record.title
     mixup = net.integer("mixup", 0)
     if (net.integer("mosaic", 0) or mixup in _MIXUPS_WITH_MOSAIC) and net.integer("letter_box", 0):
         what, fix = (
@@ -115,7 +115,7 @@ def _augmentation(config: DarknetConfig) -> Iterator[Problem]:
     if net.integer("cutmix", 0) or (mixup in _MIXUPS_WITH_CUTMIX and not net.integer("mosaic", 0)):
         key = "cutmix" if net.integer("cutmix", 0) else "mixup"
         yield codes.CUTMIX.on_line(net.line_of(key), f"This `{key}` is for classifiers.", "Delete it.")
-    if (channels := net.integer("channels", 0)) not in config.program.channels and channels > 0:
-        usable = " or ".join(map(str, config.program.channels))
+    if (channels := net.integer("channels", 0)) not in config.trainer_record.channels and channels > 0:
+        usable = " or ".join(map(str, config.trainer_record.channels))
         what = f"{title} loads images with {usable} channels, and cannot train with channels={channels}."
         yield codes.CHANNELS.on_line(net.line_of("channels"), what, "Set channels=3 for colour images.")

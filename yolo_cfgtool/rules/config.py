@@ -30,4 +30,4 @@ def read_and_lint(source: Source, in_training: bool = False) -> tuple[Config | N
     problems = list(source.problems)
     for check in (cfg_keys.check, anchors.check):
         problems += check(config)
-    return config, config.program.judge(problems, in_training=in_training)
+    return config, config.trainer_record.judge(problems, in_training=in_training)

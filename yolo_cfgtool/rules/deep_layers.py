@@ -13,12 +13,12 @@ def deep_layers(config: Config) -> Iterator[Problem]:
     scales = scales_of(config.heads)
     if not (scales and config.format == "yaml" and isinstance(config, TrainableConfig)):
         return
-    nodes, step = config.graph().nodes, max(32, *scales)
+    nodes, step = config.graph.nodes, max(32, *scales)
     upsampled = [nodes[node.inputs[0]].stride or 0 for node in nodes if node.role == "upsample" and node.inputs]
     if max(upsampled, default=0) > step:
         what = (
             f"The layers go down to stride {max(upsampled):g}, "
-            f"but {config.program.title} pads validation images only to"
+            f"but {config.trainer_record.title} pads validation images only to"
             f" a multiple of {step:g}, and then crashes where layers join."
         )
         yield codes.DEEP_LAYERS.on_line(

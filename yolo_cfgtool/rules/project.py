@@ -41,8 +41,8 @@ def audit_config(source: Source) -> tuple[TrainableConfig | None, Trainer, list[
         return None, source.trainer(kind_of(source).trainer or YOLOV5), problems
     config = require_trainable(config)
     for check in TRAINING_CHECKS:
-        problems += config.program.judge(check(config))
-    return config, config.program, sorted(problems, key=lambda problem: problem.line or 0)
+        problems += config.trainer_record.judge(check(config))
+    return config, config.trainer_record, sorted(problems, key=lambda problem: problem.line or 0)
 
 
 def trainer_without_anchors(

@@ -26,7 +26,7 @@ def check(config: Config) -> Iterator[Problem]:
     """Find what keeps the trainer from building the model."""
     if not (yaml := _as_yaml(config)):
         return
-    title, data = config.program.title, yaml.model.data
+    title, data = config.trainer_record.title, yaml.model.data
     yield from not_utf_8("", config.text)
     missing = [key for key in ("depth_multiple", "width_multiple") if type(data.get(key)) not in (int, float)]
     if missing:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from ...core import codes, limits
 from ...core.head_kinds import CFG_HEADS
@@ -11,7 +12,7 @@ from ...core.types import Floats, Resize, Size
 from ...core.wording import counted, format_size, option
 from ...trainers.darknet import ALEXEYAB, Darknet
 from ..graph import Branch, Graph, Removal
-from ..model import TrainableConfig
+from ..model import Editor, TrainableConfig
 from ..source import Source
 from .heads import read_head
 from .pitfalls import check_characters, check_text
@@ -19,22 +20,23 @@ from .shapes import Shape, trace
 from .syntax import Cfg, Section, parse
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class DarknetConfig(TrainableConfig):
     """A cfg with its parsed sections. What `check` never needs is imported late, because a hook pays for it."""
 
-    program: Darknet = field(repr=False)
-    cfg: Cfg = field(repr=False, compare=False)
+    trainer_record: Darknet
+    cfg: Cfg = field(compare=False)
+    shapes: Sequence[Shape] = field(compare=False)  # that each layer puts out
 
-    def rewrite(self, anchors: Sequence[Floats] | None, classes: int | None) -> str:
-        from .edit import rewrite
+    @property
+    def resize(self) -> Resize:
+        return "letterbox" if self.cfg.net.integer("letter_box", 0) else self.trainer_record.resize
 
-        return rewrite(self, self.cfg, anchors, classes)
-
+    @cached_property
     def graph(self) -> Graph:
         from .graph import graph_of
 
-        return graph_of(self, self.cfg)
+        return graph_of(self, self.cfg, self.shapes)
 
     def require_changeable_heads(self) -> None:
         from .layer_edits import require_changeable
@@ -50,14 +52,48 @@ class DarknetConfig(TrainableConfig):
 
     def max_of_heads(self) -> list[int]:
         """Return each head's `max`, which has a default."""
-        return [self.cfg.section_of(head).integer("max", self.program.most_boxes(head.kind)) for head in self.heads]
+        return [
+            self.cfg.section_of(head).integer("max", self.trainer_record.most_boxes(head.kind)) for head in self.heads
+        ]
 
     def most_boxes(self) -> int:
         return self.max_of_heads()[-1]
 
 
+def _rewrite(config: DarknetConfig, anchors: Sequence[Floats] | None, classes: int | None) -> str:
+    from .edit import rewrite
+
+    return rewrite(config, config.cfg, anchors, classes)
+
+
 def read(source: Source) -> DarknetConfig:
+    """Read a cfg as its fork does, and note what is wrong with it in `source`."""
     trainer = source.trainer(ALEXEYAB)
+    cfg = _parsed(source, trainer)
+    size, warnings = _input_size(cfg.net, source.options.size, source)
+    shapes = trace(cfg.layers, Shape(size, cfg.net.integer("channels", 0)), source)
+    heads = _read_heads(cfg, shapes, size, source)
+    classes_agree = len({head.classes for head in heads}) == 1
+    for head in heads:
+        _check_filters(head, cfg, shapes[head.layer or 0], classes_agree, source)
+    return DarknetConfig(
+        path=source.path,
+        format="cfg",
+        purpose="config",
+        trainer_record=trainer,
+        options=source.options,
+        text=source.text,
+        problems=tuple(source.problems),
+        warnings=warnings,
+        heads=tuple(heads),
+        stated_size=size,
+        editor=Editor(_rewrite),
+        cfg=cfg,
+        shapes=shapes,
+    )
+
+
+def _parsed(source: Source, trainer: Darknet) -> Cfg:
     cfg = parse(source.plain_text(), trainer.dialect)
     if not any(section.name.lower() in map(str.lower, CFG_HEADS) for section in cfg.sections):
         check_characters(cfg, source)
@@ -65,37 +101,21 @@ def read(source: Source) -> DarknetConfig:
         what = f"This has no {', '.join(others)} or {last} head."
         raise source.unparsable(None, f"{what} Give the cfg of a detector that uses anchors.")
     check_text(cfg, trainer.dialect, source)
-    net = cfg.sections[0]
-    if net.name != "net":
-        raise source.unparsable(net.line, "The first section is not [net]. Start the file with it.")
+    first = cfg.sections[0]
+    if first.name != "net":
+        raise source.unparsable(first.line, "The first section is not [net]. Start the file with it.")
+    return cfg
 
-    size, warnings = _input_size(net, source.options.size, source)
-    shapes = trace(cfg.layers, Shape(size, net.integer("channels", 0)), source)
+
+def _read_heads(cfg: Cfg, shapes: Sequence[Shape], size: Size, source: Source) -> list[Head]:
     indices = [index for index, layer in enumerate(cfg.layers) if layer.name in CFG_HEADS]
     grids = [shapes[index].known_size for index in indices]
+    strides = source.strides([grid and (size[0] / grid[0], size[1] / grid[1]) for grid in grids])
     heads = []
-    for index, stride in zip(
-        indices, source.strides([grid and (size[0] / grid[0], size[1] / grid[1]) for grid in grids]), strict=True
-    ):
+    for index, stride in zip(indices, strides, strict=True):
         heads.append(read_head(cfg.layers[index], index, shapes[index], stride, size, source))
         source.limit_anchors(max(len(heads), sum(len(head.mask) for head in heads)), heads[-1].line)
-    for head, index in zip(heads, indices, strict=True):
-        _check_filters(head, cfg, shapes[index], len({other.classes for other in heads}) == 1, source)
-    resize: Resize = "letterbox" if net.integer("letter_box", 0) else trainer.resize
-    problems = tuple(source.problems)
-    return DarknetConfig(
-        source.path,
-        "cfg",
-        size,
-        resize,
-        tuple(heads),
-        source.text,
-        problems,
-        warnings,
-        program=trainer,
-        options=source.options,
-        cfg=cfg,
-    )
+    return heads
 
 
 def _input_size(net: Section, asked: Size | None, source: Source) -> tuple[Size, tuple[Problem, ...]]:

@@ -1,22 +1,21 @@
 """A cfg's layers as a graph."""
 
 import math
+from collections.abc import Sequence
 
 from ...core.head_kinds import CFG_HEADS
 from ..graph import IMAGE, Graph, Node, Role
 from ..model import Config
-from ..source import Source
-from .shapes import Shape, trace
+from .shapes import Shape
 from .syntax import Cfg, Section
 
 _POOLS = ("maxpool", "local_avgpool")
 _UNCOUNTED = ("conv_lstm", "crnn")  # darknet adds up their inner layers
 
 
-def graph_of(config: Config, cfg: Cfg) -> Graph:
-    """Trace a cfg at the config's size."""
+def graph_of(config: Config, cfg: Cfg, shapes: Sequence[Shape]) -> Graph:
+    """Make the graph of a cfg, given the shape that each layer puts out."""
     image = Shape(config.size, cfg.net.integer("channels", 0))
-    shapes = trace(cfg.layers, image, Source(config.path, config.options))
     heads = [head.layer or 0 for head in config.heads]
     outputs = {*heads, *((head.layer or 0) - 1 for head in config.heads if cfg.feeding_convolution(head))}
     nodes = []

@@ -40,7 +40,7 @@ def layouts_of(config: DarknetConfig) -> list[Layout]:
     for layer, before in zip(layers, inputs, strict=False):
         layout = _layout(layer, before) if layer.name in layer.dialect.keys else None
         if layout is None or any(min(block.rows, block.columns) < 1 for block in layout):
-            what = f"The weights of this [{layer.name}] cannot be counted for {config.program.title}."
+            what = f"The weights of this [{layer.name}] cannot be counted for {config.trainer_record.title}."
             raise ConfigError(f"{what} `yolo-cfgtool lint` tells if the layer has a fault.", config.path, layer.line)
         layouts.append(layout)
     return layouts

@@ -1,17 +1,16 @@
 """The settings that vendors' runtimes decode with. Each reader finds its numbers, with their places in the text."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, TypeVar
+from itertools import chain
+from typing import NamedTuple
 
 from ...core import limits
 from ...core.errors import ConfigError
 from ...core.head_order import finest_first
 from ...core.model import Head
-from ...core.types import Floats
-from ...trainers import TRAINERS
-from ...trainers.yolov5 import YOLOV5
-from ..model import EditableConfig
-from ..sizes import DEFAULT_SIZE, grid_at
+from ...core.types import Floats, Pair
+from ..model import Config, Editor
+from ..sizes import grid_at
 from ..source import AnchorFreeError, Source
 
 
@@ -21,33 +20,21 @@ class SettingHead(NamedTuple):
     line: int
 
 
-class Setting(EditableConfig):
-    """A deployment setting, which serves any trainer."""
-
-    is_setting = True
-
-    def storable(self, anchors: Sequence[Floats]) -> list[Floats]:
-        return whole_pixels(anchors) if self.whole_anchors else list(anchors)
-
-
 def whole_pixels(anchors: Sequence[Floats]) -> list[Floats]:
     """Round each head's anchors for a file that holds integers."""
     return [row.round().clip(1) for row in anchors]
 
 
-Kind = TypeVar("Kind", bound=Setting)
-
-
 def setting_config(
-    kind: type[Kind],
     source: Source,
     name: str,
+    editor: Editor,
     values: Sequence[float],
     heads: Sequence[SettingHead],
     classes: float | None = None,
     size: Sequence[float] | None = None,
     names: Sequence[str] | None = None,
-) -> Kind:
+) -> Config:
     """Check a setting's numbers, and make a Config of them. Heads without strides must come finest first."""
     _require_anchors(source, values, heads)
     sides = [*(size or ()), *(head.stride for head in heads if head.stride is not None)]
@@ -67,18 +54,17 @@ def setting_config(
         )
         for head, stride in zip(heads, strides, strict=True)
     )
-    trainer = TRAINERS[source.options.trainer or YOLOV5.name]
-    return kind(
-        source.path,
-        name,
-        known or DEFAULT_SIZE,
-        trainer.resize,
-        built,
-        source.text,
-        program=trainer,
+    return Config(
+        path=source.path,
+        format=name,
+        purpose="setting",
+        trainer_record=source.any_trainer(),
         options=source.options,
-        has_size=bool(known),
+        text=source.text,
+        heads=built,
+        stated_size=known,
         names=None if names is None else tuple(names),
+        editor=editor,
     )
 
 
@@ -97,16 +83,25 @@ def _require_anchors(source: Source, values: Sequence[float], heads: Sequence[Se
 
 def shared_list(heads: Sequence[Head], anchors: Sequence[Floats]) -> tuple[list[float], list[list[int]]]:
     """Return values and masks that give each head its `anchors`. If possible, only one of the two changes."""
-    listed, masks = list(heads[0].listed), [list(head.mask) for head in heads]
-    wanted = [[(w, h) for w, h in head_anchors.tolist()] for head_anchors in anchors]
-    slots = [slot for mask, own in zip(masks, wanted, strict=True) for slot in zip(mask, own, strict=False)]
-    if len(set(listed)) == len(listed) and all(anchor in listed for own in wanted for anchor in own):
-        masks = [[listed.index(anchor) for anchor in own] for own in wanted]
-    elif list(map(len, masks)) == list(map(len, wanted)) and len(set(slots)) == len(dict(slots)):
-        listed = [dict(slots).get(index, anchor) for index, anchor in enumerate(listed)]
+    listed = list(heads[0].listed)
+    masks = [list(head.mask) for head in heads]
+    wanted = [list(map(tuple, head_anchors.tolist())) for head_anchors in anchors]
+    if len(set(listed)) == len(listed) and set(chain(*wanted)) <= set(listed):
+        masks = [list(map(listed.index, own)) for own in wanted]
+    elif by_index := _anchor_of_each_index(masks, wanted):
+        listed = [by_index.get(index, anchor) for index, anchor in enumerate(listed)]
     else:
         listed = []
         for index in finest_first(heads):
             masks[index] = list(range(len(listed), len(listed) + len(wanted[index])))
             listed += wanted[index]
-    return [value for anchor in listed for value in anchor], masks
+    return list(chain(*listed)), masks
+
+
+def _anchor_of_each_index(masks: Sequence[Sequence[int]], wanted: Sequence[Sequence[Pair]]) -> dict[int, Pair] | None:
+    """Return what the list must hold for the masks to stay, or None if they cannot."""
+    if list(map(len, masks)) != list(map(len, wanted)):
+        return None
+    slots = set(zip(chain(*masks), chain(*wanted), strict=True))
+    by_index = dict(slots)
+    return by_index if len(by_index) == len(slots) else None

@@ -5,23 +5,22 @@ from collections.abc import Sequence
 
 from ...core.spans import apply_edits
 from ...core.types import Floats
-from ..model import Config
+from ..model import Config, Editor
 from ..source import Source
-from . import Setting, SettingHead, setting_config, shared_list
+from . import SettingHead, setting_config, shared_list
 from .json_tree import Node, ShapeError, parse_json, reading_json
 
 
-class DepthAi(Setting):
-    def rewrite(self, anchors: Sequence[Floats] | None, classes: int | None) -> str:
-        text = self.text
-        metadata = _metadata(parse_json(text, self.path))
-        edits = metadata["classes"].set_to(text, classes) if classes else []
-        if anchors is not None:
-            values, masks = shared_list(self.heads, anchors)
-            edits += metadata["anchors"].set_to(text, values)
-            for (_, node), mask in zip(_masks(metadata), masks, strict=True):
-                edits += node.set_to(text, mask)
-        return apply_edits(text, edits)
+def _rewrite(config: Config, anchors: Sequence[Floats] | None, classes: int | None) -> str:
+    text = config.text
+    metadata = _metadata(parse_json(text, config.path))
+    edits = metadata["classes"].set_to(text, classes) if classes else []
+    if anchors is not None:
+        values, masks = shared_list(config.heads, anchors)
+        edits += metadata["anchors"].set_to(text, values)
+        for (_, node), mask in zip(_masks(metadata), masks, strict=True):
+            edits += node.set_to(text, mask)
+    return apply_edits(text, edits)
 
 
 def read(source: Source) -> Config:
@@ -31,7 +30,8 @@ def read(source: Source) -> Config:
             SettingHead(mask.numbers, size[0] / side if size else None, mask.line) for side, mask in _masks(metadata)
         ]
         values, names = metadata.numbers_at("anchors"), mappings.texts_at("labels") if mappings else None
-        return setting_config(DepthAi, source, "depthai", values, heads, metadata.number_at("classes"), size, names)
+        classes = metadata.number_at("classes")
+        return setting_config(source, "depthai", Editor(_rewrite), values, heads, classes, size, names)
 
 
 def _metadata(root: Node) -> Node:

@@ -18,10 +18,9 @@ from ...core.spans import Span, apply_edits, relist, renumber
 from ...core.types import Floats
 from ...core.wording import format_number, place
 from ..grammars import parser_for
-from ..model import Config
-from ..sizes import grid_at
+from ..model import Config, Editor
 from ..source import Source
-from . import Setting, SettingHead, setting_config, shared_list
+from . import SettingHead, setting_config, shared_list
 
 _LAYER = "Yolov3DetectionOutput"
 _REGION_LAYER = "YoloDetectionOutput"
@@ -73,54 +72,36 @@ def _layers(text: str, kind: str) -> Iterator[_Layer]:
         start += len(line) + 1
 
 
-class Ncnn(Setting):
-    fixed_classes = True
-
-    @property
-    def fixed_slots(self) -> bool:
-        return bool(re.search(r"(?m)^Convolution", self.text))
-
-    def rewrite(self, anchors: Sequence[Floats] | None, classes: int | None) -> str:
-        text, (layer,) = self.text, _layers(self.text, _LAYER)
-        edits: list[Edit] = []
-        if anchors is not None:
-            if len({len(head_anchors) for head_anchors in anchors}) > 1:
-                raise ConfigError(
-                    "ncnn needs the same number of anchors on each head, which the reference does not have.",
-                    self.path,
-                    layer.line,
-                )
-            values, masks = shared_list(self.heads, anchors)
-            edits += _set_integer(layer, _SLOTS, 5, len(anchors[0]))
-            for key, new in ((_ANCHORS, values), (_MASKS, [float(index) for mask in masks for index in mask])):
-                old = layer.parameters[key]
-                edits += relist(text, old.spans, old.floats, new, _real)
-                edits += renumber([old.length], [len(old.spans)], [len(new)]) if old.length else []
-        return apply_edits(text, edits)
+def _rewrite(config: Config, anchors: Sequence[Floats] | None, classes: int | None) -> str:
+    if anchors is None:
+        return config.text
+    (layer,) = _layers(config.text, _LAYER)
+    if len({len(head_anchors) for head_anchors in anchors}) > 1:
+        message = "ncnn needs the same number of anchors on each head, which the reference does not have."
+        raise ConfigError(message, config.path, layer.line)
+    values, masks = shared_list(config.heads, anchors)
+    edits = _set_integer(layer, _SLOTS, 5, len(anchors[0]))
+    for key, new in ((_ANCHORS, values), (_MASKS, [float(index) for mask in masks for index in mask])):
+        old = layer.parameters[key]
+        edits += relist(config.text, old.spans, old.floats, new, _real)
+        if old.length:
+            edits += renumber([old.length], [len(old.spans)], [len(new)])
+    return apply_edits(config.text, edits)
 
 
-class NcnnRegion(Ncnn):
-    """The layer for YOLOv2, which has one head and counts its anchors in grid cells."""
-
-    def like(self, other: Config) -> Config:
-        stride = self.heads[0].stride or (other.heads[0].stride if len(other.heads) == 1 else None)
-        return replace(self, heads=(replace(self.heads[0], stride=stride, grid=grid_at(self.size, stride)),))
-
-    @property
-    def fixed_slots(self) -> bool:
-        return True
-
-    def rewrite(self, anchors: Sequence[Floats] | None, classes: int | None) -> str:
-        (layer,) = _layers(self.text, _REGION_LAYER)
-        old = layer.parameters[_ANCHORS]
-        cells = old.floats if anchors is None else (anchors[0] / np.array(self.heads[0].unit)).ravel().tolist()
-        return apply_edits(self.text, renumber(old.spans, old.floats, cells, _real))
+def _rewrite_region(config: Config, anchors: Sequence[Floats] | None, classes: int | None) -> str:
+    (layer,) = _layers(config.text, _REGION_LAYER)
+    old = layer.parameters[_ANCHORS]
+    cells = old.floats if anchors is None else (anchors[0] / np.array(config.heads[0].unit)).ravel().tolist()
+    return apply_edits(config.text, renumber(old.spans, old.floats, cells, _real))
 
 
 def _read_region(source: Source, layer: _Layer) -> Config:
+    """Read the layer for YOLOv2, which has one head and counts its anchors in grid cells."""
     values = layer.parameters[_ANCHORS].floats
     heads = [SettingHead(range(layer.integer(_SLOTS, 5)), None, layer.line)]
-    config = setting_config(NcnnRegion, source, "ncnn", values, heads, layer.integer(_CLASSES, 20), _size(source.text))
+    editor = Editor(_rewrite_region, classes="in layers", fixed_slots=True)
+    config = setting_config(source, "ncnn", editor, values, heads, layer.integer(_CLASSES, 20), _size(source.text))
     return replace(config, heads=(replace(config.heads[0], in_cells=True),))
 
 
@@ -159,7 +140,8 @@ def read(source: Source) -> Config:
             f"This does not have {slots} masks for each of its {len(scales)} scales. Correct them.", source.path, line
         )
     heads = [SettingHead(masks[at * slots : (at + 1) * slots], stride, layer.line) for at, stride in enumerate(strides)]
-    config = setting_config(Ncnn, source, "ncnn", values, heads, classes, size)
+    editor = Editor(_rewrite, classes="in layers", fixed_slots=bool(re.search(r"(?m)^Convolution", text)))
+    config = setting_config(source, "ncnn", editor, values, heads, classes, size)
     if scales == strides:
         return config
     what = (

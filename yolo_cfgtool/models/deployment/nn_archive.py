@@ -14,68 +14,74 @@ from ...core.problems import Edit
 from ...core.spans import apply_edits, join_numbers
 from ...core.types import Floats
 from ...core.wording import counted
-from ..model import Config
+from ..model import Config, Editor
 from ..source import Source
-from . import Setting, SettingHead, setting_config
+from . import SettingHead, setting_config
 from .json_tree import Node, ShapeError, parse_json, reading_json
 
 
-class NnArchiveConfig(Setting):
-    needs_all_names = True
+def _with_names(config: Config, names: Sequence[str]) -> str | None:
+    listed = _head(parse_json(config.text, config.path))["metadata"].get("classes")
+    if listed is None or not listed.items:
+        return None
+    first, last = listed.items[0].span, listed.items[-1].span
+    gap = config.text[first.end : listed.items[1].span.start] if len(listed.items) > 1 else ", "
+    return apply_edits(config.text, [Edit(first.start, last.end, gap.join(map(json.dumps, names)))])
 
-    def with_names(self, names: Sequence[str]) -> str | None:
-        listed = _head(parse_json(self.text, self.path))["metadata"].get("classes")
-        if listed is None or not listed.items:
-            return None
-        first, last = listed.items[0].span, listed.items[-1].span
-        gap = self.text[first.end : listed.items[1].span.start] if len(listed.items) > 1 else ", "
-        return apply_edits(self.text, [Edit(first.start, last.end, gap.join(map(json.dumps, names)))])
 
-    def rewrite(self, anchors: Sequence[Floats] | None, classes: int | None) -> str:
-        text = self.text
-        metadata = _head(parse_json(text, self.path))["metadata"]
-        edits = metadata["n_classes"].set_to(text, classes) if classes else []
-        for row, head_anchors in zip(metadata["anchors"].items, anchors or (), strict=False):
-            edits += [
-                edit
-                for pair, new in zip(row.items, head_anchors.tolist(), strict=False)
-                for edit in pair.set_to(text, new)
-            ]
-            more = "".join(f", [{join_numbers(pair, ', ', '')}]" for pair in head_anchors[len(row.items) :].tolist())
-            edits.append(Edit(row.items[: len(head_anchors)][-1].span.end, row.items[-1].span.end, more))
-        return apply_edits(text, edits)
+def _rewrite(config: Config, anchors: Sequence[Floats] | None, classes: int | None) -> str:
+    text = config.text
+    metadata = _head(parse_json(text, config.path))["metadata"]
+    edits = metadata["n_classes"].set_to(text, classes) if classes else []
+    for row, head_anchors in zip(metadata["anchors"].items, anchors or (), strict=False):
+        edits += [
+            edit for pair, new in zip(row.items, head_anchors.tolist(), strict=False) for edit in pair.set_to(text, new)
+        ]
+        more = "".join(f", [{join_numbers(pair, ', ', '')}]" for pair in head_anchors[len(row.items) :].tolist())
+        edits.append(Edit(row.items[: len(head_anchors)][-1].span.end, row.items[-1].span.end, more))
+    return apply_edits(text, edits)
 
 
 def read(source: Source) -> Config:
+    """Read an archive's config.json."""
     with reading_json(source) as root:
         head = _head(root)
-        metadata, size = head["metadata"], _extent(next(iter(root["model"]["inputs"].items), None))
+        metadata = head["metadata"]
+        size = _extent(next(iter(root["model"]["inputs"].items), None))
         rows = found.items if (found := metadata.get("anchors")) else []
-        if any(len(pair.numbers) != 2 for row in rows for pair in row.items):
+        pairs = [pair.numbers for row in rows for pair in row.items]
+        if any(len(pair) != 2 for pair in pairs):
             raise ShapeError("a width and a height", rows[0].line)
-        strides: Sequence[float | None] = [None] * len(rows)
-        if stated := metadata.get("strides"):
-            strides = stated.numbers
-        elif size and (named := metadata.texts_at("yolo_outputs") or head.texts_at("outputs")):
-            grids = {output["name"].typed(str, "a text"): _extent(output) for output in root["model"]["outputs"].items}
-            strides = [size[0] / grid[0] if (grid := grids.get(name)) and grid[0] else None for name in sorted(named)]
-        if rows and len(strides) != len(rows):
-            raise ShapeError(f"a row of anchors for each of {counted(len(strides), 'output')}", rows[0].line)
-        ends = itertools.accumulate(len(row.items) for row in rows)
-        heads = [
-            SettingHead(range(end - len(row.items), end), stride, row.line)
-            for row, stride, end in zip(rows, strides, ends, strict=False)
-        ]
-        values = [value for row in rows for pair in row.items for value in pair.numbers]
-        classes, names = metadata.number_at("n_classes"), metadata.texts_at("classes")
-        return setting_config(NnArchiveConfig, source, "nn-archive-config", values, heads, classes, size, names)
+        heads = _heads_of(rows, _strides(root, head, size))
+        classes = metadata.number_at("n_classes")
+        names = metadata.texts_at("classes")
+    values = list(itertools.chain(*pairs))
+    config = setting_config(
+        source, "nn-archive-config", Editor(_rewrite, _with_names), values, heads, classes, size, names
+    )
+    return replace(config, needs_all_names=True)
 
 
-class PackedArchive(Config):
-    """The archive itself, which is never written."""
+def _strides(root: Node, head: Node, size: list[float] | None) -> Sequence[float | None] | None:
+    """Return the stride of each output, if the file states them or the outputs' shapes."""
+    if stated := head["metadata"].get("strides"):
+        return stated.numbers
+    if not (size and (named := head["metadata"].texts_at("yolo_outputs") or head.texts_at("outputs"))):
+        return None
+    grids = {output["name"].typed(str, "a text"): _extent(output) for output in root["model"]["outputs"].items}
+    return [size[0] / grid[0] if (grid := grids.get(name)) and grid[0] else None for name in sorted(named)]
 
-    is_setting = True
-    needs_all_names = True
+
+def _heads_of(rows: Sequence[Node], strides: Sequence[float | None] | None) -> list[SettingHead]:
+    if strides is None:
+        strides = [None] * len(rows)
+    if rows and len(strides) != len(rows):
+        raise ShapeError(f"a row of anchors for each of {counted(len(strides), 'output')}", rows[0].line)
+    ends = itertools.accumulate(len(row.items) for row in rows)
+    return [
+        SettingHead(range(end - len(row.items), end), stride, row.line)
+        for row, stride, end in zip(rows, strides, ends, strict=False)
+    ]
 
 
 def read_packed(source: Source) -> Config:
@@ -98,17 +104,7 @@ def read_packed(source: Source) -> Config:
         ) from None
     config = read(source)
     heads = tuple(replace(head, line=None) for head in config.heads)
-    return PackedArchive(
-        source.path,
-        "nn-archive",
-        config.size,
-        config.resize,
-        heads,
-        program=config.program,
-        options=config.options,
-        names=config.names,
-        has_size=config.has_size,
-    )
+    return replace(config, format="nn-archive", text="", heads=heads, editor=None)
 
 
 def _head(root: Node) -> Node:

@@ -61,18 +61,16 @@ def model_config(
         )
         for head, stride, end in zip(heads, strides, accumulate(counts), strict=True)
     )
-    trainer = source.trainer(trainer)
     return Config(
-        source.path,
-        name,
-        size,
-        trainer.resize,
-        built,
-        warnings=warnings,
-        program=trainer,
+        path=source.path,
+        format=name,
+        purpose="model",
+        trainer_record=source.trainer(trainer),
         options=source.options,
+        warnings=warnings,
+        heads=built,
+        stated_size=size if stated else None,
         names=class_names(names),
-        is_size_assumed=not stated,
     )
 
 

@@ -20,7 +20,6 @@ from ...core.model import Head
 from ...core.types import Floats, Size
 from ...trainers.yolov5 import YOLOV5, YOLOV7
 from ..model import Config
-from ..sizes import DEFAULT_SIZE
 from ..source import AnchorFreeError, Source
 from . import TrainedHead, class_names, model_config, unreadable_model
 from .onnx_graph import Graph, dimensions
@@ -83,31 +82,26 @@ def _raw_heads(source: Source, graph: Graph, size: Size | None, names: object) -
         mask, classes = (tuple(range(shape[1])), shape[4] - 5) if has_slots else ((), None)
         heads.append(
             Head(
-                layer=None,
                 kind="Detect",
-                line=None,
-                grid=None,
                 stride=(stride, stride) if stride else None,
                 classes=classes,
                 mask=mask,
-                listed=(),
                 decoding=Decoding(),
                 values_per_cell=_values_per_cell(shape, size, stride),
             )
         )
     message = "This has raw heads, and so no anchors inside. Give the checkpoint that it was exported from."
     return Config(
-        source.path,
-        "onnx",
-        size or DEFAULT_SIZE,
-        YOLOV5.resize,
-        tuple(heads),
-        program=YOLOV5,
+        path=source.path,
+        format="onnx",
+        purpose="model",
+        trainer_record=YOLOV5,
         options=source.options,
-        names=class_names(names),
-        is_size_assumed=not size,
-        is_size_fixed=bool(size),
         refusal=ConfigError(message, source.path),
+        heads=tuple(heads),
+        stated_size=size,
+        names=class_names(names),
+        is_size_fixed=bool(size),
     )
 
 

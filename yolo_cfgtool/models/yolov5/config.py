@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import yaml
 
@@ -9,11 +10,11 @@ from ...core import codes, limits
 from ...core.head_kinds import YAML_HEADS, Decoding, module_kind
 from ...core.model import Head
 from ...core.safe_yaml import line_of
-from ...core.types import Floats
+from ...core.types import Floats, Size
 from ...core.wording import excerpt, option
 from ...trainers.yolov5 import YoloV5, likely_trainer, module_owner
 from ..graph import Branch, Graph, Removal
-from ..model import TrainableConfig
+from ..model import Editor, TrainableConfig
 from ..sizes import DEFAULT_SIZE, grid_at, rounded_size
 from ..source import AnchorFreeError, Source
 from .model_file import Entry, Layer, ModelFile
@@ -21,24 +22,19 @@ from .rows import builder_reverses, read_rows
 from .strides import layer_strides
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class YamlConfig(TrainableConfig):
     """A model yaml with its parsed layers."""
 
-    program: YoloV5 = field(repr=False)
-    model: ModelFile = field(repr=False, compare=False)
+    trainer_record: YoloV5
+    model: ModelFile = field(compare=False)
+    strides: Sequence[float | None] = field(compare=False)  # of each layer
 
-    provisional = True
-
-    def rewrite(self, anchors: Sequence[Floats] | None, classes: int | None) -> str:
-        from .edit import rewrite
-
-        return rewrite(self, self.program, anchors, classes)
-
+    @cached_property
     def graph(self) -> Graph:
         from .graph import graph_of
 
-        return graph_of(self, self.model, self.program)
+        return graph_of(self.model, self.strides)
 
     def require_changeable_heads(self) -> None:
         from .layer_edits import require_changeable
@@ -49,8 +45,8 @@ class YamlConfig(TrainableConfig):
         from .layer_edits import with_branch, without_layers
 
         if isinstance(change, Branch):
-            return with_branch(self.text, self.model, self.graph(), change)
-        return without_layers(self.text, self.model, self.graph(), change)
+            return with_branch(self.text, self.model, self.graph, change)
+        return without_layers(self.text, self.model, self.graph, change)
 
     def why_unfittable(self) -> str | None:
         module, anchors = self.model.head.module, self.model.anchors
@@ -60,60 +56,83 @@ class YamlConfig(TrainableConfig):
         return f"{what} Pass {option('strides')} with one stride for each."
 
 
+def _rewrite(config: YamlConfig, anchors: Sequence[Floats] | None, classes: int | None) -> str:
+    from .edit import rewrite
+
+    return rewrite(config, config.trainer_record, anchors, classes)
+
+
 def read(source: Source) -> YamlConfig:
+    """Read a model yaml as its trainer does, and note what is wrong with it in `source`."""
     model = ModelFile(source.plain_text(), source.path)
-    entry, layer = model.anchors, model.head
-    is_forks_head = layer.module not in YAML_HEADS
-    if entry is None:
-        what = "This has no `anchors`, so it is anchor-free. There is nothing to fit."
-        raise AnchorFreeError(what, source.path, head=layer.module)
-    if not model.takes_anchors or (is_forks_head and type(entry.value) is int and entry.value == 1):
-        what = "`anchors: 1` marks" if model.takes_anchors else "A head that takes no `anchors` makes"
-        raise AnchorFreeError(
-            f"{what} an anchor-free model. There is nothing to fit.", source.path, entry.line, layer.module
-        )
-    trainer = source.trainer(likely_trainer([each.module for each in model.layers]))
+    anchors = _anchors_of(model, source.path)
+    trainer = source.trainer(likely_trainer([layer.module for layer in model.layers]))
     _check_modules(model, trainer, source)
     _check_duplicate_keys(model, source)
-
-    strides = _strides(model, entry, trainer, source)
+    traced = layer_strides(model.layers, model.data.get("depth_multiple"), trainer, source)
+    strides = _head_strides(model, anchors, traced, source)
     size, warnings = rounded_size(source.options.size or DEFAULT_SIZE, strides)
-    rows = read_rows(entry, len(strides), source)
-    source.limit_anchors(rows.per_head * len(strides), entry.line)
+    heads = _read_heads(model, anchors, strides, size, trainer, source)
+    return YamlConfig(
+        path=source.path,
+        format="yaml",
+        purpose="config",
+        trainer_record=trainer,
+        options=source.options,
+        text=source.text,
+        problems=tuple(source.problems),
+        warnings=warnings,
+        heads=heads,
+        stated_size=size if source.options.size else None,
+        is_provisional=True,
+        editor=Editor(_rewrite),
+        model=model,
+        strides=traced,
+    )
+
+
+def _anchors_of(model: ModelFile, path: str) -> Entry:
+    """Return the entry with the anchors, or raise AnchorFreeError."""
+    entry = model.anchors
+    module = model.head.module
+    if entry is None:
+        raise AnchorFreeError(
+            "This has no `anchors`, so it is anchor-free. There is nothing to fit.", path, head=module
+        )
+    if not model.takes_anchors:
+        what = "A head that takes no `anchors` makes an anchor-free model."
+    elif module not in YAML_HEADS and type(entry.value) is int and entry.value == 1:
+        what = "`anchors: 1` marks an anchor-free model."
+    else:
+        return entry
+    raise AnchorFreeError(f"{what} There is nothing to fit.", path, entry.line, module)
+
+
+def _read_heads(
+    model: ModelFile, anchors: Entry, strides: Sequence[float | None], size: Size, trainer: YoloV5, source: Source
+) -> tuple[Head, ...]:
+    rows = read_rows(anchors, len(strides), source)
+    source.limit_anchors(rows.per_head * len(strides), anchors.line)
     order = list(range(len(strides)))
     if builder_reverses(rows.pairs, strides, trainer):
         order.reverse()
     classes = _read_classes(model, source)
-    lines = [line_of(entry.node.value[row]) if rows.pairs else entry.line for row in order]
-    heads = tuple(
+    lines = [line_of(anchors.node.value[row]) if rows.pairs else anchors.line for row in order]
+    return tuple(
         Head(
             layer=len(model.layers) - 1,
-            kind=layer.module,
+            kind=model.head.module,
             line=line,
             grid=grid_at(size, (stride, stride) if stride else None),
             stride=(stride, stride) if stride else None,
             classes=classes,
             mask=tuple(range(row * rows.per_head, (row + 1) * rows.per_head)),
             listed=tuple(pair for pairs in rows.pairs for pair in pairs),
-            decoding=_decoding(layer),
+            decoding=_decoding(model.head),
             fault=rows.fault,
             key_lines={"anchors": lines[0]},
         )
         for row, line, stride in zip(order, lines, strides, strict=True)
-    )
-    return YamlConfig(
-        source.path,
-        "yaml",
-        size,
-        trainer.resize,
-        heads,
-        source.text,
-        tuple(source.problems),
-        warnings,
-        program=trainer,
-        options=source.options,
-        is_size_assumed=source.options.size is None,
-        model=model,
     )
 
 
@@ -139,18 +158,17 @@ def _row_count(anchors: Entry) -> int:
     )
 
 
-def _strides(model: ModelFile, anchors: Entry, trainer: YoloV5, source: Source) -> list[float | None]:
+def _head_strides(
+    model: ModelFile, anchors: Entry, traced: Sequence[float | None], source: Source
+) -> list[float | None]:
     """Return each head's stride. A fork's last layer need not have one head for each input."""
     module = model.head.module
-    strides = layer_strides(model.layers, model.data.get("depth_multiple"), trainer, source)[len(model.layers) - 1 :]
+    strides = traced[len(model.layers) - 1 :]
     strides = strides[: max(len(strides) // module_kind(module).inputs_per_head, 1)]
     count = _row_count(anchors) or len(source.options.strides or strides)
     if module not in YAML_HEADS and (count != len(strides) or source.options.strides):
         strides = [None] * count
-    return [
-        pair[0] if pair else None
-        for pair in source.strides([(stride, stride) if stride else None for stride in strides])
-    ]
+    return [pair and pair[0] for pair in source.strides([stride or None for stride in strides])]
 
 
 def _read_classes(model: ModelFile, source: Source) -> int:

@@ -1,24 +1,18 @@
 """A model yaml's layers as a graph."""
 
 import re
+from collections.abc import Sequence
 
-from ...trainers.yolov5 import YoloV5
 from ..graph import IMAGE, Graph, Node, Role
-from ..model import Config
-from ..source import Source
 from .model_file import Layer, ModelFile
-from .strides import layer_strides
 
 # The first argument of these is their width, and any multiple of 8 will do.
 _BLOCKS = re.compile(r"C3(Ghost|x)?|Bottleneck(CSP[ABC]?)?|SPPF?|(Ghost)?SPPCSPC|(DW|Ghost|Rep)Conv")
 _CONV_GROUPS = 4  # the place of that argument
 
 
-def graph_of(config: Config, model: ModelFile, trainer: YoloV5) -> Graph:
-    """Trace a model yaml. Its last layer is not a node: the heads are the layers that it reads."""
-    strides = layer_strides(
-        model.layers, model.data.get("depth_multiple"), trainer, Source(config.path, config.options)
-    )
+def graph_of(model: ModelFile, strides: Sequence[float | None]) -> Graph:
+    """Make the graph of a model yaml. Its last layer is not a node: the heads are the layers that it reads."""
     nodes = []
     for index, (layer, stride) in enumerate(zip(model.layers[:-1], strides, strict=False)):
         role = _role(layer)
