@@ -7,10 +7,10 @@ from argparse import ArgumentParser
 from ..commands.anchors import Survey, survey
 from ..commands.outputs import require_anchors_file
 from ..core.errors import OptionError
-from ..core.files import write_atomically
 from ..core.model import Fit
 from ..core.options import FitOptions, LabelOptions, SearchOptions
 from ..core.wording import format_pairs, format_size
+from ..core.writing import write_atomically
 from . import FINE
 from .flags import add_flags
 from .job import Job

@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from ..commands.fixing import fix_diff, plan_fixes, write_fixes
+from ..commands.fixing import plan_fixes
+from ..core.changes import Changes
 from ..core.errors import CfgToolError
 from ..core.options import ProblemOptions
-from ..core.pending import PendingFiles
 from ..core.problems import Problem
 from ..core.text import to_bytes
 from ..core.types import Record
@@ -27,19 +27,20 @@ def add_fix_flags(parser: ArgumentParser) -> None:
     add("--diff", dest="show_fixes", action="store_true", help="Print those fixes as a diff, and write nothing.")
 
 
-def fix_all(jobs: Sequence[Job], check: Callable[[Job, PendingFiles], list[Problem]]) -> None:
+def fix_all(jobs: Sequence[Job], check: Callable[[Job, Changes], list[Problem]]) -> None:
     """Plan the fixes of every job, and then write them or keep their diff. Each job reports on its own afterwards."""
     if not jobs or not (jobs[0].flags.fix or jobs[0].flags.show_fixes):
         return
-    pending, shared = PendingFiles(), jobs[0].shared
+    changes = Changes()
+    shared = jobs[0].shared
     for job in jobs:
         with contextlib.suppress(CfgToolError):  # the job meets it again, and reports it
-            shared.fixed.setdefault(job.key, []).extend(plan_fixes(partial(check, job), pending))
+            shared.fixed.setdefault(job.key, []).extend(plan_fixes(partial(check, job), changes))
     if jobs[0].flags.show_fixes:
         shared.fixed.clear()
-        shared.diff = fix_diff(pending)
+        shared.diff = changes.diff()
     else:
-        shared.backup = write_fixes(pending)
+        shared.backup = changes.write(with_backup=True)
 
 
 def fix_record(job: Job) -> Record:

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..core.errors import CfgToolError, OptionError
 from ..core.extras import required
-from ..core.files import write_atomically
 from ..core.options import ConfigOptions, LabelOptions
 from ..core.problems import Problem
 from ..core.values import Options, size_of
@@ -84,6 +83,7 @@ class Job(NamedTuple):
     def plot(self, result: Verdict | Survey) -> None:
         """Draw a fit, if `--plot` asks for that."""
         if self.flags.plot is not None:
+            from ..core.writing import write_atomically
             from .plots import figure_of
 
             figure_of(result).savefig(picture := io.BytesIO(), format=self.flags.plot[-3:].lower(), dpi=110)

@@ -4,8 +4,8 @@ from argparse import ArgumentParser
 from collections.abc import Sequence
 
 from ..commands.lint import Linted, lint_file
+from ..core.changes import Changes
 from ..core.options import ConfigOptions, ProblemOptions
-from ..core.pending import PendingFiles
 from . import FINE, FOUND
 from .fixes import add_fix_flags, fix_all, fix_record, fixable_lines, fixed_lines, show_diff
 from .flags import add_configs, add_flags
@@ -20,7 +20,7 @@ def define(parser: ArgumentParser) -> None:
     add_fix_flags(parser)
 
 
-def _lint(job: Job, files: PendingFiles) -> Linted:
+def _lint(job: Job, files: Changes) -> Linted:
     given = job.given(ConfigOptions, ProblemOptions)
     return lint_file(job.path, ConfigOptions(**given), ProblemOptions(**given).ignore, files)
 
@@ -30,7 +30,7 @@ def before_jobs(jobs: Sequence[Job]) -> None:
 
 
 def run(job: Job) -> int:
-    console, (trainer, problems, is_skipped) = job.console, _lint(job, PendingFiles())
+    console, (trainer, problems, is_skipped) = job.console, _lint(job, Changes())
     if is_skipped:
         console.note(f"{job.path}: Skipped, because it is not a config of a detector with anchors.")
     if console.as_json:

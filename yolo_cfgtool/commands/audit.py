@@ -10,9 +10,9 @@ import numpy as np
 from ..anchors.visibility import TOLERABLE_SHARE, Visibility, visibility
 from ..core import codes
 from ..core.boxes import clipped_sizes
+from ..core.changes import Changes
 from ..core.errors import ConfigError, LabelError, MissingDataError
 from ..core.options import AuditOptions, ConfigOptions, FitOptions, LabelOptions, ProblemOptions
-from ..core.pending import PendingFiles
 from ..core.problems import Problem
 from ..core.types import Floats, PathArgument, Record, Size, SizeArgument, TrainerName
 from ..core.values import path_of
@@ -32,7 +32,7 @@ from ..trainers.project import Limits
 from .autoanchor import autoanchor_warnings
 from .check import judge
 from .fitting import Fitter
-from .fixing import plan_fixes, within_reach, write_fixes
+from .fixing import plan_fixes, within_reach
 from .heads import needed_strides
 from .shaping import better_size
 from .small_objects import Alternative, alternatives, small_objects
@@ -139,9 +139,9 @@ def audit(
         WriteError: A fix cannot be written.
     """
     auditor = Auditor(**locals())
-    pending = PendingFiles()
-    fixed = plan_fixes(auditor.problems, pending) if fix else []
-    backup = write_fixes(pending)
+    changes = Changes()
+    fixed = plan_fixes(auditor.problems, changes) if fix else []
+    backup = changes.write(with_backup=True)
     return replace(auditor.run(), fixed=fixed, backup=backup)
 
 
@@ -168,7 +168,7 @@ class Auditor:
         self.fit = FitOptions(**given)
         self.asked = AuditOptions(**given)
 
-    def problems(self, files: PendingFiles) -> list[Problem]:
+    def problems(self, files: Changes) -> list[Problem]:
         """Find the problems that may have a fix, in the project as it is in `files`."""
         return self._reported(self._check(files).problems)
 
@@ -177,7 +177,7 @@ class Auditor:
         try:
             result = self.run(keeps_dataset=True)
         except NotForTrainerError as error:
-            config, trainer, problems = self._audit_config(PendingFiles())
+            config, trainer, problems = self._audit_config(Changes())
             refusal = codes.DATA_FILE.at(self.data, None, error.message)
             result = Audit(
                 trainer.name, {}, [refusal, *self._reported(problems)], config, None, None, self.path, data=self.data
@@ -208,7 +208,7 @@ class Auditor:
 
     def run(self, keeps_dataset: bool = False) -> Audit:
         """Audit the project as it is on disk."""
-        config, trainer, loaded, problems, missing_data = self._check(PendingFiles())
+        config, trainer, loaded, problems, missing_data = self._check(Changes())
         if loaded is None:
             warning = codes.MISSING_DATA.notice(f"The data was not audited. {missing_data}")
             return Audit(
@@ -236,7 +236,7 @@ class Auditor:
                 problems.append(small_objects(seen.under_stride, seen.stride))
         return replace(result, problems=self._reported(problems))
 
-    def _audit_config(self, files: PendingFiles) -> tuple[TrainableConfig | None, Trainer, list[Problem]]:
+    def _audit_config(self, files: Changes) -> tuple[TrainableConfig | None, Trainer, list[Problem]]:
         if not self.path:
             data = description_in(self.data, Folders()) if os.path.isdir(self.data) else self.data
             usual = ALEXEYAB if suffix_of(data or "") == ".data" else ULTRALYTICS
@@ -246,7 +246,7 @@ class Auditor:
         except AnchorFreeError as error:
             return None, trainer_without_anchors(self.options, error), []
 
-    def _check(self, files: PendingFiles) -> _Checked:
+    def _check(self, files: Changes) -> _Checked:
         config, trainer, problems = self._audit_config(files)
         try:
             loaded = load_project(self.data, trainer, limits_of(config), self.asked.start, files)

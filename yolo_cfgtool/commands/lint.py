@@ -4,15 +4,15 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from ..core.changes import Changes
 from ..core.options import ConfigOptions, ProblemOptions
-from ..core.pending import PendingFiles
 from ..core.problems import Problem
 from ..core.types import PathArgument, TrainerName
 from ..models import path_and_options
 from ..models.model import Config
 from ..models.source import AnchorFreeError, Source
 from ..rules.config import is_detector, read_and_lint
-from .fixing import plan_fixes, within_reach, write_fixes
+from .fixing import plan_fixes, within_reach
 
 
 class Linted(NamedTuple):
@@ -50,12 +50,13 @@ def lint(
     file, options = path_and_options("path", path, ConfigOptions(**locals()))
     ignored = ProblemOptions(ignore=ignore).ignore
     if fix:
-        plan_fixes(lambda files: lint_file(file, options, ignored, files).problems, pending := PendingFiles())
-        write_fixes(pending)
-    return lint_file(file, options, ignored, PendingFiles()).problems
+        changes = Changes()
+        plan_fixes(lambda files: lint_file(file, options, ignored, files).problems, changes)
+        changes.write(with_backup=True)
+    return lint_file(file, options, ignored, Changes()).problems
 
 
-def lint_file(path: str, options: ConfigOptions, ignored: Collection[str], files: PendingFiles) -> Linted:
+def lint_file(path: str, options: ConfigOptions, ignored: Collection[str], files: Changes) -> Linted:
     """Lint a file as it is in `files`."""
     source = Source(path, options, files.changed(path))
     try:

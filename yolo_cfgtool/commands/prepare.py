@@ -11,7 +11,6 @@ import numpy as np
 from ..core import codes
 from ..core.boxes import turned_back
 from ..core.errors import WriteError
-from ..core.files import require_empty_folder
 from ..core.options import (
     ConfigOptions,
     LabelOptions,
@@ -23,6 +22,7 @@ from ..core.problems import Problem
 from ..core.types import PathArgument, Record, SizeArgument, TrainerName
 from ..core.values import auto_size, path_of
 from ..core.wording import counted
+from ..core.writing import require_empty_folder
 from ..dataset.editing import class_warnings, clean_boxes, edit_classes, with_some_names
 from ..dataset.findings import split_groups
 from ..dataset.groups import Drawn, with_val_split

@@ -5,8 +5,8 @@ import os
 from collections.abc import Collection
 
 from ..core.errors import WriteError
-from ..core.files import new_folder, write_all
 from ..core.wording import place
+from ..core.writing import new_folder, write_all
 from ..dataset.folders import PREPARED_MARK, PROJECT_FILE, UNTURNED_MARK
 from ..dataset.model import Dataset
 from ..trainers.export import as_lines, write_file

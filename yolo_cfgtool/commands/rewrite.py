@@ -4,14 +4,14 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from ..core.files import FileChange, write_all
+from ..core.changes import Changes
 from ..core.problems import Problem
 from ..core.text import to_bytes
 from ..core.types import Floats, PathArgument, Record
 from ..core.values import path_of
+from ..core.writing import FileChange
 from ..models import read_partly
 from ..models.model import Config
-from .diff import unified_diff
 from .outputs import require_config_like
 from .verify import verify
 
@@ -45,7 +45,7 @@ class Rewrite:
 
     def diff(self) -> str:
         """Return the change as a unified diff."""
-        return unified_diff(self.config.text, self.text, self.config.path)
+        return Changes(self._file_at(self.config.path)).diff()
 
     def to_dict(self) -> Record:
         """Return the record that `update --from --json` prints, with `written` false."""
@@ -75,10 +75,13 @@ class Rewrite:
         files = self._other_files(target)
         if path is not None or self.changed:
             require_config_like(target, self.config)
-            in_place = os.path.realpath(target) == os.path.realpath(self.config.path)
-            files.append(FileChange(target, to_bytes(self.text), to_bytes(self.config.text) if in_place else None))
-        write_all(files)
+            files.append(self._file_at(target))
+        Changes(*files).write()
         return bool(files)
+
+    def _file_at(self, target: str) -> FileChange:
+        is_in_place = os.path.realpath(target) == os.path.realpath(self.config.path)
+        return FileChange(target, to_bytes(self.text), to_bytes(self.config.text) if is_in_place else None)
 
     def _other_files(self, target: str) -> list[FileChange]:
         """Return what must be written together with the text."""

@@ -11,7 +11,6 @@ from ..anchors.metrics import Metric
 from ..anchors.scoring import score, shares
 from ..core import codes
 from ..core.errors import ConfigError
-from ..core.files import FileChange
 from ..core.head_order import finest_first
 from ..core.model import Fit, Head
 from ..core.options import Assign, FitOptions, Method, SearchOptions, UpdateOptions, WeightsOptions
@@ -19,6 +18,7 @@ from ..core.problems import Problem
 from ..core.types import MetricName, PathArgument, Record, Resize, SizeArgument
 from ..core.values import AutoSize, auto_size
 from ..core.wording import counted, option
+from ..core.writing import FileChange
 from ..dataset.labels import Labels, LabelsArgument, as_labels
 from ..models import as_config, read_config
 from ..models.model import Config, require_trainable

@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.errors import ConfigError, OptionError, WriteError
-from ..core.files import FileChange
 from ..core.model import Head
 from ..core.options import WeightsOptions
 from ..core.types import Floats, Record
 from ..core.wording import counted, option
+from ..core.writing import FileChange
 from ..dataset.sources.descriptions import read_class_names
 from ..decoding.formulas import box_rows, decode_boxes
 from ..models.darknet.config import DarknetConfig

@@ -9,9 +9,9 @@ from collections.abc import Iterable
 import numpy as np
 
 from ..core.errors import WriteError
-from ..core.files import link_or_copy
 from ..core.progress import track
 from ..core.text import to_bytes
+from ..core.writing import link_or_copy
 from ..dataset.editing import DECIMALS
 from ..dataset.headers import open_photo, unlimited_pixels
 from ..dataset.model import SPLITS, Dataset

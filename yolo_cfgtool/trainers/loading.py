@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core import codes
+from ..core.changes import Changes
 from ..core.errors import LabelError, MissingDataError
 from ..core.files import read_opening
-from ..core.pending import PendingFiles
 from ..core.problems import Problem
 from ..core.progress import track
 from ..core.wording import quoted
@@ -47,11 +47,9 @@ class Loaded(NamedTuple):
     problems: list[Problem]
 
 
-def load_project(
-    path: str, trainer: Trainer, limits: Limits, start: str = "", files: PendingFiles | None = None
-) -> Loaded:
+def load_project(path: str, trainer: Trainer, limits: Limits, start: str = "", files: Changes | None = None) -> Loaded:
     """Load the .data file or data yaml at `path`, or just a train split, as a trainer that starts in `start` does."""
-    project = _read_project(Project(path, start, files or PendingFiles()), trainer, limits.classes)
+    project = _read_project(Project(path, start, Changes() if files is None else files), trainer, limits.classes)
     problems = [judged for name, found in project.problems.items() for judged in trainer.judge(found, split=name)]
     parts, written, crowded, more_than_boxes = [], {}, [], ""
     for name, places in project.splits.items():
@@ -169,7 +167,7 @@ class _Split:
                 else:  # an image that cannot be used has its problem already
                     is_background = not is_skipped[row] and not self.labels.report_missing(images[row], path)
                     contents.append(None if is_background else b"")
-        if self._project.files.contents:
+        if self._project.files:
             changed = map(self._project.files.changed, paths)
             contents = [old if new is None else new for old, new in zip(contents, changed, strict=True)]
         return contents

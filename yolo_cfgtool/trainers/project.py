@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ..core import limits
+from ..core.changes import Changes
 from ..core.errors import LabelError
-from ..core.pending import PendingFiles
 from ..core.problems import Code, Problem
 from ..core.text import to_text
 from ..core.types import Pair
@@ -36,7 +36,7 @@ class Project:
 
     path: str
     start: str  # the folder that training starts in; empty for the working directory
-    files: PendingFiles
+    files: Changes
     classes: int | None = None
     names: list[str] | None = None
     splits: dict[str, list[Place]] = field(default_factory=dict)

@@ -11,9 +11,9 @@ from markupsafe import Markup
 
 from ...commands.audit import Audit
 from ...commands.evaluate import Evaluation
-from ...core.files import write_atomically
 from ...core.problems import Problem
 from ...core.wording import counted, format_size, place
+from ...core.writing import write_atomically
 from ...trainers import TRAINERS
 from .. import audit as audit_text, evaluate as evaluate_text
 from . import charts
