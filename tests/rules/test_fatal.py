@@ -44,6 +44,12 @@ def test_what_stops_a_fork(job, path, old, new, code, stopping):
     assert [fork for fork in FORKS if code in errors(fork)] == list(stopping)
 
 
+@pytest.mark.parametrize("mark", ["#", "# ", ";"])
+def test_a_key_that_is_commented_out_is_no_typing_mistake(job, mark):
+    change("obj.data", "valid =", f"{mark}valid =")
+    assert [fork for fork in FORKS if "data-file" in errors(fork)] == []
+
+
 def test_a_layer_that_cannot_be_resized(job):
     write("a.cfg", Path("a.cfg").read_text() + "\nrandom=1\n")
     assert not errors("pjreddie")

@@ -121,7 +121,7 @@ class NamesFinder:
             description = read_description(paths[0], self._reading) if len(paths) == 1 else None
         except LabelError:
             return None
-        return description.names if description else None
+        return description.read_names() if description else None
 
 
 def with_id_names(dataset: Dataset, listed: ClassNames) -> Dataset:

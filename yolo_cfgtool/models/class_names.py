@@ -4,11 +4,11 @@ import os
 import re
 from collections.abc import Sequence
 
-from ..core import safe_yaml
 from ..core.errors import ConfigError
 from ..core.spans import line_ending
 from ..core.text import BOM
-from ..dataset.class_names import are_numbered, names_in_text, names_in_yaml
+from ..dataset.class_names import are_numbered, names_in_text
+from ..dataset.data_files import parse_data_yaml
 from ..dataset.paths import suffix_of
 from .model import ClassCount, Config, Editor
 from .source import Source
@@ -22,7 +22,7 @@ def read_names(source: Source) -> Config | None:
     text = source.plain_text().removeprefix(BOM)
     suffix = suffix_of(source.path)
     if suffix in (".yaml", ".yml") and re.search(r"(?m)^names *:", text):
-        names = names_in_yaml(safe_yaml.load(text, source.path, ConfigError).root)
+        names = parse_data_yaml(text, source.path, ConfigError).names
         editor = None  # a data yaml says what the labels mean
         hint = "It looks like a data yaml, which goes after --labels."
     else:

@@ -10,14 +10,6 @@ ORIENTED = "oriented boxes (OBB)"
 OUTLINES = "the outlines of a segmentation set"
 
 
-def pose_columns(shape: object) -> int:
-    """Return the columns of a row with keypoints, given a data yaml's `kpt_shape`. Without one, that is 0."""
-    match shape:
-        case [int(points), int(values)] if 0 < points * values < 10_000:
-            return 5 + points * values
-    return 0
-
-
 def without_keypoints(contents: Sequence[bytes], columns: int) -> Sequence[bytes]:
     """Cut each row of so many columns down to its class and box."""
     if not columns:

@@ -16,7 +16,7 @@ from ..model import Dataset, ImageTable
 from ..paths import labels_twin, suffix_of
 from ..reading import Reading
 from ..text import BOMS, decode_text, list_bom
-from .descriptions import DataYaml, description_in, read_description
+from .descriptions import description_in, read_description
 from .image_list import read_list
 from .locate import near_miss
 from .parsing import parse
@@ -37,7 +37,7 @@ class Source:
             reading.warn(codes.FOLDER_SOURCE.notice(what))
             path = described
         self.description = read_description(path, reading)
-        self.names = self.description.names if self.description else None
+        self.names = self.description.read_names() if self.description else None
 
     def read(self, split: str) -> Iterator[Dataset]:
         """Find and parse one split, in parts. Without a description, everything is read as "train".
@@ -46,7 +46,7 @@ class Source:
             MissingDataError: The split is named, but is not here. The train split must be named.
         """
         paths = self.description.locate(split) if self.description else [self.path] if split == "train" else []
-        columns = self.description.pose_columns if isinstance(self.description, DataYaml) else 0
+        columns = self.description.pose_columns if self.description else 0
         self._reading.options = self._reading.options.but(pose_columns=columns)
         for path in paths:
             if os.path.isdir(path) or not os.path.exists(path):

@@ -40,7 +40,7 @@ class Locator:
             self._warn(codes.MOVED_PATHS.notice(what, f"Using {moved or '.'}, and likewise for other such paths."))
         return moved
 
-    def require(self, split: str, spellings: Sequence[str], line: int, exists: Callable[[str], bool]) -> str:
+    def require(self, split: str, spellings: Sequence[str], line: int | None, exists: Callable[[str], bool]) -> str:
         """Find a split under the first of its spellings that exists, or raise MissingDataError."""
         for written in spellings:
             if (found := self.find(written, exists)) is not None:

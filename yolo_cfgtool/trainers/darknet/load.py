@@ -12,6 +12,7 @@ from ...core.problems import Code, Edit, Fix, Problem
 from ...core.spans import line_ending, line_spans, to_line_feeds
 from ...core.text import BOM
 from ...core.wording import counted, excerpt, quoted
+from ...dataset.data_files import parse_data_file
 from ...dataset.paths import SPLIT_WORDS, folder_and_name
 from ...dataset.sources.locate import Locator
 from ...dataset.text import list_bom
@@ -107,17 +108,21 @@ class DarknetLoader:
 
     def _entries(self, text: str) -> dict[str, _Entry]:
         entries: dict[str, _Entry] = {}
-        for number, line in enumerate(re.finditer(r"[^\n]*\n?", text), 1):
-            content = line[0].removesuffix("\n")
-            if self._dialect.strict:
-                key, *value = map(str.strip, re.split("[=:]", content.partition("#")[0], maxsplit=1))
-            else:
-                key, *value = re.sub(r"[ \t]" if self._dialect.keeps_cr else r"[ \t\r]", "", content).split("=", 1)
-            if any(value) and (written := re.search(r"[=:][ \t]*(.*?)\s*$", content)):
-                meant = re.split(r"\s[#;]", written[1])[0].strip().strip("\"'")
-                span = line.start() + written.start(1), line.start() + written.end(1)
-                entries.setdefault(key, _Entry(value[0], number, span, meant))
+        for _, written, start in parse_data_file(text):
+            end = text.find("\n", start)
+            key, value = self._as_read(text[start:] if end < 0 else text[start:end])
+            starts_line = text[start - 1 : start] in ("", "\n")  # darknet knows no other line break
+            if value and starts_line and written.span:
+                entries.setdefault(key, _Entry(value, written.line, written.span, written.meaning))
         return entries
+
+    def _as_read(self, line: str) -> tuple[str, str]:
+        """Return the key and the value that this fork makes of a line."""
+        if self._dialect.strict:
+            key, *value = re.split("[=:]", line.partition("#")[0], maxsplit=1)
+            return key.strip(), "".join(value).strip()
+        key, _, rest = re.sub(r"[ \t]" if self._dialect.keeps_cr else r"[ \t\r]", "", line).partition("=")
+        return key, rest
 
     def _locate(self, project: Project, entries: dict[str, _Entry], key: str, rule: Code) -> list[Place]:
         """Return the file that a key names, or report that it does not exist and return none."""

@@ -1,4 +1,4 @@
-"""How YOLOv5 and YOLOv7 read a project."""
+"""How YOLOv5 and its descendants read a project."""
 
 import difflib
 import glob
@@ -11,18 +11,16 @@ from contextlib import suppress
 from pathlib import Path, PurePath
 from typing import Any
 
-import yaml
-
-from ...core import codes, safe_yaml
+from ...core import codes
 from ...core.errors import LabelError
 from ...core.problems import Edit, Fix, Problem
+from ...core.spans import Span
 from ...core.text import BOM, first_bad_byte
 from ...core.wording import counted, excerpt, quoted
-from ...dataset.class_names import names_in_yaml
+from ...dataset.data_files import DataYaml, Entry, model_yaml_error, parse_data_yaml
 from ...dataset.formats.yolo_rows import ONE, extent
-from ...dataset.formats.yolo_shapes import pose_columns
 from ...dataset.paths import ALL_IMAGE_SUFFIXES, label_spellings
-from ...dataset.sources.descriptions import model_yaml_error, spellings_of
+from ...dataset.sources.descriptions import spellings_of
 from ...dataset.sources.locate import Locator
 from ...dataset.text import list_bom, not_utf_8
 from ..project import Place, Project, Row, Scan
@@ -42,112 +40,92 @@ class YamlLoader:
     def __init__(self, trainer: YoloV5) -> None:
         self._trainer = trainer
         self._title = trainer.title
+        self._reads_count = trainer.needs_class_count or trainer.lenient_yaml
 
     def read_description(self, project: Project, classes: int | None) -> Project:
         """Read a data yaml. The config's `classes` are only a default, which the data replaces."""
         path = project.path
-        for problem in not_utf_8(path, project.text(path)):
+        text = project.text(path)
+        for problem in not_utf_8(path, text):
             project.report(problem)
         try:
-            root, data = safe_yaml.load(project.text(path), path, LabelError)
+            entries = parse_data_yaml(text, path)
         except LabelError as error:
             project.report(codes.DATA_FILE.at(path, error.line, error.message))
             return project
-        data = data if isinstance(data, dict) else {}
-        if "backbone" in data:
+        if "backbone" in entries:
             raise model_yaml_error(path)
-        nodes = {key: pair for key in data if (pair := safe_yaml.entry(root, key))}
-        project.names = list(names_in_yaml(root) or ()) or None
+        project.names = list(entries.names) if entries.names else None
         if self._trainer.lenient_yaml:
-            data = self._as_ultralytics_reads(project, data, nodes)
-        lines = {key: safe_yaml.line_of(key_node) for key, (key_node, _) in nodes.items()}
-        self._check_keys(project, data, lines)
+            _read_as_ultralytics(project, entries)
+        self._check_keys(project, entries)
         project.classes = len(project.names) if project.names else project.classes
-        self._check_names(project, data, lines)
+        self._check_names(project, entries["names"])
+        if project.names and "nc" in entries:
+            self._check_count(project, entries["nc"], len(project.names))
         for key in ("train", "val", "test"):
-            if data.get(key):
-                self._read_split(project, data, key, nodes[key][1] if key in nodes else None)
+            if entries[key].meaning:
+                self._read_split(project, key, entries[key], entries["path"].meaning or "")
         return project
 
-    def _as_ultralytics_reads(self, project: Project, data: dict[Any, Any], nodes: dict[str, Any]) -> dict[Any, Any]:
-        data = {key: None if value == "None" else value for key, value in data.items()}
-        if "val" not in data and "validation" in nodes:
-            data["val"], nodes["val"] = data["validation"], nodes["validation"]
-        if re.fullmatch(r"\d{1,6}(\.0*)?", str(data.get("nc")).strip()):
-            project.classes = data["nc"] = int(float(data["nc"]))
-        project.pose_columns = pose_columns(data.get("kpt_shape"))
-        base = data.get("path") or project.from_start(os.path.dirname(project.path) or os.curdir)
-        if isinstance(base, str) and not os.path.exists(project.on_disk(base)):
-            base = os.path.join(_datasets_folder(), base)
-        return data | {"path": base}
+    def _check_keys(self, project: Project, entries: DataYaml) -> None:
+        is_needed = {"train": True, "val": True, "names": not project.classes, "nc": self._trainer.needs_class_count}
+        for key in is_needed:
+            if is_needed[key] and not entries[key].meaning:
+                close = difflib.get_close_matches(key, [other for other in entries if other not in _KEYS], 1)
+                hint = f"Did you mean it by {excerpt(close[0])}?" if close else "Add it."
+                project.report(
+                    codes.DATA_FILE.at(project.path, entries[key].line, f"{self._title} needs `{key}`.", hint)
+                )
 
-    def _check_keys(self, project: Project, data: dict[Any, Any], lines: dict[str, int]) -> None:
-        needed = ["train", "val", *["names"] * (not project.classes), *["nc"] * self._trainer.needs_class_count]
-        for key in (key for key in needed if not data.get(key)):
-            close = difflib.get_close_matches(key, [other for other in lines if other not in _KEYS], 1)
-            hint = f"Did you mean it by {excerpt(close[0])}?" if close else "Add it."
-            project.report(codes.DATA_FILE.at(project.path, lines.get(key), f"{self._title} needs `{key}`.", hint))
-
-    def _check_names(self, project: Project, data: dict[Any, Any], lines: dict[str, int]) -> None:
-        names, path = data.get("names"), project.path
-        reads_count = self._trainer.needs_class_count or self._trainer.lenient_yaml
+    def _check_names(self, project: Project, entry: Entry) -> None:
+        names = entry.meaning
         if names and project.names is None:
-            what, hint = "`names` does not name each class.", "Give a list, or a dict whose keys count from 0."
-            project.report(codes.NAMES.at(path, lines.get("names"), what, hint))
-        elif isinstance(names, dict) and not reads_count and set(map(type, names)) - {int}:
+            hint = "Give a list, or a dict whose keys count from 0."
+            project.report(codes.NAMES.at(project.path, entry.line, "`names` does not name each class.", hint))
+        elif isinstance(names, dict) and not self._reads_count and set(map(type, names)) - {int}:
             what = f"The keys of `names` are text, and {self._title} needs numbers."
-            project.report(codes.NAMES.at(path, lines.get("names"), what, "Remove the quotes around them."))
-        else:
-            _check_spelling(project, names, lines.get("names"))
-        count = data.get("nc")
-        is_stated = "nc" in data if self._trainer.lenient_yaml else count
-        if (
-            project.names
-            and is_stated
-            and len(project.names) not in (count, str(count).strip().isdecimal() and int(str(count)))
-        ):
-            what = f"`nc` is {excerpt(count)}, but there are {counted(len(project.names), 'name')}."
-            rule = codes.NAMES if reads_count else codes.CLASS_COUNT
-            project.report(rule.at(path, lines.get("nc"), what, "Make them agree."))
+            project.report(codes.NAMES.at(project.path, entry.line, what, "Remove the quotes around them."))
+        elif project.names:
+            _check_spelling(project, entry)
 
-    def _read_split(self, project: Project, data: dict[Any, Any], key: str, node: yaml.Node | None) -> None:
-        is_list, line = isinstance(data[key], list), safe_yaml.line_of(node) if node else None
-        parts, base = data[key] if is_list else [data[key]], data.get("path") or ""
-        if not all(isinstance(text, str) and "\0" not in text for text in (base, *parts)):
+    def _check_count(self, project: Project, entry: Entry, names: int) -> None:
+        count = entry.meaning
+        written = str(count).strip()
+        agrees = count == names or (written.isdecimal() and int(written) == names)
+        if not agrees and (count or self._trainer.lenient_yaml):
+            what = f"`nc` is {excerpt(count)}, but there are {counted(names, 'name')}."
+            rule = codes.NAMES if self._reads_count else codes.CLASS_COUNT
+            project.report(rule.at(project.path, entry.line, what, "Make them agree."))
+
+    def _read_split(self, project: Project, key: str, entry: Entry, base: Any) -> None:
+        paths = [base, *(value.meaning for value in entry.values)]
+        if isinstance(entry.meaning, dict) or not all(isinstance(text, str) and "\0" not in text for text in paths):
             what = f"`path` or `{key}` is not text."
-            project.report(codes.DATA_FILE.at(project.path, line, what, "Put the path in quotes."))
+            project.report(codes.DATA_FILE.at(project.path, entry.line, what, "Put the path in quotes."))
             return
         project.splits[key] = []
-        nodes = (node.value if is_list else [node]) if node else [None] * len(parts)
-        for part, own_node in zip(parts, nodes, strict=True):
-            path = _resolve(project.on_disk(base), part, retries=not is_list) if self._trainer.roots_paths else part
+        for value in entry.values:
+            path = value.meaning
+            if self._trainer.roots_paths:
+                path = _resolve(project.on_disk(base), path, retries=not isinstance(entry.meaning, list))
             if os.path.exists(project.on_disk(path)):
-                project.splits[key].append(Place(path, project.path, line))
+                project.splits[key].append(Place(path, project.path, value.line))
                 continue
-            hint, fix = _remedy(project, key, spellings_of(base, part), own_node)
+            hint, fix = _remedy(project, key, spellings_of(base, value.meaning), value.span)
             what = f"{self._title} looks for `{key}` at {quoted(path)}, which does not exist."
-            project.report(codes.SPLIT.at(project.path, line, what, hint, fix=fix), key)
+            project.report(codes.SPLIT.at(project.path, value.line, what, hint, fix=fix), key)
             if key == "train" and not fix:
                 project.missing_data = f"{path} does not exist."
 
     def list_images(self, project: Project, path: str, problems: list[Problem]) -> list[str]:
         """Return the images of a folder or a list, and report files with a suffix that the trainer skips."""
-        here = project.on_disk(path)
-        if is_folder := os.path.isdir(here):
+        is_folder = os.path.isdir(project.on_disk(path))
+        if is_folder:
             pattern = str(PurePath(glob.escape(path) if self._trainer.lenient_lists else path, "**", "*.*"))
             files = sorted(glob.glob(pattern, root_dir=project.start or None, recursive=True))
         else:
-            text = project.text(here)
-            if bom := list_bom(here, text):
-                # Any trainer stops at UTF-16.
-                problems.append(
-                    codes.DATA_FILE.at(here, 1, "The list is UTF-16.", bom.hint, bom.fix)
-                    if "\0" in text and self._trainer.lenient_lists
-                    else bom
-                )
-            lines = [] if "\0" in text else text.removeprefix(BOM).strip().splitlines()
-            files = [self.image_of_line(path, line) for line in lines if line.strip()]
-            files = files if self._trainer.lenient_lists else _once_each(files, here, problems)
+            files = self._read_list(project, path, problems)
         images = []
         for file in files:
             suffix = file[file.rfind(".") :].lower()
@@ -157,6 +135,18 @@ class YamlLoader:
                 what = f"{self._title} skips a file with the suffix {excerpt(suffix)}."
                 problems.append(codes.BAD_IMAGE.at(project.on_disk(file), None, what, "Save it as .jpg or .png."))
         return images
+
+    def _read_list(self, project: Project, path: str, problems: list[Problem]) -> list[str]:
+        here = project.on_disk(path)
+        text = project.text(here)
+        is_utf_16 = "\0" in text
+        if bom := list_bom(here, text):
+            if is_utf_16 and self._trainer.lenient_lists:  # it forgives a byte order mark, but not this
+                bom = codes.DATA_FILE.at(here, 1, "The list is UTF-16.", bom.hint, bom.fix)
+            problems.append(bom)
+        lines = [] if is_utf_16 else text.removeprefix(BOM).strip().splitlines()
+        files = [self.image_of_line(path, line) for line in lines if line.strip()]
+        return files if self._trainer.lenient_lists else _once_each(files, here, problems)
 
     def image_of_line(self, path: str, line: str) -> str:
         if line.startswith("./"):
@@ -204,19 +194,33 @@ class YamlLoader:
         return is_class and min(row[3:]) >= 0 and all(-_OVERHANG <= value <= 1 + _OVERHANG for value in row[1:])
 
 
-def _check_spelling(project: Project, names: object, line: int | None) -> None:
+def _read_as_ultralytics(project: Project, entries: DataYaml) -> None:
+    """Change the entries as the ultralytics package does before it checks them."""
+    for key, entry in entries.items():
+        if entry.meaning == "None":
+            entries[key] = entry._replace(meaning=None)
+    if "val" not in entries and "validation" in entries:
+        entries["val"] = entries["validation"]
+    if re.fullmatch(r"\d{1,6}(\.0*)?", str(entries["nc"].meaning).strip()):
+        project.classes = int(float(entries["nc"].meaning))
+        entries["nc"] = entries["nc"]._replace(meaning=project.classes)
+    project.pose_columns = entries.pose_columns
+    base = entries["path"].meaning or project.from_start(os.path.dirname(project.path) or os.curdir)
+    if isinstance(base, str) and not os.path.exists(project.on_disk(base)):
+        base = os.path.join(_datasets_folder(), base)
+    entries["path"] = Entry(base)
+
+
+def _check_spelling(project: Project, names: Entry) -> None:
     """Find a name that is another one once the trainer has read it."""
-    values = (
-        [names.get(index, names.get(str(index))) for index in range(len(names))] if isinstance(names, dict) else names
-    )
-    for written, value in zip(project.names or (), values if isinstance(values, list) else (), strict=False):
+    for written, value in zip(project.names or (), names.values, strict=True):
         if first_bad_byte(written):
             what = "A class name is not UTF-8, so the trainer loses its letters."
-            project.report(codes.NAMES.at(project.path, line, what, "Save the file as UTF-8."))
+            project.report(codes.NAMES.at(project.path, names.line, what, "Save the file as UTF-8."))
             return
-        if not isinstance(value, str) and str(value) != written:
-            what = f"YAML reads the name {excerpt(written)} as {value}, which is no text."
-            project.report(codes.UNQUOTED_NAME.at(project.path, line, what, "Put it in quotes."))
+        if not isinstance(value.meaning, str) and str(value.meaning) != written:
+            what = f"YAML reads the name {excerpt(written)} as {value.meaning}, which is no text."
+            project.report(codes.UNQUOTED_NAME.at(project.path, names.line, what, "Put it in quotes."))
 
 
 def _once_each(files: list[str], path: str, problems: list[Problem]) -> list[str]:
@@ -233,7 +237,7 @@ def _once_each(files: list[str], path: str, problems: list[Problem]) -> list[str
     return distinct
 
 
-def _remedy(project: Project, key: str, spellings: list[str], node: yaml.Node | None) -> tuple[str, Fix | None]:
+def _remedy(project: Project, key: str, spellings: list[str], span: Span | None) -> tuple[str, Fix | None]:
     """Look for a split as the other commands do. Its new path is absolute, which holds wherever training starts."""
     locator = Locator(project.path)
     found = next(filter(None, (locator.find(written, os.path.exists) for written in spellings)), None)
@@ -241,9 +245,9 @@ def _remedy(project: Project, key: str, spellings: list[str], node: yaml.Node | 
         return "The path counts from where training starts. Correct it, or make it absolute.", None
     path = os.path.abspath(found).replace(os.sep, "/")
     hint = f"It is at {quoted(path)}. Write that path."
-    if node is None or project.text(project.path)[node.start_mark.index] in "&*|>!":  # more than a plain value
+    if span is None:
         return hint, None
-    edit = Edit(node.start_mark.index, node.end_mark.index, json.dumps(path))  # whose escapes are YAML's too
+    edit = Edit(*span, json.dumps(path))  # whose escapes are YAML's too
     return hint, Fix(f"{key}: {path}", (edit,))
 
 
