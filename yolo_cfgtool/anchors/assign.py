@@ -51,23 +51,28 @@ def assign_by_area(anchors: Floats, order: Sequence[int], counts: Sequence[int])
 
 def reordered_plan(heads: Sequence[Head]) -> Plan | None:
     """Put the present anchors each on one head, in the order of the strides. Return None if that cannot be done."""
-    order, counts = finest_first(heads), [len(head.mask) for head in heads]
     groups = [row for row in present_anchors(heads) if row is not None]
-    indices = [index for head in heads for index in head.mask]
     if any(head.in_cells for head in heads):
         return Plan(groups) if len(groups) == len(heads) == 1 else None
-    if len(groups) == len(heads) and len(set(indices)) == len(indices):
-        groups.sort(key=mean_area)
-        if [len(group) for group in groups] == [counts[head] for head in order]:
-            return Plan([by_area(groups[order.index(head)]) for head in range(len(heads))])
-        pool = np.concatenate(groups)
-    else:
+    order = finest_first(heads)
+    counts = [len(head.mask) for head in heads]
+    masked = {index for head in heads for index in head.mask}
+    if len(groups) < len(heads) or len(masked) < sum(counts):
         lists = [head.listed for head in heads if len(head.listed) == sum(counts) and np.min(head.listed) > 0]
-        if not lists:
-            return None
-        pool = np.array(lists[0])
+        return _plan_by_area(np.array(lists[0]), order, counts) if lists else None
+    return _plan_of_groups(sorted(groups, key=mean_area), order, counts)
+
+
+def _plan_of_groups(groups: list[Floats], order: list[int], counts: list[int]) -> Plan:
+    """Keep each head's anchors together, if the head that they move to has as many slots."""
+    if list(map(len, groups)) != [counts[head] for head in order]:
+        return _plan_by_area(np.concatenate(groups), order, counts)
+    return Plan([by_area(groups[order.index(head)]) for head in range(len(order))])
+
+
+def _plan_by_area(pool: Floats, order: list[int], counts: list[int]) -> Plan:
     assigned = assign_by_area(pool, order, counts)
-    return Plan([assigned[head] for head in range(len(heads))])
+    return Plan([assigned[head] for head in range(len(order))])
 
 
 class Planner:

@@ -37,17 +37,21 @@ def define(parser: ArgumentParser) -> None:
 def jobs_of(flags: Namespace, models: Sequence[Model]) -> Iterator[tuple[str, Namespace]]:
     """Yield one job for each file that is compared with a reference."""
     if len(flags.configs) > 1:
+        reference, *paths = flags.configs
         model = next((entry for entry in models if any(map(entry.is_for, flags.configs))), None)
-        groups = [(flags.configs[0], flags.configs[1:], model.applied_to(flags) if model else flags)]
-    else:
-        chosen = [entry for entry in models if entry.compare and entry.config and all(map(entry.is_for, flags.configs))]
-        groups = [(*group, entry.applied_to(flags)) for entry in chosen for group in _groups(entry)]
-    if not groups and (flags.configs or not models):
-        raise OptionError(
-            "There is nothing to compare. Give a reference and a file, or set `compare` in yolo-cfgtool.toml."
-        )
-    for reference, paths, job_flags in groups:
-        yield from ((path, Namespace(**vars(job_flags), reference=reference)) for path in paths)
+        yield from _jobs(reference, paths, model.applied_to(flags) if model else flags)
+        return
+    chosen = [entry for entry in models if entry.compare and entry.config and all(map(entry.is_for, flags.configs))]
+    if not chosen and (flags.configs or not models):
+        hint = "Give a reference and a file, or set `compare` in yolo-cfgtool.toml."
+        raise OptionError(f"There is nothing to compare. {hint}")
+    for entry in chosen:
+        for reference, paths in _groups(entry):
+            yield from _jobs(reference, paths, entry.applied_to(flags))
+
+
+def _jobs(reference: str, paths: Sequence[str], flags: Namespace) -> list[tuple[str, Namespace]]:
+    return [(path, Namespace(**vars(flags), reference=reference)) for path in paths]
 
 
 def _groups(model: Model) -> list[tuple[str, list[str]]]:

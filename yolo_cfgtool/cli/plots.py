@@ -114,6 +114,14 @@ def _fit_figure(
             Line2D([], [], ls="", marker=marker, c="black", mfc="black" if is_new else "none", label=anchor_set.title)
         )
         _draw_to_scale(figure.add_subplot(grid[row, 1]), anchor_set, everything.max(0), size)
+    legend += _draw_search(axes, plan)
+    figure.legend(handles=legend, loc="outside lower center", ncols=3 if len(legend) < 7 else 4, frameon=False)
+    return figure
+
+
+def _draw_search(axes: Axes, plan: Plan) -> list[Line2D]:
+    """Draw the edges of the heads' bands and the steps of the search. Return their entries for the legend."""
+    legend = []
     for side in plan.edges:
         widths = np.array(axes.get_xlim())
         axes.plot(widths, side**2 / widths, ":", color="0.2", linewidth=1)
@@ -124,8 +132,7 @@ def _fit_figure(
             axes.plot(*centre.T, ".-", color="black", linewidth=0.9, markersize=3, zorder=3)
             axes.plot(*centre[0], "x", color="black", markersize=7, zorder=3)
         legend.append(Line2D([], [], color="black", linewidth=0.9, marker="x", label="a centre's start and steps"))
-    figure.legend(handles=legend, loc="outside lower center", ncols=3 if len(legend) < 7 else 4, frameon=False)
-    return figure
+    return legend
 
 
 def _draw_boxes(axes: Axes, sizes: Floats, anchors: Floats) -> None:

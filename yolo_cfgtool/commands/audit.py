@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,7 +26,7 @@ from ..dataset.sources.descriptions import description_in
 from ..models import path_and_options
 from ..models.model import Config, TrainableConfig
 from ..models.source import AnchorFreeError, Source
-from ..rules.project import DATA_CHECKS, audit_config, trainer_without_anchors
+from ..rules.project import audit_config, audit_data, trainer_without_anchors
 from ..trainers import ALEXEYAB, ULTRALYTICS, Trainer
 from ..trainers.loading import Loaded, NotForTrainerError, load_project
 from ..trainers.project import Limits
@@ -70,9 +71,9 @@ class Audit:
     trainer: str
     splits: dict[str, SplitSummary]
     problems: list[Problem]
-    config: Config | None = field(repr=False)  # None if there is none with anchors that can be read
-    names: list[str] | None = field(repr=False)
-    visibility: Visibility | None = field(repr=False)
+    config: TrainableConfig | None = field(repr=False)  # None if there is none with anchors that can be read
+    names: list[str] | None = field(default=None, repr=False)
+    visibility: Visibility | None = field(default=None, repr=False)
     path: str = field(default="", repr=False)  # of the config
     warnings: tuple[Problem, ...] = ()
     fixed: list[Problem] = field(default_factory=list)
@@ -180,7 +181,7 @@ class Auditor:
             config, trainer, problems = self._audit_config(Changes())
             refusal = codes.DATA_FILE.at(self.data, None, error.message)
             result = Audit(
-                trainer.name, {}, [refusal, *self._reported(problems)], config, None, None, self.path, data=self.data
+                trainer.name, {}, [refusal, *self._reported(problems)], config, path=self.path, data=self.data
             )
         if (result.warnings and not result.splits) or (result.dataset and len(result.dataset.boxes.class_id)):
             return result
@@ -208,33 +209,43 @@ class Auditor:
 
     def run(self, keeps_dataset: bool = False) -> Audit:
         """Audit the project as it is on disk."""
+        result, labels = self._without_anchors(keeps_dataset)
+        problems = result.problems
+        if labels and result.config:
+            problems += _stale_anchors(result.config, labels, self.fit)
+        if (seen := result.visibility) and seen.stride and seen.under_stride and _has_many_small(seen):
+            problems.append(small_objects(seen.under_stride, seen.stride))
+        return replace(result, problems=self._reported(problems))
+
+    def _without_anchors(self, keeps_dataset: bool) -> tuple[Audit, Labels | None]:
+        """Audit all but the fit of the anchors, and return the boxes to judge that by."""
+        result, train = self._load(keeps_dataset)
+        config = result.config
+        if not (train and len(train.boxes.class_id) and config) or config.why_unfittable():
+            return result, None
+        labels = labels_of(train)
+        result = _with_visibility(result, config, train, self.fit)
+        return _with_alternatives(result, config, train, self.fit, better_size(config, labels, self.fit)), labels
+
+    def _load(self, keeps_dataset: bool) -> tuple[Audit, Dataset | None]:
+        """Audit the config and what the trainer loads, and return the train split."""
         config, trainer, loaded, problems, missing_data = self._check(Changes())
+        result = Audit(trainer.name, {}, problems, config, path=self.path, data=self.data)
         if loaded is None:
             warning = codes.MISSING_DATA.notice(f"The data was not audited. {missing_data}")
-            return Audit(
-                trainer.name, {}, self._reported(problems), config, None, None, self.path, (warning,), data=self.data
-            )
+            return replace(result, warnings=(warning,)), None
         if self.asked.decode_images:
             from ..rules import decoding
 
             problems += decoding.check(loaded)
-        result = Audit(
-            trainer.name, summarise(loaded), [], config, loaded.project.names, None, self.path, data=self.data
-        )
-        if more := loaded.dataset.more_than_boxes:
-            what = f"The labels have {more}, and only the box of each object is audited."
+        dataset = loaded.dataset
+        if dataset.more_than_boxes:
+            what = f"The labels have {dataset.more_than_boxes}, and only the box of each object is audited."
             result = replace(result, warnings=(codes.BOXES_ONLY.notice(what),))
-        result = replace(result, dataset=loaded.dataset) if keeps_dataset else result
-        train = loaded.dataset.select(loaded.dataset.images.splits == TRAIN)
-        del loaded
-        if len(train.boxes.class_id) and config and not config.why_unfittable():
-            labels = labels_of(train)
-            result = _with_visibility(result, config, train, self.fit, better_size(config, labels, self.fit))
-            del train  # the search needs the memory
-            problems += _stale_anchors(config, labels, self.fit)
-            if (seen := result.visibility) and seen.stride and seen.under_stride and _has_many_small(seen):
-                problems.append(small_objects(seen.under_stride, seen.stride))
-        return replace(result, problems=self._reported(problems))
+        result = replace(
+            result, splits=summarise(loaded), names=loaded.project.names, dataset=dataset if keeps_dataset else None
+        )
+        return result, dataset.select(dataset.images.splits == TRAIN)
 
     def _audit_config(self, files: Changes) -> tuple[TrainableConfig | None, Trainer, list[Problem]]:
         if not self.path:
@@ -259,9 +270,7 @@ class Auditor:
         names = [name for name in loaded.project.names or () if name]
         if config and names and len(names) != config.heads[0].classes:  # so `filters` may be right, and `classes` wrong
             problems = [replace(problem, fix=None) if problem.is_of(codes.FILTERS) else problem for problem in problems]
-        problems += loaded.problems
-        for check in DATA_CHECKS:
-            problems += check(loaded, config)
+        problems += audit_data(loaded, config)
         return _Checked(config, trainer, loaded, problems)
 
     def _reported(self, problems: Iterable[Problem]) -> list[Problem]:
@@ -308,27 +317,36 @@ def _stale_anchors(config: Config, labels: Labels, fit: FitOptions) -> Iterator[
             yield codes.STALE_ANCHORS.on_line(line, warning.what, warning.hint)
 
 
-def _with_visibility(
+def _extents(config: Config, train: Dataset, fit: FitOptions, size: Size) -> Floats:
+    """Return for each box the size that its image has inside an input."""
+    placed = config.trainer_record.placed(train.images.sizes, size, fit.resize or config.resize)
+    return placed[train.boxes.image_index]
+
+
+def _sizes_at(config: Config, train: Dataset, fit: FitOptions, size: Size) -> Floats:
+    sizes = clipped_sizes(train.boxes.xywh)
+    sizes *= _extents(config, train, fit, size)
+    return sizes
+
+
+def _with_visibility(result: Audit, config: TrainableConfig, train: Dataset, fit: FitOptions) -> Audit:
+    """Add how well the network can see the boxes, and which heads they need."""
+    sizes = _sizes_at(config, train, fit, config.size)
+    centres = train.boxes.xywh[:, :2] - 0.5
+    centres *= _extents(config, train, fit, config.size)
+    centres += np.array(config.size) / 2
+    seen = visibility(config, sizes, centres, train.boxes.image_index, fit.anchor_t)
+    return replace(result, visibility=seen, needed_strides=needed_strides(config, sizes))
+
+
+def _with_alternatives(
     result: Audit, config: TrainableConfig, train: Dataset, fit: FitOptions, shape: Size | None
 ) -> Audit:
-    """Add how well the network can see the boxes, and what other heads or input sizes would do."""
-    boxes = train.boxes
-
-    def extents_at(size: Size) -> Floats:
-        return config.trainer_record.placed(train.images.sizes, size, fit.resize or config.resize)[boxes.image_index]
-
-    extents, sizes, centres = extents_at(config.size), clipped_sizes(boxes.xywh), boxes.xywh[:, :2] - 0.5
-    sizes *= extents
-    centres *= extents
-    centres += np.array(config.size) / 2
-    del extents
-    seen = visibility(config, sizes, centres, boxes.image_index, fit.anchor_t)
-    result = replace(result, visibility=seen, needed_strides=needed_strides(config, sizes))
-    del sizes, centres
-    if not (shape or _has_many_small(seen)):
+    """Add what other heads or input sizes would do, if there is a better shape or many boxes are small."""
+    if not (shape or (result.visibility and _has_many_small(result.visibility))):
         return result
     width, height = np.nan_to_num(np.nanmedian(train.images.sizes, axis=0)).astype(int).tolist()
-    found = alternatives(config, shape, (width, height), lambda size: clipped_sizes(boxes.xywh) * extents_at(size))
+    found = alternatives(config, shape, (width, height), partial(_sizes_at, config, train, fit))
     return replace(result, alternatives=list(found))
 
 

@@ -34,18 +34,23 @@ def differences(truth: Config, config: Config, have_strides: bool) -> tuple[list
     """
     if truth.heads and config.heads and not counterparts(truth, config):
         return [_other_heads(truth, config)], ("strides",) if have_strides else ("anchors",)
-    shared = _facts_of(truth) & _facts_of(config)
-    if have_strides:
-        shared.add("strides")
-    if len(truth.names or ()) != len(config.names or ()) and not config.needs_all_names:
-        shared.discard("names")
+    shared = _shared_facts(truth, config, have_strides)
     if not shared:
         raise config.refusal or truth.refusal or ConfigError("The files have nothing to compare.", config.path)
     problems = [*_own_problems(truth), *_own_problems(config)]
     for fact, find in _FINDERS.items():
         if fact in shared or fact == "names":  # which must also suit the file's own class count
             problems += find(truth, config)
-    return problems, tuple(fact for fact in FACTS if fact in shared)
+    return problems, shared
+
+
+def _shared_facts(truth: Config, config: Config, have_strides: bool) -> tuple[str, ...]:
+    shared = _facts_of(truth) & _facts_of(config)
+    if have_strides:
+        shared.add("strides")
+    if len(truth.names or ()) != len(config.names or ()) and not config.needs_all_names:
+        shared.discard("names")  # they are only for show, and cannot be paired
+    return tuple(fact for fact in FACTS if fact in shared)
 
 
 def _facts_of(config: Config) -> set[str]:

@@ -13,10 +13,10 @@ from ..anchors.bands import bands_of
 from ..core import codes
 from ..core.errors import OptionError
 from ..core.head_order import scales_of
-from ..core.options import EvaluateOptions, FitOptions, LabelOptions, ProblemOptions
+from ..core.options import ConfigOptions, EvaluateOptions, FitOptions, LabelOptions, ProblemOptions
 from ..core.problems import Problem
 from ..core.types import PathArgument, Record, Resize, Size, SizeArgument
-from ..core.values import path_of, size_of
+from ..core.values import path_of
 from ..core.wording import format_size, option
 from ..dataset.load import Sources, dataset_sources, read_split
 from ..dataset.model import Dataset
@@ -182,26 +182,26 @@ def evaluate(
         LabelError: The labels are bad or missing.
     """
     given = locals()
-    options, path = EvaluateOptions(**given), path_of("results", results) or os.curdir
-    old_path = None if against is None else path_of("against", against)
-    if options.max_drop is not None and old_path is None:
+    options = EvaluateOptions(**given)
+    paths = [path_of("results", results) or os.curdir]
+    if against is not None:
+        paths.append(path_of("against", against) or os.curdir)
+    elif options.max_drop is not None:
         raise OptionError(f"{option('max_drop')} needs a model to compare with. Pass {option('against')} too.")
-    model = _Model(
-        _with_anchors(config),
-        None if size is None else size_of("size", size),
-        FitOptions(**given).resize,
-    )
-    sources, reading = dataset_sources(labels, "labels"), LabelOptions(**given)
+    model = _Model(_with_anchors(config), ConfigOptions(size=size).size, FitOptions(**given).resize)
+    sources = dataset_sources(labels, "labels")
+    reading = LabelOptions(**given)
     read_labels = partial(read_split, sources, options.split, ignored=ProblemOptions(**given).ignore)
 
-    written = {each: None if suffix_of(each) == ".onnx" else read_results(each) for each in (path, old_path) if each}
-    split, dataset = _labels_for(list(written.values()), read_labels, reading)
-    new = _scored(path, written[path], dataset, model)
-    old = _scored(old_path, written[old_path], dataset, model) if old_path else None
-    difference = _difference(new.scores, old.scores, old_path or "") if old else None
-    problems = [*new.problems, *(old.problems if old else ()), *_drop(path, difference, options.max_drop)]
+    written = [None if suffix_of(path) == ".onnx" else read_results(path) for path in paths]
+    split, dataset = _labels_for(written, read_labels, reading)
+    scored = [_scored(path, own, dataset, model) for path, own in zip(paths, written, strict=True)]
+    new, *old = scored
+    difference = _difference(new.scores, old[0].scores, paths[1]) if old else None
+    problems = [problem for each in scored for problem in each.problems]
+    problems += _drop(paths[0], difference, options.max_drop)
     return Evaluation(
-        results=path,
+        results=paths[0],
         split=split,
         images=len(dataset),
         boxes=int(new.scores.label_counts.sum()),
@@ -217,7 +217,7 @@ def evaluate(
         problems=problems,
         warnings=dataset.warnings,
         scores=new.scores,
-        how_run=[each.how_run for each in (new, old) if each and each.how_run],
+        how_run=[each.how_run for each in scored if each.how_run],
     )
 
 

@@ -40,24 +40,35 @@ def with_heads(config: TrainableConfig, strides: Sequence[int]) -> Reshaped:
     Raises:
         ConfigError: The structure gives no sound way to do it.
     """
-    graph = config.graph
-    old_count = len(graph.nodes)
+    old_count = len(config.graph.nodes)
     if strides_of(config) == sorted(strides):
         return Reshaped(config, list(range(old_count)))
     try:
         _require_reachable(config, strides)
-        for stride in sorted(strides, reverse=True):
-            while stride not in (present := _head_strides(graph)):
-                base = present.index(min(other for other in present if other > stride))
-                config = _changed(config, graph, branch_from(graph, base))
-                graph = config.graph
-        unwanted = {head for head, stride in enumerate(_head_strides(graph)) if stride not in strides}
-        removal = removal_of(graph, unwanted) if unwanted else None
-        kept = [index for index in range(len(graph.nodes)) if not (removal and index in removal.layers)]
-        config = _changed(config, graph, removal) if removal else config
-        return Reshaped(config, [index if index < old_count else None for index in kept])
+        grown = _with_finer_heads(config, strides)
+        kept, layers = _with_only_heads(grown, strides)
     except NoSoundWayError as error:
         raise ConfigError(f"The heads cannot be changed as {option('heads')} asks. {error}", config.path) from None
+    return Reshaped(kept, [index if index < old_count else None for index in layers])
+
+
+def _with_finer_heads(config: TrainableConfig, strides: Sequence[int]) -> TrainableConfig:
+    """Add heads, each with half the stride of another, until there is one at each of these."""
+    for stride in sorted(strides, reverse=True):
+        while stride not in (present := _head_strides(config.graph)):
+            base = present.index(min(other for other in present if other > stride))
+            config = _changed(config, branch_from(config.graph, base))
+    return config
+
+
+def _with_only_heads(config: TrainableConfig, strides: Sequence[int]) -> tuple[TrainableConfig, list[int]]:
+    """Remove the heads at other strides. Return the indices that the remaining layers had, too."""
+    layers = list(range(len(config.graph.nodes)))
+    unwanted = {head for head, stride in enumerate(_head_strides(config.graph)) if stride not in strides}
+    if not unwanted:
+        return config, layers
+    removal = removal_of(config.graph, unwanted)
+    return _changed(config, removal), [index for index in layers if index not in removal.layers]
 
 
 def _head_strides(graph: Graph) -> list[int]:
@@ -85,8 +96,9 @@ def _require_reachable(config: TrainableConfig, strides: Sequence[int]) -> None:
             raise NoSoundWayError(f"Halving the stride of a present head never gives {stride}.")
 
 
-def _changed(config: TrainableConfig, graph: Graph, change: Branch | Removal) -> TrainableConfig:
+def _changed(config: TrainableConfig, change: Branch | Removal) -> TrainableConfig:
     """Apply a change to the text, and confirm by reading it again that it gives the planned graph."""
+    graph = config.graph
     options = config.options.but(strides=None)
     try:
         after = require_trainable(read_config(config.path, options, config.with_layers(change)))

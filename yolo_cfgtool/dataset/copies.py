@@ -11,7 +11,7 @@ from ..core import codes
 from ..core.boxes import iou
 from ..core.problems import Problem
 from ..core.progress import track
-from ..core.types import Ints
+from ..core.types import Bools, Ints
 from ..core.wording import counted, quoted
 from .model import SPLITS, BoxTable, Count, Dataset, ImageTable, split_of_copies
 
@@ -69,8 +69,11 @@ def merge_copies(dataset: Dataset, source_of_image: Ints, declared: Sequence[Col
     boxes, starts = dataset.boxes_by_image()
     dataset = replace(dataset, boxes=boxes)
     images = dataset.images
-    is_replaced, kept_row = np.zeros(len(boxes.class_id), bool), np.arange(len(dataset))
-    is_bad, is_unlabelled, stated = images.is_bad.copy(), images.is_unlabelled.copy(), 1 << images.splits
+    is_replaced = np.zeros(len(boxes.class_id), bool)
+    kept_row = np.arange(len(dataset))
+    is_bad = images.is_bad.copy()
+    is_unlabelled = images.is_unlabelled.copy()
+    stated = 1 << images.splits
     corrected = []
     for group in groups:
         with_boxes = [row for row in group if starts[row] < starts[row + 1]]
@@ -78,14 +81,10 @@ def merge_copies(dataset: Dataset, source_of_image: Ints, declared: Sequence[Col
         is_bad[group] = images.is_bad[group].any()
         is_unlabelled[group] = images.is_unlabelled[group].all()
         stated[group] = np.bitwise_or.reduce(stated[group])
-        later: dict[int, set[int]] = defaultdict(set)  # by source, the classes that a later copy has boxes of
-        for row in reversed(with_boxes):
-            source, rows = int(source_of_image[row]), slice(starts[row], starts[row + 1])
-            replaced = later[source].union(*(declared[other] for other in later if other != source))
-            is_replaced[rows] = np.isin(boxes.class_id[rows], list(replaced))
-            later[source].update(boxes.class_id[rows].tolist())
-        rows_of_group = np.array([index for row in with_boxes for index in range(starts[row], starts[row + 1])], int)
-        lost, kept = (boxes.take(rows_of_group[is_replaced[rows_of_group] == flag]) for flag in (True, False))
+        rows = np.array([index for row in with_boxes for index in range(starts[row], starts[row + 1])], int)
+        is_replaced[rows] = _replaced(boxes.take(rows), source_of_image, declared)
+        lost = boxes.take(rows[is_replaced[rows]])
+        kept = boxes.take(rows[~is_replaced[rows]])
         if len(set(source_of_image[with_boxes].tolist())) == 1 and _lacks_any(kept, lost, _SAME_OBJECT):
             dataset = dataset.doubting(_differing(images, with_boxes[0], with_boxes[-1]))
         elif _lacks_any(kept, lost, _SAME_BOX):
@@ -93,10 +92,22 @@ def merge_copies(dataset: Dataset, source_of_image: Ints, declared: Sequence[Col
 
     merged = dataset.with_images(splits=split_of_copies(stated), is_bad=is_bad, is_unlabelled=is_unlabelled)
     merged = merged.with_boxes(image_index=kept_row[boxes.image_index].astype(np.int32))
-    merged = merged.without_boxes(is_replaced, "repeated").without_images(
-        kept_row != np.arange(len(dataset)), "repeated"
-    )
+    merged = merged.without_boxes(is_replaced, "repeated")
+    merged = merged.without_images(kept_row != np.arange(len(dataset)), "repeated")
     return merged.warning(*_merge_warnings(images, groups, corrected))
+
+
+def _replaced(boxes: BoxTable, source_of_image: Ints, declared: Sequence[Collection[int]]) -> Bools:
+    """Mark the boxes of one image's copies that a later copy replaces."""
+    is_replaced = np.zeros(len(boxes.class_id), bool)
+    later: dict[int, set[int]] = defaultdict(set)  # by source, the classes that a later copy has boxes of
+    for row in np.unique(boxes.image_index)[::-1]:
+        source = int(source_of_image[row])
+        is_own = boxes.image_index == row
+        replaced = later[source].union(*(declared[other] for other in later if other != source))
+        is_replaced[is_own] = np.isin(boxes.class_id[is_own], list(replaced))
+        later[source].update(boxes.class_id[is_own].tolist())
+    return is_replaced
 
 
 def differing_copies(dataset: Dataset, groups: Sequence[list[int]]) -> Iterator[Problem]:

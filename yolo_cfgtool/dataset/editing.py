@@ -32,15 +32,7 @@ def with_some_names(dataset: Dataset) -> Dataset:
 def edit_classes(dataset: Dataset, rename: Mapping[str, str], drop: Sequence[str]) -> Dataset:
     """Rename, merge and drop classes. All go by the names that the source has, so two names can be swapped."""
     old = dataset.names or ()
-    for flag, names in ("rename", rename), ("drop", drop):
-        for name in names:
-            if name not in old:
-                close = difflib.get_close_matches(name, old, 1)
-                hint = f"Did you mean {excerpt(close[0])}?" if close else f"The classes are {shortened(old)}."
-                raise OptionError(f"{option(flag)} names the class {excerpt(name)}, which does not exist. {hint}")
-    if both := [name for name in drop if name in rename]:
-        raise OptionError(f"The class {excerpt(both[0])} cannot be both renamed and dropped. Choose one.")
-
+    _require_known(old, rename, drop)
     is_dropped = np.array([name in drop for name in old], bool)
     dataset = dataset.without_boxes(is_dropped[dataset.boxes.class_id], "dropped-class")
     renamed = [rename.get(name, name) for name in old]
@@ -54,6 +46,17 @@ def edit_classes(dataset: Dataset, rename: Mapping[str, str], drop: Sequence[str
     new_ids = {name: index for index, name in enumerate(dict.fromkeys(kept))}
     class_id = np.array([new_ids.get(name, -1) for name in renamed], np.int32)[dataset.boxes.class_id]
     return replace(dataset, boxes=dataset.boxes._replace(class_id=class_id), names=tuple(new_ids))
+
+
+def _require_known(old: Sequence[str], rename: Mapping[str, str], drop: Sequence[str]) -> None:
+    for flag, names in ("rename", rename), ("drop", drop):
+        for name in names:
+            if name not in old:
+                close = difflib.get_close_matches(name, old, 1)
+                hint = f"Did you mean {excerpt(close[0])}?" if close else f"The classes are {shortened(old)}."
+                raise OptionError(f"{option(flag)} names the class {excerpt(name)}, which does not exist. {hint}")
+    if both := [name for name in drop if name in rename]:
+        raise OptionError(f"The class {excerpt(both[0])} cannot be both renamed and dropped. Choose one.")
 
 
 def class_warnings(dataset: Dataset) -> Iterator[Problem]:

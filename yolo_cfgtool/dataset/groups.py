@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -89,13 +89,10 @@ def _draw(paths: Sequence[str], share: float, pattern: re.Pattern[str] | None) -
     members = members_of(paths, pattern)
     if pattern:
         _require_match(pattern, paths)
-    groups: dict[str, list[int]] = defaultdict(list)
-    for row, member in members.items():
-        groups[member.group].append(row)
     keys = [
         members[row].group if row in members else stem_of(folder_and_name(path)[1]) for row, path in enumerate(paths)
     ]
-    several = {name: rows for name, rows in groups.items() if len(rows) > 1}
+    several = _groups_of_several(members)
     if not several:
         return _by_name(keys, share), "The validation split is drawn image by image, since no names show a group."
 
@@ -104,15 +101,25 @@ def _draw(paths: Sequence[str], share: float, pattern: re.Pattern[str] | None) -
     is_val = _by_group(keys, share)
     if _is_usable(is_val, share):
         return is_val, f"{how} It keeps {counted(len(several), 'group')} whole."
-    too_large = [rows for rows in several.values() if len(rows) > share * len(paths)]
-    videos = [
-        rows for rows in too_large if len(rows) == len(paths) or all(members[row].frame is not None for row in rows)
-    ]
+    videos = [rows for rows in several.values() if _may_be_cut(rows, members, len(paths), share)]
     for rows in videos:
         for row, run in _runs(rows, members, paths, round(1 / min(share, 1 - share))).items():
             keys[row] += f" {run}"
     cut = f" There are too few, so {counted(len(videos), 'group')} had to be cut into runs of consecutive frames."
     return _by_group(keys, share), how + (cut if videos else "")
+
+
+def _groups_of_several(members: Mapping[int, Member]) -> dict[str, list[int]]:
+    groups: dict[str, list[int]] = defaultdict(list)
+    for row, member in members.items():
+        groups[member.group].append(row)
+    return {name: rows for name, rows in groups.items() if len(rows) > 1}
+
+
+def _may_be_cut(rows: list[int], members: Mapping[int, Member], images: int, share: float) -> bool:
+    """Tell whether a group is too large for the validation split, and is a video or else the whole set."""
+    is_video = all(members[row].frame is not None for row in rows)
+    return len(rows) > share * images and (is_video or len(rows) == images)
 
 
 def _require_match(pattern: re.Pattern[str], paths: Sequence[str]) -> None:

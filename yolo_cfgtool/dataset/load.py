@@ -104,13 +104,9 @@ def read_split(
     parts = [_read_source(source, None, reading, None if split == "all" else split) for source in sources]
     _require_joinable(parts)
     dataset, _, _ = _joined(_in_splits_of_sources(parts, sources, reading))
-    present = [SPLITS[index] for index in np.unique(dataset.images.splits)]
-    if asked is None and split not in present and len(present) == 1:
-        split = "all" if present == ["train"] else present[0]
     if split != "all":
-        if split not in present:
-            what = f"These labels have no {split} split. Pass {option('split')} with one of: {', '.join(present)}, all."
-            raise LabelError(what, dataset.sources[0])
+        split = _present_split(dataset, split, is_asked=asked is not None)
+    if split != "all":
         dataset = _with_own_problems(dataset, dataset.images.splits == SPLITS.index(split))
     dataset = made_certain(dataset, options, ignored)
     if not dataset.boxes.is_object.any():
@@ -118,6 +114,17 @@ def read_split(
     if backgrounds := [dataset.name_of(row) for row, label in enumerate(dataset.images.label_paths) if not label]:
         reading.warn(background_warning(backgrounds))
     return split, replace(dataset, warnings=tuple(dict.fromkeys([*reading.warnings, *dataset.warnings])))
+
+
+def _present_split(dataset: Dataset, split: str, is_asked: bool) -> str:
+    """Return the split to score. If none was asked for, a source's only split will do."""
+    present = [SPLITS[index] for index in np.unique(dataset.images.splits)]
+    if split in present:
+        return split
+    if not is_asked and len(present) == 1:
+        return "all" if present == ["train"] else present[0]
+    what = f"These labels have no {split} split. Pass {option('split')} with one of: {', '.join(present)}, all."
+    raise LabelError(what, dataset.sources[0])
 
 
 def _with_own_problems(dataset: Dataset, kept: Bools) -> Dataset:
@@ -222,9 +229,7 @@ def _paired_parts(source: Source, reading: Reading, wanted: str | None) -> Itera
     if not description and len(several := usable_descriptions(source.path, reading.folders)) > 1:
         what = f"This folder holds {' and '.join(several)}, which may split the images differently."
         raise LabelError(f"{what} Give {option('labels')} the one that you mean.", source.path)
-    # Classes that no list names are numbered by all splits together.
-    needs_all = reading.options.for_scoring and not source.names
-    for split in (wanted,) if wanted and description and not needs_all and description.locate(wanted) else SPLITS:
+    for split in _splits_to_read(source, wanted, reading.options):
         try:
             parts = list(source.read(split))
         except (MissingDataError, NoLabelsError) as error:
@@ -235,6 +240,12 @@ def _paired_parts(source: Source, reading: Reading, wanted: str | None) -> Itera
         for _, alike in groupby(parts, lambda part: part.names is None):
             whole = _paired(Dataset.concatenate(list(alike)), split, reading)
             yield whole.in_splits(SPLITS.index(split)) if description else whole
+
+
+def _splits_to_read(source: Source, wanted: str | None, options: LabelOptions) -> Sequence[str]:
+    if options.for_scoring and not source.names:
+        return SPLITS  # classes that no list names are numbered by all splits together
+    return [wanted] if wanted and source.description and source.description.locate(wanted) else SPLITS
 
 
 def _paired(part: Dataset, split: str, reading: Reading) -> Dataset:

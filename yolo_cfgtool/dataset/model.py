@@ -217,18 +217,13 @@ class Dataset:
         if len(parts) <= 1:
             return parts[0] if parts else cls(ImageTable.of([], []))
         names = tuple(dict.fromkeys(name for part in parts for name in part.names or ()))
-        tables, offset = [], 0
-        for part in parts:
-            boxes = part.with_names(names).boxes if part.names else part.boxes
-            tables.append(boxes._replace(image_index=boxes.image_index + offset))
-            offset += len(part)
 
         def joined(name: str) -> tuple[Any, ...]:
             return tuple(chain.from_iterable(getattr(part, name) for part in parts))
 
         return cls(
             images=ImageTable.concatenate([part.images for part in parts if len(part)] or [parts[0].images]),
-            boxes=BoxTable.concatenate(tables),
+            boxes=_joined_boxes(parts, names),
             names=names or None,
             declares_names=any(part.declares_names for part in parts),
             diagnostics=joined("diagnostics"),
@@ -361,6 +356,16 @@ class Dataset:
         is_bad = self.images.is_bad.copy()
         is_bad[list(rows)] = True
         return replace(self, images=self.images._replace(is_bad=is_bad), diagnostics=(*self.diagnostics, *problems))
+
+
+def _joined_boxes(parts: Sequence[Dataset], names: tuple[str, ...]) -> BoxTable:
+    tables = []
+    offset = 0
+    for part in parts:
+        boxes = part.with_names(names).boxes if part.names else part.boxes
+        tables.append(boxes._replace(image_index=boxes.image_index + offset))
+        offset += len(part)
+    return BoxTable.concatenate(tables)
 
 
 def split_of_copies(stated: Ints) -> Ints:

@@ -101,12 +101,8 @@ class NamesFinder:
         return None
 
     def _names_in(self, folder: str, is_beside: bool) -> ClassNames | None:
-        files = self._reading.folders.listing(folder).files
-        others = [name for name in files if name.lower().endswith((".names", "classes.txt"))]
-        others = [name for name in others if is_beside or name not in _STOCK_FILES]
-        others = [name for name in others if suffix_of(name) == ".names"] or others
-        candidates = [name for name in (*_NAME_FILES, *(others if len(others) == 1 else ())) if name in files]
-        read = (read_names(os.path.normpath(os.path.join(folder, name))) for name in dict.fromkeys(candidates))
+        files = _names_files_among(self._reading.folders.listing(folder).files, is_beside)
+        read = (read_names(os.path.normpath(os.path.join(folder, name))) for name in files)
         found = [each for each in read if each and not holds_rows(each.names[0]) and not lists_files(each.names[0])]
         for other in found[1:]:
             if any(ours != theirs for ours, theirs in zip(found[0].names, other.names, strict=False)):
@@ -122,6 +118,15 @@ class NamesFinder:
         except LabelError:
             return None
         return description.read_names() if description else None
+
+
+def _names_files_among(files: Sequence[str], is_beside: bool) -> list[str]:
+    """Return the files that have a usual name for a names file, and the only other one that looks like one."""
+    others = [name for name in files if name.lower().endswith((".names", "classes.txt"))]
+    others = [name for name in others if is_beside or name not in _STOCK_FILES]
+    others = [name for name in others if suffix_of(name) == ".names"] or others
+    usual = [name for name in _NAME_FILES if name in files]
+    return list(dict.fromkeys(usual + others)) if len(others) == 1 else usual
 
 
 def with_id_names(dataset: Dataset, listed: ClassNames) -> Dataset:

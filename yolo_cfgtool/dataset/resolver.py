@@ -19,7 +19,7 @@ from ..core.problems import Problem
 from ..core.wording import option
 from .folders import Folders
 from .image_folders import Candidate, ImageFolders, Wanted
-from .model import Dataset, ImageTable
+from .model import Dataset, ImageTable, are_mostly_gone
 from .paths import ALL_IMAGE_SUFFIXES, file_key, folder_and_name, names_labels, stem_of, subject_of_file, suffix_of
 
 Names = dict[int, str]  # what to look for, by row. A name without an image's suffix matches any suffix
@@ -109,31 +109,34 @@ class ImageResolver:
         return result
 
     def _match_group(self, wanted: Wanted, names: Names, images: ImageTable) -> tuple[Candidate, dict[int, _Match]]:
-        """Match labels in the first tier of folders that has any of their images."""
-        literal = Candidate(os.path.normpath(os.path.join(wanted.label_folder, wanted.stated_folder)))
-        literal = literal._replace(folder="") if literal.folder == os.curdir else literal
-        may_hold_masks = names_labels(os.path.basename(os.path.abspath(literal.folder))) and not wanted.stated_folder
+        """Match labels where they say that their images are, or else in the most likely folders around them."""
+        folder = os.path.normpath(os.path.join(wanted.label_folder, wanted.stated_folder))
+        literal = Candidate("" if folder == os.curdir else folder)
+        may_hold_masks = names_labels(os.path.basename(os.path.abspath(folder))) and not wanted.stated_folder
         at_literal = {} if self._root is not None else self._match_in([literal], names)
-        if 2 * len(at_literal) >= len(names) and not may_hold_masks:
+        if not are_mostly_gone(len(names) - len(at_literal), len(names)) and not may_hold_masks:
             return literal, at_literal
-
-        subjects = self._search.subjects(wanted)
-        has_own_folder = False
-        for tier in self._search.tiers(wanted):
-            if not tier or (has_own_folder and subjects[-1] in tier[0].missing):
-                continue
+        for tier in self._tiers(wanted):
             matches = self._match_in(tier, names)
             if tier[0].missing or tier[0].extras or at_literal:
                 matches = {row: match for row, match in matches.items() if not self._is_taken(match, images, row)}
             if matches:
                 return tier[0], at_literal | matches
-            has_own_folder = has_own_folder or any(self._stands_for(other, wanted, subjects) for other in tier)
         if wanted.stated_folder and not at_literal and self._root is None:  # from the working directory
             return literal, self._match_in([Candidate(wanted.stated_folder)], names)
         return literal, at_literal
 
+    def _tiers(self, wanted: Wanted) -> Iterator[list[Candidate]]:
+        """Yield the folders to try. Once a folder of images has the labels' own subject, no vaguer one can be meant."""
+        subjects = self._search.subjects(wanted)
+        has_own_folder = False
+        for tier in filter(None, self._search.tiers(wanted)):
+            if not (has_own_folder and subjects[-1] in tier[0].missing):
+                yield tier
+                has_own_folder = has_own_folder or any(self._stands_for(other, wanted, subjects) for other in tier)
+
     def _stands_for(self, candidate: Candidate, wanted: Wanted, subjects: tuple[str, ...]) -> bool:
-        """Tell whether a folder of images has the labels' own subject, so that no vaguer folder can be meant."""
+        """Tell whether a folder holds images, and has the labels' own subject."""
         is_named_alike = bool(subjects) and subjects[-1] not in candidate.missing
         return is_named_alike and candidate.folder != wanted.label_folder and bool(self._index(candidate.folder))
 

@@ -121,13 +121,19 @@ def _rows_by_name(results: Results, dataset: Dataset, is_needed: bool) -> Ints:
     for index, key in enumerate(results.images):
         parts = _parts(str(key))
         found = by_stem.get(parts[-1]) or by_number.get(key) or by_start.get(parts[-1], [])
-        for depth in range(2, len(parts) + 1):
-            found = [row for row in found if paths[row][-depth:] == parts[-depth:]] or found
+        found = _in_same_folders(found, paths, parts)
         if len(found) > 1 and is_needed:
             what = f"The image {excerpt(key)} may be {dataset.name_of(found[0])} or {dataset.name_of(found[1])}."
             hint = "Give the images names that differ before their first dot, and run the model again."
             raise ResultsError(f"{what} {hint}", results.path)
         rows[index] = found[0] if len(found) == 1 else _NO_ROW
+    return rows
+
+
+def _in_same_folders(rows: list[int], paths: Sequence[Sequence[str]], wanted: Sequence[str]) -> list[int]:
+    """Keep the rows whose paths share the most folders with the wanted one, counted from its end."""
+    for depth in range(2, len(wanted) + 1):
+        rows = [row for row in rows if paths[row][-depth:] == wanted[-depth:]] or rows
     return rows
 
 

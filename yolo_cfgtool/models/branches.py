@@ -1,6 +1,8 @@
 """Decides which layers to add for a finer head, and which to remove with a head. It knows graphs, and no format."""
 
-from .graph import IMAGE, Branch, Graph, NewLayer, Removal
+from collections.abc import Sequence
+
+from .graph import IMAGE, Branch, Graph, NewLayer, Node, Removal
 
 _LEAST_WIDTH = 16
 _WIDTH_STEP = 8  # some blocks split their channels, up to three times
@@ -83,20 +85,25 @@ def _backbone_layer(graph: Graph, stride: int) -> int:
 
 def _stage_of(graph: Graph, head: int) -> list[int]:
     """Find the layers that reduce, upsample, join the backbone and lead to a head. Empty unless they can be copied."""
-    nodes, feeding = graph.nodes, graph.ancestors([head])
-    upsample = max((index for index in feeding if nodes[index].role == "upsample"), default=None)
-    if upsample is None:
+    nodes = graph.nodes
+    feeding = sorted(graph.ancestors([head]))
+    upsamples = [index for index in feeding if nodes[index].role == "upsample"]
+    if not upsamples:
         return []
-    reduction, after = nodes[upsample].inputs[0], sorted(index for index in feeding if index >= upsample)
-    outside = {source for index in after[1:] for source in nodes[index].inputs if source < upsample}
-    stride, before = nodes[head].stride or 0, [reduction, *nodes[reduction].inputs]
-    is_sound = (
+    stage = [nodes[upsamples[-1]].inputs[0], *feeding[feeding.index(upsamples[-1]) :]]
+    return stage if _can_be_copied(nodes, stage, nodes[head].stride or 0) else []
+
+
+def _can_be_copied(nodes: Sequence[Node], stage: list[int], stride: float) -> bool:
+    reduction, upsample, *rest = stage
+    before = [reduction, *nodes[reduction].inputs]
+    from_backbone = {source for index in rest for source in nodes[index].inputs if source < upsample}
+    return (
         nodes[reduction].role == "convolution"
         and all(index != IMAGE and nodes[index].stride == 2 * stride for index in before)
-        and all(nodes[index].role != "other" and nodes[index].stride == stride for index in after)
-        and len(outside) == 1
+        and all(nodes[index].role != "other" and nodes[index].stride == stride for index in (upsample, *rest))
+        and len(from_backbone) == 1
     )
-    return [reduction, *after] if is_sound else []
 
 
 def _outputs(graph: Graph, head: int) -> list[int]:

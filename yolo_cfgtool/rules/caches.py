@@ -45,9 +45,7 @@ def check(loaded: Loaded, config: Config | None) -> Iterator[Problem]:
             (loaded.dataset.images.paths[row], loaded.dataset.images.label_paths[row]) for row in rows.tolist()
         )
         place = project.splits[name][-1]
-        listed = project.on_disk(place.path)
-        named_after = PurePath(listed) if os.path.isfile(listed) else PurePath(images[0][1]).parent
-        cache = str(named_after.with_suffix(".cache")) if named_after.name else ""
+        cache = _cache_of(project.on_disk(place.path), first_label=images[0][1])
         paths = [image for image, _ in images]
         if owners.setdefault(cache, paths) is not paths:
             if is_trusted and owners[cache] != paths:
@@ -60,6 +58,12 @@ def check(loaded: Loaded, config: Config | None) -> Iterator[Problem]:
             yield from _check_cache(
                 cache, loaded.dataset.select(loaded.dataset.images.splits == SPLITS.index(name)), loaded
             )
+
+
+def _cache_of(listed: str, first_label: str) -> str:
+    """Return the path of a split's cache, which is named after its list, or else after its folder of labels."""
+    named_after = PurePath(listed) if os.path.isfile(listed) else PurePath(first_label).parent
+    return str(named_after.with_suffix(".cache")) if named_after.name else ""
 
 
 def _has_same_hash(cache: str, images: list[tuple[str, str]], loaded: Loaded) -> bool:
@@ -129,9 +133,7 @@ def _rows_of(array: Any) -> Floats:
 
 def _stale_arrays(dataset: Dataset, trainer: YoloV5) -> Iterator[Problem]:
     """Find a .npy file that caching on disk left beside an image which has changed since."""
-    folders = Folders()
-    names = {path[: path.rfind(os.sep) + 1] for path in dataset.images.paths}
-    arrays = {folder + name for folder in names for name in folders.listing(folder).files if name.endswith(".npy")}
+    arrays = _arrays_beside(dataset.images.paths)
     for row, image in enumerate(dataset.images.paths if arrays else ()):
         path = stem_of(image) + ".npy"
         if path not in arrays or dataset.images.is_bad[row]:
@@ -144,6 +146,12 @@ def _stale_arrays(dataset: Dataset, trainer: YoloV5) -> Iterator[Problem]:
             what = f"This array {'is older than' if fits else 'does not match'} {quoted(os.path.basename(image))}"
             what += f", and {trainer.title} loads it in place of the image."
             yield (codes.OLD_ARRAY if fits else codes.STALE_CACHE).at(path, None, what, "Delete it, if it is a cache.")
+
+
+def _arrays_beside(images: list[str]) -> set[str]:
+    folders = Folders()
+    names = {path[: path.rfind(os.sep) + 1] for path in images}
+    return {folder + name for folder in names for name in folders.listing(folder).files if name.endswith(".npy")}
 
 
 def _shape_of(array: str) -> tuple[int, ...]:

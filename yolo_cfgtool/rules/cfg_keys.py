@@ -9,7 +9,6 @@ from ..core.problems import Problem
 from ..core.wording import counted, excerpt, format_size, option
 from ..models.darknet.config import DarknetConfig
 from ..models.darknet.syntax import LIST_KEYS, squeeze
-from ..models.model import Config
 from ..trainers.darknet import FORKS
 
 _LOOSE_LINE = re.compile(r"\s*(?:(?P<remark>;.*=)|\[[^\]]*[ \t][^\]]*\]|\w+[ \t]+\w[^=#]*=)")
@@ -17,19 +16,10 @@ _SIZING_KEYS = ("anchors", "classes", "coords", "mask", "num")
 _OWN_LINE = "Move the comment to a line of its own."
 
 
-def check(config: Config) -> Iterator[Problem]:
+def check(config: DarknetConfig) -> Iterator[Problem]:
     """Run all checks of this module."""
-    if isinstance(config, DarknetConfig):
-        for find in (
-            _inline_comments,
-            _activations,
-            _head_activations,
-            unknown_keys,
-            _counts,
-            _strict_syntax,
-            _input_size,
-        ):
-            yield from find(config)
+    for find in (_inline_comments, _activations, _head_activations, unknown_keys, _counts, _strict_syntax, _input_size):
+        yield from find(config)
 
 
 def _inline_comments(config: DarknetConfig) -> Iterator[Problem]:

@@ -7,7 +7,6 @@ from ..core.problems import Problem
 from ..core.wording import counted
 from ..models.darknet.config import DarknetConfig
 from ..models.darknet.syntax import Section
-from ..models.model import Config
 
 _DEFORMATIONS = ("sway", "rotate", "stretch", "stretch_sway")
 _NEED_AN_IMAGE = (
@@ -24,10 +23,8 @@ _NEED_AN_IMAGE = (
 _GIVE_NO_IMAGE = ("contrastive", "cost", "detection", "gru", "softmax")
 
 
-def check(config: Config) -> Iterator[Problem]:
+def check(config: DarknetConfig) -> Iterator[Problem]:
     """Run all checks of this module."""
-    if not isinstance(config, DarknetConfig):
-        return
     layers = config.cfg.layers
     is_resized = layers[-1].real("random", 0) != 0
     for index, layer in enumerate(layers):
@@ -46,6 +43,11 @@ def check(config: Config) -> Iterator[Problem]:
             yield from _convolution(layer, _named(layer, "share_index", index, layers))
         if layer.name == "contrastive":
             yield from _contrastive(layer, _named(layer, "yolo_layer", index, layers), config.cfg.net)
+    yield from _embeddings(config)
+
+
+def _embeddings(config: DarknetConfig) -> Iterator[Problem]:
+    layers = config.cfg.layers
     for head in config.heads:
         section = config.cfg.section_of(head)
         embedding = _named(section, "embedding_layer", head.layer or 0, layers)

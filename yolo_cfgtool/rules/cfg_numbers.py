@@ -8,7 +8,6 @@ from ..core.problems import Problem
 from ..core.wording import excerpt, format_number
 from ..models.darknet.config import DarknetConfig
 from ..models.darknet.syntax import LIST_KEYS, Item, Option, Section, squeeze
-from ..models.model import Config
 
 _WORDS = """activation iou_loss iou_thresh_kind lstm_activation map nms_kind policy tree type weights_normalization
     weights_type yolo_point"""
@@ -19,10 +18,8 @@ _WORD_KEYS, _WHOLE_KEYS = set(_WORDS.split()), set(_WHOLE.split())
 _CHECKED_LISTS = ("from", "layers", "scales", "steps")  # anchors and masks have rules of their own
 
 
-def check(config: Config) -> Iterator[Problem]:
+def check(config: DarknetConfig) -> Iterator[Problem]:
     """Find the misread numbers of a cfg. A fork that stops at them has `syntax` problems instead."""
-    if not isinstance(config, DarknetConfig):
-        return
     reported = {problem.line for problem in config.problems if problem.severity == "error"}
     for section in config.cfg.sections:
         for entry in section.options:
@@ -45,10 +42,15 @@ def _check_entry(entry: Option, section: Section) -> Iterator[Problem]:
         values = values[:1]
     if is_misread:
         what = f"Darknet reads {key}={excerpt(entry.value)} as {','.join(map(format_number, values))}."
-        hint = "Write plain digits, with a point before the decimals."
-        if key in _WHOLE_KEYS:
-            hint = "Write whole numbers of batches." if key == "steps" else "Write whole numbers, in plain digits."
-        yield codes.NUMBER.on_line(entry.line, what, hint)
+        yield codes.NUMBER.on_line(entry.line, what, _advice(key))
+
+
+def _advice(key: str) -> str:
+    if key == "steps":
+        return "Write whole numbers of batches."
+    if key in _WHOLE_KEYS:
+        return "Write whole numbers, in plain digits."
+    return "Write plain digits, with a point before the decimals."
 
 
 def _differs(item: Item, value: float) -> bool:

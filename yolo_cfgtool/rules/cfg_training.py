@@ -8,7 +8,6 @@ from ..core.problems import Problem
 from ..core.wording import counted, excerpt
 from ..models.darknet.config import DarknetConfig
 from ..models.darknet.edit import setting
-from ..models.model import Config
 
 _POLICIES = ("constant", "exp", "poly", "random", "sgdr", "sigmoid", "step", "steps")
 _MIXUPS_WITH_CUTMIX = (2, 4)
@@ -27,11 +26,10 @@ def usual_steps(max_batches: int) -> list[float]:
     return [max_batches * 8 // 10, max_batches * 9 // 10]
 
 
-def check(config: Config) -> Iterator[Problem]:
+def check(config: DarknetConfig) -> Iterator[Problem]:
     """Run all checks of this module."""
-    if isinstance(config, DarknetConfig):
-        for find in (_batch, _schedule, _steps, _augmentation):
-            yield from find(config)
+    for find in (_batch, _schedule, _steps, _augmentation):
+        yield from find(config)
 
 
 def _batch(config: DarknetConfig) -> Iterator[Problem]:

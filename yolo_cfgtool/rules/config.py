@@ -19,6 +19,7 @@ def is_detector(source: Source) -> bool:
 
 def read_and_lint(source: Source, in_training: bool = False) -> tuple[Config | None, list[Problem]]:
     """Return the config, if it can be read at all, and what its trainer makes of everything that is wrong with it."""
+    from ..models.darknet.config import DarknetConfig
     from . import anchors, cfg_keys
 
     kind = kind_of(source)
@@ -28,6 +29,7 @@ def read_and_lint(source: Source, in_training: bool = False) -> tuple[Config | N
         source.report(codes.SYNTAX, error.line, error.message, "")
         return None, source.trainer(kind.trainer or YOLOV5).judge(source.problems, in_training=in_training)
     problems = list(source.problems)
-    for check in (cfg_keys.check, anchors.check):
-        problems += check(config)
+    if isinstance(config, DarknetConfig):
+        problems += cfg_keys.check(config)
+    problems += anchors.check(config)
     return config, config.trainer_record.judge(problems, in_training=in_training)

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from ..core import codes
 from ..core.head_order import scales_of
 from ..core.problems import Problem
-from ..models.model import Config, TrainableConfig
+from ..models.model import TrainableConfig
 
 
-def deep_layers(config: Config) -> Iterator[Problem]:
+def deep_layers(config: TrainableConfig) -> Iterator[Problem]:
     """Find an upsampled layer whose stride does not divide the size that the trainer pads images to."""
     scales = scales_of(config.heads)
-    if not (scales and config.format == "yaml" and isinstance(config, TrainableConfig)):
+    if not (scales and config.format == "yaml"):
         return
     nodes, step = config.graph.nodes, max(32, *scales)
     upsampled = [nodes[node.inputs[0]].stride or 0 for node in nodes if node.role == "upsample" and node.inputs]

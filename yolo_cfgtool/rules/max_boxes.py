@@ -6,7 +6,6 @@ from ..core import codes
 from ..core.problems import Fix, Problem
 from ..models.darknet.config import DarknetConfig
 from ..models.darknet.edit import setting
-from ..models.model import Config
 from ..trainers.loading import Loaded
 
 
@@ -17,18 +16,19 @@ def max_fix(config: DarknetConfig, boxes: int) -> Fix:
     return fix._replace(path=config.path)
 
 
-def check_heads(config: Config) -> Iterator[Problem]:
+def check_heads(config: DarknetConfig) -> Iterator[Problem]:
     """Find heads that disagree on `max`."""
-    if isinstance(config, DarknetConfig) and len(set(values := config.max_of_heads())) > 1:
+    values = config.max_of_heads()
+    if len(set(values)) > 1:
         line = config.cfg.section_of(config.heads[values.index(max(values))]).line_of("max")
         what = f"`max` is {max(values)} here, but {min(values)} in another head. A head that differs from the last"
         what += " trains on other images' boxes, or on none."
         yield codes.MAX_DIFFERS.on_line(line, what, f"Set max={max(values)} in every head.", fix=max_fix(config, 0))
 
 
-def check_labels(loaded: Loaded, config: Config | None) -> Iterator[Problem]:
+def check_labels(loaded: Loaded, config: DarknetConfig) -> Iterator[Problem]:
     """Find images with more boxes than are loaded."""
-    if isinstance(config, DarknetConfig) and loaded.crowded:
+    if loaded.crowded:
         most = max(label.boxes for label in loaded.crowded)
         fix = max_fix(config, most)
         for path, line, boxes in loaded.crowded:

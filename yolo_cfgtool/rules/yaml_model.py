@@ -1,13 +1,12 @@
 """What YOLOv5 and YOLOv7 need of a model yaml to train it."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 from ..core import codes
 from ..core.problems import Problem
 from ..core.wording import counted
 from ..dataset.text import not_utf_8
-from ..models.model import Config
 from ..trainers.loading import Loaded
 
 if TYPE_CHECKING:
@@ -17,16 +16,9 @@ if TYPE_CHECKING:
 _AUXILIARY_HEADS = 4  # YOLOv7 measures the strides of this many, however many there are
 
 
-def _as_yaml(config: Config | None) -> "YamlConfig | None":
-    """Tell a yaml by its format, so that the audit of a cfg does not import PyYAML."""
-    return cast("YamlConfig", config) if config and config.format == "yaml" else None
-
-
-def check(config: Config) -> Iterator[Problem]:
+def check(config: "YamlConfig") -> Iterator[Problem]:
     """Find what keeps the trainer from building the model."""
-    if not (yaml := _as_yaml(config)):
-        return
-    title, data = config.trainer_record.title, yaml.model.data
+    title, data = config.trainer_record.title, config.model.data
     yield from not_utf_8("", config.text)
     missing = [key for key in ("depth_multiple", "width_multiple") if type(data.get(key)) not in (int, float)]
     if missing:
@@ -42,14 +34,13 @@ def check(config: Config) -> Iterator[Problem]:
     head = config.heads[0]
     if head.kind == "IAuxDetect" and len(config.heads) != _AUXILIARY_HEADS:
         what = f"YOLOv7 builds IAuxDetect only with {_AUXILIARY_HEADS} heads, and this has {len(config.heads)}."
-        yield codes.MODEL_KEY.on_line(yaml.model.head.line, what, "Use IDetect, without the auxiliary inputs.")
+        yield codes.MODEL_KEY.on_line(config.model.head.line, what, "Use IDetect, without the auxiliary inputs.")
 
 
-def check_classes(loaded: Loaded, config: Config | None) -> Iterator[Problem]:
+def check_classes(loaded: Loaded, config: "YamlConfig") -> Iterator[Problem]:
     """Find a class count in the head's own arguments that is not the data's."""
-    yaml, classes = _as_yaml(config), loaded.project.classes
-    if yaml and classes:
-        for entry in yaml.model.classes:
+    if classes := loaded.project.classes:
+        for entry in config.model.classes:
             if entry.key is None and entry.value != classes:
                 what = f"The head has {counted(entry.value, 'class')} written into it, but the data has {classes}."
                 yield codes.LITERAL_CLASSES.on_line(entry.line, what, "Write `nc` in place of the number.")

@@ -98,13 +98,17 @@ class LabelScanner:
             ]
         self.written += len(meant) + errors
         noted += self._limit_problems(meant, lines, path)
-        if not _same_boxes(scan.rows, meant) and all(each.severity != "error" for each in self._trainer.judge(noted)):
-            does = "skips this image" if scan.rows is None else "reads other boxes than are written"
-            noted.append(
-                codes.BAD_ROW.at(path, None, f"{self._trainer.title} {does}.", "Write plain rows of `class cx cy w h`.")
-            )
         self.problems += noted
+        if not _same_boxes(scan.rows, meant):
+            self._report_misread(path, noted, is_skipped=scan.rows is None)
         return self._within_limits(scan.rows, meant, lines, path)
+
+    def _report_misread(self, path: str, noted: list[Problem], is_skipped: bool) -> None:
+        """Report that the trainer does not load what a label means, unless an error says so already."""
+        if all(problem.severity != "error" for problem in self._trainer.judge(noted)):
+            does = "skips this image" if is_skipped else "reads other boxes than are written"
+            hint = "Write plain rows of `class cx cy w h`."
+            self.problems.append(codes.BAD_ROW.at(path, None, f"{self._trainer.title} {does}.", hint))
 
     def _within_limits(
         self, rows: list[Row] | None, meant: list[Row], lines: list[int | None], path: str

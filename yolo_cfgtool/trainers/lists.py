@@ -53,7 +53,13 @@ def missing_images(
         yield codes.BAD_IMAGE.at(here, gone[0].number, _not_there(gone), "Fetch the images, or correct the list.")
         if any(place.path == path for place in project.splits.get("train", ())):
             project.missing_data = f"{len(gone):,} of the {counted(listed, 'image')} in {here} are not here."
-        return
+    else:
+        yield from _gone_images(gone, project, loader, path, folders)
+
+
+def _gone_images(gone: list[_Line], project: Project, loader: Loader, path: str, folders: Folders) -> Iterator[Problem]:
+    """Report each line. It may be removed, unless an image with another suffix could be meant."""
+    here = project.on_disk(path)
 
     @cache
     def namesakes(folder: str) -> dict[str, str]:

@@ -1,7 +1,7 @@
 """The numbers behind an audit's charts. Places are shares of a chart's side, from its top left corner."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ import numpy as np
 from ...anchors.bands import bands_of
 from ...commands.audit import SplitSummary
 from ...core.head_order import scales_of
+from ...core.model import Head
 from ...core.types import Floats
 from ...models.model import Config
 from .sheet import Sheet
@@ -69,15 +70,21 @@ def size_chart(sheet: Sheet, config: Config | None) -> SizeChart:
     ticks = {2**octave: octave / octaves for octave in range(0, octaves + 1, 1 + (octaves > 8))}
     heads = config.heads if config else ()
     anchors = [share(np.array(anchor)).tolist() for head in heads for anchor in head.anchors or ()]
-    edges, bands = [], []
-    if heads and (scales := scales_of(heads)):
-        for band in bands_of(heads, "stride"):
-            is_last = band.high == math.inf
-            bands.append(
-                f"stride {scales[band.heads[0]]:g} " + ("the rest" if is_last else f"up to {band.high:g} pixels")
-            )
-            edges += [] if is_last else [2 * math.log2(band.high) / octaves]  # equal areas lie on a falling line
-    return SizeChart(_heat(across, 1 - up), ticks, anchors, [edge for edge in edges if edge < 2], bands)
+    return SizeChart(_heat(across, 1 - up), ticks, anchors, *_bands(heads, octaves))
+
+
+def _bands(heads: Sequence[Head], octaves: int) -> tuple[list[float], list[str]]:
+    """Return where the chart shows the edges of the heads' bands, and what each band is called."""
+    scales = scales_of(heads)
+    if not scales:
+        return [], []
+    edges = []
+    titles = []
+    for band in bands_of(heads, "stride"):
+        reach = "the rest" if band.high == math.inf else f"up to {band.high:g} pixels"
+        titles.append(f"stride {scales[band.heads[0]]:g} {reach}")
+        edges.append(2 * math.log2(band.high) / octaves)  # equal areas lie on a falling line
+    return [edge for edge in edges if edge < 2], titles
 
 
 def centre_cells(xywh: Floats) -> list[Cell]:

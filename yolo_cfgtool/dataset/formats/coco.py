@@ -81,19 +81,26 @@ def detect(path: str, opening: str) -> bool:
 
 def read(files: Sequence[str], options: LabelOptions) -> Iterator[Dataset]:
     for path in files:
-        document = load_json(path, Document, _EXPECTED, _KEYS)
         boxes = PixelBoxes(per_image=False)
-        boxes.more_than_boxes = _more_than_boxes(path)
-        indices, extras = _add_images(document, path, boxes), list[tuple[bool, float]]()
-        has_notes = _add_annotations(document, indices, path, boxes, extras if options.for_scoring else None)
-        names = _category_names(document.categories, boxes.used_classes)
-        del document
+        extras: list[tuple[bool, float]] = []
+        ids, has_notes, names = _parse(path, boxes, extras if options.for_scoring else None)
         dataset = boxes.finish([name for name in names.values() if name], [names[key] for key in boxes.used_classes])
         if options.for_scoring:
             is_crowd, area = np.array(extras, float).reshape(-1, 2).T
-            dataset = dataset.with_boxes(is_crowd=is_crowd > 0, area=area).with_images(ids=list(indices))
+            dataset = dataset.with_boxes(is_crowd=is_crowd > 0, area=area).with_images(ids=ids)
             dataset = replace(dataset, categories={key: tidy(name) for key, name in names.items()})
         yield dataset.with_images(is_unlabelled=~has_notes[: len(dataset)])
+
+
+def _parse(
+    path: str, boxes: PixelBoxes, extras: list[tuple[bool, float]] | None
+) -> tuple[list[int | str], Bools, dict[Any, str]]:
+    """Add a file's images and boxes. Return the images' ids, which of them have annotations, and the classes' names."""
+    document = load_json(path, Document, _EXPECTED, _KEYS)
+    boxes.more_than_boxes = _more_than_boxes(path)
+    indices = _add_images(document, path, boxes)
+    has_notes = _add_annotations(document, indices, path, boxes, extras)
+    return list(indices), has_notes, _category_names(document.categories, boxes.used_classes)
 
 
 def _add_images(document: Document, path: str, boxes: PixelBoxes) -> dict[int | str, int]:

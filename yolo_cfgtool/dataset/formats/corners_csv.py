@@ -58,18 +58,24 @@ def _find_table(opening: str) -> _Table | None:
     for number, line in enumerate(split_lines(opening[:8192].replace("\0", ""))[:_TITLE_LINES], 1):
         for separator in (mark for mark in ",;\t" if line.count(mark) >= 4):
             cells = [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
-            names = [re.sub(r"[\W_]", "", cell.lower()) for cell in cells]
-            columns = {}
-            for column, spellings in _HEADERS.items():
-                if name := next((name for name in spellings.split() if name in names), None):
-                    columns[column] = names.index(name)
-            if columns.keys() >= {"image", *_CORNERS}:
-                has_ids = "class" in columns and names[columns["class"]].endswith("id")
-                return _Table(separator, columns, number, len(cells), has_ids)
+            if table := _table_with_header(cells, separator, number):
+                return table
             is_row = len(cells) >= 6 and not any(cells[6:]) and suffix_of(cells[0]) in ALL_IMAGE_SUFFIXES
             if is_row and all(re.fullmatch(r"[-+\d.,eE]*", cell) for cell in cells[1:5]):
                 return _table_without_header(split_lines(opening)[: number - 1], separator)
     return None
+
+
+def _table_with_header(cells: list[str], separator: str, line: int) -> _Table | None:
+    names = [re.sub(r"[\W_]", "", cell.lower()) for cell in cells]
+    columns = {}
+    for column, spellings in _HEADERS.items():
+        if name := next((name for name in spellings.split() if name in names), None):
+            columns[column] = names.index(name)
+    if not columns.keys() >= {"image", *_CORNERS}:
+        return None
+    has_ids = "class" in columns and names[columns["class"]].endswith("id")
+    return _Table(separator, columns, line, len(cells), has_ids)
 
 
 def _table_without_header(above: list[str], separator: str) -> _Table | None:

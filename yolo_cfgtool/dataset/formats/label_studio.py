@@ -79,17 +79,22 @@ def _tasks_of(records: list[Task]) -> list[Task]:
 
 
 def _images_of(task: Task) -> dict[str, str]:
-    """Return the path of each image of a task, by its name there. The items of a list get their index added."""
-    data = task["data"] if isinstance(task.get("data"), dict) else task
-    urls = {name: value for name, value in data.items() if isinstance(value, str)}
-    for name, values in data.items():
-        if isinstance(values, list):
-            urls |= {f"{name} {index}": url for index, url in enumerate(values) if isinstance(url, str)}
+    """Return the path of each image of a task, by its name there."""
+    urls = _texts_by_name(task["data"] if isinstance(task.get("data"), dict) else task)
     paths = {name: _path_of(url) for name, url in urls.items()}
     images = {name: path for name, path in paths.items() if suffix_of(path) in ALL_IMAGE_SUFFIXES}
-    if any("/" in urls[name] for name in images):  # a bare name beside a URL is a caption
-        images = {name: path for name, path in images.items() if "/" in urls[name]}
-    return images or {"image": paths.get("image") or next(iter(paths.values()), "")}
+    # A bare name beside a URL is a caption.
+    with_urls = {name: path for name, path in images.items() if "/" in urls[name]}
+    return with_urls or images or {"image": paths.get("image") or next(iter(paths.values()), "")}
+
+
+def _texts_by_name(data: dict[str, Any]) -> dict[str, str]:
+    """Return the texts in a task's data. The items of a list get their index added to its name."""
+    texts = {name: value for name, value in data.items() if isinstance(value, str)}
+    for name, values in data.items():
+        if isinstance(values, list):
+            texts |= {f"{name} {index}": url for index, url in enumerate(values) if isinstance(url, str)}
+    return texts
 
 
 def _path_of(url: str) -> str:
@@ -167,7 +172,6 @@ def _add_regions(regions: list[Region], stated: str, task: str, path: str, boxes
     image = boxes.add_image(path, stated, size)
     boxed = [label for region in regions for key in _LABEL_KEYS for label in _texts(region.get(key))]
     for region in regions:
-        labels = next((region[key] for key in _LABEL_KEYS if region.get(key)), None)
         corners = _corners(region, size)
         if "points" in region:
             boxes.more_than_boxes = "outlines"
@@ -180,8 +184,14 @@ def _add_regions(regions: list[Region], stated: str, task: str, path: str, boxes
             what = f"A region of {task} has a coordinate that is missing, or is not a number."
             boxes.refuse_box(image, path, None, what, "Draw it again.")
         else:
-            for label in _texts(labels) or [""]:
+            for label in _labels_of(region):
                 boxes.add_box(image, label, corners)
+
+
+def _labels_of(region: Region) -> list[str]:
+    """Return a region's classes. One without any gets an empty name, which is refused later."""
+    labels = next((region[key] for key in _LABEL_KEYS if region.get(key)), None)
+    return _texts(labels) or [""]
 
 
 def _texts(values: object) -> list[str]:
@@ -200,10 +210,12 @@ def _corners(region: Region, size: Pair | None) -> Sequence[float] | None:
     degrees = pixels(region.get("rotation") or 0)
     if not degrees:
         return (x, y, x + w, y + h) if is_rectangle else around_ellipse(x, y, w, h)
-    if size is None:
-        return NO_BOX
-    # Angles hold in pixels. A rectangle turns clockwise about its top left corner, and an ellipse about its centre.
-    x, y, w, h = x * size[0], y * size[1], w * size[0], h * size[1]
+    return _around_turned((x, y, w, h), degrees, is_rectangle, size) if size else NO_BOX
+
+
+def _around_turned(shape: Sequence[float], degrees: float, is_rectangle: bool, size: Pair) -> Sequence[float]:
+    """Angles hold in pixels. A rectangle turns clockwise about its top left corner, and an ellipse about its centre."""
+    x, y, w, h = (value * side for value, side in zip(shape, size * 2, strict=True))
     cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
     turned = [(x + dx * cos - dy * sin, y + dx * sin + dy * cos) for dx in (0, w) for dy in (0, h)]
     left, top, right, bottom = around_points(turned) if is_rectangle else around_ellipse(x, y, w, h, degrees)

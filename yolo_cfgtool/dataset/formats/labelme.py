@@ -63,8 +63,7 @@ def read(files: Sequence[str], options: LabelOptions) -> Iterator[Dataset]:
 
 def _add_shapes(shapes: Sequence[Shape], image: int, path: str, boxes: PixelBoxes) -> None:
     for number, shape in enumerate(shapes, 1):
-        has_two_points = isinstance(shape.points, list) and len(shape.points) == 2
-        kind = str(shape.shape_type or ("rectangle" if has_two_points else "polygon")).strip().lower()
+        kind = _kind_of(shape)
         if kind in _NO_AREAS or shape.label in NO_CLASSES:
             boxes.leave_out("ignored")
             continue
@@ -88,3 +87,9 @@ def _add_shapes(shapes: Sequence[Shape], image: int, path: str, boxes: PixelBoxe
                 boxes.add_box(image, str(shape.label), corners)
             else:
                 boxes.add_piece(image, str(shape.label), str(shape.group_id), corners, kind == "rectangle")
+
+
+def _kind_of(shape: Shape) -> str:
+    """Return a shape's type. Old versions of LabelMe state none."""
+    has_two_points = isinstance(shape.points, list) and len(shape.points) == 2
+    return str(shape.shape_type or ("rectangle" if has_two_points else "polygon")).strip().lower()

@@ -106,7 +106,8 @@ def parse_files(
     images: ImageTable, contents: Sequence[bytes], problems: list[Problem], options: LabelOptions
 ) -> Dataset:
     """Return some images with the boxes in the contents of their label files."""
-    contents, more = without_keypoints(contents, options.pose_columns), KEYPOINTS if options.pose_columns else ""
+    contents = without_keypoints(contents, options.pose_columns)
+    more = KEYPOINTS if options.pose_columns else ""
     boxes, irregular = parse_bulk(contents)
     if not irregular and not problems:
         return Dataset(images, boxes, more_than_boxes=more)
@@ -120,10 +121,15 @@ def parse_files(
             more = kind_of_outlines(contents[index])
         table = np.array(list(rows.values())).reshape(-1, 5)
         tables.append(BoxTable.of(table, np.full(len(rows), index), np.array(list(rows), int)))
+    return _with_problems(Dataset(images, BoxTable.concatenate(tables), more_than_boxes=more), problems)
+
+
+def _with_problems(dataset: Dataset, problems: list[Problem]) -> Dataset:
+    """Mark each image that has a bad row, and count those rows."""
     errors = [problem for problem in problems if problem.is_of(codes.BAD_ROW)]
     bad_files = {problem.path for problem in errors}
-    bad_images = [row for row, path in enumerate(images.label_paths) if path in bad_files]
-    dataset = Dataset(images, BoxTable.concatenate(tables), more_than_boxes=more).refusing(bad_images, problems)
+    bad_images = [row for row, path in enumerate(dataset.images.label_paths) if path in bad_files]
+    dataset = dataset.refusing(bad_images, problems)
     return dataset.counting("bad-label", Count(0, sum(problem.line is not None for problem in errors)))
 
 

@@ -8,6 +8,7 @@ from ...core import codes
 from ...core.errors import LabelError, MissingDataError
 from ...core.problems import Code, Problem
 from ...core.text import split_lines
+from ...core.types import Pair
 from ...core.wording import counted, excerpt
 from ..text import BOMS, decode_text
 from .yolo_compatibility import incompatibility_problems
@@ -118,16 +119,28 @@ def _numbers(fields: list[str]) -> list[float]:
 def _has_keypoints(values: list[float]) -> bool:
     """Tell whether the points after the first four numbers lie in the box that those make. An outline's would not."""
     _, x, y, w, h, *rest = values
-    if rest[-2:] == [x, y] or max(abs(x - 0.5) + w / 2, abs(y - 0.5) + h / 2) > 0.52:  # a closed outline, or no box
+    is_closed_outline = rest[-2:] == [x, y]
+    if is_closed_outline or max(abs(x - 0.5) + w / 2, abs(y - 0.5) + h / 2) > 0.52:
         return False
-    flagged = len(rest) % 3 == 0 and set(rest[2::3]) <= {0, 1, 2}  # each point has its visibility
+    has_visibility = len(rest) % 3 == 0 and set(rest[2::3]) <= {0, 1, 2}
+    has_hidden_point = -1 in rest
     # As a polygon's second corner, the size would lie no further from the first than the other corners allow.
-    if not flagged and (len(rest) % 2 or (abs(w - x) <= 1.2 * w and abs(h - y) <= 1.2 * h and -1 not in rest)):
+    may_be_corner = abs(w - x) <= 1.2 * w and abs(h - y) <= 1.2 * h and not has_hidden_point
+    if not has_visibility and (len(rest) % 2 or may_be_corner):
         return False
-    points = [point for point in zip(rest[:: 2 + flagged], rest[1 :: 2 + flagged], strict=True) if max(point) > 0]
-    inside = all(abs(px - x) <= 0.55 * w and abs(py - y) <= 0.55 * h for px, py in points)
-    around = len({px > x for px, _ in points}) == len({py > y for _, py in points}) == 2
-    return inside and (around or -1 in rest or len(points) >= (2 if flagged else 5))
+    step = 3 if has_visibility else 2
+    offsets = [(px - x, py - y) for px, py in zip(rest[::step], rest[1::step], strict=True) if max(px, py) > 0]
+    enough = 2 if has_visibility else 5
+    return _lie_as_keypoints(offsets, w, h, 0 if has_hidden_point else enough)
+
+
+def _lie_as_keypoints(offsets: list[Pair], width: float, height: float, enough: int) -> bool:
+    """Tell whether points are all near a box's centre, and either surround it or are too many for chance."""
+    if not all(abs(dx) <= 0.55 * width and abs(dy) <= 0.55 * height for dx, dy in offsets):
+        return False
+    left_and_right = any(dx > 0 for dx, _ in offsets) and any(dx <= 0 for dx, _ in offsets)
+    above_and_below = any(dy > 0 for _, dy in offsets) and any(dy <= 0 for _, dy in offsets)
+    return (left_and_right and above_and_below) or len(offsets) >= enough
 
 
 def _why_not_numbers(fields: list[str]) -> _BadRowError:

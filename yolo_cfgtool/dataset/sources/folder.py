@@ -12,6 +12,7 @@ import numpy as np
 from ...core import codes
 from ...core.errors import LabelError, MissingDataError
 from ...core.problems import Problem
+from ...core.types import Ints
 from ...core.wording import counted, option
 from ..formats import FORMATS, LABEL_SUFFIXES, detect_format, format_named, formats_for, read_start
 from ..formats.txt_kinds import is_companion
@@ -20,6 +21,7 @@ from ..paths import (
     CLASSIFICATION,
     IMAGE_FOLDERS,
     IMAGE_SUFFIXES,
+    LabelPlace,
     has_class_folders,
     label_places,
     labels_twin,
@@ -59,9 +61,7 @@ def read_folder(folder: str, reading: Reading, has_splits: bool, known: Containe
     (name, files), *other_formats = _files_by_format(folder, groups, images).items()
     if name == "yolo":
         files = _without_shadowed(files)
-        for _, same_folder in groupby(images, os.path.dirname):
-            picked = one_of_each_kind(list(same_folder))
-            reading.places += label_places((os.path.abspath(image), image) for image in picked)
+        reading.places += _label_places_of(images)
 
     def parsed(format_name: str, paths: list[str]) -> Dataset:
         part = _parse(format_name, paths, reading)
@@ -83,16 +83,21 @@ def read_folder(folder: str, reading: Reading, has_splits: bool, known: Containe
     return [Dataset.concatenate([parts[0], backgrounds]), *parts[1:]]
 
 
+def _label_places_of(images: Sequence[str]) -> list[LabelPlace]:
+    picked = (image for _, alike in groupby(images, os.path.dirname) for image in one_of_each_kind(list(alike)))
+    return label_places((os.path.abspath(image), image) for image in picked)
+
+
 def _parse(name: str, files: list[str], reading: Reading) -> Dataset:
     """Read a folder's files of one format. Some may be no labels at all."""
     label_format = format_named(name)
+    others = []
     if label_format.PER_IMAGE:
-        dataset, others = Dataset.concatenate(list(label_format.read(files, reading.options))), []
+        dataset = Dataset.concatenate(list(label_format.read(files, reading.options)))
     else:
-        kinds = {_kind_of_name(path) for path in files if _format_of(path) == name}
-        detected = [path for path in files if _kind_of_name(path) in kinds] or files[:1]  # with the broken ones
-        others = [path for path in files if path not in detected]
-        wanted = _without_other_tasks(detected)
+        exports = _exports_among(files, name)
+        others = [path for path in files if path not in exports]
+        wanted = _without_other_tasks(exports)
         has_others = len(wanted) > 1 and name != "unread"
         dataset = Dataset.concatenate([_read_or_report(name, path, has_others, reading) for path in wanted])
     others += [warning.path for warning in dataset.warnings if warning.is_of(codes.NOT_LABELS)]
@@ -101,6 +106,12 @@ def _parse(name: str, files: list[str], reading: Reading) -> Dataset:
         reading.warn(codes.NOT_LABELS.notice(what, "If one is a label, write it like the others."))
     reading.label_files += filter(None, dataset.images.label_paths)
     return replace(dataset, warnings=())
+
+
+def _exports_among(files: list[str], format_name: str) -> list[str]:
+    """Return the files of a format, and those that are named like them, which may be broken ones."""
+    kinds = {_kind_of_name(path) for path in files if _format_of(path) == format_name}
+    return [path for path in files if _kind_of_name(path) in kinds] or files[:1]
 
 
 def _joined(parts: list[Dataset], name: str, other: Dataset, other_name: str, reading: Reading) -> list[Dataset]:
@@ -113,11 +124,8 @@ def _joined(parts: list[Dataset], name: str, other: Dataset, other_name: str, re
             codes.TWO_FORMATS.notice(what, f"To choose, give {option('labels')} a folder or file of one kind.")
         )
         return parts
-    rows = {os.path.abspath(path): row for row, path in enumerate(first.images.paths) if path}
-    claimed = {os.path.abspath(path) for part in parts[1:] for path in part.images.paths}
-    paths = [path and os.path.abspath(path) for path in other.images.paths]
-    row_in_first = np.array([rows.get(path, -1) for path in paths], int)
-    is_new = (row_in_first < 0) & np.array([bool(path) and path not in claimed for path in paths], bool)
+    row_in_first = _rows_in([first], other)
+    is_new = (_rows_in(parts, other) < 0) & np.array(list(map(bool, other.images.paths)), bool)
     is_new &= ~other.images.is_unlabelled
     is_fuller = (row_in_first >= 0) & (other.box_counts > first.box_counts[row_in_first])
     if TRAIN in other.images.splits:
@@ -140,6 +148,12 @@ def _joined(parts: list[Dataset], name: str, other: Dataset, other_name: str, re
         *parts[1:],
         replace(added, diagnostics=tuple(each for each in added.diagnostics if each.path in labels)),
     ]
+
+
+def _rows_in(parts: Sequence[Dataset], other: Dataset) -> Ints:
+    """Return the row that each image of `other` has in one of some parts, or -1."""
+    rows = {os.path.abspath(path): row for part in parts for row, path in enumerate(part.images.paths) if path}
+    return np.array([rows.get(path and os.path.abspath(path), -1) for path in other.images.paths], int)
 
 
 def _list_files(roots: Sequence[str], reading: Reading) -> tuple[list[list[str]], list[str], list[Problem]]:
@@ -248,15 +262,7 @@ def _without_shadowed(files: Sequence[str]) -> list[str]:
 
 def _unclaimed(parts: Sequence[Dataset], images: Sequence[str], name: str, reading: Reading) -> Dataset:
     """Return the images that no label claims as backgrounds. Those that may just be unlabelled are only counted."""
-    absolute = cache(os.path.abspath)
-    paths = (path for part in parts for path in part.images.paths if path)
-    claimed = {(absolute(folder), file) for folder, file in map(os.path.split, paths)}
-    labelled_folders = {folder for folder, _ in claimed}
-    by_folder = defaultdict(list)
-    for image in images:
-        folder, file = os.path.split(image)
-        if (absolute(folder), file) not in claimed:
-            by_folder[absolute(folder)].append(image)
+    by_folder, labelled_folders = _unclaimed_by_folder(parts, images)
     backgrounds, ignored = [], []
     for folder, unclaimed in by_folder.items():
         names = parts_of(folder)
@@ -274,6 +280,20 @@ def _unclaimed(parts: Sequence[Dataset], images: Sequence[str], name: str, readi
         )
     table = ImageTable.of(backgrounds, [""] * len(backgrounds))._replace(is_resolved=np.ones(len(backgrounds), bool))
     return Dataset(table).counting("ignored", Count(len(ignored)))
+
+
+def _unclaimed_by_folder(parts: Sequence[Dataset], images: Sequence[str]) -> tuple[dict[str, list[str]], set[str]]:
+    """Return the images that have no label, by their folder, and the folders in which some image has one."""
+    absolute = cache(os.path.abspath)
+    paths = (path for part in parts for path in part.images.paths if path)
+    claimed = {(absolute(folder), file) for folder, file in map(os.path.split, paths)}
+    labelled_folders = {folder for folder, _ in claimed}
+    by_folder = defaultdict(list)
+    for image in images:
+        folder, file = os.path.split(image)
+        if (absolute(folder), file) not in claimed:
+            by_folder[absolute(folder)].append(image)
+    return by_folder, labelled_folders
 
 
 def _holds_backgrounds(folder: Sequence[str], format_name: str) -> bool:

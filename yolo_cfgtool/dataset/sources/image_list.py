@@ -30,7 +30,13 @@ class _Batch(NamedTuple):
 def read_list(text: str, path: str, reading: Reading) -> Iterator[Dataset]:
     """Read the YOLO label of each listed image. A repeated line is read once, and counted."""
     locator = Locator(path, reading.warn)
-    batches: list[_Batch] = []
+    batches = list(_batches_in(text, locator, reading))
+    if not batches:
+        raise LabelError("The list is empty. List one image per line.", path)
+    return _read_batches(batches, locator, reading.options)
+
+
+def _batches_in(text: str, locator: Locator, reading: Reading) -> Iterator[_Batch]:
     for written, (names, repeats) in _names_by_folder(text).items():
         found = locator.find(written, partial(_holds_any, names), by_content=True)
         folder = os.path.join(written if found is None else found, "")
@@ -39,13 +45,13 @@ def read_list(text: str, path: str, reading: Reading) -> Iterator[Dataset]:
         twin = labels_twin(folder)
         for start in range(0, len(names), BATCH_FILES):
             rows = slice(start, start + BATCH_FILES)
-            batches.append(_Batch(folder, twin and os.path.join(twin, ""), names[rows], repeats[rows]))
-    if not batches:
-        raise LabelError("The list is empty. List one image per line.", path)
-    del text, names, repeats
+            yield _Batch(folder, twin and os.path.join(twin, ""), names[rows], repeats[rows])
 
-    total, lost = 0, Counter[str]()
-    for part in (part for batch in track(batches, "Reading labels") for part in _read_batch(batch, reading.options)):
+
+def _read_batches(batches: list[_Batch], locator: Locator, options: LabelOptions) -> Iterator[Dataset]:
+    total = 0
+    lost = Counter[str]()
+    for part in (part for batch in track(batches, "Reading labels") for part in _read_batch(batch, options)):
         images = part.images
         total += int(images.repeats.sum())
         if not all(images.label_paths):
@@ -56,7 +62,7 @@ def read_list(text: str, path: str, reading: Reading) -> Iterator[Dataset]:
     if are_mostly_gone(lost.total(), total):
         first = next(iter(lost))
         what = f"{lost.total():,} of {total:,} entries have neither label nor image, such as {excerpt(first)}."
-        raise MissingDataError(f"{what} {locator.where_looked(stem_of(first) + '.txt')}", path)
+        raise MissingDataError(f"{what} {locator.where_looked(stem_of(first) + '.txt')}", locator.naming_file)
 
 
 def _names_by_folder(text: str) -> dict[str, tuple[list[str], list[int]]]:

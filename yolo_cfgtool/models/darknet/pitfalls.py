@@ -66,15 +66,11 @@ def check_characters(cfg: Cfg, source: Source) -> None:
 
 def _check_options(section: Section, source: Source) -> None:
     firsts: dict[str, Option] = {}
-    previous = None
+    previous = ""
     for option in section.options:
         key, line = option.key, option.line
-        if option.bare and previous in ("anchors", "mask") and key[0] in "0123456789.,":
-            source.refuse(
-                codes.SYNTAX, line, "A value cannot continue on the next line.", f"Join this line to `{previous}`."
-            )
-        elif option.bare:
-            source.report(codes.SYNTAX, line, f"{excerpt(key)} is not key=value.", "Correct it, or put # before it.")
+        if option.bare:
+            _check_bare(option, previous, source)
         elif key not in _VITAL_KEYS and key.lower() in _VITAL_KEYS and not section.place_of(key.lower()):
             what = f"Darknet ignores {excerpt(key)}, because keys are lower case."
             source.refuse(codes.SYNTAX, line, what, f"Write {key.lower()}.")
@@ -87,3 +83,12 @@ def _check_options(section: Section, source: Source) -> None:
             kind = codes.DUPLICATE_KEY if first.value == option.value else codes.CONFLICTING_KEY
             source.report(kind, line, what, "Delete one of them.")
         previous = key
+
+
+def _check_bare(option: Option, previous_key: str, source: Source) -> None:
+    if previous_key in ("anchors", "mask") and option.key[0] in "0123456789.,":
+        what = "A value cannot continue on the next line."
+        source.refuse(codes.SYNTAX, option.line, what, f"Join this line to `{previous_key}`.")
+    else:
+        what = f"{excerpt(option.key)} is not key=value."
+        source.report(codes.SYNTAX, option.line, what, "Correct it, or put # before it.")

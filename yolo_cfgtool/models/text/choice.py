@@ -102,8 +102,12 @@ def _candidates(text: Text, target: Target) -> list[AnchorSet]:
     if sets or text.alone:
         return sets
     shaped = (found for count in target.counts for found in shaped_sets(scan, count, row_length) if suits(found))
-    sets = list(itertools.islice(filter(is_likely, shaped), MOST_LISTED))
-    if sets and not selector:
+    return _picked(list(itertools.islice(filter(is_likely, shaped), MOST_LISTED)), text)
+
+
+def _picked(sets: list[AnchorSet], text: Text) -> list[AnchorSet]:
+    """Sets that have only the shape of anchors count only if the user has picked them."""
+    if sets and not text.options.selector:
         places = ", ".join(f"{text.path}:{found.line}" for found in sets)
         what = "Some numbers here have the shape of anchors, but no name says so."
         raise ConfigError(f"{what} If they are, pick them as {places}, or put `anchor` into their name.", text.path)

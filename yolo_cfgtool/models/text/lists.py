@@ -3,6 +3,7 @@
 No language is parsed. The scanner follows only brackets, indentation and assignments, which all have in common.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from .meanings import Meaning, meaning_of
@@ -101,11 +102,7 @@ class Scan:
         if token.kind == "STRING":
             self._note_string(position)
         elif token.kind == "NAME":
-            is_method = position > 1 and self._tokens[position - 1].text == "." and self._kind(position - 2) == "CLOSE"
-            level.is_fresh = level.is_fresh or (
-                is_method and token.text.lower() not in _ADDERS
-            )  # as in (...).reshape(3, 2)
-            self._read_name(token, level)
+            self._read_name(position, level)
         elif token.kind == "ASSIGN" and not level.is_fresh:
             self._read_assignment(position, level)
         elif token.kind == "OPEN":
@@ -118,9 +115,17 @@ class Scan:
             level.is_fresh = True
         return position + 1
 
-    def _read_name(self, token: Token, level: _Level) -> None:
-        if level.is_fresh:
-            level.owner, level.names, level.is_fresh = level.inherited, [], False
+    def _is_method(self, position: int) -> bool:
+        """Tell whether a name is that of a method which adds no values, as in (...).reshape(3, 2)."""
+        follows_brackets = self._kind(position - 2) == "CLOSE" and self._tokens[position - 1].text == "."
+        return follows_brackets and self._tokens[position].text.lower() not in _ADDERS
+
+    def _read_name(self, position: int, level: _Level) -> None:
+        token = self._tokens[position]
+        if level.is_fresh or self._is_method(position):
+            level.owner = level.inherited
+            level.names = []
+            level.is_fresh = False
         level.names.append(token)
         if level.has_owner and token.text.lower() in _ADDERS:
             level.owner.takes_items = True
@@ -143,10 +148,7 @@ class Scan:
         level.owner.is_attribute = self._text.endswith((".", "->"), 0, name.start)
         if self._tokens[position - 1].text == "]":
             level.owner.takes_items = True
-            subscript = self._tokens[position - 2]
-            level.owner.index = (
-                int(subscript.text) if subscript.text.isdecimal() and subscript.kind == "NUMBER" else None
-            )
+            level.owner.index = _index_in(self._tokens[position - 2])
         if self._tokens[position].text == ":" and len(level.names) == 1 and len(self._levels) == 1:
             self._keys.append((self._column(name), level.owner.telling_name))
 
@@ -160,31 +162,35 @@ class Scan:
         return self._keys[-1][1] if self._keys else ""
 
     def _read_numbers(self, first: int) -> int:
-        level, items, last, position = self._levels[-1], [], first, first
-        while position < len(self._tokens):
-            kind = self._kind(position)
-            is_key = kind == "NUMBER" and self._kind(position + 1) == "ASSIGN" and position > first
-            is_bullet = kind == "DASH" and self._kind(position - 1) in ("NEWLINE", "DASH")
-            if kind == "NUMBER" and not is_key:
-                items.append(self._tokens[position])
-                last = position
-            elif not (
-                is_bullet or kind in ("COMMA", "SEMICOLON", "NEWLINE") or self._tokens[position].text[:1] == "\\"
-            ):
-                break
-            position += 1
-        is_subscript = (
-            len(items) == 1
-            and self._tokens[first - 1].text == "["
-            and (self._kind(first - 2) == "NAME" or self._tokens[first - 2].text == "]")
-        )
+        level = self._levels[-1]
+        positions = list(self._numbers_from(first))
+        items = [self._tokens[position] for position in positions]
+        last = positions[-1]
+        is_subscript = len(items) == 1 and self._opens_subscript(first - 1)
         if not (self._is_calculated(first, last) or is_subscript or self._kind(last + 1) == "ASSIGN"):
             owner = level.owner if level.owner.name or not level.hint else Owner("", items[0].line, level.hint)
-            self.numbers.append(
-                FlatList(owner, items, self._kind(last + 1) == "CLOSE", self._is_definition(first, last))
-            )
-        level.is_fresh = level.is_fresh or not is_subscript
+            is_bracketed = self._kind(last + 1) == "CLOSE"
+            self.numbers.append(FlatList(owner, items, is_bracketed, self._is_definition(first, last)))
+        if not is_subscript:
+            level.is_fresh = True
         return last + 1
+
+    def _numbers_from(self, first: int) -> Iterator[int]:
+        """Yield the positions of numbers, for as long as only separators stand between them."""
+        yield first
+        for position in range(first + 1, len(self._tokens)):
+            token = self._tokens[position]
+            is_key = self._kind(position + 1) == "ASSIGN"
+            is_bullet = token.kind == "DASH" and self._kind(position - 1) in ("NEWLINE", "DASH")
+            if token.kind == "NUMBER" and not is_key:
+                yield position
+            elif not (is_bullet or token.kind in ("COMMA", "SEMICOLON", "NEWLINE") or token.text.startswith("\\")):
+                return
+
+    def _opens_subscript(self, position: int) -> bool:
+        if position < 1 or self._tokens[position].text != "[":
+            return False
+        return self._kind(position - 1) == "NAME" or self._tokens[position - 1].text == "]"
 
     def _is_calculated(self, first: int, last: int) -> bool:
         is_minus = self._kind(first - 1) == "DASH" and self._kind(first - 2) not in ("NEWLINE", "DASH")
@@ -212,3 +218,7 @@ class Scan:
             if not (self.strings and self.strings[-1].owner is owner):
                 self.strings.append(FlatList(owner, [], is_bracketed=True))
             self.strings[-1].items.append(self._tokens[position])
+
+
+def _index_in(subscript: Token) -> int | None:
+    return int(subscript.text) if subscript.kind == "NUMBER" and subscript.text.isdecimal() else None

@@ -107,20 +107,31 @@ def _with_sides_joined(lists: Sequence[FlatList]) -> Iterator[FlatList]:
 
 
 def _sets_of(lists: Sequence[FlatList], count: int | None) -> Iterator[AnchorSet]:
+    """Join some lists. Those of several statements are cut into sets of `count` numbers."""
+    if not _are_assigned_in_order(lists):
+        return
     entries = [(number, found.owner) for found in lists for number in found.items]
-    indices = [found.owner.index for found in lists if len(found.items) == 1]
-    if any(new and old is not None and new != old + 1 for old, new in pairwise(indices)):
-        return  # they are not assigned in order
     are_parts = lists[0].owner is not lists[-1].owner
     step = count if count and are_parts and len(entries) % count == 0 else len(entries)
+    if step % 2 or (step < _FEWEST_NUMBERS and step != count):
+        return
     length = len(lists[0].items)
     row_length = length if 2 < length < step and lists[0].is_bracketed else None
     for start in range(0, len(entries), step):
-        numbers, owner = tuple(number for number, _ in entries[start : start + step]), entries[start][1]
-        is_sized = all(0 < number.value <= limits.PIXELS for number in numbers)
-        if is_sized and step % 2 == 0 and (step >= _FEWEST_NUMBERS or step == count):
-            name = owner.name if meaning_of(owner.name) == "anchors" else owner.name or owner.outer
-            yield AnchorSet(numbers, name, owner.line, row_length, "anchor" not in owner.name.lower())
+        yield from _set_of(entries[start : start + step], row_length)
+
+
+def _are_assigned_in_order(lists: Sequence[FlatList]) -> bool:
+    indices = [found.owner.index for found in lists if len(found.items) == 1]
+    return not any(new and old is not None and new != old + 1 for old, new in pairwise(indices))
+
+
+def _set_of(entries: Sequence[tuple[Token, Owner]], row_length: int | None) -> Iterator[AnchorSet]:
+    numbers = tuple(number for number, _ in entries)
+    _, owner = entries[0]
+    if all(0 < number.value <= limits.PIXELS for number in numbers):
+        is_doubtful = "anchor" not in owner.name.lower()
+        yield AnchorSet(numbers, owner.name or owner.outer, owner.line, row_length, is_doubtful)
 
 
 def known_sets(scan: Scan, known: Sequence[KnownRows]) -> list[AnchorSet]:

@@ -134,6 +134,20 @@ def _read_model(archive: _Archive, source: Source) -> Config:
     model = next((top[key] for key in ("ema", "model", "state_dict", "model_state_dict") if top.get(key)), archive.root)
     modules = list(_modules(model))
     name, head = _head_among(modules, model, source.path)
+    heads, is_consistent = _read_heads(archive, name, head, model)
+    side = _members(top.get("opt")).get("imgsz")
+    trainer = likely_trainer([*(other for other, _ in modules), name])
+    size = (side, side) if type(side) is int else None
+    config = model_config(source, "checkpoint", name, heads, size, trainer, _members(model).get("names"))
+    if not is_consistent:
+        what = "The model's loss used other anchors on these heads than its inference does, so its boxes are off."
+        warning = codes.ANCHOR_ORDER.notice(what, "Retrain with the finest head first, or with --noautoanchor.")
+        return replace(config, warnings=(*config.warnings, warning))
+    return config
+
+
+def _read_heads(archive: _Archive, name: str, head: Members, model: object) -> tuple[list[TrainedHead], bool]:
+    """Return the heads as inference uses them, and whether the loss used the same anchors."""
     cells = archive.array(head["anchors"])
     # Older versions keep pixels in this buffer, and their inference uses it. Later it is only a cache.
     grid = _members(head.get("_buffers")).get("anchor_grid")
@@ -143,21 +157,14 @@ def _read_model(archive: _Archive, source: Source) -> Config:
         strides = archive.array(stated).ravel()[: len(cells)]
     elif pixels is not None:
         strides = _implied_strides(pixels, cells)
-    expected = cells if strides is None else cells * strides[:, None, None]
-    rows, (classes, decoding) = expected if pixels is None else pixels, _layout(name, head, cells.shape[1])
-    heads = [
-        TrainedHead(item, stride, classes, decoding, in_cells=strides is None and pixels is None)
-        for item, stride in zip(rows, [None] * len(rows) if strides is None else strides.tolist(), strict=True)
-    ]
-    side = _members(top.get("opt")).get("imgsz")
-    trainer = likely_trainer([*(other for other, _ in modules), name])
-    size, names = (side, side) if type(side) is int else None, _members(model).get("names")
-    config = model_config(source, "checkpoint", name, heads, size, trainer, names)
-    if strides is not None and not np.allclose(rows, expected, rtol=0.01):
-        what = "The model's loss used other anchors on these heads than its inference does, so its boxes are off."
-        warning = codes.ANCHOR_ORDER.notice(what, "Retrain with the finest head first, or with --noautoanchor.")
-        return replace(config, warnings=(*config.warnings, warning))
-    return config
+    classes, decoding = _layout(name, head, cells.shape[1])
+    if strides is None:
+        rows = cells if pixels is None else pixels
+        return [TrainedHead(row, None, classes, decoding, in_cells=pixels is None) for row in rows], True
+    of_loss = cells * strides[:, None, None]
+    rows = of_loss if pixels is None else pixels
+    heads = [TrainedHead(row, stride, classes, decoding) for row, stride in zip(rows, strides.tolist(), strict=True)]
+    return heads, np.allclose(rows, of_loss, rtol=0.01)
 
 
 def _head_among(modules: Sequence[tuple[str, Any]], model: object, path: str) -> tuple[str, Any]:

@@ -34,26 +34,30 @@ class Graph:
 
     def _fold(self, name: str, depth: int) -> Floats | None:
         node = self.makers.get(name)
-        if node is None or node.op_type == "Constant":
-            value = self._stored.get(name) if node is None else onnx.helper.get_attribute_value(node.attribute[0])
-            if isinstance(value, onnx.TensorProto):
-                is_small = math.prod(value.dims) <= _MOST_VALUES
-                value = onnx.numpy_helper.to_array(value, self._folder) if is_small else None
-            return None if value is None else np.array(value, float)
-        if (
-            node.op_type not in (*_SAME_VALUES, "Gather", "Mul", "Reshape")
-            or (first := self.constant(node.input[0], depth)) is None
-        ):
+        if node is None:
+            return self._array_of(self._stored.get(name))
+        if node.op_type == "Constant":
+            return self._array_of(onnx.helper.get_attribute_value(node.attribute[0]))
+        if node.op_type not in (*_SAME_VALUES, "Gather", "Mul", "Reshape"):
             return None
-        if node.op_type in _SAME_VALUES or (second := self.constant(node.input[1], depth)) is None:
-            return first if node.op_type in (*_SAME_VALUES, "Reshape") else None
+        first = self.constant(node.input[0], depth)
+        if first is None or node.op_type in _SAME_VALUES:
+            return first
+        second = self.constant(node.input[1], depth)
         if node.op_type == "Reshape":
-            return first.reshape(second.astype(int))
-        if min(first.size, second.size) > 1 and (node.op_type != "Mul" or first.shape != second.shape):
+            return first if second is None else first.reshape(second.astype(int))
+        if second is None:
             return None
-        return (
-            first * second if node.op_type == "Mul" else np.take(first, second.astype(int), attribute(node, "axis", 0))
-        )
+        has_one_number = min(first.size, second.size) <= 1  # so that the result is no larger than its inputs
+        if node.op_type == "Mul":
+            return first * second if has_one_number or first.shape == second.shape else None
+        return np.take(first, second.astype(int), attribute(node, "axis", 0)) if has_one_number else None
+
+    def _array_of(self, value: object) -> Floats | None:
+        if isinstance(value, onnx.TensorProto):
+            is_small = math.prod(value.dims) <= _MOST_VALUES
+            value = onnx.numpy_helper.to_array(value, self._folder) if is_small else None
+        return None if value is None else np.array(value, float)
 
     def numbers(self, node: onnx.NodeProto, position: int, name: str) -> list[float]:
         """Return what older operator sets give as an attribute, and newer ones as an input."""

@@ -28,39 +28,39 @@ _QUANTISED = {"QuantizeLinear", "DequantizeLinear", "QLinearConv"}
 
 
 def read_heads(source: Source) -> Config:
-    data = read_bytes(source.path, limits.ONNX_BYTES, ConfigError)
-    try:
-        model = onnx.load_model_from_string(data)
-        graph = Graph(model, os.path.dirname(os.path.realpath(source.path)))
-        operators = {node.op_type for node in graph.nodes}
-        if operators & _QUANTISED:
-            raise unreadable_model("a quantised ONNX model", source.path)
-        with np.errstate(all="ignore"):
-            found = list(
-                itertools.islice(filter(None, (_head(node, graph) for node in graph.nodes)), limits.ANCHORS + 1)
-            )
-    except (onnx.checker.ValidationError, OSError):
-        message = "Its external data is missing or cannot be read. Put that file beside it, under its original name."
-        raise ConfigError(message, source.path) from None
-    except (DecodeError, StopIteration, ValueError, TypeError, LookupError, ArithmeticError):
-        raise ConfigError(
-            "This is cut off, damaged, or not an ONNX model. Fetch or export it again.", source.path
-        ) from None
+    """Read an export. One with raw heads gives a Config with a `refusal`."""
+    model, graph, found = _load(source.path)
     height, width = [*dimensions(graph.image)[2:], 0, 0][:2]
     size = (width, height) if width and height else None
-    names = _names(model)
-    if not found and graph.outputs and all(len(shape) >= 4 for shape in graph.outputs):
-        return _raw_heads(source, graph, size, names)
-    if not found and "ConvInteger" in operators:
+    if found:
+        _, doubles_first = found[0]
+        heads = [head for head, _ in found]
+        config = model_config(source, "onnx", "Detect", heads, size, YOLOV5 if doubles_first else YOLOV7, _names(model))
+        return replace(config, is_size_fixed=bool(size))
+    if graph.outputs and all(len(shape) >= 4 for shape in graph.outputs):
+        return _raw_heads(source, graph, size, _names(model))
+    if any(node.op_type == "ConvInteger" for node in graph.nodes):
         raise unreadable_model("a quantised ONNX model", source.path)
-    if not found:
-        raise AnchorFreeError(
-            "This is anchor-free, or does not decode as YOLOv5 and YOLOv7 do. There are no anchors to read.",
-            source.path,
-        )
-    trainer = YOLOV5 if found[0][1] else YOLOV7
-    config = model_config(source, "onnx", "Detect", [head for head, _ in found], size, trainer, names)
-    return replace(config, is_size_fixed=bool(size))
+    what = "This is anchor-free, or does not decode as YOLOv5 and YOLOv7 do."
+    raise AnchorFreeError(f"{what} There are no anchors to read.", source.path)
+
+
+def _load(path: str) -> tuple[onnx.ModelProto, Graph, list[tuple[TrainedHead, bool]]]:
+    """Parse a model and find its heads. Whatever fails on the way shows that the file is damaged."""
+    data = read_bytes(path, limits.ONNX_BYTES, ConfigError)
+    try:
+        model = onnx.load_model_from_string(data)
+        graph = Graph(model, os.path.dirname(os.path.realpath(path)))
+        if any(node.op_type in _QUANTISED for node in graph.nodes):
+            raise unreadable_model("a quantised ONNX model", path)
+        heads = filter(None, (_head(node, graph) for node in graph.nodes))
+        with np.errstate(all="ignore"):
+            return model, graph, list(itertools.islice(heads, limits.ANCHORS + 1))
+    except (onnx.checker.ValidationError, OSError):
+        message = "Its external data is missing or cannot be read. Put that file beside it, under its original name."
+        raise ConfigError(message, path) from None
+    except (DecodeError, StopIteration, ValueError, TypeError, LookupError, ArithmeticError):
+        raise ConfigError("This is cut off, damaged, or not an ONNX model. Fetch or export it again.", path) from None
 
 
 def _names(model: onnx.ModelProto) -> object:
@@ -127,16 +127,27 @@ def _head(node: onnx.NodeProto, graph: Graph) -> tuple[TrainedHead, bool] | None
     if not any(earlier.op_type == "Sigmoid" for earlier in ancestry):
         return None
 
+    stride, entries = _stride_and_entries(ancestry, graph)
+    classes, decoding = _classes(ancestry, entries, graph)
+    return TrainedHead(_of_each_slot(anchors) * after * before**2 / 4, stride, classes, decoding), before == 2
+
+
+def _of_each_slot(anchors: Floats) -> Floats:
+    """Take each slot's anchor from a constant that repeats it for every cell."""
     if anchors.ndim >= 4:  # slots, rows, columns and sides
-        rows = anchors.reshape(anchors.shape[-4], -1, 2)[:, 0]
-    else:
-        rows = anchors.reshape(-1, 2)[np.sort(np.unique(anchors.reshape(-1, 2), axis=0, return_index=True)[1])]
-    shapes = (graph.numbers(earlier, 1, "shape") for earlier in reversed(ancestry) if earlier.op_type == "Reshape")
-    layout = next((shape for shape in shapes if len(shape) == 5), None)  # batch, slots, entries, rows and columns
+        return anchors.reshape(anchors.shape[-4], -1, 2)[:, 0]
+    pairs = anchors.reshape(-1, 2)
+    _, firsts = np.unique(pairs, axis=0, return_index=True)
+    return pairs[np.sort(firsts)]
+
+
+def _stride_and_entries(ancestry: Sequence[onnx.NodeProto], graph: Graph) -> tuple[float | None, int]:
+    """Read them from the shape that a head is given: batch, slots, entries, rows and columns."""
+    shapes = (graph.numbers(node, 1, "shape") for node in reversed(ancestry) if node.op_type == "Reshape")
+    _, _, entries, _, columns = next((shape for shape in shapes if len(shape) == 5), [0] * 5)
     width = dimensions(graph.image)[-1]
-    stride = width / layout[4] if layout and layout[4] > 0 and width else graph.strides.get(ancestry[-1].output[0])
-    classes, decoding = _classes(ancestry, int(layout[2]) if layout else 0, graph)
-    return TrainedHead(rows * after * before**2 / 4, stride, classes, decoding), before == 2
+    stride = width / columns if columns > 0 and width else graph.strides.get(ancestry[-1].output[0])
+    return stride, int(entries)
 
 
 def _times_constant(node: onnx.NodeProto | None, graph: Graph) -> tuple[str, Floats | None]:

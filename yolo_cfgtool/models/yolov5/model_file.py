@@ -51,15 +51,8 @@ class ModelFile:
         self.layers = [*self._layers("backbone", path), *self._layers("head", path)]
         if not self.layers:
             raise UnparsableError("This has no layers. List them under `backbone` and `head`.", path, 1)
-        # Some forks put other outputs after the detector. A last layer that takes no anchors is anchor-free.
-        taking = [index for index, layer in enumerate(self.layers) if _takes_anchors(layer)]
-        self.takes_anchors = bool(taking)
-        del self.layers[max(taking, default=len(self.layers)) + 1 :]
-        if not self.layers[-1].inputs:  # YOLOv5 1.0 finds the convolutions that are sized by the classes, last first
-            sized = [
-                index for index, layer in enumerate(self.layers[:-1]) if re.search(r"\bn[co]\b", str(layer.args[:1]))
-            ]
-            self.layers[-1] = self.layers[-1]._replace(inputs=sized[::-1])
+        self.takes_anchors = any(map(_takes_anchors, self.layers))
+        self.layers = _up_to_detector(self.layers)
         self.head = self.layers[-1]
         if not self.head.inputs:
             raise UnparsableError(
@@ -101,3 +94,13 @@ def _takes_anchors(layer: Layer) -> bool:
 
 def _is_rows(value: object) -> bool:
     return isinstance(value, list) and bool(value) and all(isinstance(row, list) for row in value)
+
+
+def _up_to_detector(layers: list[Layer]) -> list[Layer]:
+    """Leave out the other outputs that some forks put after the detector, and give it its inputs."""
+    detector = max((index for index, layer in enumerate(layers) if _takes_anchors(layer)), default=len(layers) - 1)
+    body, head = layers[:detector], layers[detector]
+    if not head.inputs:  # YOLOv5 1.0 finds the convolutions that are sized by the classes, last first
+        sized = [index for index, layer in enumerate(body) if re.search(r"\bn[co]\b", str(layer.args[:1]))]
+        head = head._replace(inputs=sized[::-1])
+    return [*body, head]

@@ -14,6 +14,7 @@ from ...trainers.yolov5 import YoloV5
 from ..source import Source
 from .model_file import Entry
 
+_USUAL_SLOTS = 3
 _REFIT = "`yolo-cfgtool update` writes correct rows."
 
 
@@ -24,41 +25,48 @@ class Rows(NamedTuple):
 
 
 def read_rows(entry: Entry, heads: int, source: Source) -> Rows:
-    value, usual = entry.value, 3
+    """Read `anchors` as a row for each head. What is wrong with them is noted in `source`."""
+    value = entry.value
     if type(value) is int and value > 0:
         return Rows(value, [], f"`anchors: {value}` is a count, which gives no sizes.")
     if value is None or value == []:
-        return Rows(usual, [], source.report(codes.ANCHOR_COUNT, entry.line, "`anchors` is empty.", _REFIT))
+        return Rows(_USUAL_SLOTS, [], source.report(codes.ANCHOR_COUNT, entry.line, "`anchors` is empty.", _REFIT))
     numbers = list(_leaves(entry.node, value))
     for node, number in numbers:
         if not isinstance(value, list) or type(number) not in (int, float) or not abs(number) <= limits.PIXELS**2:
-            what, hint = f"{excerpt(number)} in `anchors` is not a size.", "Write a row of plain numbers for each head."
-            return Rows(usual, [], source.refuse(codes.ANCHOR_VALUE, line_of(node), what, hint))
+            what = f"{excerpt(number)} in `anchors` is not a size."
+            hint = "Write a row of plain numbers for each head."
+            return Rows(_USUAL_SLOTS, [], source.refuse(codes.ANCHOR_VALUE, line_of(node), what, hint))
     source.limit_anchors(len(numbers) // 2, entry.line)
-
-    if not all(isinstance(row, list) and not any(isinstance(item, list) for item in row) for row in value):
+    if not all(map(_is_flat_row, value)):
         what = "`anchors` needs one flat row of numbers for each head."
         return Rows(max(len(numbers) // (2 * heads), 1), [], source.report(codes.ROW_LENGTH, entry.line, what, _REFIT))
-    source.limit_anchors(len(value), entry.line)
-    lengths = [len(row) for row in value]
-    common = max(lengths, key=lengths.count)
-    per_head = (common + 1) // 2 or usual
+    return _as_pairs(entry, heads, source)
+
+
+def _is_flat_row(row: object) -> bool:
+    return isinstance(row, list) and not any(isinstance(item, list) for item in row)
+
+
+def _as_pairs(entry: Entry, heads: int, source: Source) -> Rows:
+    rows = entry.value
+    source.limit_anchors(len(rows), entry.line)
+    lengths = [len(row) for row in rows]
+    per_head = (max(lengths, key=lengths.count) + 1) // 2 or _USUAL_SLOTS
     for length, node in zip(lengths, entry.node.value, strict=True):
         if length != 2 * per_head:
-            what, hint = (
-                f"A row of anchors has {counted(length, 'value')}, not {2 * per_head}.",
-                "Give each head the same number of pairs.",
-            )
+            what = f"A row of anchors has {counted(length, 'value')}, not {2 * per_head}."
+            hint = "Give each head the same number of pairs."
             return Rows(per_head, [], source.report(codes.ROW_LENGTH, line_of(node), what, hint))
-    if len(value) != heads:
-        what = f"`anchors` has {counted(len(value), 'row')} for {counted(heads, 'head')}."
+    if len(rows) != heads:
+        what = f"`anchors` has {counted(len(rows), 'row')} for {counted(heads, 'head')}."
         return Rows(per_head, [], source.report(codes.ANCHOR_COUNT, entry.line, what, _REFIT))
     faults = [
         source.report(codes.ANCHOR_VALUE, line_of(node), f"An anchor has a side of {number:g}.", _REFIT)
-        for node, number in numbers
+        for node, number in _leaves(entry.node, rows)
         if number <= 0
     ]
-    return Rows(per_head, [list(zip(row[::2], row[1::2], strict=True)) for row in value], next(iter(faults), None))
+    return Rows(per_head, [list(zip(row[::2], row[1::2], strict=True)) for row in rows], next(iter(faults), None))
 
 
 def _leaves(node: yaml.Node, value: Any) -> Iterator[tuple[yaml.Node, Any]]:

@@ -56,28 +56,15 @@ def layer_strides(
         inputs = sorted(set(_inputs(layer, strides, report)), key=lambda stride: (len(stride.unknown), stride.factor))
         clash = next(((a, b) for a, b in pairwise(inputs) if a.unknown == b.unknown), None)
         if clash and _SAME_SIZE.fullmatch(layer.module):
-            low, high = (stride.factor for stride in clash)
-            found = (
-                f"strides that differ by a factor of {high / low:g}"
-                if clash[0].unknown
-                else f"strides {low:g} and {high:g}"
-            )
-            report(line_of(layer.node), f"{layer.module} cannot join {found}.")
+            report(line_of(layer.node), f"{layer.module} cannot join {_described(*clash)}.")
+        stride = _Stride(1, frozenset([index]))
         if factor is None:
-            what = f"The stride of {excerpt(layer.module)} is unknown."
-            hint = f"Check its spelling. If it is a fork's own module, pass {option('strides')}."
-            unknown = codes.UNKNOWN_TORCH_LAYER if layer.module.startswith("nn.") else codes.UNKNOWN_LAYER
-            source.report(unknown, line_of(layer.node), what, hint)
-        stride_here = (
-            round(inputs[0].factor * factor ** _repeats(layer, depth_multiple), 9)
-            if factor and inputs and not clash
-            else 0
-        )
-        strides.append(
-            _Stride(stride_here, inputs[0].unknown)
-            if 1 / _LARGEST <= stride_here <= _LARGEST
-            else _Stride(1, frozenset([index]))
-        )
+            _report_unknown(layer, source)
+        elif inputs and not clash:
+            product = round(inputs[0].factor * factor ** _repeats(layer, depth_multiple), 9)
+            if 1 / _LARGEST <= product <= _LARGEST:
+                stride = _Stride(product, inputs[0].unknown)
+        strides.append(stride)
     strides += _inputs(layers[-1], strides, report)
     return [None if stride.unknown else stride.factor for stride in strides]
 
@@ -90,21 +77,44 @@ def _inputs(layer: Layer, earlier: Sequence[_Stride], report: Callable[[int, str
     return [earlier[index] if earlier else _Stride(1.0) for index in layer.inputs]
 
 
+def _described(low: _Stride, high: _Stride) -> str:
+    if low.unknown:
+        return f"strides that differ by a factor of {high.factor / low.factor:g}"
+    return f"strides {low.factor:g} and {high.factor:g}"
+
+
+def _report_unknown(layer: Layer, source: Source) -> None:
+    what = f"The stride of {excerpt(layer.module)} is unknown."
+    hint = f"Check its spelling. If it is a fork's own module, pass {option('strides')}."
+    kind = codes.UNKNOWN_TORCH_LAYER if layer.module.startswith("nn.") else codes.UNKNOWN_LAYER
+    source.report(kind, line_of(layer.node), what, hint)
+
+
 def _factor(layer: Layer, trainer: YoloV5) -> float | None:
-    module, args = layer.module, layer.args
+    """Return by how much a layer multiplies the stride, if that is known."""
+    module = layer.module
     if module not in _STRIDE_ARGUMENT:
         return 1 if _SAME_SIZE.fullmatch(module) else _FIXED.get(module)
-    position, default = _STRIDE_ARGUMENT[module]
-    # Before release 4.0, YOLOv5 wrote an expression for the output channels here, and no input channels.
-    position += module == "nn.Conv2d" and trainer.torch_conv2d and not any(isinstance(arg, str) for arg in args[:1])
-    stride = args[position] if position < len(args) else default
-    if module.endswith("Pool2d") and stride in (None, "None") and args:
-        stride = args[0]
+    stride = _stride_argument(layer, trainer)
     if not isinstance(stride, int | float) or not 1 / _LARGEST <= stride <= _LARGEST:
         return None
     if module in ("Ghost", "GhostBottleneck"):
         return 2 if stride == 2 else 1
-    return 1 / stride if module in _ENLARGING else 2 * stride if module == "Focus" else stride
+    if module in _ENLARGING:
+        return 1 / stride
+    return 2 * stride if module == "Focus" else stride
+
+
+def _stride_argument(layer: Layer, trainer: YoloV5) -> object:
+    args = layer.args
+    position, default = _STRIDE_ARGUMENT[layer.module]
+    # Before release 4.0, YOLOv5 wrote an expression for the output channels here, and no input channels.
+    if layer.module == "nn.Conv2d" and trainer.torch_conv2d and not (args and isinstance(args[0], str)):
+        position += 1
+    stride = args[position] if position < len(args) else default
+    if layer.module.endswith("Pool2d") and stride in (None, "None") and args:
+        return args[0]  # the size of its window
+    return stride
 
 
 def _repeats(layer: Layer, depth_multiple: object) -> int:
