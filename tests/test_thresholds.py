@@ -10,7 +10,7 @@ from projects import lay_out
 from support import FIXTURES, MODEL, codes, image, write, write_sizes, yolo_cfg
 
 import yolo_cfgtool as yc
-from yolo_cfgtool.commands.set_up import Needs, set_up
+from yolo_cfgtool.commands.set_up import DataSummary, set_up
 from yolo_cfgtool.commands.staleness import gaps, stale_reasons
 
 CFG = FIXTURES / "two-heads.cfg"
@@ -29,7 +29,7 @@ def test_fix_moves_only_a_coordinate_within_a_hundredth_of_the_image(centre, is_
     ("classes", "images", "batches"), [(1, 10, 6000), (3, 6000, 6000), (3, 6001, 6001), (4, 10, 8000), (4, 8010, 8010)]
 )
 def test_training_lasts_for_the_classes_or_the_images(classes, images, batches):
-    config, _ = set_up(yc.load_config(CFG), Needs(list("abcd")[:classes], images, 1))
+    config, _ = set_up(yc.load_config(CFG), DataSummary(list("abcd")[:classes], images, 1))
     assert f"max_batches={batches}\n" in config.text.replace(" ", "")
     assert f"steps={batches * 8 // 10},{batches * 9 // 10}\n" in config.text.replace(" ", "")
 

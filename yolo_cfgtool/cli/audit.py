@@ -23,7 +23,7 @@ from .flags import add_configs, add_flags
 from .head_phrases import HOW_TO_CHECK, cost_text, listed, unneeded_heads
 from .job import Job, each_config
 from .phrases import as_operand, flag_words, table
-from .project_file import Model
+from .project_file import ListedModel
 
 EXAMPLES = (
     "--labels data.yaml",
@@ -50,7 +50,7 @@ def define(parser: ArgumentParser) -> None:
     parser.set_defaults(**dict.fromkeys(FitOptions.fields()))  # so that the project file can set them, as for `check`
 
 
-def jobs_of(flags: Namespace, models: Sequence[Model]) -> Iterator[tuple[str, Namespace]]:
+def jobs_of(flags: Namespace, models: Sequence[ListedModel]) -> Iterator[tuple[str, Namespace]]:
     """Yield the configs to audit. Labels that the project file has no config for are audited alone."""
     if flags.configs or not flags.labels:
         return each_config(flags, models, needs_config=False)

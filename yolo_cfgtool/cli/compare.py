@@ -19,7 +19,7 @@ from . import FINE, FOUND
 from .flags import add_flags
 from .job import Job
 from .phrases import as_operand, flag_words, in_words
-from .project_file import Model
+from .project_file import ListedModel
 from .show import place_lines
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ def define(parser: ArgumentParser) -> None:
     add_flags(parser, "the model", ConfigOptions, "allow_missing_data", but="size")
 
 
-def jobs_of(flags: Namespace, models: Sequence[Model]) -> Iterator[tuple[str, Namespace]]:
+def jobs_of(flags: Namespace, models: Sequence[ListedModel]) -> Iterator[tuple[str, Namespace]]:
     """Yield one job for each file that is compared with a reference."""
     if len(flags.configs) > 1:
         reference, *paths = flags.configs
@@ -54,7 +54,7 @@ def _jobs(reference: str, paths: Sequence[str], flags: Namespace) -> list[tuple[
     return [(path, Namespace(**vars(flags), reference=reference)) for path in paths]
 
 
-def _groups(model: Model) -> list[tuple[str, list[str]]]:
+def _groups(model: ListedModel) -> list[tuple[str, list[str]]]:
     """Group a model's files by their reference.
 
     That is a trained model if there is one, but weights take the config.

@@ -11,7 +11,7 @@ from . import FINE, FOUND
 from .flags import add_flags
 from .job import Job
 from .phrases import table
-from .project_file import Model
+from .project_file import ListedModel
 
 EXAMPLES = (
     "runs/val/exp/labels --labels data.yaml",
@@ -46,7 +46,7 @@ def define(parser: ArgumentParser) -> None:
     group.add_argument("--config", metavar="FILE", help=help_text)
 
 
-def jobs_of(flags: Namespace, models: Sequence[Model]) -> Iterator[tuple[str, Namespace]]:
+def jobs_of(flags: Namespace, models: Sequence[ListedModel]) -> Iterator[tuple[str, Namespace]]:
     """Take settings from the project file's entry for the config, or else from its only entry."""
     entries = [model for model in models if flags.config is None or model.is_for(flags.config)]
     if len(entries) == 1 and (flags.config or not flags.labels):

@@ -16,7 +16,7 @@ from ..core.values import Options, size_of
 from ..models import read_config
 from ..models.model import Config
 from .console import Console
-from .project_file import Model, models_beside
+from .project_file import ListedModel, models_beside
 
 if TYPE_CHECKING:
     from ..commands.anchors import Survey
@@ -91,7 +91,7 @@ class Job(NamedTuple):
 
 
 def each_config(
-    flags: Namespace, models: Sequence[Model], needs_config: bool = True
+    flags: Namespace, models: Sequence[ListedModel], needs_config: bool = True
 ) -> Iterator[tuple[str, Namespace]]:
     """Yield the configs that were named, or else those of the project file, each with its settings from that file."""
     if not (models or flags.configs):

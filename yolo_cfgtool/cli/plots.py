@@ -31,7 +31,7 @@ _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")  #
 _MOST_DOTS = 3000
 
 
-class _AnchorSet(NamedTuple):
+class _PlottedSet(NamedTuple):
     title: str
     heads: list[Anchors]  # finest first
 
@@ -58,10 +58,10 @@ def change_figure(change: Change) -> Figure:
 def _config_figure(verdict: Verdict, title: str, new: Sequence[Anchors], shown: Candidate) -> Figure:
     """Draw the config's anchors beside the `new` ones, which are given by head in file order."""
     config, order = verdict.config, finest_first(verdict.heads)
-    sets = [_AnchorSet(_scored(title, shown.fit, verdict.metric), [new[head] for head in order])]
+    sets = [_PlottedSet(_scored(title, shown.fit, verdict.metric), [new[head] for head in order])]
     if verdict.current:
         old: list[Anchors] = [config.heads[head].anchors or () for head in order]
-        sets.insert(0, _AnchorSet(_scored("as read", verdict.current, verdict.metric), old))
+        sets.insert(0, _PlottedSet(_scored("as read", verdict.current, verdict.metric), old))
     names = [f"stride {stride_of(verdict.heads[head])}" for head in order]
     heading = _heading(one_line(os.path.basename(config.path)), verdict.boxes.sizes, config.size, verdict.resize)
     return _fit_figure(heading, verdict.boxes.sizes, config.size, sets, names, shown.plan)
@@ -72,7 +72,7 @@ def survey_figure(survey: Survey) -> Figure:
     if len(survey.trials) > 1:
         return _curve_figure(heading, [trial.fit for trial in survey.trials])
     (trial,) = survey.trials
-    fitted = _AnchorSet(_scored("fitted", trial.fit, survey.metric), [trial.fit.anchors])
+    fitted = _PlottedSet(_scored("fitted", trial.fit, survey.metric), [trial.fit.anchors])
     return _fit_figure(
         heading, survey.boxes.sizes, survey.size, [fitted], [], Plan([trial.fit.anchors], searches=(trial.found,))
     )
@@ -92,7 +92,7 @@ def _colour(head: int) -> str:
 
 
 def _fit_figure(
-    heading: str, sizes: Floats, size: Size, sets: list[_AnchorSet], names: list[str], plan: Plan
+    heading: str, sizes: Floats, size: Size, sets: list[_PlottedSet], names: list[str], plan: Plan
 ) -> Figure:
     figure = Figure(figsize=(10.5, 7), layout="constrained")
     figure.suptitle(heading, parse_math=False)
@@ -156,7 +156,7 @@ def _draw_boxes(axes: Axes, sizes: Floats, anchors: Floats) -> None:
         axis.set_minor_locator(NullLocator())
 
 
-def _draw_to_scale(axes: Axes, anchors: _AnchorSet, largest: Floats, size: Size) -> None:
+def _draw_to_scale(axes: Axes, anchors: _PlottedSet, largest: Floats, size: Size) -> None:
     """Draw anchors around one centre. Small ones are enlarged, and the input's frame then lies outside the view."""
     axes.add_patch(Rectangle((-size[0] / 2, -size[1] / 2), *size, color="0.94"))
     for head, head_anchors in enumerate(anchors.heads):

@@ -18,7 +18,7 @@ from .flags import AUTO_HELP, add_flags
 from .head_phrases import carried_weights, changed_heads, chosen_shape
 from .job import Job, each_config
 from .phrases import as_operand, assumptions, table
-from .project_file import Model
+from .project_file import ListedModel
 
 EXAMPLES = (
     "--labels export.json -o job",
@@ -43,7 +43,7 @@ def define(parser: ArgumentParser) -> None:
     add_flags(parser, "splits and classes", PrepareOptions, but="heads")
 
 
-def jobs_of(flags: Namespace, models: Sequence[Model]) -> Iterator[tuple[str, Namespace]]:
+def jobs_of(flags: Namespace, models: Sequence[ListedModel]) -> Iterator[tuple[str, Namespace]]:
     flags.configs = [] if flags.config is None else [flags.config]
     return iter([("", flags)]) if flags.labels and not flags.configs else each_config(flags, models, needs_config=False)
 

@@ -18,7 +18,7 @@ VERSION = 1  # of the format. A file that states none has the first
 _NAME = "yolo-cfgtool"
 
 
-class Model(NamedTuple):
+class ListedModel(NamedTuple):
     """One entry of a project file."""
 
     file: str
@@ -65,7 +65,7 @@ class Model(NamedTuple):
         return kind.parse(word)
 
 
-def read_models() -> list[Model]:
+def read_models() -> list[ListedModel]:
     """Return the entries of the nearest project file, from the working directory up to the repository's root."""
     folder = os.getcwd()
     while (models := _models_in(folder)) is None:
@@ -75,14 +75,14 @@ def read_models() -> list[Model]:
     return models
 
 
-def models_beside(config: str) -> list[Model]:
+def models_beside(config: str) -> list[ListedModel]:
     """Return the entries for a config in a project file in its own folder. Its training is taken to start there."""
     folder = os.path.dirname(config)
     models = _models_in(folder) if folder and "\0" not in folder else None
     return [model._replace(start=folder) for model in models or () if model.is_for(config)]
 
 
-def _models_in(folder: str) -> list[Model] | None:
+def _models_in(folder: str) -> list[ListedModel] | None:
     dedicated, shared = os.path.join(folder, f"{_NAME}.toml"), os.path.join(folder, "pyproject.toml")
     if os.path.isfile(dedicated):
         return _models(_parse(_text(dedicated), _short(dedicated)), _short(dedicated))
@@ -113,7 +113,7 @@ def _parse(text: str, path: str) -> dict[str, Any]:
         raise OptionError(f"This is not valid TOML ({error}). {hint}", path) from None
 
 
-def _models(table: Any, path: str) -> list[Model]:
+def _models(table: Any, path: str) -> list[ListedModel]:
     table = table if isinstance(table, dict) else {}
     if table.get("version", VERSION) != VERSION:
         raise OptionError(
@@ -135,7 +135,7 @@ def _as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
-def _model(entry: dict[str, Any], path: str) -> Model:
+def _model(entry: dict[str, Any], path: str) -> ListedModel:
     settings = {key.replace("_", "-"): value for key, value in entry.items()}
     config, compare = settings.pop("config", None), settings.pop("compare", [])
     if unknown := [key for key in settings if key not in FLAGS]:
@@ -149,7 +149,7 @@ def _model(entry: dict[str, Any], path: str) -> Model:
     if not all(isinstance(item, str) and item and "\0" not in item for item in paths):
         raise OptionError("A model needs a path as `config` or `labels`, and paths under `compare`. Correct it.", path)
     paths = [_beside(path, str(item)) for item in paths]
-    return Model(path, paths.pop(0) if has_config else "", paths, settings)
+    return ListedModel(path, paths.pop(0) if has_config else "", paths, settings)
 
 
 def _beside(file: str, path: str) -> str:

@@ -26,7 +26,7 @@ from .flags import AUTO_HELP, add_configs, add_flags
 from .head_phrases import carried_weights, changed_heads, chosen_shape, unneeded_heads
 from .job import Job, each_config
 from .phrases import METRIC_NAMES, anchors_of, as_operand, assumptions, boxes_used, in_words, stride_of, table
-from .project_file import Model
+from .project_file import ListedModel
 from .show import show_report
 
 EXAMPLES = (
@@ -51,7 +51,7 @@ def define(parser: ArgumentParser) -> None:
     add_flags(parser, "the search", SearchOptions)
 
 
-def jobs_of(flags: Namespace, models: Sequence[Model]) -> Iterator[tuple[str, Namespace]]:
+def jobs_of(flags: Namespace, models: Sequence[ListedModel]) -> Iterator[tuple[str, Namespace]]:
     if flags.reference is not None:
         groups = FitOptions, SearchOptions, UpdateOptions, WeightsOptions
         for name in ("labels", "plot", "size", *(name for group in groups for name in group.fields())):
@@ -62,7 +62,7 @@ def jobs_of(flags: Namespace, models: Sequence[Model]) -> Iterator[tuple[str, Na
     return each_config(flags, models)
 
 
-def _deployments(flags: Namespace, models: Sequence[Model]) -> Iterator[tuple[str, Namespace]]:
+def _deployments(flags: Namespace, models: Sequence[ListedModel]) -> Iterator[tuple[str, Namespace]]:
     """Return a job for each file that the project file compares with the reference, and that can be written."""
     reference, jobs = os.path.realpath(flags.reference), []
     for model in models:

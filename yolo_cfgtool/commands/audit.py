@@ -173,7 +173,7 @@ class Auditor:
         """Find the problems that may have a fix, in the project as it is in `files`."""
         return self._reported(self._check(files).problems)
 
-    def run_for_report(self, reading: LabelOptions) -> Audit:
+    def run_for_report(self, label_options: LabelOptions) -> Audit:
         """Audit the project, and keep its data set. If the trainer loads no box, read the labels as `prepare` does."""
         try:
             result = self.run(keeps_dataset=True)
@@ -186,7 +186,7 @@ class Auditor:
         if (result.warnings and not result.splits) or (result.dataset and len(result.dataset.boxes.class_id)):
             return result
         try:
-            dataset = read_dataset([self.data], [], reading)
+            dataset = read_dataset([self.data], [], label_options)
         except LabelError:
             if result.dataset is None:
                 raise

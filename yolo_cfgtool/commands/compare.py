@@ -255,11 +255,11 @@ def _read_both(reference: str, path: str, options: ConfigOptions) -> tuple[Confi
 
 def _with_classes_of_raw_heads(config: Config, other: Config) -> Config:
     """Work out the classes from the values per cell, with as many anchors as the other file has."""
-    like = counterparts(other, config) if config.heads else []
-    if not like or not all(head.values_per_cell and not head.mask for head in config.heads):
+    known_heads = counterparts(other, config) if config.heads else []
+    if not known_heads or not all(head.values_per_cell and not head.mask for head in config.heads):
         return config
     heads = []
-    for head, known in zip(config.heads, like, strict=True):
+    for head, known in zip(config.heads, known_heads, strict=True):
         entries = math.ceil((head.values_per_cell or 0) / len(known.mask)) if known.mask else 0
         heads.append(replace(head, classes=max(entries - known.decoding.entries(0), 0) if entries else None))
     return replace(config, heads=tuple(heads))

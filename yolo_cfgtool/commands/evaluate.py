@@ -188,13 +188,13 @@ def evaluate(
         paths.append(path_of("against", against) or os.curdir)
     elif options.max_drop is not None:
         raise OptionError(f"{option('max_drop')} needs a model to compare with. Pass {option('against')} too.")
-    model = _Model(_with_anchors(config), ConfigOptions(size=size).size, FitOptions(**given).resize)
+    model = _RunSettings(_with_anchors(config), ConfigOptions(size=size).size, FitOptions(**given).resize)
     sources = dataset_sources(labels, "labels")
-    reading = LabelOptions(**given)
+    label_options = LabelOptions(**given)
     read_labels = partial(read_split, sources, options.split, ignored=ProblemOptions(**given).ignore)
 
     written = [None if suffix_of(path) == ".onnx" else read_results(path) for path in paths]
-    split, dataset = _labels_for(written, read_labels, reading)
+    split, dataset = _labels_for(written, read_labels, label_options)
     scored = [_scored(path, own, dataset, model) for path, own in zip(paths, written, strict=True)]
     new, *old = scored
     difference = _difference(new.scores, old[0].scores, paths[1]) if old else None
@@ -221,7 +221,7 @@ def evaluate(
     )
 
 
-class _Model(NamedTuple):
+class _RunSettings(NamedTuple):
     """What the caller says about the model."""
 
     config: Config | None
@@ -254,7 +254,7 @@ def _labels_for(
     return read(options)
 
 
-def _scored(path: str, written: Results | None, dataset: Dataset, model: _Model) -> _Scored:
+def _scored(path: str, written: Results | None, dataset: Dataset, model: _RunSettings) -> _Scored:
     size, how_run = model.size or (model.config.traced_size if model.config else None), ""
     if written is None:
         from ..evaluation.export import LOWEST_SCORE, NMS_IOU, Export
@@ -276,7 +276,7 @@ def _class_scores(scores: Scores) -> Iterator[ClassScore]:
         yield ClassScore(name, boxes, *scores.ap(class_id), *scores.cuts[0].get(class_id, never_found))
 
 
-def _head_recalls(scores: Scores, model: _Model) -> list[Record] | None:
+def _head_recalls(scores: Scores, model: _RunSettings) -> list[Record] | None:
     config, dataset = model.config, scores.dataset
     if config is None or not (strides := scales_of(config.heads)):
         return None

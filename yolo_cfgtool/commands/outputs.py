@@ -4,7 +4,7 @@ import os
 import re
 
 from ..core.errors import CfgToolError, WriteError
-from ..core.files import read_opening
+from ..core.files import read_first_bytes
 from ..core.options import ConfigOptions
 from ..models import read_partly
 from ..models.model import Config
@@ -31,7 +31,7 @@ def require_config_like(target: str, config: Config) -> None:
 def require_anchors_file(target: str) -> None:
     """Raise WriteError unless `target` is new, or is a line of anchors as `anchors -o` and darknet write it."""
     if _is_replaced(target):
-        text = read_opening(target, 2**16, WriteError).decode("utf-8-sig", "replace").strip()
+        text = read_first_bytes(target, 2**16, WriteError).decode("utf-8-sig", "replace").strip()
         if not re.fullmatch(_ANCHORS_FILE, re.sub(r", +", ", ", text)) and (text or _may_be_label(target)):
             raise _would_be_lost(target, "list of anchors")
 
@@ -49,8 +49,8 @@ def require_plot(target: str) -> None:
 def require_report(target: str) -> None:
     """Raise WriteError unless `target` is new, or is an earlier report."""
     if _is_replaced(target):
-        opening = read_opening(target, 512, WriteError)
-        if b'content="yolo-cfgtool audit"' not in opening and (opening or not target.lower().endswith(".html")):
+        first_bytes = read_first_bytes(target, 512, WriteError)
+        if b'content="yolo-cfgtool audit"' not in first_bytes and (first_bytes or not target.lower().endswith(".html")):
             raise _would_be_lost(target, "report of this tool")
 
 
@@ -64,7 +64,7 @@ def _same_suffix(one: str, other: str) -> bool:
 
 
 def _looks_like_labels(path: str) -> bool:
-    return bool(re.match(rb"\s*\d+(\.0+)?([ \t]+[-.\de]+){4}", read_opening(path, 4096, WriteError)))
+    return bool(re.match(rb"\s*\d+(\.0+)?([ \t]+[-.\de]+){4}", read_first_bytes(path, 4096, WriteError)))
 
 
 def _may_be_label(path: str) -> bool:

@@ -142,12 +142,12 @@ def prepare(
     """
     given, auto = dict(locals()), auto_size(size)
     given["size"] = None if auto else size
-    options, reading, ignored = PrepareOptions(**given), LabelOptions(**given), ProblemOptions(**given).ignore
+    options, label_options, ignored = PrepareOptions(**given), LabelOptions(**given), ProblemOptions(**given).ignore
     sources, folder = dataset_sources(labels, "labels"), path_of("folder", folder)
     require_empty_folder(folder)
     training = planned(config, ConfigOptions(**given), WeightsOptions(**given), options.heads)
 
-    dataset, grouping = _read_and_split(sources, training.trainer, reading, options, ignored)
+    dataset, grouping = _read_and_split(sources, training.trainer, label_options, options, ignored)
     boxes_read = np.bincount(dataset.images.splits[dataset.boxes.image_index], minlength=len(SPLITS)).tolist()
     # Which boxes are too small depends on the size, which may be chosen only now.
     dataset = clean_boxes(dataset, (0, 0) if auto else training.trainer.smallest_box(training.size))
@@ -180,12 +180,14 @@ def prepare(
 def _read_and_split(
     sources: Sequence[str | Dataset],
     trainer: Trainer,
-    reading: LabelOptions,
+    label_options: LabelOptions,
     options: PrepareOptions,
     ignored: Collection[str],
 ) -> Drawn:
     val = [] if options.val is None else dataset_sources(options.val, "val")
-    dataset = made_certain(_marking_unusable(read_dataset(sources, val, reading), trainer), reading, ignored)
+    dataset = made_certain(
+        _marking_unusable(read_dataset(sources, val, label_options), trainer), label_options, ignored
+    )
     dataset = edit_classes(with_some_names(dataset), options.rename, options.drop)
     return with_val_split(_in_trainers_frame(dataset, trainer), options.val_share, options.group_by)
 

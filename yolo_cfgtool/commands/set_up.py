@@ -10,7 +10,7 @@ from ..core.spans import apply_edits, line_ending
 from ..models import read_config
 from ..models.darknet.config import DarknetConfig
 from ..models.darknet.edit import KEYS_TIED_TO_CLASSES, setting
-from ..models.darknet.syntax import Option
+from ..models.darknet.syntax import CfgEntry
 from ..models.model import Config
 from ..models.source import Source
 from ..rules.cfg_keys import unknown_keys
@@ -23,19 +23,19 @@ _SETTLED_KEYS = ("batch", "subdivisions", "max_batches", "steps", "scales", "mos
 _MOST_FIXES = 20
 
 
-class Needs(NamedTuple):
-    """What a data set asks of the config that trains on it."""
+class DataSummary(NamedTuple):
+    """What the config that trains on a data set must know of it."""
 
     names: Sequence[str]
     images: int
     most_boxes: int  # in one image
 
 
-def set_up(config: Config, needs: Needs) -> tuple[Config, list[str]]:
+def set_up(config: Config, data: DataSummary) -> tuple[Config, list[str]]:
     """Return the config as it should be for training, and what was changed."""
     if not isinstance(config, DarknetConfig):
         return config, []
-    fixes = list(_fixes_for(config, needs))
+    fixes = list(_fixes_for(config, data))
     text = apply_edits(config.text, [edit for fix in fixes for edit in fix.edits])
     # Then what `audit --fix` would do. The filters follow when the classes are set.
     for _ in range(_MOST_FIXES):
@@ -49,17 +49,17 @@ def set_up(config: Config, needs: Needs) -> tuple[Config, list[str]]:
     return read_config(config.path, config.options, text), changes
 
 
-def _fixes_for(config: DarknetConfig, needs: Needs) -> Iterator[Fix]:
+def _fixes_for(config: DarknetConfig, data: DataSummary) -> Iterator[Fix]:
     text, net, size = config.text, config.cfg.net, config.options.size
-    batches = usual_max_batches(len(needs.names), needs.images)
+    batches = usual_max_batches(len(data.names), data.images)
     values: dict[str, list[float]] = {"width": [size[0]], "height": [size[1]]} if size else {}
     values |= {"max_batches": [batches], "steps": usual_steps(batches)}
     if len(net.items("scales")) != 2:
         values["scales"] = [0.1, 0.1]
     yield from (setting(text, [net], {key: numbers}) for key, numbers in values.items())
-    if needs.most_boxes > config.most_boxes():
-        yield max_fix(config, needs.most_boxes)
-    yield from (problem.fix for problem in mirrored_classes(needs.names, config.trainer_record, config) if problem.fix)
+    if data.most_boxes > config.most_boxes():
+        yield max_fix(config, data.most_boxes)
+    yield from (problem.fix for problem in mirrored_classes(data.names, config.trainer_record, config) if problem.fix)
     if net.word("policy") != "steps":
         old = [_commented_out(text, entry) for entry in net.options if entry.key == "policy"]
         yield Fix("policy=steps", (*old, Edit(net.end, net.end, f"{line_ending(text, net.end)}policy=steps")))
@@ -67,7 +67,7 @@ def _fixes_for(config: DarknetConfig, needs: Needs) -> Iterator[Fix]:
         yield Fix(f"commented out {entry.key}={entry.value}"[:60], (_commented_out(text, entry),))
 
 
-def _leftovers(config: DarknetConfig, settled: tuple[str, ...]) -> Iterator[Option]:
+def _leftovers(config: DarknetConfig, settled: tuple[str, ...]) -> Iterator[CfgEntry]:
     """Find keys that belong to the stock classes, needless copies of keys, and harmless ones that the fork stops at."""
     unread = {problem.line for problem in unknown_keys(config) if problem.kind is codes.UNKNOWN_KEY}
     for section in config.cfg.sections:
@@ -80,6 +80,6 @@ def _leftovers(config: DarknetConfig, settled: tuple[str, ...]) -> Iterator[Opti
                 yield entry
 
 
-def _commented_out(text: str, entry: Option) -> Edit:
+def _commented_out(text: str, entry: CfgEntry) -> Edit:
     start = text.rfind("\n", 0, entry.end) + 1
     return Edit(start, start, "#")

@@ -29,7 +29,7 @@ from ..trainers.darknet import Darknet
 from ..trainers.families import writer_of
 from .fitting import Fitter
 from .heads import strides_of, with_heads
-from .set_up import Needs, set_up
+from .set_up import DataSummary, set_up
 from .shaping import Shaping
 from .update import Change, update_config
 from .weights import OldWeights, Weights, read_weights, start_path
@@ -144,7 +144,9 @@ def fitted(training: Training, dataset: Dataset, heads: Sequence[int] | None, au
     stock, classes = _with_anchors(training, "size"), dataset.class_count
     labels = labels_of(replace(dataset, warnings=(), left_out={}))
     most_boxes = int(np.bincount(labels.image_of_box).max())
-    config, changes = set_up(stock, Needs(dataset.names or (), int((dataset.images.splits == TRAIN).sum()), most_boxes))
+    config, changes = set_up(
+        stock, DataSummary(dataset.names or (), int((dataset.images.splits == TRAIN).sum()), most_boxes)
+    )
     options = UpdateOptions(classes=classes, heads=heads)
     change = update_config(Fitter(config, labels, FitOptions()), SearchOptions(), options, auto, training.old_weights)
     # The command takes care of AutoAnchor, and new anchors come with masks that leave none out.

@@ -14,12 +14,12 @@ Failure = TypeVar("Failure", bound=CfgToolError)
 def read_bytes(path: str, limit: int, failure: type[CfgToolError]) -> bytes:
     if os.path.isfile(path):
         check_size(os.path.getsize(path), path, limit, failure)
-    data = read_opening(path, limit + 1, failure)  # a pipe reports no size, so what arrives is counted too
+    data = read_first_bytes(path, limit + 1, failure)  # a pipe reports no size, so what arrives is counted too
     check_size(len(data), path, limit, failure)
     return data
 
 
-def read_opening(path: str, count: int, failure: type[CfgToolError]) -> bytes:
+def read_first_bytes(path: str, count: int, failure: type[CfgToolError]) -> bytes:
     pieces: list[bytes] = []
     try:
         with open(path, "rb", buffering=0) as file:

@@ -12,9 +12,9 @@ from .types import MetricName, Resize, Size, TrainerName
 from .values import (
     SIZE,
     SWITCH,
-    Kind,
     Option,
     Options,
+    ValueKind,
     choice,
     items_of,
     number,
@@ -102,14 +102,14 @@ def _as_given(name: str, value: object) -> object:
     return value
 
 
-_SOURCES = Kind(_as_given, str, "SOURCE", repeats=True, is_path=True)
+_SOURCES = ValueKind(_as_given, str, "SOURCE", repeats=True, is_path=True)
 _IMAGE_SIZE = Option[Size | None](None, SIZE, "The size of images that are not on disk.")
 _RESIZE = Option[Resize | None](
     None, one_of(get_args(Resize)), "How an image is brought to the input's size. Default: as the trainer does."
 )
 _HEADS = Option[tuple[int, ...] | None](
     None,
-    Kind(_head_strides, parse_numbers, "S,S,S"),
+    ValueKind(_head_strides, parse_numbers, "S,S,S"),
     "The strides that the heads should have. Heads are added and removed to match.",
 )
 
@@ -124,17 +124,19 @@ class ConfigOptions(Options):
         "and ultralytics without anchors. A yaml's layers tell which.",
     )
     size = Option[Size | None](
-        None, Kind(size_of, _input_size, "N|WxH"), "The network's input. Default: the file's own, or 640 for a yaml."
+        None,
+        ValueKind(size_of, _input_size, "N|WxH"),
+        "The network's input. Default: the file's own, or 640 for a yaml.",
     )
     strides = Option[tuple[float, ...] | None](
         None,
-        Kind(_strides, parse_numbers, "S,S,S"),
+        ValueKind(_strides, parse_numbers, "S,S,S"),
         "The stride of each head, in file order. It is needed only when it cannot be detected.",
     )
     units = Option[Units | None](
         None, one_of(get_args(Units)), "The unit of the anchors in source code. Default: what its numbers suggest."
     )
-    selector = Option("", Kind(_as_given))  # the LINE or NAME of FILE:LINE, which has no flag
+    selector = Option("", ValueKind(_as_given))  # the LINE or NAME of FILE:LINE, which has no flag
 
 
 class LabelOptions(Options):
@@ -200,14 +202,14 @@ class PrepareOptions(Options):
     val = Option[Any](None, _SOURCES, "The validation split, in place of the source's own.")
     val_share = Option(0.2, real(0, 1, above=True), "The share to validate on, where there is no such split.")
     group_by = Option[re.Pattern[str] | None](
-        None, Kind(_pattern, str, "REGEX"), "Images whose paths have the same match of this stay in one split."
+        None, ValueKind(_pattern, str, "REGEX"), "Images whose paths have the same match of this stay in one split."
     )
     rename = Option[Mapping[str, str]](
-        {}, Kind(_renames, str, "OLD=NEW", repeats=True), "Rename a class, or merge it into NEW."
+        {}, ValueKind(_renames, str, "OLD=NEW", repeats=True), "Rename a class, or merge it into NEW."
     )
     drop = Option[Sequence[str]](
         (),
-        Kind(lambda name, value: [str(item).strip() for item in items_of(value)], str, "NAME", repeats=True),
+        ValueKind(lambda name, value: [str(item).strip() for item in items_of(value)], str, "NAME", repeats=True),
         "Leave out a class and its boxes.",
     )
     heads = _HEADS
@@ -217,7 +219,7 @@ class ProblemOptions(Options):
     """Which problems count."""
 
     ignore = Option[frozenset[str]](
-        frozenset(), Kind(_codes, str, "CODE", repeats=True), "Accept the problems that have this code."
+        frozenset(), ValueKind(_codes, str, "CODE", repeats=True), "Accept the problems that have this code."
     )
     strict = Option(False, SWITCH, "Fail on warnings too.")
 
@@ -228,14 +230,14 @@ class AuditOptions(Options):
     decode_images = Option(False, SWITCH, "Decode every image, to find damage inside it. This is slow.")
     report = Option[str | None](None, path(), "Write an HTML page that shows the images with their boxes.")
     allow_missing_data = Option(False, SWITCH, "Pass with a warning if the data is not on this machine.")
-    start = Option("", Kind(_as_given))  # the folder that training starts in, which the project file may tell
+    start = Option("", ValueKind(_as_given))  # the folder that training starts in, which the project file may tell
 
 
 class EvaluateOptions(Options):
     """What `evaluate` scores, and what it accepts."""
 
     split = Option[str | None](
-        None, Kind(_word, str, "NAME"), "train, val, test or all. Default: val, or all of a source without splits."
+        None, ValueKind(_word, str, "NAME"), "train, val, test or all. Default: val, or all of a source without splits."
     )
     max_drop = Option[float | None](None, real(0, 1), "Fail if mAP, from 0 to 1, is lower by more than this.")
 
@@ -251,12 +253,14 @@ class DecodeOptions(Options):
     )
     scale = Option[list[float] | None](
         None,
-        Kind(lambda name, value: [number(name, item, 0, above=True) for item in items_of(value)], parse_numbers, "X"),
+        ValueKind(
+            lambda name, value: [number(name, item, 0, above=True) for item in items_of(value)], parse_numbers, "X"
+        ),
         "The scale of quantised values: one, or one for each head with commas.",
     )
     zero_point = Option[list[float] | None](
         None,
-        Kind(lambda name, value: [number(name, item, -(2**31)) for item in items_of(value)], parse_numbers, "N"),
+        ValueKind(lambda name, value: [number(name, item, -(2**31)) for item in items_of(value)], parse_numbers, "N"),
         "Their zero point, likewise. Default: 0.",
     )
 

@@ -14,7 +14,7 @@ _TOO_DEEP = f"This nests deeper than the limit of {limits.YAML_DEPTH}"
 _UNUSUAL_BLANK = re.compile(r"^[^#\n]*?([^\S \t\r\n])", re.MULTILINE)
 
 
-class Document(NamedTuple):
+class YamlDocument(NamedTuple):
     root: yaml.Node | None
     data: Any
 
@@ -71,11 +71,13 @@ def _check_limits(loader: Any) -> None:
             )
 
 
-def load(text: str, path: str, failure: type[CfgToolError], over_limit: type[CfgToolError] | None = None) -> Document:
+def load(
+    text: str, path: str, failure: type[CfgToolError], over_limit: type[CfgToolError] | None = None
+) -> YamlDocument:
     try:
         _check_limits(loader := _loader(text))
         root = _loader(text).get_single_node()
-        return Document(root, None if root is None else _Constructor().construct_document(root))
+        return YamlDocument(root, None if root is None else _Constructor().construct_document(root))
     except _OverLimitError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else None
         raise (over_limit or failure)(f"{error.problem}. Check that it is the right file.", path, line) from None

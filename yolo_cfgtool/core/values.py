@@ -17,7 +17,7 @@ from .wording import excerpt, option
 T = TypeVar("T")
 
 
-class Kind(NamedTuple):
+class ValueKind(NamedTuple):
     """One kind of value. A kind without `parse` is a switch."""
 
     check: Callable[[str, Any], Any]  # takes the option's name too, and returns the value in its one form
@@ -31,7 +31,7 @@ class Kind(NamedTuple):
 class Option(Generic[T]):
     """One option, which is a keyword in Python, a flag, and a key of the project file."""
 
-    def __init__(self, default: T, kind: Kind, help_text: str = "") -> None:
+    def __init__(self, default: T, kind: ValueKind, help_text: str = "") -> None:
         self.default = default
         self.kind = kind
         self.help_text = help_text
@@ -156,7 +156,7 @@ def parse_numbers(text: str) -> tuple[float, ...]:
         raise OptionError(f"{text!r} is not a list of numbers. Write it as 8,16,32.") from None
 
 
-def real(low: float, high: float = math.inf, *, above: bool = False, metavar: str = "X") -> Kind:
+def real(low: float, high: float = math.inf, *, above: bool = False, metavar: str = "X") -> ValueKind:
     """Make the kind of a number in a range. With `above`, the ends are outside it."""
 
     def check(name: str, value: object) -> float:
@@ -166,23 +166,23 @@ def real(low: float, high: float = math.inf, *, above: bool = False, metavar: st
             raise refused(name, value, f"a number {wanted}")
         return checked
 
-    return Kind(check, float, metavar)
+    return ValueKind(check, float, metavar)
 
 
-def whole(low: int, high: int, metavar: str = "N") -> Kind:
+def whole(low: int, high: int, metavar: str = "N") -> ValueKind:
     """Make the kind of a whole number in a range."""
-    return Kind(lambda name, value: whole_number(name, value, low, high), int, metavar)
+    return ValueKind(lambda name, value: whole_number(name, value, low, high), int, metavar)
 
 
-def one_of(choices: Sequence[str], metavar: str | None = None) -> Kind:
+def one_of(choices: Sequence[str], metavar: str | None = None) -> ValueKind:
     """Make the kind of one word of several."""
-    return Kind(lambda name, value: choice(name, value, choices), str, metavar, choices)
+    return ValueKind(lambda name, value: choice(name, value, choices), str, metavar, choices)
 
 
-def path(metavar: str = "FILE") -> Kind:
+def path(metavar: str = "FILE") -> ValueKind:
     """Make the kind of a path."""
-    return Kind(path_of, str, metavar, is_path=True)
+    return ValueKind(path_of, str, metavar, is_path=True)
 
 
-SWITCH = Kind(lambda name, value: bool(value))
-SIZE = Kind(size_of, parse_size, "WxH")
+SWITCH = ValueKind(lambda name, value: bool(value))
+SIZE = ValueKind(size_of, parse_size, "WxH")

@@ -41,7 +41,7 @@ def parse_data_file(text: str) -> Iterator[DataLine]:
             yield DataLine(key.strip(), Value(written, meaning, number, span), start)
 
 
-class Entry(NamedTuple):
+class YamlEntry(NamedTuple):
     """One entry of a data yaml."""
 
     meaning: Any = None
@@ -55,11 +55,11 @@ class Entry(NamedTuple):
         return texts if texts and len(texts) == len(self.values) else None
 
 
-class DataYaml(dict[str, Entry]):
+class DataYaml(dict[str, YamlEntry]):
     """The entries of a data yaml, by key. One that the file lacks is empty."""
 
-    def __missing__(self, key: str) -> Entry:
-        return Entry()
+    def __missing__(self, key: str) -> YamlEntry:
+        return YamlEntry()
 
     @property
     def names(self) -> tuple[str, ...] | None:
@@ -88,7 +88,7 @@ def parse_data_yaml(text: str, path: str, failure: type[CfgToolError] = LabelErr
     entries = DataYaml()
     for name, (key, node) in nodes.items():
         values = tuple(_value_of(item, meaning, text) for item, meaning in _items_of(node, data[name]))
-        entries[name] = Entry(data[name], safe_yaml.line_of(key), values)
+        entries[name] = YamlEntry(data[name], safe_yaml.line_of(key), values)
     return entries
 
 

@@ -18,7 +18,7 @@ _DEEPEST = 8  # links can make folders nest without end
 _LABEL_FOLDER_REACH = 4  # how many levels above a label its `labels` folder may be
 
 
-class Wanted(NamedTuple):
+class FolderClues(NamedTuple):
     """What some labels say about the folder of their images."""
 
     label_folder: str
@@ -26,7 +26,7 @@ class Wanted(NamedTuple):
     hint: str  # the subject of the label file's own name, which a folder may share but need not
 
 
-class Candidate(NamedTuple):
+class ImageFolder(NamedTuple):
     """A folder that may hold the images."""
 
     folder: str
@@ -35,22 +35,22 @@ class Candidate(NamedTuple):
     is_hinted: bool = False
 
 
-class ImageFolders:
+class FolderSearch:
     """Searches around the labels, or below `root` if the user says where the images are."""
 
     def __init__(self, folders: Folders, root: str | None) -> None:
         self._folders, self._root = folders, root
         self._by_subject: dict[str, dict[str, list[str]]] = {}
 
-    def tiers(self, wanted: Wanted) -> Iterator[list[Candidate]]:
+    def tiers(self, clues: FolderClues) -> Iterator[list[ImageFolder]]:
         """Yield groups of equally likely folders, best first. Deeper folders are listed only when they are due."""
-        starts = self._starts(wanted)
-        nearest: list[Candidate] = []
+        starts = self._starts(clues)
+        nearest: list[ImageFolder] = []
         for extras in range(_MOST_EXTRAS + 1):
             found = [
                 candidate
                 for start, skipped in starts
-                for candidate in self._below(start, extras, wanted, skipped, _DEEPEST)
+                for candidate in self._below(start, extras, clues, skipped, _DEEPEST)
             ]
             nearest = nearest if extras else found
             yield [candidate for candidate in found if not candidate.missing and candidate.is_hinted]
@@ -58,39 +58,41 @@ class ImageFolders:
         for count in sorted({len(candidate.missing) for candidate in nearest} - {0}):
             yield [candidate for candidate in nearest if len(candidate.missing) == count]
 
-    def subjects(self, wanted: Wanted) -> tuple[str, ...]:
+    def subjects(self, clues: FolderClues) -> tuple[str, ...]:
         """Return all subjects of the labels' folder and stated folder, outermost first."""
-        return self._starts(wanted)[-1][0].missing
+        return self._starts(clues)[-1][0].missing
 
-    def _starts(self, wanted: Wanted) -> list[tuple[Candidate, str]]:
+    def _starts(self, clues: FolderClues) -> list[tuple[ImageFolder, str]]:
         """Return the folders to search below, each with the name of the child that an earlier one has covered."""
-        stated = _subjects(wanted.stated_folder.split("/"))
-        parts = parts_of(os.path.abspath(wanted.label_folder))
+        stated = _subjects(clues.stated_folder.split("/"))
+        parts = parts_of(os.path.abspath(clues.label_folder))
         levels = _levels_to_climb(parts)
         if self._root is not None:
             label_subjects = _subjects(parts[len(parts) - levels :]) if levels > 1 else ()
             known = _subjects(parts_of(os.path.abspath(self._root)))
-            return [(Candidate(self._root, tuple(name for name in label_subjects + stated if name not in known)), "")]
-        starts = [(Candidate(wanted.label_folder, stated), "")]
+            return [(ImageFolder(self._root, tuple(name for name in label_subjects + stated if name not in known)), "")]
+        starts = [(ImageFolder(clues.label_folder, stated), "")]
         for level in range(1, levels + 1):
-            above = os.path.normpath(os.path.join(wanted.label_folder, *[os.pardir] * level))
+            above = os.path.normpath(os.path.join(clues.label_folder, *[os.pardir] * level))
             label_subjects = _subjects(parts[-level:])
-            starts.append((Candidate("" if above == os.curdir else above, label_subjects + stated), parts[-level]))
+            starts.append((ImageFolder("" if above == os.curdir else above, label_subjects + stated), parts[-level]))
         return starts
 
-    def _below(self, start: Candidate, extras: int, wanted: Wanted, skipped: str, depth: int) -> Iterator[Candidate]:
+    def _below(
+        self, start: ImageFolder, extras: int, clues: FolderClues, skipped: str, depth: int
+    ) -> Iterator[ImageFolder]:
         """Yield `start` and the folders below it, as far as they have exactly `extras` subjects of their own."""
         if start.extras == extras:
             yield start
         if not depth:
             return
         children = self._children(start.folder)
-        subjects = children if start.extras < extras else dict.fromkeys(("", wanted.hint, *start.missing))
+        subjects = children if start.extras < extras else dict.fromkeys(("", clues.hint, *start.missing))
         for subject in subjects:
             for folder in children.get(subject, ()):
-                child = _entering(start._replace(folder=folder), subject, wanted)
+                child = _entering(start._replace(folder=folder), subject, clues)
                 if child and os.path.basename(folder) != skipped:
-                    yield from self._below(child, extras, wanted, "", depth - 1)
+                    yield from self._below(child, extras, clues, "", depth - 1)
 
     def _children(self, folder: str) -> dict[str, list[str]]:
         if folder not in self._by_subject:
@@ -103,15 +105,15 @@ class ImageFolders:
         return self._by_subject[folder]
 
 
-def _entering(candidate: Candidate, subject: str, wanted: Wanted) -> Candidate | None:
+def _entering(candidate: ImageFolder, subject: str, clues: FolderClues) -> ImageFolder | None:
     """Account for one more folder in a candidate's path. Return None if the images cannot be in there."""
     if not subject:
         return candidate
     if subject in candidate.missing:
         return candidate._replace(missing=tuple(name for name in candidate.missing if name != subject))
-    if subject == wanted.hint:
+    if subject == clues.hint:
         return candidate._replace(is_hinted=True)
-    own_split, split = split_mentioned(wanted.hint), split_mentioned(subject)
+    own_split, split = split_mentioned(clues.hint), split_mentioned(subject)
     if names_masks(subject) or (own_split and split and split != own_split):
         return None
     return candidate._replace(extras=candidate.extras + 1)

@@ -18,10 +18,10 @@ from ..core.problems import Problem
 from ..core.types import Floats, Ints, PathArgument, Record, SizeArgument
 from ..core.values import path_of
 from ..core.wording import counted, option, place
+from .context import ReadContext, background_warning, label_error, size_warnings, with_way_on
 from .model import SPLITS, TRAIN, Count, Dataset, ImageTable, LeftOut, Reason, add_counts
 from .paths import LabelPlace
-from .reading import Reading, background_warning, label_error, size_warnings, with_way_on
-from .sources import Source
+from .sources import LabelSource
 
 _SKIPPED_NAMES: dict[Reason, str] = {"crowd": "crowd", "ignored": "ignored", "no-image": "imageless"}
 
@@ -84,7 +84,7 @@ class Labels:
             sizes[rows] = stored_sizes([table.paths[row] for row in rows.tolist()])
             rows = rows[np.isnan(sizes[rows, 0])]
         if len(rows):
-            paths = Reading(self.options).resolver.resolve(Dataset(table)).images.paths
+            paths = ReadContext(self.options).resolver.resolve(Dataset(table)).images.paths
             sizes[rows] = stored_sizes([paths[row] for row in rows.tolist()])
         return sizes
 
@@ -121,21 +121,21 @@ def load_labels(
 
 def read_labels(paths: Sequence[str], options: LabelOptions) -> Labels:
     """Read the train split of each source, one part at a time, so that only the sizes stay in memory."""
-    reading = Reading(options)
-    sources = [Source(path, reading) for path in source_paths(paths)]
+    context = ReadContext(options)
+    sources = [LabelSource(path, context) for path in source_paths(paths)]
     declared = [source.names.names for source in sources if source.names]
-    return _view(chain.from_iterable(source.read("train") for source in sources), paths, reading, declared)
+    return _view(chain.from_iterable(source.read("train") for source in sources), paths, context, declared)
 
 
 def labels_of(dataset: Dataset) -> Labels:
     """Return the view of a loaded data set's train split."""
-    reading = Reading(LabelOptions())
-    reading.warn(*dataset.warnings)
+    context = ReadContext(LabelOptions())
+    context.warn(*dataset.warnings)
     train = replace(dataset.select(dataset.images.splits == TRAIN), diagnostics=(), doubts=(), names=None)
     # Its backgrounds have been warned of already.
     label_paths = [label or path for label, path in zip(train.images.label_paths, train.images.paths, strict=True)]
     train = replace(train, images=train.images._replace(label_paths=label_paths))
-    return _view([train], dataset.sources, reading, [dataset.names or ()])
+    return _view([train], dataset.sources, context, [dataset.names or ()])
 
 
 def as_labels(labels: LabelsArgument) -> Labels:
@@ -204,7 +204,7 @@ class _Tally:
 
 
 def _view(
-    parts: Iterable[Dataset], sources: Sequence[str], reading: Reading, declared: list[tuple[str, ...]]
+    parts: Iterable[Dataset], sources: Sequence[str], context: ReadContext, declared: list[tuple[str, ...]]
 ) -> Labels:
     tally = _Tally()
     # These arrays grow in place, while joining a list of parts would need all of them twice.
@@ -214,19 +214,19 @@ def _view(
         if part.images.in_pixels.any():
             from .measuring import with_some_sizes
 
-            part = with_some_sizes(part, reading)
+            part = with_some_sizes(part, context)
         tally.add(part)
-        reading.warn(*(doubt.as_notice() for doubt in part.doubts))
-        if tally.errors and not reading.options.skip_bad:
+        context.warn(*(doubt.as_notice() for doubt in part.doubts))
+        if tally.errors and not context.options.skip_bad:
             raise label_error([with_way_on(tally.errors[0], option("skip_bad", True), "skip it")])
         if part.declares_names and part.names:
             declared.append(part.names)
         if part.images.splits.any() and TRAIN in part.images.splits:
             held_out = " and ".join(SPLITS[split] for split in np.unique(part.images.splits)[1:])
             what = f"The labels span train and {held_out}, and all of them are read."
-            reading.warn(codes.MIXED_SPLITS.notice(what, f"Give {option('labels')} those of the train split alone."))
+            context.warn(codes.MIXED_SPLITS.notice(what, f"Give {option('labels')} those of the train split alone."))
         clipped = clipped_sizes(part.boxes.xywh)
-        reading.warn(*size_warnings(part, clipped))
+        context.warn(*size_warnings(part, clipped))
         has_area = (clipped[:, 0] > 1e-9) & (clipped[:, 1] > 1e-9)
         sizes.frombytes((clipped if has_area.all() else clipped[has_area]).tobytes())
         indices.frombytes((part.boxes.image_index[has_area] + offset).astype(np.intc).tobytes())
@@ -244,10 +244,10 @@ def _view(
     images, skipped = int(table.repeats.sum()), _skipped(tally, len(joined))
     if not len(joined):
         raise LabelError(_why_no_boxes(images, skipped, tally.unlabelled), next(iter(sources), None))
-    reading.warn(*tally.warnings())
+    context.warn(*tally.warnings())
     return Labels(
         sources=tuple(sources),
-        options=reading.options,
+        options=context.options,
         sizes=joined,
         image_of_box=image_of_box,
         class_of_box=class_of_box,
@@ -255,9 +255,9 @@ def _view(
         images=images,
         classes=max(max(tally.class_files, default=-1) + 1, len(tally.class_names)),
         skipped=skipped,
-        warnings=reading.warnings,
+        warnings=context.warnings,
         incompatibilities=tally.incompatibilities,
-        places=reading.places,
+        places=context.places,
         class_files=tally.class_files,
         names=max(declared, key=len, default=()),
     )

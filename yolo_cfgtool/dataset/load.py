@@ -17,6 +17,7 @@ from ..core.types import Bools, Ints, PathArgument
 from ..core.values import path_of, refused
 from ..core.wording import counted, option, place
 from .class_names import ClassNames
+from .context import ReadContext, background_warning, label_error, size_warnings, with_way_on
 from .copies import merge_copies
 from .findings import box_layout, unlabelled, unused_labels
 from .folders import is_prepared_unturned
@@ -26,8 +27,7 @@ from .measuring import measured, with_sizes
 from .model import SPLITS, TRAIN, VAL, Dataset, ImageTable, are_mostly_gone
 from .names import NamesFinder, with_id_names, with_sound_classes
 from .paths import SPLIT_WORDS
-from .reading import Reading, background_warning, label_error, size_warnings, with_way_on
-from .sources import Source
+from .sources import LabelSource
 from .sources.descriptions import usable_descriptions
 from .sources.folder import NoLabelsError, read_folder
 from .splits import in_listed_splits, split_of_path, without_unlisted
@@ -82,16 +82,16 @@ def read_dataset(sources: Sequence[str | Dataset], val: Sequence[str | Dataset],
 
     If there are `val` sources, they take the place of the other sources' own validation splits.
     """
-    reading = Reading(options)
-    dataset = merge_copies(*_joined(_read_parts(sources, val, reading)))
+    context = ReadContext(options)
+    dataset = merge_copies(*_joined(_read_parts(sources, val, context)))
     if any(isinstance(source, str) for source in sources):
         dataset = dataset.doubting(*unlabelled(dataset))
 
-    reading.warn(*size_warnings(dataset, clipped_sizes(dataset.boxes.xywh)))
+    context.warn(*size_warnings(dataset, clipped_sizes(dataset.boxes.xywh)))
     table = dataset.images
     if backgrounds := [path for path, label in zip(table.paths, table.label_paths, strict=True) if not label]:
-        reading.warn(background_warning(backgrounds))
-    return replace(dataset, warnings=tuple(dict.fromkeys([*reading.warnings, *dataset.warnings])))
+        context.warn(background_warning(backgrounds))
+    return replace(dataset, warnings=tuple(dict.fromkeys([*context.warnings, *dataset.warnings])))
 
 
 def read_split(
@@ -100,10 +100,10 @@ def read_split(
     """Read one split to score a model on, and return its name too. Copies stay, and images need not be here."""
     if asked not in (None, "all", *SPLIT_WORDS):
         raise refused("split", asked, "train, val, test or all")
-    split, reading = SPLIT_WORDS.get(asked or "val", "all"), Reading(options.but(for_scoring=True))
-    parts = [_read_source(source, None, reading, None if split == "all" else split) for source in sources]
+    split, context = SPLIT_WORDS.get(asked or "val", "all"), ReadContext(options.but(for_scoring=True))
+    parts = [_read_source(source, None, context, None if split == "all" else split) for source in sources]
     _require_joinable(parts)
-    dataset, _, _ = _joined(_in_splits_of_sources(parts, sources, reading))
+    dataset, _, _ = _joined(_in_splits_of_sources(parts, sources, context))
     if split != "all":
         split = _present_split(dataset, split, is_asked=asked is not None)
     if split != "all":
@@ -112,8 +112,8 @@ def read_split(
     if not dataset.boxes.is_object.any():
         raise LabelError("There are no boxes to score against. Check the labels.", dataset.sources[0])
     if backgrounds := [dataset.name_of(row) for row, label in enumerate(dataset.images.label_paths) if not label]:
-        reading.warn(background_warning(backgrounds))
-    return split, replace(dataset, warnings=tuple(dict.fromkeys([*reading.warnings, *dataset.warnings])))
+        context.warn(background_warning(backgrounds))
+    return split, replace(dataset, warnings=tuple(dict.fromkeys([*context.warnings, *dataset.warnings])))
 
 
 def _present_split(dataset: Dataset, split: str, is_asked: bool) -> str:
@@ -138,14 +138,14 @@ def _with_own_problems(dataset: Dataset, kept: Bools) -> Dataset:
     return replace(selected, diagnostics=tuple(each for each in dataset.diagnostics if each.path not in others))
 
 
-def _read_parts(sources: Sequence[str | Dataset], val: Sequence[str | Dataset], reading: Reading) -> list[Dataset]:
-    parts = _in_splits_of_sources([_read_source(source, None, reading) for source in sources], sources, reading)
+def _read_parts(sources: Sequence[str | Dataset], val: Sequence[str | Dataset], context: ReadContext) -> list[Dataset]:
+    parts = _in_splits_of_sources([_read_source(source, None, context) for source in sources], sources, context)
     _require_joinable(parts)
     if val:
         names = tuple(dict.fromkeys(name for part in parts for name in part.names or ()))
         known = ClassNames(names, "the training set") if names else None
         parts = [_without_own_val(part) for part in parts]
-        parts += [_as_val(_read_source(source, known, reading, "val")) for source in val]
+        parts += [_as_val(_read_source(source, known, context, "val")) for source in val]
         _require_joinable(parts)
     return parts
 
@@ -185,7 +185,7 @@ def made_certain(dataset: Dataset, options: LabelOptions, ignored: Collection[st
 
 
 def _read_source(
-    source: str | Dataset, known: ClassNames | None, reading: Reading, wanted: str | None = None
+    source: str | Dataset, known: ClassNames | None, context: ReadContext, wanted: str | None = None
 ) -> Dataset:
     """Take a source through the pipeline: find, parse, pair, name and measure.
 
@@ -193,25 +193,25 @@ def _read_source(
     """
     if isinstance(source, Dataset):
         return with_id_names(source, known) if known and source.names is None else source
-    opened = Source(source, reading)
-    finder = NamesFinder(source, opened.names, reading)
-    parts = [named for part in _paired_parts(opened, reading, wanted) for named in finder.named(part)]
+    opened = LabelSource(source, context)
+    finder = NamesFinder(source, opened.names, context)
+    parts = [named for part in _paired_parts(opened, context, wanted) for named in finder.named(part)]
     dataset = _joined_by_name(parts, finder, known)
     errors = tuple(problem for problem in dataset.diagnostics if problem.is_of(codes.BAD_ROW, codes.AMBIGUOUS_IMAGE))
     dataset = replace(dataset, diagnostics=errors, sources=(source,), names_files=tuple(finder.files))
     dataset = with_sound_classes(dataset)
     dataset = (
-        _with_absent_images(dataset, reading)
-        if reading.options.for_scoring
-        else _without_missing_images(dataset, reading)
+        _with_absent_images(dataset, context)
+        if context.options.for_scoring
+        else _without_missing_images(dataset, context)
     )
     if not os.path.isfile(source) and not opened.description:
-        dataset = in_listed_splits(dataset, source, reading)
-    elif not os.path.isfile(source) and not reading.options.for_scoring:
-        dataset = _counting_unlisted(dataset, source, reading)
+        dataset = in_listed_splits(dataset, source, context)
+    elif not os.path.isfile(source) and not context.options.for_scoring:
+        dataset = _counting_unlisted(dataset, source, context)
     elif not opened.description and TRAIN not in dataset.images.splits:
         dataset = dataset.in_splits(TRAIN)  # the user gave this very file
-    unused = unused_labels(dataset, reading.folders, [*reading.label_files, *dataset.images.label_paths])
+    unused = unused_labels(dataset, context.folders, [*context.label_files, *dataset.images.label_paths])
     dataset = measured(dataset.refusing(list(unused), unused.values()), is_stored=is_prepared_unturned(source))
     dataset = _without_reversed(dataset)
     return dataset.doubting(*box_layout(dataset.select(~dataset.images.is_bad)))
@@ -223,35 +223,35 @@ def _without_reversed(dataset: Dataset) -> Dataset:
     return dataset.refusing_boxes(is_reversed, lambda row: what, "Check the order of its coordinates.")
 
 
-def _paired_parts(source: Source, reading: Reading, wanted: str | None) -> Iterator[Dataset]:
+def _paired_parts(source: LabelSource, context: ReadContext, wanted: str | None) -> Iterator[Dataset]:
     """Yield the labels of each split with their images, with one part for each kind of class."""
     description = source.description
-    if not description and len(several := usable_descriptions(source.path, reading.folders)) > 1:
+    if not description and len(several := usable_descriptions(source.path, context.folders)) > 1:
         what = f"This folder holds {' and '.join(several)}, which may split the images differently."
         raise LabelError(f"{what} Give {option('labels')} the one that you mean.", source.path)
-    for split in _splits_to_read(source, wanted, reading.options):
+    for split in _splits_to_read(source, wanted, context.options):
         try:
             parts = list(source.read(split))
         except (MissingDataError, NoLabelsError) as error:
-            if not description or split == (wanted or "train") or (wanted and not reading.options.for_scoring):
+            if not description or split == (wanted or "train") or (wanted and not context.options.for_scoring):
                 raise
-            reading.warn(codes.VAL_SPLIT.notice(f"The source's own {split} split is not used. {error}"))
+            context.warn(codes.VAL_SPLIT.notice(f"The source's own {split} split is not used. {error}"))
             continue
         for _, alike in groupby(parts, lambda part: part.names is None):
-            whole = _paired(Dataset.concatenate(list(alike)), split, reading)
+            whole = _paired(Dataset.concatenate(list(alike)), split, context)
             yield whole.in_splits(SPLITS.index(split)) if description else whole
 
 
-def _splits_to_read(source: Source, wanted: str | None, options: LabelOptions) -> Sequence[str]:
+def _splits_to_read(source: LabelSource, wanted: str | None, options: LabelOptions) -> Sequence[str]:
     if options.for_scoring and not source.names:
         return SPLITS  # classes that no list names are numbered by all splits together
     return [wanted] if wanted and source.description and source.description.locate(wanted) else SPLITS
 
 
-def _paired(part: Dataset, split: str, reading: Reading) -> Dataset:
+def _paired(part: Dataset, split: str, context: ReadContext) -> Dataset:
     is_complete = part.images.ids is not None and not np.isnan(part.images.sizes).any()
-    if not (reading.options.trusts_coco and is_complete):
-        part = reading.resolver.resolve(part)
+    if not (context.options.trusts_coco and is_complete):
+        part = context.resolver.resolve(part)
     if split == "test" and part.images.is_unlabelled.all():  # as a competition's is
         return part.without_images(part.images.is_unlabelled, "ignored")
     return part
@@ -269,10 +269,10 @@ def _joined_by_name(parts: list[Dataset], finder: NamesFinder, known: ClassNames
     return Dataset.concatenate(parts)
 
 
-def _counting_unlisted(dataset: Dataset, folder: str, reading: Reading) -> Dataset:
+def _counting_unlisted(dataset: Dataset, folder: str, context: ReadContext) -> Dataset:
     """Count the labelled images of a folder that its data file passes over."""
     known = set(map(os.path.abspath, [*dataset.images.label_paths, *dataset.images.paths]))
-    quiet = Reading(reading.options)
+    quiet = ReadContext(context.options)
     try:
         rest = quiet.resolver.resolve(read_folder(folder, quiet, has_splits=False, known=known)[0])
     except LabelError:
@@ -280,10 +280,12 @@ def _counting_unlisted(dataset: Dataset, folder: str, reading: Reading) -> Datas
     is_new = np.array([bool(path) and os.path.abspath(path) not in known for path in rest.images.paths], bool)
     rest = Dataset(rest.images, rest.boxes).select(is_new & ~rest.images.is_unlabelled)
     rest = replace(rest, found=rest.accounted_for)
-    return Dataset.concatenate([dataset, without_unlisted(rest, np.ones(len(rest), bool), reading)])
+    return Dataset.concatenate([dataset, without_unlisted(rest, np.ones(len(rest), bool), context)])
 
 
-def _in_splits_of_sources(parts: list[Dataset], sources: Sequence[str | Dataset], reading: Reading) -> list[Dataset]:
+def _in_splits_of_sources(
+    parts: list[Dataset], sources: Sequence[str | Dataset], context: ReadContext
+) -> list[Dataset]:
     """Let the names of several sources give their splits, as they would if the folder around them were given."""
     paths = [os.path.abspath(source) for source in sources if isinstance(source, str)]
     if len(set(paths)) < 2 or len({os.path.splitdrive(path)[0] for path in paths}) > 1:
@@ -294,7 +296,7 @@ def _in_splits_of_sources(parts: list[Dataset], sources: Sequence[str | Dataset]
         if isinstance(source, str) and not part.images.splits.any():
             path = os.path.abspath(source)
             near = os.path.normpath(os.path.join(path, *[os.pardir] * (2 + os.path.isfile(path))))
-            split = split_of_path(path, max(common, near, key=len), reading)
+            split = split_of_path(path, max(common, near, key=len), context)
         named.append(part.in_splits(SPLITS.index(split)) if split else part)
     return named
 
@@ -324,7 +326,7 @@ def _without_own_val(dataset: Dataset) -> Dataset:
     return dataset.without_images(is_val, "ignored").warning(warning)
 
 
-def _without_missing_images(dataset: Dataset, reading: Reading) -> Dataset:
+def _without_missing_images(dataset: Dataset, context: ReadContext) -> Dataset:
     images = dataset.images
     is_missing = np.array([not path for path in images.paths], bool)
     # A label that cannot be read may be all that names its image. It is reported, and is not a sign of missing data.
@@ -336,7 +338,7 @@ def _without_missing_images(dataset: Dataset, reading: Reading) -> Dataset:
         name = label if images.has_own_label[first] else images.stated_paths[first]
         what = f"No image was found for {len(rows):,} of {counted(len(dataset), 'label')}"
         what += f" (first: {name})." if name else "."
-        hint = reading.resolver.advice(images, first)
+        hint = context.resolver.advice(images, first)
         if first_bad_byte(images.stated_paths[first]):
             raise LabelError("A file name is not valid text in this file's encoding. Save the file as UTF-8.", label)
         if are_mostly_gone(len(rows), len(dataset) - (is_missing & is_only_listed).sum()):
@@ -345,9 +347,9 @@ def _without_missing_images(dataset: Dataset, reading: Reading) -> Dataset:
     return dataset.without_images(is_missing, "no-image")
 
 
-def _with_absent_images(dataset: Dataset, reading: Reading) -> Dataset:
+def _with_absent_images(dataset: Dataset, context: ReadContext) -> Dataset:
     """Keep the labels whose images are not here. Those in pixels need a size, and the others may be given one."""
-    images, size = dataset.images, reading.options.image_size
+    images, size = dataset.images, context.options.image_size
     is_unsized = np.array([not path for path in images.paths], bool) & np.isnan(images.sizes[:, 0])
     if size:
         return with_sizes(dataset, np.where(is_unsized[:, None], np.array(size, np.float32), images.sizes))
@@ -363,7 +365,7 @@ def with_found_images(dataset: Dataset, options: LabelOptions) -> Dataset:
     """Look for the images of labels that were taken as they state themselves, and leave the boxes as they are."""
     if dataset.images.is_resolved.all():
         return dataset
-    dataset = Reading(options).resolver.resolve(dataset)
+    dataset = ReadContext(options).resolver.resolve(dataset)
     headers = read_headers(dataset.images.paths)
     headers["orientation"][(sizes_in(headers) != dataset.images.sizes).any(axis=1)] = 1  # labelled as it is stored
     return dataset.with_images(headers=headers)

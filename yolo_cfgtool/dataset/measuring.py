@@ -11,9 +11,9 @@ from ..core.errors import MissingDataError
 from ..core.problems import Problem
 from ..core.types import Bools, Floats
 from ..core.wording import counted, option
+from .context import ReadContext
 from .headers import read_headers, sizes_in, stored_sizes, unreadable_image
 from .model import Dataset, are_mostly_gone
-from .reading import Reading
 
 _PIXEL_SLACK = 1.5
 _SHAPE_SLACK = 0.02
@@ -58,29 +58,29 @@ def lacks_size(dataset: Dataset) -> Bools:
     return marked
 
 
-def with_some_sizes(dataset: Dataset, reading: Reading) -> Dataset:
+def with_some_sizes(dataset: Dataset, context: ReadContext) -> Dataset:
     """Measure only the images whose boxes are still in pixels. Boxes are left out where that fails."""
     has_boxes = dataset.box_counts > 0
     rows = np.flatnonzero(has_boxes & lacks_size(dataset))
     if not len(rows):
         return dataset
-    dataset = reading.resolver.resolve(dataset)
+    dataset = context.resolver.resolve(dataset)
     images = dataset.images
     stored = stored_sizes([images.paths[row] for row in rows.tolist()])
     sizes = images.sizes.copy()
     sizes[rows] = turned_sizes(stored[:, :2], stored[:, 2])
     unknown = rows[np.isnan(stored[:, 0])]
-    if reading.options.image_size:
-        sizes[unknown] = reading.options.image_size
+    if context.options.image_size:
+        sizes[unknown] = context.options.image_size
     elif len(unknown):
         label = images.label_paths[unknown[0]]
         first = images.stated_paths[unknown[0]] or label
         what = f"The boxes are in pixels, and there is no size for {counted(len(unknown), 'image')} (first: {first})."
-        hint = reading.resolver.advice(images, int(unknown[0]))
+        hint = context.resolver.advice(images, int(unknown[0]))
         if are_mostly_gone(len(unknown), has_boxes.sum()):
             hint += f" To fit anchors without the images, pass {option('image_size', 'WxH')}."
             raise MissingDataError(f"{what} {hint}", label)
-        reading.warn(codes.MISSING_IMAGES.notice(f"{what} Their boxes are left out.", hint))
+        context.warn(codes.MISSING_IMAGES.notice(f"{what} Their boxes are left out.", hint))
     dataset = with_sizes(dataset, sizes)
     return dataset.without_boxes(np.isnan(sizes[dataset.boxes.image_index, 0]), "no-image")
 

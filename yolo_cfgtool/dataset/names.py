@@ -13,11 +13,11 @@ from ..core import codes
 from ..core.errors import LabelError
 from ..core.wording import counted, option
 from .class_names import NO_CLASSES, ClassNames
+from .context import ReadContext
 from .formats.txt_kinds import holds_rows, lists_files
 from .image_folders import folders_above
 from .model import Dataset
 from .paths import folder_and_name, suffix_of
-from .reading import Reading
 from .sources.descriptions import read_description, read_names, usable_descriptions
 
 _NAME_FILES = ("classes.txt", "classes.names", "obj.names", "_darknet.labels", "labels.txt", "names.txt")
@@ -31,8 +31,8 @@ _STRAY_SHARE = 0.1  # of the boxes
 class NamesFinder:
     """Gives the parts of one source their class names."""
 
-    def __init__(self, source: str, declared: ClassNames | None, reading: Reading) -> None:
-        self._declared, self._reading = declared, reading
+    def __init__(self, source: str, declared: ClassNames | None, context: ReadContext) -> None:
+        self._declared, self._context = declared, context
         self._home = source if os.path.isdir(source) else os.path.dirname(source)
         self._nearest: Callable[[str], ClassNames | None] = cache(self._find_nearest)
         self.files: dict[str, None] = {}  # that names were taken from
@@ -83,7 +83,7 @@ class NamesFinder:
         names = list(filter(None, listed.names))
         if len(set(names)) < len(names):
             what = f"{listed.path} gives several ids the same name. They stay apart, with the id added to the name."
-            self._reading.warn(
+            self._context.warn(
                 codes.SIMILAR_NAMES.notice(what, f"If they are one class, merge them with {option('rename')}.")
             )
         self.files[listed.path] = None
@@ -101,7 +101,7 @@ class NamesFinder:
         return None
 
     def _names_in(self, folder: str, is_beside: bool) -> ClassNames | None:
-        files = _names_files_among(self._reading.folders.listing(folder).files, is_beside)
+        files = _names_files_among(self._context.folders.listing(folder).files, is_beside)
         read = (read_names(os.path.normpath(os.path.join(folder, name))) for name in files)
         found = [each for each in read if each and not holds_rows(each.names[0]) and not lists_files(each.names[0])]
         for other in found[1:]:
@@ -112,9 +112,9 @@ class NamesFinder:
 
     def _described_in(self, folder: str) -> ClassNames | None:
         usual = os.path.normpath(os.path.join(folder, "data.yaml"))
-        paths = [usual] if os.path.isfile(usual) else usable_descriptions(folder, self._reading.folders)
+        paths = [usual] if os.path.isfile(usual) else usable_descriptions(folder, self._context.folders)
         try:
-            description = read_description(paths[0], self._reading) if len(paths) == 1 else None
+            description = read_description(paths[0], self._context) if len(paths) == 1 else None
         except LabelError:
             return None
         return description.read_names() if description else None

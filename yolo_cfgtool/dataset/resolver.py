@@ -18,7 +18,7 @@ from ..core import codes
 from ..core.problems import Problem
 from ..core.wording import option
 from .folders import Folders
-from .image_folders import Candidate, ImageFolders, Wanted
+from .image_folders import FolderClues, FolderSearch, ImageFolder
 from .model import Dataset, ImageTable, are_mostly_gone
 from .paths import ALL_IMAGE_SUFFIXES, file_key, folder_and_name, names_labels, stem_of, subject_of_file, suffix_of
 
@@ -36,7 +36,7 @@ class ImageResolver:
 
     def __init__(self, folders: Folders, root: str | None) -> None:
         self._folders, self._root = folders, root
-        self._search = ImageFolders(folders, root)
+        self._search = FolderSearch(folders, root)
         self._by_stem: dict[str, dict[str, list[str]]] = {}
 
     def resolve(self, dataset: Dataset) -> Dataset:
@@ -81,7 +81,7 @@ class ImageResolver:
         stated_matches = self._match_groups(by_stated_path, images)
         for respelled in (_any_suffix, _before_upload):
             if not matches and not stated_matches:
-                others = {wanted: respelled(names) for wanted, names in by_stated_path.items()}
+                others = {clues: respelled(names) for clues, names in by_stated_path.items()}
                 stated_matches = self._match_groups(others, images)
         for row, match in stated_matches.items():
             if not images.has_own_label[row]:
@@ -92,53 +92,55 @@ class ImageResolver:
                 matches[row] = _Match(match.paths, (len(rows), *match.rank), claim=row)
         return matches
 
-    def _match_groups(self, groups: Mapping[Wanted, Names], images: ImageTable) -> dict[int, _Match]:
-        found = {wanted: self._match_group(wanted, names, images) for wanted, names in groups.items()}
-        subjects = {wanted: self._search.subjects(wanted) for wanted in groups}
+    def _match_groups(self, groups: Mapping[FolderClues, Names], images: ImageTable) -> dict[int, _Match]:
+        found = {clues: self._match_group(clues, names, images) for clues, names in groups.items()}
+        subjects = {clues: self._search.subjects(clues) for clues in groups}
         # Where `v1/` is found under its own name, a `v2/` that is not is gone, and its images are not those above it.
         mirrored = {
-            subjects[wanted][:-1]
-            for wanted, (candidate, matches) in found.items()
-            if matches and subjects[wanted] and subjects[wanted][-1] not in candidate.missing
+            subjects[clues][:-1]
+            for clues, (candidate, matches) in found.items()
+            if matches and subjects[clues] and subjects[clues][-1] not in candidate.missing
         }
         result: dict[int, _Match] = {}
-        for wanted, (candidate, matches) in found.items():
-            wanted_subjects = subjects[wanted]
-            if not (wanted_subjects and wanted_subjects[-1] in candidate.missing and wanted_subjects[:-1] in mirrored):
+        for clues, (candidate, matches) in found.items():
+            own_subjects = subjects[clues]
+            if not (own_subjects and own_subjects[-1] in candidate.missing and own_subjects[:-1] in mirrored):
                 result.update(matches)
         return result
 
-    def _match_group(self, wanted: Wanted, names: Names, images: ImageTable) -> tuple[Candidate, dict[int, _Match]]:
+    def _match_group(
+        self, clues: FolderClues, names: Names, images: ImageTable
+    ) -> tuple[ImageFolder, dict[int, _Match]]:
         """Match labels where they say that their images are, or else in the most likely folders around them."""
-        folder = os.path.normpath(os.path.join(wanted.label_folder, wanted.stated_folder))
-        literal = Candidate("" if folder == os.curdir else folder)
-        may_hold_masks = names_labels(os.path.basename(os.path.abspath(folder))) and not wanted.stated_folder
+        folder = os.path.normpath(os.path.join(clues.label_folder, clues.stated_folder))
+        literal = ImageFolder("" if folder == os.curdir else folder)
+        may_hold_masks = names_labels(os.path.basename(os.path.abspath(folder))) and not clues.stated_folder
         at_literal = {} if self._root is not None else self._match_in([literal], names)
         if not are_mostly_gone(len(names) - len(at_literal), len(names)) and not may_hold_masks:
             return literal, at_literal
-        for tier in self._tiers(wanted):
+        for tier in self._tiers(clues):
             matches = self._match_in(tier, names)
             if tier[0].missing or tier[0].extras or at_literal:
                 matches = {row: match for row, match in matches.items() if not self._is_taken(match, images, row)}
             if matches:
                 return tier[0], at_literal | matches
-        if wanted.stated_folder and not at_literal and self._root is None:  # from the working directory
-            return literal, self._match_in([Candidate(wanted.stated_folder)], names)
+        if clues.stated_folder and not at_literal and self._root is None:  # from the working directory
+            return literal, self._match_in([ImageFolder(clues.stated_folder)], names)
         return literal, at_literal
 
-    def _tiers(self, wanted: Wanted) -> Iterator[list[Candidate]]:
+    def _tiers(self, clues: FolderClues) -> Iterator[list[ImageFolder]]:
         """Yield the folders to try. Once a folder of images has the labels' own subject, no vaguer one can be meant."""
-        subjects = self._search.subjects(wanted)
+        subjects = self._search.subjects(clues)
         has_own_folder = False
-        for tier in filter(None, self._search.tiers(wanted)):
+        for tier in filter(None, self._search.tiers(clues)):
             if not (has_own_folder and subjects[-1] in tier[0].missing):
                 yield tier
-                has_own_folder = has_own_folder or any(self._stands_for(other, wanted, subjects) for other in tier)
+                has_own_folder = has_own_folder or any(self._stands_for(other, clues, subjects) for other in tier)
 
-    def _stands_for(self, candidate: Candidate, wanted: Wanted, subjects: tuple[str, ...]) -> bool:
+    def _stands_for(self, candidate: ImageFolder, clues: FolderClues, subjects: tuple[str, ...]) -> bool:
         """Tell whether a folder holds images, and has the labels' own subject."""
         is_named_alike = bool(subjects) and subjects[-1] not in candidate.missing
-        return is_named_alike and candidate.folder != wanted.label_folder and bool(self._index(candidate.folder))
+        return is_named_alike and candidate.folder != clues.label_folder and bool(self._index(candidate.folder))
 
     def _is_taken(self, match: _Match, images: ImageTable, row: int) -> bool:
         """Tell whether a matched image has another label file of the same kind beside it."""
@@ -148,7 +150,7 @@ class ImageResolver:
         beside = stem_of(match.paths[0]) + os.path.splitext(label)[1]
         return os.path.normpath(beside) != os.path.normpath(label) and os.path.isfile(beside)
 
-    def _match_in(self, tier: Sequence[Candidate], names: Names) -> dict[int, _Match]:
+    def _match_in(self, tier: Sequence[ImageFolder], names: Names) -> dict[int, _Match]:
         matches: dict[int, _Match] = {}
         with_images = [candidate for candidate in tier if self._index(candidate.folder)]
         keys = {row: _key(name) for row, name in names.items()} if with_images else {}
@@ -270,19 +272,19 @@ def _described(images: ImageTable, row: int) -> str:
     return images.label_paths[row] if images.has_own_label[row] else f"the entry {images.stated_paths[row]}"
 
 
-def _wanted_by(images: ImageTable, rows: list[int]) -> tuple[dict[Wanted, Names], dict[Wanted, Names]]:
+def _wanted_by(images: ImageTable, rows: list[int]) -> tuple[dict[FolderClues, Names], dict[FolderClues, Names]]:
     """Group the names to look for: those of the labels themselves, and those that the labels state."""
-    by_own_name: dict[Wanted, Names] = defaultdict(dict)
-    by_stated_path: dict[Wanted, Names] = defaultdict(dict)
+    by_own_name: dict[FolderClues, Names] = defaultdict(dict)
+    by_stated_path: dict[FolderClues, Names] = defaultdict(dict)
     hints: dict[str, str] = {}
     for row in rows:
         label = images.label_paths[row] or images.paths[row]
         label_folder, label_name = os.path.split(label)
         if images.has_own_label[row]:
-            by_own_name[Wanted(label_folder, "", "")][row] = stem_of(label_name) + "."
+            by_own_name[FolderClues(label_folder, "", "")][row] = stem_of(label_name) + "."
         elif label not in hints:
             hints[label] = subject_of_file(label)
         if stated := images.stated_paths[row].replace("\\", "/"):
             cut = stated.rfind("/") + 1
-            by_stated_path[Wanted(label_folder, stated[:cut], hints.get(label, ""))][row] = stated[cut:]
+            by_stated_path[FolderClues(label_folder, stated[:cut], hints.get(label, ""))][row] = stated[cut:]
     return by_own_name, by_stated_path

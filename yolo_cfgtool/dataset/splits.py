@@ -16,7 +16,8 @@ from ..core.errors import LabelError
 from ..core.text import split_lines
 from ..core.types import Bools, Ints
 from ..core.wording import counted
-from .formats import detect_format, read_start
+from .context import ReadContext
+from .formats import detect_format, read_first_text
 from .model import SPLITS, TRAIN, Dataset, ImageTable, split_of_copies
 from .paths import (
     ALL_IMAGE_SUFFIXES,
@@ -32,7 +33,6 @@ from .paths import (
     subject_of_file,
     suffix_of,
 )
-from .reading import Reading
 from .sources.descriptions import descriptions_in, read_description
 from .text import read_text
 
@@ -51,7 +51,7 @@ class _Statement(NamedTuple):
     is_inside: bool = True  # the folder that the user gave. If not, it leaves nothing out
 
 
-def split_of_path(path: str, root: str, reading: Reading) -> str | None:
+def split_of_path(path: str, root: str, context: ReadContext) -> str | None:
     """Return the split that the folders from `root` down to `path` name. The name of a file there may do so too."""
     found = None
     parent = root
@@ -59,7 +59,7 @@ def split_of_path(path: str, root: str, reading: Reading) -> str | None:
         if name in (os.curdir, os.pardir):
             parent = os.path.join(parent, name)
             continue
-        listing = reading.folders.listing(parent)
+        listing = context.folders.listing(parent)
         if name in listing.folders:
             splits = splits_among(listing.folders)
         else:
@@ -73,13 +73,13 @@ def split_of_path(path: str, root: str, reading: Reading) -> str | None:
     return found
 
 
-def in_named_splits(dataset: Dataset, roots: Sequence[str], reading: Reading) -> Dataset:
+def in_named_splits(dataset: Dataset, roots: Sequence[str], context: ReadContext) -> Dataset:
     """Give each image the split that the path of its label names, or else its own path."""
 
     @cache
     def split_at(path: str) -> str | None:
         root = min(roots, key=lambda top: len(parts_of(os.path.relpath(path or os.curdir, top))))
-        return split_of_path(path, root, reading)
+        return split_of_path(path, root, context)
 
     images, splits = dataset.images, []
     for path, label, has_own_label in zip(images.paths, images.label_paths, images.has_own_label.tolist(), strict=True):
@@ -89,9 +89,9 @@ def in_named_splits(dataset: Dataset, roots: Sequence[str], reading: Reading) ->
     return dataset.in_splits(np.where(np.array(splits) == TRAIN, images.splits, splits))
 
 
-def in_listed_splits(dataset: Dataset, folder: str, reading: Reading) -> Dataset:
+def in_listed_splits(dataset: Dataset, folder: str, context: ReadContext) -> Dataset:
     """Follow the lists and data files in a folder. An image that a list for training passes over is left out."""
-    statements = list(_statements(folder, reading))
+    statements = list(_statements(folder, context))
     if not statements:
         return dataset
     images = dataset.images
@@ -110,54 +110,54 @@ def in_listed_splits(dataset: Dataset, folder: str, reading: Reading) -> Dataset
         what = (
             f"The lists put {counted(len(several), 'image')} into several splits (first: {images.paths[several[0]]})."
         )
-        reading.warn(codes.SPLIT_OVERLAP.notice(what, "Each is kept in one only."))
-    return without_unlisted(dataset.in_splits(splits), is_covered & ~is_listed & (stated == 0), reading)
+        context.warn(codes.SPLIT_OVERLAP.notice(what, "Each is kept in one only."))
+    return without_unlisted(dataset.in_splits(splits), is_covered & ~is_listed & (stated == 0), context)
 
 
-def without_unlisted(dataset: Dataset, is_unlisted: Bools, reading: Reading) -> Dataset:
+def without_unlisted(dataset: Dataset, is_unlisted: Bools, context: ReadContext) -> Dataset:
     """Leave out the images that are in none of the source's splits. They may be held out in a list that is gone."""
     if is_unlisted.any():
         first = dataset.images.paths[int(is_unlisted.argmax())]
         what = (
             f"Left out {counted(int(is_unlisted.sum()), 'image')} that no split of the source names (first: {first})."
         )
-        reading.warn(codes.UNLISTED_IMAGES.notice(what, "To train on one, add it to the train split."))
+        context.warn(codes.UNLISTED_IMAGES.notice(what, "To train on one, add it to the train split."))
     return dataset.without_images(is_unlisted, "ignored")
 
 
-def _statements(folder: str, reading: Reading) -> Iterator[_Statement]:
+def _statements(folder: str, context: ReadContext) -> Iterator[_Statement]:
     labels = {
         os.path.abspath(label)
-        for label in set(reading.label_files)
+        for label in set(context.label_files)
         if _SPLIT_LETTERS.search(label, label.rfind(os.sep) + 1)
     }
-    for path, _ in reading.folders.walk(folder):
-        yield from _statements_in(path, labels, reading)
+    for path, _ in context.folders.walk(folder):
+        yield from _statements_in(path, labels, context)
     if not subject_of(os.path.basename(os.path.abspath(folder))):  # such as Annotations, which has ImageSets beside it
         above = os.path.join(folder, os.pardir)
-        nearby = [above, *(path for path, _ in reading.folders.walk(os.path.join(above, "ImageSets")))]
+        nearby = [above, *(path for path, _ in context.folders.walk(os.path.join(above, "ImageSets")))]
         for path in nearby:
-            yield from (found._replace(is_inside=False) for found in _statements_in(path, labels, reading))
+            yield from (found._replace(is_inside=False) for found in _statements_in(path, labels, context))
 
 
-def _statements_in(folder: str, labels: set[str], reading: Reading) -> Iterator[_Statement]:
+def _statements_in(folder: str, labels: set[str], context: ReadContext) -> Iterator[_Statement]:
     home = os.path.abspath(folder)
     parts = parts_of(home.lower())
     if parts[-2] == "imagesets" and parts[-1] != "main" and os.path.isdir(os.path.join(home, os.pardir, "Main")):
         return  # these split the images for other tasks
     if "imagesets" in parts[-2:]:
         home = os.path.dirname(home if parts[-1] == "imagesets" else os.path.dirname(home))
-    yield from _stated_by_lists(folder, home, labels, reading)
-    for path in descriptions_in(folder, reading.folders):
+    yield from _stated_by_lists(folder, home, labels, context)
+    for path in descriptions_in(folder, context.folders):
         for split in SPLITS:
             with suppress(LabelError):  # such as darknet's own coco.data, whose lists are not here
-                description = read_description(path, Reading(reading.options))
+                description = read_description(path, ReadContext(context.options))
                 places = description.locate(split) if description else []
                 yield from (_Statement(os.path.abspath(place), SPLITS.index(split), home) for place in places)
 
 
-def _stated_by_lists(folder: str, home: str, labels: set[str], reading: Reading) -> Iterator[_Statement]:
-    names = [name for name in reading.folders.listing(folder).files if name.lower().endswith(_LIST_SUFFIXES)]
+def _stated_by_lists(folder: str, home: str, labels: set[str], context: ReadContext) -> Iterator[_Statement]:
+    names = [name for name in context.folders.listing(folder).files if name.lower().endswith(_LIST_SUFFIXES)]
     lists = {name: os.path.abspath(os.path.join(folder, name)) for name in names if _SPLIT_LETTERS.search(name)}
     lists = {stem_of(name): path for name, path in lists.items() if path not in labels and not _holds_boxes(path)}
     for name, split in splits_among(lists).items():
@@ -167,7 +167,7 @@ def _stated_by_lists(folder: str, home: str, labels: set[str], reading: Reading)
 
 
 def _holds_boxes(path: str) -> bool:
-    return detect_format(path, read_start(path)) is not None
+    return detect_format(path, read_first_text(path)) is not None
 
 
 class _ImageIndex:

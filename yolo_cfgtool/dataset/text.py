@@ -23,7 +23,7 @@ def decode_text(data: bytes, path: str) -> str:
         raise LabelError("This is not text. Save it as UTF-8.", path) from None
 
 
-def decode_opening(data: bytes, path: str) -> str:
+def decode_first_bytes(data: bytes, path: str) -> str:
     """Decode the start of a file, which may end inside a character."""
     _refuse_pointer(data, path)
     return data.decode(json.detect_encoding(data), "replace")

@@ -14,7 +14,7 @@ from ..core import limits
 from ..core.boxes import from_corners, unsuppressed
 from ..core.errors import LabelError, ResultsError
 from ..core.extras import required
-from ..core.files import read_opening
+from ..core.files import read_first_bytes
 from ..core.options import DecodeOptions
 from ..core.progress import track
 from ..core.types import Floats, Ints, Resize, Size
@@ -33,7 +33,7 @@ _GREY = 114
 _INPUT_TYPES = {"tensor(float)": "f4", "tensor(float16)": "f2", "tensor(double)": "f8", "tensor(uint8)": "u1"}
 
 
-class Found(NamedTuple):
+class RawBoxes(NamedTuple):
     """Predictions, with a row for each box and class."""
 
     xywh: Floats
@@ -99,7 +99,7 @@ class Export:
         results = Results(self.path, (), image_of_box, class_id, xywh, scores.astype(float), names=self.names)
         return replace(in_rows(results, dataset, rows, []), is_uncut=not self.has_nms)
 
-    def _predict(self, photo: Image.Image, most: int) -> Found:
+    def _predict(self, photo: Image.Image, most: int) -> RawBoxes:
         pixels, corner, inner = placed_photo(photo, self.size, self.resize)
         outputs = self._outputs(pixels.convert("L") if self._channels == 1 else pixels)
         found = self._suppressed_inside(outputs[0])
@@ -124,7 +124,7 @@ class Export:
             raise ResultsError("The model's output holds NaN. Check the weights, and export it again.", self.path)
         return [np.asarray(output, np.float32) for output in outputs]
 
-    def _suppressed_inside(self, output: Floats) -> Found | None:
+    def _suppressed_inside(self, output: Floats) -> RawBoxes | None:
         """Read the output of a model that does its own NMS, if it is one."""
         if output.ndim == 2 and output.shape[1] == 7 and (output[:, [0, 5]] % 1 == 0).all():  # YOLOv7's
             rows = output[output[:, 0] == 0][:, [1, 2, 3, 4, 6, 5]]
@@ -133,7 +133,7 @@ class Export:
         else:
             return None
         rows = rows[rows[:, 4] > LOWEST_SCORE]
-        return Found(from_corners(rows[:, :4]), rows[:, 5].astype(int), rows[:, 4])
+        return RawBoxes(from_corners(rows[:, :4]), rows[:, 5].astype(int), rows[:, 4])
 
     def _has_own_nms(self, rows: Floats) -> bool:
         if "task" in self._metadata:  # the ultralytics package says so
@@ -185,8 +185,8 @@ class Export:
 
 
 def _session_of(path: str) -> Any:
-    opening = read_opening(path, 64, ResultsError)
-    if opening.startswith(b"version https://git-lfs"):
+    first_bytes = read_first_bytes(path, 64, ResultsError)
+    if first_bytes.startswith(b"version https://git-lfs"):
         raise ResultsError("This is a Git LFS pointer, not the model. Run `git lfs pull`.", path)
     onnxruntime = required("onnxruntime", "running an export")
     options = onnxruntime.SessionOptions()
@@ -237,10 +237,10 @@ def _is_quantised_whole(xywh: Floats, scores: Floats) -> bool:
     return bool(0.1 < step < np.inf and len(xywh) and np.allclose(xywh / step, np.round(xywh / step), atol=1e-3))
 
 
-def _best(xywh: Floats, scores: Floats, most: int) -> Found:
+def _best(xywh: Floats, scores: Floats, most: int) -> RawBoxes:
     """Take every class of a box that scores enough, and suppress within each class."""
     rows, classes = np.nonzero(scores > LOWEST_SCORE)
     order = np.argsort(-scores[rows, classes], kind="stable")[:_MOST_CANDIDATES]
     rows, classes = rows[order], classes[order]
     kept = unsuppressed(xywh[rows], classes, NMS_IOU, most=most)
-    return Found(xywh[rows[kept]], classes[kept], scores[rows[kept], classes[kept]])
+    return RawBoxes(xywh[rows[kept]], classes[kept], scores[rows[kept], classes[kept]])

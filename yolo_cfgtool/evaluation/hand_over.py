@@ -23,7 +23,7 @@ _USUAL_SIDES = (320, 416, 512, 608, 640, 1024, 1280)
 _COCO_GAPS = (12, 26, 29, 30, 45, 66, 68, 69, 71, 83)  # the ids from 1 to 90 that COCO does not use
 
 
-class _Reading(NamedTuple):
+class _Interpretation(NamedTuple):
     """Another way to understand some predictions."""
 
     kind: Code
@@ -77,7 +77,7 @@ def _mistake(predictions: Predictions, scores: Scores, size: Size | None) -> Pro
     sample = sampled(predictions)
     new_ids = _classes_by_place(sample, labels)
 
-    def readings(some: Predictions) -> Iterator[_Reading]:
+    def readings(some: Predictions) -> Iterator[_Interpretation]:
         yield from _readings(some, dataset, size)
         yield _renumbered(some, dataset, new_ids)
 
@@ -107,13 +107,13 @@ def _classes_by_place(found: Predictions, dataset: Dataset) -> dict[int, int]:
     return {old: new for old, new in new_ids.items() if old != new}
 
 
-def _renumbered(found: Predictions, dataset: Dataset, new_ids: dict[int, int]) -> _Reading:
+def _renumbered(found: Predictions, dataset: Dataset, new_ids: dict[int, int]) -> _Interpretation:
     class_id = np.where(np.isin(found.class_id, list(new_ids.values())), -1, found.class_id)
     for old, new in new_ids.items():
         class_id[found.class_id == old] = new
     pairs = shortened([f"{old} were {excerpt(dataset.class_names[new])}" for old, new in sorted(new_ids.items())])
     hint = "Give labels with a names file in the model's own order."
-    return _Reading(codes.CLASS_IDS, f"class {pairs}", hint, replace(found, class_id=class_id))
+    return _Interpretation(codes.CLASS_IDS, f"class {pairs}", hint, replace(found, class_id=class_id))
 
 
 def _map(predictions: Predictions, dataset: Dataset) -> float:
@@ -121,30 +121,32 @@ def _map(predictions: Predictions, dataset: Dataset) -> float:
     return Scores(dataset, boxes._replace(xywh=np.nan_to_num(boxes.xywh)), predictions.scores).map
 
 
-def _readings(found: Predictions, dataset: Dataset, size: Size | None) -> Iterator[_Reading]:
+def _readings(found: Predictions, dataset: Dataset, size: Size | None) -> Iterator[_Interpretation]:
     hint = "Correct the ids where they are written, or give labels that number the classes as the model does."
     for step, word in (-1, "lower"), (1, "higher"):
         moved = replace(found, class_id=found.class_id + step)
-        yield _Reading(codes.CLASS_OFFSET, f"every class id were 1 {word}", hint, moved)
+        yield _Interpretation(codes.CLASS_OFFSET, f"every class id were 1 {word}", hint, moved)
     closed_up = replace(found, class_id=found.class_id - 1 - np.searchsorted(_COCO_GAPS, found.class_id))
-    yield _Reading(codes.CLASS_OFFSET, "the class ids were COCO's, from 1 to 90", hint, closed_up)
+    yield _Interpretation(codes.CLASS_OFFSET, "the class ids were COCO's, from 1 to 90", hint, closed_up)
     if found.by_stems:
         hint = "Give the labels that the trainer read, or save the predictions as txt files."
-        yield _Reading(codes.IMAGE_IDS, "the image ids were file names, not the labels' ids", hint, found.by_stems)
+        yield _Interpretation(
+            codes.IMAGE_IDS, "the image ids were file names, not the labels' ids", hint, found.by_stems
+        )
 
     hint = f"Write each box as its {found.columns}, in {_unit(found.in_pixels)}."
     for columns in get_args(Columns):
         for in_pixels in (found.in_pixels, not found.in_pixels):
             if (columns, in_pixels) != (found.columns, found.in_pixels):
                 condition = f"each box were read as its {columns}, in {_unit(in_pixels)}"
-                yield _Reading(
+                yield _Interpretation(
                     codes.BOX_LAYOUT_OF_RESULTS, condition, hint, replace(found, columns=columns, in_pixels=in_pixels)
                 )
 
     hint = "Take the padding off, and scale the boxes back to the image, before they are written."
     for condition, xywh in _out_of_inputs(found, dataset, size):
         moved = replace(found, numbers=xywh, columns="centre and size", in_pixels=False)
-        yield _Reading(codes.PADDING, f"the boxes were read as {condition}", hint, moved)
+        yield _Interpretation(codes.PADDING, f"the boxes were read as {condition}", hint, moved)
 
 
 def _unit(in_pixels: bool) -> str:

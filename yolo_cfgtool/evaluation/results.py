@@ -134,7 +134,7 @@ def _read_folder(folder: str) -> Results:
         return _read_per_class(folder, per_class)
     if not (names := [name for name in names if name != "classes.txt"]):
         raise ResultsError(f"This folder holds no txt files of predictions. {_KINDS}", folder)
-    rows = _Rows([os.path.join(folder, name) for name in names], "class x y width height score", has_names=False)
+    rows = _ResultRows([os.path.join(folder, name) for name in names], "class x y width height score", has_names=False)
     classes = rows.values[:, 0]
     for row in np.flatnonzero(~((classes >= 0) & (classes <= limits.CLASSES) & (classes.round() == classes)))[:1]:
         raise ResultsError("The row does not start with a class id. Write that first.", *rows.place_of(row))
@@ -144,7 +144,9 @@ def _read_folder(folder: str) -> Results:
 
 
 def _read_per_class(folder: str, names: list[str]) -> Results:
-    rows = _Rows([os.path.join(folder, name) for name in names], "image score left top right bottom", has_names=True)
+    rows = _ResultRows(
+        [os.path.join(folder, name) for name in names], "image score left top right bottom", has_names=True
+    )
     places: dict[str, int] = {}
     image_of_box = np.array([places.setdefault(name, len(places)) for name in rows.names], int)
     results = Results(
@@ -162,7 +164,7 @@ def _read_per_class(folder: str, names: list[str]) -> Results:
     return _checked(results, rows.place_of)
 
 
-class _Rows:
+class _ResultRows:
     """The rows of some text files, with six fields each. The first may be a name, which may hold blanks."""
 
     def __init__(self, paths: list[str], layout: str, has_names: bool) -> None:

@@ -66,7 +66,7 @@ def read_partly(path: str, options: ConfigOptions, text: str | None = None) -> C
     """Read a file that may tell only a part, such as class names. It then has a `refusal`."""
     path, selector = split_selector(path)
     source = Source(path, options.but(selector=selector) if selector else options, text)
-    if not source.opening:
+    if not source.first_bytes:
         raise ConfigError("This file is empty. Fetch or save it again.", path)
     kind = kind_of(source)
     is_own = kind.is_binary or (re.search(kind.marker, source.text) and not source.options.selector)

@@ -44,12 +44,12 @@ def branch_from(graph: Graph, base: int) -> Branch:
     if stage:
         copies = dict.fromkeys(graph.nodes[stage[0]].inputs, start)
     else:
-        like = _last_convolution(graph, features)
+        copy_of = _last_convolution(graph, features)
         width = _halved(_width_at(graph, features))
-        reduced = add(NewLayer("convolution", (start,), like, _halved(width), kernel=1))
+        reduced = add(NewLayer("convolution", (start,), copy_of, _halved(width), kernel=1))
         joined = add(NewLayer("join", (add(NewLayer("upsample", (reduced,))), backbone)))
         stage = _outputs(graph, head)
-        block = add(NewLayer("convolution", (joined,), like, width, kernel=3))
+        block = add(NewLayer("convolution", (joined,), copy_of, width, kernel=3))
         copies = {graph.nodes[index].inputs[0]: block for index in stage[:1]}
     for index in stage:
         node = graph.nodes[index]

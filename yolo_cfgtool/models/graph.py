@@ -48,13 +48,13 @@ class Graph(NamedTuple):
 
 
 class NewLayer(NamedTuple):
-    """A layer to add: a copy of the layer `like`, or else a plain one of its role."""
+    """A layer to add: a copy of the layer `copy_of`, or else a plain one of its role."""
 
     role: Role
     inputs: tuple[int, ...]
-    like: int | None = None
-    width: int | None = None  # None keeps that of `like`
-    kernel: int | None = None  # for a convolution. None keeps that of `like`
+    copy_of: int | None = None
+    width: int | None = None  # None keeps that of `copy_of`
+    kernel: int | None = None  # for a convolution. None keeps that of `copy_of`
 
 
 class Branch(NamedTuple):

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..core import limits
 from ..core.errors import ConfigError
-from ..core.files import check_size, read_opening
+from ..core.files import check_size, read_first_bytes
 from ..core.options import ConfigOptions
 from ..core.problems import Code, Fix, Problem
 from ..core.text import to_bytes, to_text
@@ -40,21 +40,21 @@ class Source:
         """`content` stands in for what is on disk."""
         self.path, self.options = path, options
         if content is not None:
-            self.opening = to_bytes(content) if isinstance(content, str) else content
+            self.first_bytes = to_bytes(content) if isinstance(content, str) else content
         self.problems: list[Problem] = []
         self.refusals: list[Problem] = []
 
     @cached_property
-    def opening(self) -> bytes:
+    def first_bytes(self) -> bytes:
         """The start of the file, which is enough to tell what it is."""
-        return read_opening(self.path, limits.CONFIG_BYTES + 1, ConfigError)
+        return read_first_bytes(self.path, limits.CONFIG_BYTES + 1, ConfigError)
 
     @cached_property
     def text(self) -> str:
-        return to_text(self.opening[: limits.CONFIG_BYTES])
+        return to_text(self.first_bytes[: limits.CONFIG_BYTES])
 
     def plain_text(self) -> str:
-        check_size(len(self.opening), self.path, limits.CONFIG_BYTES, ConfigError)
+        check_size(len(self.first_bytes), self.path, limits.CONFIG_BYTES, ConfigError)
         if "\0" in self.text:
             raise self.unparsable(1, "This holds NUL bytes, as UTF-16 and binary files do. Save it as UTF-8.")
         return self.text

@@ -7,7 +7,7 @@ from ..core import codes
 from ..core.problems import Problem
 from ..core.wording import excerpt, format_number
 from ..models.darknet.config import DarknetConfig
-from ..models.darknet.syntax import LIST_KEYS, Item, Option, Section, squeeze
+from ..models.darknet.syntax import LIST_KEYS, CfgEntry, Item, Section, squeeze
 
 _WORDS = """activation iou_loss iou_thresh_kind lstm_activation map nms_kind policy tree type weights_normalization
     weights_type yolo_point"""
@@ -28,7 +28,7 @@ def check(config: DarknetConfig) -> Iterator[Problem]:
                 yield from _check_entry(entry, section)
 
 
-def _check_entry(entry: Option, section: Section) -> Iterator[Problem]:
+def _check_entry(entry: CfgEntry, section: Section) -> Iterator[Problem]:
     key, items = entry.key, entry.items()
     if key in LIST_KEYS and key not in _CHECKED_LISTS:
         return

@@ -11,7 +11,7 @@ import numpy as np
 from ..core import codes
 from ..core.changes import Changes
 from ..core.errors import LabelError, MissingDataError
-from ..core.files import read_opening
+from ..core.files import read_first_bytes
 from ..core.problems import Problem
 from ..core.progress import track
 from ..core.wording import quoted
@@ -72,7 +72,7 @@ def _read_project(project: Project, trainer: Trainer, classes: int | None) -> Pr
         path = project.path = description_in(path, Folders()) or path
     if suffix_of(path) in loader.suffixes:
         return loader.read_description(project, classes)
-    is_list = os.path.isfile(path) and lists_files(read_opening(path, 4096, LabelError).decode("utf-8", "replace"))
+    is_list = os.path.isfile(path) and lists_files(read_first_bytes(path, 4096, LabelError).decode("utf-8", "replace"))
     if is_list or (os.path.isdir(path) and loader.reads_folders):
         project.classes = None if loader.reads_folders else classes
         project.splits["train"] = [Place(project.from_start(path) if project.start else path, path, None)]

@@ -69,7 +69,7 @@ class Project:
         return folder if is_elsewhere and exists else None
 
 
-class Scan(NamedTuple):
+class ScannedLabel(NamedTuple):
     """What a trainer makes of one label file."""
 
     rows: list[Row] | None  # None if the trainer skips the image

@@ -14,7 +14,7 @@ from ...commands.audit import Audit
 from ...commands.evaluate import Evaluation
 from ...core.boxes import iou
 from ...core.errors import LabelError
-from ...core.files import read_opening
+from ...core.files import read_first_bytes
 from ...core.options import LabelOptions
 from ...core.problems import Problem
 from ...core.types import Floats, Ints
@@ -30,7 +30,7 @@ _SURE = 0.5  # a prediction's score, from which it may know better than the labe
 _NEAR = 0.3  # IoU
 
 
-class Kind(IntEnum):
+class BoxKind(IntEnum):
     """What a box is. drawing.js has the same list."""
 
     LABEL = 0
@@ -100,7 +100,7 @@ def sheet_of_audit(audit: Audit) -> Sheet:
         dataset,
         audit.names or (),
         boxes,
-        np.repeat(np.array([Kind.LABEL, Kind.NOT_LOADED], np.int8), [len(dataset.boxes.line), len(lost.line)]),
+        np.repeat(np.array([BoxKind.LABEL, BoxKind.NOT_LOADED], np.int8), [len(dataset.boxes.line), len(lost.line)]),
         np.zeros(len(boxes.line), np.float32),
         notes,
         turns_photos=TRAINERS[audit.trainer].turns_photos or not audit.is_trainers_view,
@@ -142,7 +142,7 @@ def _lost_boxes(dataset: Dataset, images: list[int]) -> Iterator[BoxTable]:
         if not (path.endswith(".txt") and dataset.images.has_own_label[image]):
             continue
         try:
-            lines = read_opening(path, 2**20, LabelError).decode("utf-8-sig", "replace").splitlines()
+            lines = read_first_bytes(path, 2**20, LabelError).decode("utf-8-sig", "replace").splitlines()
         except LabelError:
             continue
         rows = [fields for fields in map(str.split, lines) if len(fields) == 5 and all(map(is_number, fields))]
@@ -156,16 +156,18 @@ def sheet_of_evaluation(result: Evaluation) -> Sheet:
     """Show the labels, and the predictions that reach the best threshold."""
     scores = result.scores
     dataset, matches = with_found_images(scores.dataset, LabelOptions()), scores.matches
-    label_kinds = np.select([~dataset.boxes.is_object, scores.is_found()], [Kind.CROWD, Kind.LABEL], Kind.MISSED)
+    label_kinds = np.select(
+        [~dataset.boxes.is_object, scores.is_found()], [BoxKind.CROWD, BoxKind.LABEL], BoxKind.MISSED
+    )
     rows = np.flatnonzero((scores.scores >= min(result.threshold or _SURE, _SURE)) & matches.counts)
     found = scores.boxes.take(rows)
-    kinds = np.where(matches.label[rows] >= 0, Kind.RIGHT, Kind.WRONG)
+    kinds = np.where(matches.label[rows] >= 0, BoxKind.RIGHT, BoxKind.WRONG)
     labels, starts = dataset.boxes_by_image()
-    for row in np.flatnonzero((kinds == Kind.WRONG) & (scores.scores[rows] >= _SURE)).tolist():
+    for row in np.flatnonzero((kinds == BoxKind.WRONG) & (scores.scores[rows] >= _SURE)).tolist():
         image = found.image_index[row]
         if iou(found.xywh[row], labels.xywh[starts[image] : starts[image + 1]]).max(initial=0) < _NEAR:
-            kinds[row] = Kind.UNLABELLED
-    is_shown = (scores.scores[rows] >= (result.threshold or _SURE)) | (kinds == Kind.UNLABELLED)
+            kinds[row] = BoxKind.UNLABELLED
+    is_shown = (scores.scores[rows] >= (result.threshold or _SURE)) | (kinds == BoxKind.UNLABELLED)
     boxes = BoxTable.concatenate([dataset.boxes, found.take(is_shown)])
     all_scores = np.r_[np.zeros(len(label_kinds)), scores.scores[rows[is_shown]]]
     sheet = Sheet(dataset, dataset.class_names, boxes, np.r_[label_kinds, kinds[is_shown]], all_scores, {})
@@ -174,16 +176,18 @@ def sheet_of_evaluation(result: Evaluation) -> Sheet:
 
 def _mistakes(sheet: Sheet) -> dict[int, list[Note]]:
     wordings = {
-        Kind.MISSED: ("error", "missed", "missed box"),
-        Kind.WRONG: ("error", "wrong prediction", "wrong prediction"),
-        Kind.UNLABELLED: ("warning", "likely label error", "sure prediction"),
+        BoxKind.MISSED: ("error", "missed", "missed box"),
+        BoxKind.WRONG: ("error", "wrong prediction", "wrong prediction"),
+        BoxKind.UNLABELLED: ("warning", "likely label error", "sure prediction"),
     }
     images = len(sheet.dataset)
     counts = {kind: np.bincount(sheet.boxes.image_index[sheet.kinds == kind], minlength=images) for kind in wordings}
     total = np.sum(list(counts.values()), axis=0)
     return {
         image: [
-            Note(severity, tag, counted(int(count), noun) + (" without a label." if kind == Kind.UNLABELLED else "."))
+            Note(
+                severity, tag, counted(int(count), noun) + (" without a label." if kind == BoxKind.UNLABELLED else ".")
+            )
             for kind, (severity, tag, noun) in wordings.items()
             if (count := counts[kind][image])
         ]

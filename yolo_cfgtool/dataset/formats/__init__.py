@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from typing import Protocol, cast
 
 from ...core.errors import LabelError
-from ...core.files import read_opening
+from ...core.files import read_first_bytes
 from ...core.options import LabelOptions
 from ..model import Dataset
 from ..paths import suffix_of
-from ..text import decode_opening
+from ..text import decode_first_bytes
 
-OPENING_BYTES = 2**16
+FIRST_BYTES = 2**16
 
 
 class LabelFormat(Protocol):
@@ -20,7 +20,7 @@ class LabelFormat(Protocol):
     TITLE: str
     PER_IMAGE: bool  # each image has a label file of its own
 
-    def detect(self, path: str, opening: str) -> bool:
+    def detect(self, path: str, first_text: str) -> bool:
         """Tell from the start of a file's text whether it has this format."""
 
     def read(self, files: Sequence[str], options: LabelOptions) -> Iterator[Dataset]:
@@ -57,12 +57,12 @@ def formats_for(suffix: str) -> list[str]:
     return [name for name, suffixes in FORMATS.items() if suffix in suffixes]
 
 
-def read_start(path: str) -> str:
+def read_first_text(path: str) -> str:
     """Return as much of a file's text as is needed to tell its format."""
-    return decode_opening(read_opening(path, OPENING_BYTES, LabelError), path)
+    return decode_first_bytes(read_first_bytes(path, FIRST_BYTES, LabelError), path)
 
 
-def detect_format(path: str, opening: str) -> str | None:
+def detect_format(path: str, first_text: str) -> str | None:
     """Return the name of a file's format, if its content shows one. An unknown suffix counts as .txt."""
     names = formats_for(suffix_of(path)) or formats_for(".txt")
-    return next((name for name in reversed(names) if format_named(name).detect(path, opening)), None)
+    return next((name for name in reversed(names) if format_named(name).detect(path, first_text)), None)

@@ -57,7 +57,7 @@ class Annotation(msgspec.Struct, gc=False):
     attributes: Attributes | list[Any] | Scalar = None
 
 
-class Document(msgspec.Struct):
+class CocoFile(msgspec.Struct):
     """The parts that are needed. Outlines, which are most of a file, are never built."""
 
     images: list[Image | list[Any] | Scalar]
@@ -70,13 +70,15 @@ _KEYS = {
     *Attributes.__struct_fields__,
     *Image.__annotations__,
     *Annotation.__struct_fields__,
-    *Document.__struct_fields__,
+    *CocoFile.__struct_fields__,
 }
 _EXPECTED = "This has no lists of `images` and `annotations`. Export the labels as COCO, LabelMe or Label Studio JSON."
 
 
-def detect(path: str, opening: str) -> bool:
-    return opening.lstrip().startswith("{") and bool(re.search(r'"(images|annotations|categories)"\s*:\s*\[', opening))
+def detect(path: str, first_text: str) -> bool:
+    return first_text.lstrip().startswith("{") and bool(
+        re.search(r'"(images|annotations|categories)"\s*:\s*\[', first_text)
+    )
 
 
 def read(files: Sequence[str], options: LabelOptions) -> Iterator[Dataset]:
@@ -96,14 +98,14 @@ def _parse(
     path: str, boxes: PixelBoxes, extras: list[tuple[bool, float]] | None
 ) -> tuple[list[int | str], Bools, dict[Any, str]]:
     """Add a file's images and boxes. Return the images' ids, which of them have annotations, and the classes' names."""
-    document = load_json(path, Document, _EXPECTED, _KEYS)
+    document = load_json(path, CocoFile, _EXPECTED, _KEYS)
     boxes.more_than_boxes = _more_than_boxes(path)
     indices = _add_images(document, path, boxes)
     has_notes = _add_annotations(document, indices, path, boxes, extras)
     return list(indices), has_notes, _category_names(document.categories, boxes.used_classes)
 
 
-def _add_images(document: Document, path: str, boxes: PixelBoxes) -> dict[int | str, int]:
+def _add_images(document: CocoFile, path: str, boxes: PixelBoxes) -> dict[int | str, int]:
     """Return the index of each image id."""
     indices: dict[int | str, int] = {}
     for image in document.images:
@@ -119,7 +121,7 @@ def _add_images(document: Document, path: str, boxes: PixelBoxes) -> dict[int | 
 
 
 def _add_annotations(
-    document: Document,
+    document: CocoFile,
     indices: dict[int | str, int],
     path: str,
     boxes: PixelBoxes,

@@ -50,19 +50,19 @@ class _Table(NamedTuple):
     has_ids: bool = False  # the header says so
 
 
-def detect(path: str, opening: str) -> bool:
-    return _find_table(opening) is not None
+def detect(path: str, first_text: str) -> bool:
+    return _find_table(first_text) is not None
 
 
-def _find_table(opening: str) -> _Table | None:
-    for number, line in enumerate(split_lines(opening[:8192].replace("\0", ""))[:_TITLE_LINES], 1):
+def _find_table(first_text: str) -> _Table | None:
+    for number, line in enumerate(split_lines(first_text[:8192].replace("\0", ""))[:_TITLE_LINES], 1):
         for separator in (mark for mark in ",;\t" if line.count(mark) >= 4):
             cells = [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
             if table := _table_with_header(cells, separator, number):
                 return table
             is_row = len(cells) >= 6 and not any(cells[6:]) and suffix_of(cells[0]) in ALL_IMAGE_SUFFIXES
             if is_row and all(re.fullmatch(r"[-+\d.,eE]*", cell) for cell in cells[1:5]):
-                return _table_without_header(split_lines(opening)[: number - 1], separator)
+                return _table_without_header(split_lines(first_text)[: number - 1], separator)
     return None
 
 

@@ -24,19 +24,19 @@ _NO_BOXES = ("polyline", "points", "skeleton")
 _MOST_FRAMES = 1_000_000
 
 
-def detect(path: str, opening: str) -> bool:
-    return bool(re.search(r"<annotations[\s>]", opening) and re.search(r"<(meta|image|track)[\s>]", opening))
+def detect(path: str, first_text: str) -> bool:
+    return bool(re.search(r"<annotations[\s>]", first_text) and re.search(r"<(meta|image|track)[\s>]", first_text))
 
 
 def read(files: Sequence[str], options: LabelOptions) -> Iterator[Dataset]:
     for path in files:
-        export = _Export(path)
+        export = _CvatFile(path)
         for element in stream_xml(read_xml(path, limits.JSON_BYTES), path, ("meta", "image", "track")):
             export.add(element)
         yield export.finish()
 
 
-class _Export:
+class _CvatFile:
     """One file, while its elements pass."""
 
     def __init__(self, path: str) -> None:

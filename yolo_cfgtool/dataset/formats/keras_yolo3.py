@@ -21,8 +21,8 @@ _LINE = re.compile(rf'"?(.*(?:{_SUFFIX}))"?(?=\s|$)', re.IGNORECASE)  # a path m
 _FORM = "Write each box as x1,y1,x2,y2,class, without blanks."
 
 
-def detect(path: str, opening: str) -> bool:
-    return "," in opening and bool(re.search(rf'(?i)({_SUFFIX})"?[ \t]+(-?[\d.]+, ?){{4}}\d', opening))
+def detect(path: str, first_text: str) -> bool:
+    return "," in first_text and bool(re.search(rf'(?i)({_SUFFIX})"?[ \t]+(-?[\d.]+, ?){{4}}\d', first_text))
 
 
 def read(files: Sequence[str], options: LabelOptions) -> Iterator[Dataset]:

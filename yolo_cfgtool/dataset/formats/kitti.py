@@ -16,8 +16,8 @@ PER_IMAGE = True
 _NUMBERS = (14, 15)  # the last is a score, which some tools add
 
 
-def detect(path: str, opening: str) -> bool:
-    for line in split_lines(opening[:4096])[:20]:
+def detect(path: str, first_text: str) -> bool:
+    for line in split_lines(first_text[:4096])[:20]:
         name, values = _split(line)
         if name and not name.endswith(":") and len(values) in _NUMBERS and all(map(is_number, values)):
             return True

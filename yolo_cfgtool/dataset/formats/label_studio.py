@@ -35,9 +35,9 @@ Task = dict[str, Any]
 Region = dict[str, Any]  # the values of all results that share an id, with the image's size
 
 
-def detect(path: str, opening: str) -> bool:
+def detect(path: str, first_text: str) -> bool:
     marks = r'"(was_cancelled|original_width|annotation_id|from_name|cancelled_annotations)"\s*:'
-    return bool(re.search(marks, opening)) and not re.search(r'"(images|categories)"\s*:\s*\[\s*\{', opening)
+    return bool(re.search(marks, first_text)) and not re.search(r'"(images|categories)"\s*:\s*\[\s*\{', first_text)
 
 
 def read(files: Sequence[str], options: LabelOptions) -> Iterator[Dataset]:

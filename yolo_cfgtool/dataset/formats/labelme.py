@@ -13,7 +13,7 @@ from ...core.progress import track
 from ...core.wording import excerpt
 from ..class_names import NO_CLASSES
 from ..model import Dataset
-from . import read_start
+from . import read_first_text
 from .json_file import OtherShapeError, load_json
 from .pixel_boxes import PixelBoxes, usable_size
 from .shapes import around_ellipse, around_points, is_box
@@ -27,31 +27,31 @@ _AREAS |= {"rotation": 3, "quadrilateral": 3, "cuboid": 3}  # of X-AnyLabeling
 _NO_AREAS = ("point", "points", "line", "linestrip")
 
 
-class Shape(msgspec.Struct):
+class DrawnShape(msgspec.Struct):
     label: Any = None
     points: Any = None
     shape_type: Any = None  # older versions have no such key
     group_id: Any = None
 
 
-class Document(msgspec.Struct, rename="camel"):
-    shapes: list[Shape]
+class LabelMeFile(msgspec.Struct, rename="camel"):
+    shapes: list[DrawnShape]
     image_path: Any = None
     image_width: Any = None
     image_height: Any = None
 
 
-def detect(path: str, opening: str) -> bool:
-    return opening.lstrip().startswith("{") and bool(re.search(r'"(shapes"\s*:\s*\[|imageData"\s*:)', opening))
+def detect(path: str, first_text: str) -> bool:
+    return first_text.lstrip().startswith("{") and bool(re.search(r'"(shapes"\s*:\s*\[|imageData"\s*:)', first_text))
 
 
 def read(files: Sequence[str], options: LabelOptions) -> Iterator[Dataset]:
     boxes = PixelBoxes(per_image=True)
     for path in track(files, "Reading labels"):
         try:
-            document = load_json(path, Document, "This has no list of LabelMe's `shapes`. Save it again in LabelMe.")
+            document = load_json(path, LabelMeFile, "This has no list of LabelMe's `shapes`. Save it again in LabelMe.")
         except LabelError as error:
-            if isinstance(error, OtherShapeError) and not detect(path, read_start(path)):
+            if isinstance(error, OtherShapeError) and not detect(path, read_first_text(path)):
                 boxes.skip_file(path, error.message)
             else:
                 boxes.refuse_unreadable(path, error)
@@ -61,7 +61,7 @@ def read(files: Sequence[str], options: LabelOptions) -> Iterator[Dataset]:
     yield boxes.finish()
 
 
-def _add_shapes(shapes: Sequence[Shape], image: int, path: str, boxes: PixelBoxes) -> None:
+def _add_shapes(shapes: Sequence[DrawnShape], image: int, path: str, boxes: PixelBoxes) -> None:
     for number, shape in enumerate(shapes, 1):
         kind = _kind_of(shape)
         if kind in _NO_AREAS or shape.label in NO_CLASSES:
@@ -89,7 +89,7 @@ def _add_shapes(shapes: Sequence[Shape], image: int, path: str, boxes: PixelBoxe
                 boxes.add_piece(image, str(shape.label), str(shape.group_id), corners, kind == "rectangle")
 
 
-def _kind_of(shape: Shape) -> str:
+def _kind_of(shape: DrawnShape) -> str:
     """Return a shape's type. Old versions of LabelMe state none."""
     has_two_points = isinstance(shape.points, list) and len(shape.points) == 2
     return str(shape.shape_type or ("rectangle" if has_two_points else "polygon")).strip().lower()

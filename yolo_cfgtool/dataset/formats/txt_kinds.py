@@ -8,7 +8,7 @@ from ..paths import IMAGE_SUFFIXES, parts_of, suffix_of
 from ..text import decode_text
 from .yolo_rows import is_number
 
-_OPENING = 4096  # characters that are enough to tell
+_FIRST_CHARACTERS = 4096  # characters that are enough to tell
 _ROW_START = re.compile(rb"[0-9]+ 0?\.[0-9]+ ")
 _COMPANION = re.compile(
     r"(\w*classes|labels|names|readme.*|(train|trainval|val|valid|test)\d*)\.(txt|csv)", re.IGNORECASE
@@ -16,13 +16,13 @@ _COMPANION = re.compile(
 
 
 def lists_files(text: str) -> bool:
-    first_line = split_lines(text[:_OPENING].lstrip())[0]
+    first_line = split_lines(text[:_FIRST_CHARACTERS].lstrip())[0]
     return suffix_of(first_line.strip().strip('"')) in (*IMAGE_SUFFIXES, ".txt")
 
 
 def holds_rows(text: str) -> bool:
     """Tell whether a text holds label rows, sound or not."""
-    for line in [] if lists_files(text) else split_lines(text[:_OPENING]):
+    for line in [] if lists_files(text) else split_lines(text[:_FIRST_CHARACTERS]):
         fields = re.split(r"[\s,;]+", line.strip())
         numbers = sum(is_number(field.strip("\"'[]()")) for field in fields)
         if numbers >= 3 and 2 * numbers > len(fields):

@@ -8,7 +8,7 @@ from ...core.errors import LabelError
 from ...core.options import LabelOptions
 from ..model import Dataset
 from ..paths import suffix_of
-from . import read_start
+from . import read_first_text
 
 TITLE = "unread"
 PER_IMAGE = False
@@ -60,17 +60,18 @@ _UNREAD = (
 )
 
 
-def detect(path: str, opening: str) -> bool:
-    return refusal(path, opening) is not None
+def detect(path: str, first_text: str) -> bool:
+    return refusal(path, first_text) is not None
 
 
 def read(files: Sequence[str], options: LabelOptions) -> Iterator[Dataset]:
-    raise LabelError(refusal(files[0], read_start(files[0])) or "This format is not read.", files[0])
+    raise LabelError(refusal(files[0], read_first_text(files[0])) or "This format is not read.", files[0])
 
 
-def refusal(path: str, opening: str) -> str | None:
+def refusal(path: str, first_text: str) -> str | None:
     """Return the message for a file of a format that is not read."""
     suffix = suffix_of(path)
     return next(
-        (unread.message for unread in _UNREAD if suffix in unread.suffixes and re.search(unread.pattern, opening)), None
+        (unread.message for unread in _UNREAD if suffix in unread.suffixes and re.search(unread.pattern, first_text)),
+        None,
     )

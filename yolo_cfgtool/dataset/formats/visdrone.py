@@ -17,9 +17,11 @@ _CATEGORIES = {str(number): name for number, name in enumerate(_NAMES, 1)}
 _NOT_EVALUATED = ("0", "11")  # ignored regions, and "others"
 
 
-def detect(path: str, opening: str) -> bool:
+def detect(path: str, first_text: str) -> bool:
     return bool(
-        re.search(r"(?m)^ *(-?[\d.]+, ?){4}[01], ?(\d|1[01]), ?[0-2], ?[0-2],?\s*$", opening[:4096].replace("\r", "\n"))
+        re.search(
+            r"(?m)^ *(-?[\d.]+, ?){4}[01], ?(\d|1[01]), ?[0-2], ?[0-2],?\s*$", first_text[:4096].replace("\r", "\n")
+        )
     )
 
 

@@ -22,8 +22,8 @@ _CORNERS = ("xmin", "ymin", "xmax", "ymax")
 _ROTATED = ("cx", "cy", "w", "h", "angle")  # of roLabelImg
 
 
-def detect(path: str, opening: str) -> bool:
-    return bool(re.search(r"<(\w+:)?annotation[\s>]", opening, re.IGNORECASE))
+def detect(path: str, first_text: str) -> bool:
+    return bool(re.search(r"<(\w+:)?annotation[\s>]", first_text, re.IGNORECASE))
 
 
 def read(files: Sequence[str], options: LabelOptions) -> Iterator[Dataset]:

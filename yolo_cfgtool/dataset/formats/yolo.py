@@ -30,9 +30,9 @@ _USUAL_FILE = 2**16  # bytes; a larger one is checked against the limit
 _BLOCK = 4096  # a file system may return a file in parts, but none smaller than this
 
 
-def detect(path: str, opening: str) -> bool:
+def detect(path: str, first_text: str) -> bool:
     return bool(
-        re.search(r"(?:\A|[\r\n])[ \t]*\d+(\.\d*(e\+\d+)?)?([ \t]+-?[01]?\.?\d+(e-?\+?\d+)?){4}", opening[:4096])
+        re.search(r"(?:\A|[\r\n])[ \t]*\d+(\.\d*(e\+\d+)?)?([ \t]+-?[01]?\.?\d+(e-?\+?\d+)?){4}", first_text[:4096])
     )
 
 
@@ -135,10 +135,10 @@ def _with_problems(dataset: Dataset, problems: list[Problem]) -> Dataset:
 
 def _other_format(data: bytes, path: str) -> str | None:
     """Say which format a label has, if it is not YOLO txt. Advice on its rows would only mislead."""
-    opening = data[:4096].decode("utf-8", "replace")
-    name = detect_format(path, opening)
+    first_text = data[:4096].decode("utf-8", "replace")
+    name = detect_format(path, first_text)
     if name is None or name == "yolo":
         return None
     from .unread import refusal
 
-    return refusal(path, opening) or f"This label is {format_named(name).TITLE}. Give {option('labels')} its folder."
+    return refusal(path, first_text) or f"This label is {format_named(name).TITLE}. Give {option('labels')} its folder."

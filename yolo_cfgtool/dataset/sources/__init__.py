@@ -10,11 +10,11 @@ from ...core import codes, limits
 from ...core.errors import LabelError, MissingDataError
 from ...core.files import read_bytes
 from ...core.text import to_text
-from ..formats import OPENING_BYTES, detect_format, formats_for, read_start
+from ..context import ReadContext
+from ..formats import FIRST_BYTES, detect_format, formats_for, read_first_text
 from ..formats.txt_kinds import holds_rows, lists_files
 from ..model import Dataset, ImageTable
 from ..paths import labels_twin, suffix_of
-from ..reading import Reading
 from ..text import BOMS, decode_text, list_bom
 from .descriptions import description_in, read_description
 from .image_list import read_list
@@ -23,20 +23,20 @@ from .parsing import parse
 from .voc_ids import annotations_of, read_id_list
 
 
-class Source:
+class LabelSource:
     """One `--labels`: a file or folder of labels, or a file that describes where the splits are."""
 
-    def __init__(self, path: str, reading: Reading) -> None:
+    def __init__(self, path: str, context: ReadContext) -> None:
         if not os.path.exists(path) and not labels_twin(path):
             hint = near_miss(path) or "Check the path."
             raise MissingDataError(f"This does not exist (looked for {os.path.abspath(path)}). {hint}", path)
         self.path = path
-        self._reading = reading
-        if os.path.isdir(path) and (described := description_in(path, reading.folders)):
+        self._context = context
+        if os.path.isdir(path) and (described := description_in(path, context.folders)):
             what = f"{path} holds {os.path.relpath(described, path)}, so that is read."
-            reading.warn(codes.FOLDER_SOURCE.notice(what))
+            context.warn(codes.FOLDER_SOURCE.notice(what))
             path = described
-        self.description = read_description(path, reading)
+        self.description = read_description(path, context)
         self.names = self.description.read_names() if self.description else None
 
     def read(self, split: str) -> Iterator[Dataset]:
@@ -47,22 +47,22 @@ class Source:
         """
         paths = self.description.locate(split) if self.description else [self.path] if split == "train" else []
         columns = self.description.pose_columns if self.description else 0
-        self._reading.options = self._reading.options.but(pose_columns=columns)
+        self._context.options = self._context.options.but(pose_columns=columns)
         for path in paths:
             if os.path.isdir(path) or not os.path.exists(path):
                 from .folder import read_folder
 
-                parts: Iterable[Dataset] = read_folder(path, self._reading, has_splits=not self.description)
+                parts: Iterable[Dataset] = read_folder(path, self._context, has_splits=not self.description)
             else:
-                parts = _read_file(path, self._reading)
+                parts = _read_file(path, self._context)
             for part in parts:
                 yield replace(part, found=part.accounted_for)
 
 
-def _read_file(path: str, reading: Reading) -> Iterator[Dataset]:
+def _read_file(path: str, context: ReadContext) -> Iterator[Dataset]:
     if suffix_of(path) != ".txt" and (formats := formats_for(suffix_of(path))):
-        name = detect_format(path, read_start(path)) or formats[0]
-        return parse(name, [path], reading)
+        name = detect_format(path, read_first_text(path)) or formats[0]
+        return parse(name, [path], context)
     # Anything else is text that may list images or ids, or may hold labels.
     data = read_bytes(path, limits.LIST_BYTES, LabelError)
     text = decode_text(data, path)
@@ -70,11 +70,11 @@ def _read_file(path: str, reading: Reading) -> Iterator[Dataset]:
         raise LabelError("This is not text. Give a list of images, a label file, a data yaml or a folder.", path)
     lists_paths = lists_files(text) and re.search(r"[/\\]", text[:4096])
     if not lists_paths and (annotations := annotations_of(path)):
-        return read_id_list(text, path, annotations, reading)
-    opening = text[:OPENING_BYTES]
-    is_plain_list = lists_files(text) and "," not in opening  # which spares a hook the import of every text format
-    if not is_plain_list and ((found := detect_format(path, opening)) or holds_rows(text)):
-        return parse(found or "yolo", [path], reading)
+        return read_id_list(text, path, annotations, context)
+    first_text = text[:FIRST_BYTES]
+    is_plain_list = lists_files(text) and "," not in first_text  # which spares a hook the import of every text format
+    if not is_plain_list and ((found := detect_format(path, first_text)) or holds_rows(text)):
+        return parse(found or "yolo", [path], context)
     bom = list_bom(path, to_text(data)) if data.startswith(BOMS) else None
     marked = [Dataset(ImageTable.of([], []), diagnostics=(bom,))] if bom else []
-    return chain(marked, read_list(text, path, reading))
+    return chain(marked, read_list(text, path, context))

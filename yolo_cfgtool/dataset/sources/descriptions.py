@@ -10,13 +10,13 @@ from typing import NamedTuple
 
 from ...core import limits
 from ...core.errors import LabelError, MissingDataError
-from ...core.files import read_opening
+from ...core.files import read_first_bytes
 from ...core.options import LabelOptions
 from ..class_names import ClassNames, names_in_text
-from ..data_files import DataYaml, Entry, Value, model_yaml_error, parse_data_file, parse_data_yaml
+from ..context import ReadContext
+from ..data_files import DataYaml, Value, YamlEntry, model_yaml_error, parse_data_file, parse_data_yaml
 from ..folders import Folders
 from ..paths import SPLIT_WORDS, labels_twin, split_named, suffix_of
-from ..reading import Reading
 from ..text import read_text
 from .locate import Locator
 from .voc_ids import annotations_of
@@ -37,8 +37,10 @@ def descriptions_in(folder: str, folders: Folders) -> list[str]:
 
 
 def _names_a_train_split(path: str) -> bool:
-    opening = read_opening(path, 2**16, LabelError) if os.path.isfile(path) else b""
-    return bool(re.search(rb"""(?im)(^|[{,\xbf])\s*["']?train(ing|val)?["']?\s*[=:]""", opening.replace(b"\0", b"")))
+    first_bytes = read_first_bytes(path, 2**16, LabelError) if os.path.isfile(path) else b""
+    return bool(
+        re.search(rb"""(?im)(^|[{,\xbf])\s*["']?train(ing|val)?["']?\s*[=:]""", first_bytes.replace(b"\0", b""))
+    )
 
 
 def description_in(folder: str, folders: Folders) -> str | None:
@@ -59,16 +61,16 @@ def usable_descriptions(folder: str, folders: Folders) -> list[str]:
     usable = []
     for path in descriptions_in(folder, folders):
         with suppress(LabelError):
-            if (description := read_description(path, Reading(LabelOptions()))) and description.locate("train"):
+            if (description := read_description(path, ReadContext(LabelOptions()))) and description.locate("train"):
                 usable.append(path)
     return usable
 
 
-def read_description(path: str, reading: Reading) -> Description | None:
+def read_description(path: str, context: ReadContext) -> Description | None:
     """Read a file if it is a description."""
     if not os.path.isfile(path):
         return None
-    locator = Locator(path, reading.warn)
+    locator = Locator(path, context.warn)
     if suffix_of(path) == ".data":
         values: dict[str, Value] = {}
         for line in parse_data_file(read_text(path, limits.CONFIG_BYTES)):
@@ -111,7 +113,7 @@ def _in_data_yaml(entries: DataYaml, locator: Locator, split: str) -> list[str]:
     raise MissingDataError("This names no train split. Add a line like `train: images/train`.", path)
 
 
-def _paths_in(entry: Entry, key: str, path: str) -> list[str]:
+def _paths_in(entry: YamlEntry, key: str, path: str) -> list[str]:
     texts = entry.texts or []
     is_valid = not isinstance(entry.meaning, list) if key == "path" else all(texts)
     if not (texts and is_valid) or isinstance(entry.meaning, dict):
@@ -157,6 +159,6 @@ def _is_there(path: str) -> bool:
 
 def read_class_names(path: str) -> tuple[str, ...]:
     """Read the names in a names file, or those that a .data file or data yaml gives."""
-    description = read_description(path, Reading(LabelOptions()))
+    description = read_description(path, ReadContext(LabelOptions()))
     found = description.read_names() if description else read_names(path)
     return found.names if found else ()

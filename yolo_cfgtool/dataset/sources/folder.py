@@ -14,7 +14,8 @@ from ...core.errors import LabelError, MissingDataError
 from ...core.problems import Problem
 from ...core.types import Ints
 from ...core.wording import counted, option
-from ..formats import FORMATS, LABEL_SUFFIXES, detect_format, format_named, formats_for, read_start
+from ..context import ReadContext
+from ..formats import FORMATS, LABEL_SUFFIXES, detect_format, format_named, formats_for, read_first_text
 from ..formats.txt_kinds import is_companion
 from ..model import TRAIN, Count, Dataset, ImageTable
 from ..paths import (
@@ -34,7 +35,6 @@ from ..paths import (
     suffix_of,
     words_of,
 )
-from ..reading import Reading
 from ..splits import in_named_splits
 from .parsing import parse
 
@@ -45,41 +45,41 @@ class NoLabelsError(LabelError):
     """A folder has files, and none of them is a label."""
 
 
-def read_folder(folder: str, reading: Reading, has_splits: bool, known: Container[str] = ()) -> list[Dataset]:
+def read_folder(folder: str, context: ReadContext, has_splits: bool, known: Container[str] = ()) -> list[Dataset]:
     """Read the labels below a folder, with one part for each format.
 
     Args:
         folder: It may be a folder of images that has its labels beside it.
-        reading: The state of this run.
+        context: The state of this run.
         has_splits: The names of folders and files give the splits.
         known: The absolute paths of label files to pass over.
     """
     roots = list(dict.fromkeys((folder, labels_twin(folder) or folder)))
-    groups, images, problems = _list_files(roots, reading)
+    groups, images, problems = _list_files(roots, context)
     if known:
         groups = [rest for files in groups if (rest := [path for path in files if os.path.abspath(path) not in known])]
     (name, files), *other_formats = _files_by_format(folder, groups, images).items()
     if name == "yolo":
         files = _without_shadowed(files)
-        reading.places += _label_places_of(images)
+        context.places += _label_places_of(images)
 
     def parsed(format_name: str, paths: list[str]) -> Dataset:
-        part = _parse(format_name, paths, reading)
-        part = reading.resolver.resolve(part) if images or other_formats else part
-        return in_named_splits(part, roots, reading) if has_splits else part
+        part = _parse(format_name, paths, context)
+        part = context.resolver.resolve(part) if images or other_formats else part
+        return in_named_splits(part, roots, context) if has_splits else part
 
     parts = [parsed(name, files).refusing([], problems)]
     unread = []
     for other, other_files in other_formats:
         try:
-            parts = _joined(parts, name, parsed(other, other_files), other, reading)
+            parts = _joined(parts, name, parsed(other, other_files), other, context)
         except LabelError:
             unread += [path for path in other_files if suffix_of(path) in (".txt", ".json", ".csv", ".xml")]
-    backgrounds = _unclaimed(parts, images, name, reading)
+    backgrounds = _unclaimed(parts, images, name, context)
     if unread and backgrounds.images.is_unlabelled.any():
         what = f"This cannot be read, and may hold the labels of {backgrounds.images.paths[0]} and other images."
         backgrounds = backgrounds.doubting(codes.TWO_FORMATS.at(unread[0], None, what, "Convert or remove it."))
-    backgrounds = in_named_splits(backgrounds, roots, reading) if has_splits else backgrounds
+    backgrounds = in_named_splits(backgrounds, roots, context) if has_splits else backgrounds
     return [Dataset.concatenate([parts[0], backgrounds]), *parts[1:]]
 
 
@@ -88,23 +88,23 @@ def _label_places_of(images: Sequence[str]) -> list[LabelPlace]:
     return label_places((os.path.abspath(image), image) for image in picked)
 
 
-def _parse(name: str, files: list[str], reading: Reading) -> Dataset:
+def _parse(name: str, files: list[str], context: ReadContext) -> Dataset:
     """Read a folder's files of one format. Some may be no labels at all."""
     label_format = format_named(name)
     others = []
     if label_format.PER_IMAGE:
-        dataset = Dataset.concatenate(list(label_format.read(files, reading.options)))
+        dataset = Dataset.concatenate(list(label_format.read(files, context.options)))
     else:
         exports = _exports_among(files, name)
         others = [path for path in files if path not in exports]
         wanted = _without_other_tasks(exports)
         has_others = len(wanted) > 1 and name != "unread"
-        dataset = Dataset.concatenate([_read_or_report(name, path, has_others, reading) for path in wanted])
+        dataset = Dataset.concatenate([_read_or_report(name, path, has_others, context) for path in wanted])
     others += [warning.path for warning in dataset.warnings if warning.is_of(codes.NOT_LABELS)]
     if others := [path for path in others if not is_companion(path)]:
         what = f"Skipped {counted(len(others), 'file')} without {label_format.TITLE} labels (first: {others[0]})."
-        reading.warn(codes.NOT_LABELS.notice(what, "If one is a label, write it like the others."))
-    reading.label_files += filter(None, dataset.images.label_paths)
+        context.warn(codes.NOT_LABELS.notice(what, "If one is a label, write it like the others."))
+    context.label_files += filter(None, dataset.images.label_paths)
     return replace(dataset, warnings=())
 
 
@@ -114,13 +114,13 @@ def _exports_among(files: list[str], format_name: str) -> list[str]:
     return [path for path in files if _kind_of_name(path) in kinds] or files[:1]
 
 
-def _joined(parts: list[Dataset], name: str, other: Dataset, other_name: str, reading: Reading) -> list[Dataset]:
+def _joined(parts: list[Dataset], name: str, other: Dataset, other_name: str, context: ReadContext) -> list[Dataset]:
     """Add the labels of another format. Where it only repeats the first, as after a conversion, there is no doubt."""
     title, other_title = format_named(name).TITLE, format_named(other_name).TITLE
     first = parts[0]
     if not any(first.images.paths):  # without the images, there is no telling which labels are the same
         what = f"There are {title} and {other_title} files, and only the {title} files are read."
-        reading.warn(
+        context.warn(
             codes.TWO_FORMATS.notice(what, f"To choose, give {option('labels')} a folder or file of one kind.")
         )
         return parts
@@ -156,11 +156,11 @@ def _rows_in(parts: Sequence[Dataset], other: Dataset) -> Ints:
     return np.array([rows.get(path and os.path.abspath(path), -1) for path in other.images.paths], int)
 
 
-def _list_files(roots: Sequence[str], reading: Reading) -> tuple[list[list[str]], list[str], list[Problem]]:
+def _list_files(roots: Sequence[str], context: ReadContext) -> tuple[list[list[str]], list[str], list[Problem]]:
     """Return the possible label files, grouped by folder and suffix; the images; and what cannot be listed."""
     groups: dict[tuple[str, str], list[str]] = defaultdict(list)
     images, problems = [], []
-    for folder, listing in (entry for root in roots for entry in reading.folders.walk(root)):
+    for folder, listing in (entry for root in roots for entry in context.folders.walk(root)):
         prefix = os.path.join(folder, "")
         for name in listing.files:
             suffix = name[name.rfind(".") :].lower()
@@ -215,7 +215,7 @@ def _are_empty(files: list[str]) -> bool:
 
 def _format_of(path: str) -> str | None:
     try:
-        return detect_format(path, read_start(path))
+        return detect_format(path, read_first_text(path))
     except LabelError as error:
         if isinstance(error, MissingDataError):
             raise
@@ -238,10 +238,10 @@ def _without_other_tasks(files: list[str]) -> list[str]:
     return [path for path in files if not (instances and os.path.basename(path).startswith(tasks))]
 
 
-def _read_or_report(name: str, path: str, has_others: bool, reading: Reading) -> Dataset:
+def _read_or_report(name: str, path: str, has_others: bool, context: ReadContext) -> Dataset:
     """Read a file of many images. One that is malformed must not hide the problems of the others."""
     try:
-        return Dataset.concatenate(list(parse(name, [path], reading)))
+        return Dataset.concatenate(list(parse(name, [path], context)))
     except LabelError as error:
         if not has_others or isinstance(error, MissingDataError):
             raise
@@ -260,7 +260,7 @@ def _without_shadowed(files: Sequence[str]) -> list[str]:
     return list(chosen.values())
 
 
-def _unclaimed(parts: Sequence[Dataset], images: Sequence[str], name: str, reading: Reading) -> Dataset:
+def _unclaimed(parts: Sequence[Dataset], images: Sequence[str], name: str, context: ReadContext) -> Dataset:
     """Return the images that no label claims as backgrounds. Those that may just be unlabelled are only counted."""
     by_folder, labelled_folders = _unclaimed_by_folder(parts, images)
     backgrounds, ignored = [], []
@@ -275,7 +275,7 @@ def _unclaimed(parts: Sequence[Dataset], images: Sequence[str], name: str, readi
             ignored += unclaimed
     if ignored:
         what = f"Left out {counted(len(ignored), 'image')} that no label mentions (first: {ignored[0]})."
-        reading.warn(
+        context.warn(
             codes.UNLABELLED_IMAGES.notice(what, "To train on one as background, give it a label without boxes.")
         )
     table = ImageTable.of(backgrounds, [""] * len(backgrounds))._replace(is_resolved=np.ones(len(backgrounds), bool))

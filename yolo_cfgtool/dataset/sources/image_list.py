@@ -13,10 +13,10 @@ from ...core.options import LabelOptions
 from ...core.progress import track
 from ...core.text import split_lines
 from ...core.wording import excerpt
+from ..context import ReadContext
 from ..formats.yolo import BATCH_FILES, parse_files, read_files, read_label
 from ..model import Dataset, ImageTable, are_mostly_gone
 from ..paths import label_places, labels_twin, one_of_each_kind, stem_of
-from ..reading import Reading
 from .locate import Locator
 
 
@@ -27,21 +27,21 @@ class _Batch(NamedTuple):
     repeats: list[int]
 
 
-def read_list(text: str, path: str, reading: Reading) -> Iterator[Dataset]:
+def read_list(text: str, path: str, context: ReadContext) -> Iterator[Dataset]:
     """Read the YOLO label of each listed image. A repeated line is read once, and counted."""
-    locator = Locator(path, reading.warn)
-    batches = list(_batches_in(text, locator, reading))
+    locator = Locator(path, context.warn)
+    batches = list(_batches_in(text, locator, context))
     if not batches:
         raise LabelError("The list is empty. List one image per line.", path)
-    return _read_batches(batches, locator, reading.options)
+    return _read_batches(batches, locator, context.options)
 
 
-def _batches_in(text: str, locator: Locator, reading: Reading) -> Iterator[_Batch]:
+def _batches_in(text: str, locator: Locator, context: ReadContext) -> Iterator[_Batch]:
     for written, (names, repeats) in _names_by_folder(text).items():
         found = locator.find(written, partial(_holds_any, names), by_content=True)
         folder = os.path.join(written if found is None else found, "")
         as_written = written.replace("/", os.sep)
-        reading.places += label_places((as_written + name, folder + name) for name in one_of_each_kind(names))
+        context.places += label_places((as_written + name, folder + name) for name in one_of_each_kind(names))
         twin = labels_twin(folder)
         for start in range(0, len(names), BATCH_FILES):
             rows = slice(start, start + BATCH_FILES)

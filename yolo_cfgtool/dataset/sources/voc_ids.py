@@ -11,9 +11,9 @@ from ...core import codes
 from ...core.errors import MissingDataError
 from ...core.text import split_lines
 from ...core.wording import counted
+from ..context import ReadContext
 from ..model import Count, Dataset, are_mostly_gone
 from ..paths import IMAGE_SUFFIXES, parts_of, stem_of, suffix_of
-from ..reading import Reading
 from .parsing import parse
 
 
@@ -27,7 +27,7 @@ def annotations_of(path: str) -> str | None:
     return next(filter(os.path.isdir, spellings), spellings[0])
 
 
-def read_id_list(text: str, path: str, annotations: str, reading: Reading) -> Iterator[Dataset]:
+def read_id_list(text: str, path: str, annotations: str, context: ReadContext) -> Iterator[Dataset]:
     """Read the XML file of each listed id. An id without one is left out, as its objects are not known."""
     files: Counter[str] = Counter()
     for line in filter(None, map(str.strip, split_lines(text))):
@@ -43,10 +43,10 @@ def read_id_list(text: str, path: str, annotations: str, reading: Reading) -> It
         raise MissingDataError(f"{what} Fetch the data or correct the list.", path)
     if absent:
         what = f"Left out {counted(len(absent), 'id')} of {path} without an XML file (first: {absent[0]})."
-        reading.warn(codes.MISSING_LABELS.notice(what, "Add the files, or correct the list."))
+        context.warn(codes.MISSING_LABELS.notice(what, "Add the files, or correct the list."))
     for file in absent:
         del files[file]
-    for part in parse("voc", list(files), reading):
+    for part in parse("voc", list(files), context):
         repeats = np.array([files[label] for label in part.images.label_paths], np.int32)
         yield replace(part, images=part.images._replace(repeats=repeats)).counting("ignored", Count(len(absent)))
 

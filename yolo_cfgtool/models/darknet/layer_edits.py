@@ -9,7 +9,7 @@ from ..branches import NoSoundWayError
 from ..graph import BRANCH_COMMENT, Branch, NewLayer, Removal
 from ..model import Config
 from .graph import reference_keys
-from .syntax import Cfg, Option, Section, parse
+from .syntax import Cfg, CfgEntry, Section, parse
 
 _FROM_LAST_HEAD = ("random", "jitter", "resize", "max")  # darknet loads its data by these, from the last layer
 _FREEZING = ("stopbackward", "train_only_bn", "dont_update", "burnin_update", "onlyforward")
@@ -41,8 +41,8 @@ def with_branch(text: str, cfg: Cfg, branch: Branch) -> str:
         "".join(line + ending for line in _new_section(text, cfg, layer, len(cfg.layers) + position))
         for position, layer in enumerate(branch.layers)
     ]
-    opening = "" if text.endswith("\n") else ending
-    added = opening + ("" if text.endswith(ending * 2) else gap) + branch.comment + ending + gap.join(sections)
+    last_break = "" if text.endswith("\n") else ending
+    added = last_break + ("" if text.endswith(ending * 2) else gap) + branch.comment + ending + gap.join(sections)
     return _keeping_last_settings(text + added, cfg)
 
 
@@ -57,8 +57,8 @@ def _new_section(text: str, cfg: Cfg, layer: NewLayer, index: int) -> list[str]:
         values["filters"] = str(layer.width)
     if layer.kernel:
         values |= {"size": str(layer.kernel), "stride": "1", "pad": "1"}
-    if layer.like is not None:
-        return _copy(text, cfg.layers[layer.like], values)
+    if layer.copy_of is not None:
+        return _copy(text, cfg.layers[layer.copy_of], values)
     header, settings = _PLAIN[layer.role]
     for pattern in cfg.layers:  # to write it as the file does
         if f"[{pattern.name}]" == header and [entry.key for entry in pattern.options] == list(settings | values):
@@ -78,7 +78,7 @@ def _copy(text: str, section: Section, values: Mapping[str, str]) -> list[str]:
     return lines + [f"{key}={value}" for key, value in missing.items()]
 
 
-def _line_of(text: str, entry: Option) -> str:
+def _line_of(text: str, entry: CfgEntry) -> str:
     return text[line_around(text, entry.end).start : entry.end].partition("#")[0].rstrip()
 
 

@@ -10,7 +10,7 @@ from ...core.text import BOM
 from ...core.wording import excerpt
 from ...trainers.darknet.dialects import Dialect
 from ..source import Source
-from .syntax import LONE_CR, Cfg, Option, Section, squeeze
+from .syntax import LONE_CR, Cfg, CfgEntry, Section, squeeze
 
 _VITAL_KEYS = {"anchors", "classes", "filters", "height", "letter_box", "mask", "num", "stride", "width"}
 _NUMBER_KEYS = {"net": ("width", "height"), **dict.fromkeys(CFG_HEADS, ("classes", "num"))}
@@ -65,7 +65,7 @@ def check_characters(cfg: Cfg, source: Source) -> None:
 
 
 def _check_options(section: Section, source: Source) -> None:
-    firsts: dict[str, Option] = {}
+    firsts: dict[str, CfgEntry] = {}
     previous = ""
     for option in section.options:
         key, line = option.key, option.line
@@ -85,7 +85,7 @@ def _check_options(section: Section, source: Source) -> None:
         previous = key
 
 
-def _check_bare(option: Option, previous_key: str, source: Source) -> None:
+def _check_bare(option: CfgEntry, previous_key: str, source: Source) -> None:
     if previous_key in ("anchors", "mask") and option.key[0] in "0123456789.,":
         what = "A value cannot continue on the next line."
         source.refuse(codes.SYNTAX, option.line, what, f"Join this line to `{previous_key}`.")

@@ -55,7 +55,7 @@ class Item(NamedTuple):
         return int(re.split("[.eE]", squeeze(self.number))[0][:18].rstrip("+-") or 0)
 
 
-class Option:
+class CfgEntry:
     """A line with a key. Unless it is `bare`, an `=` and a value follow."""
 
     def __init__(self, tokens: list[Token]) -> None:
@@ -97,7 +97,7 @@ class Section:
     header: str  # the whole line
     line: int
     end: int  # of the header line
-    options: list[Option]
+    options: list[CfgEntry]
     dialect: Dialect = field(default_factory=Dialect)
 
     def __post_init__(self) -> None:
@@ -111,7 +111,7 @@ class Section:
         """Tell whether the fork reads a key here. In a section that the fork lacks, every key is read."""
         return key in self.dialect.keys.get(self.name, (key,))
 
-    def get(self, key: str) -> Option | None:
+    def get(self, key: str) -> CfgEntry | None:
         """Return the option that the fork uses. A key without `=` hides later ones, and leaves the default."""
         option = self._in_effect.get(key)
         return option if option and not option.bare else None
@@ -126,7 +126,7 @@ class Section:
         ]
         return [Item(run[0], Span(start + run.start(), start + run.end()), run[0]) for start, run in runs]
 
-    def place_of(self, key: str) -> Option | None:
+    def place_of(self, key: str) -> CfgEntry | None:
         """Return the option that a new value of `key` belongs in."""
         return self._in_effect.get(key) or next((option for option in self.options if option.key == key), None)
 
@@ -150,7 +150,7 @@ class Section:
 class Cfg(NamedTuple):
     """A parsed cfg."""
 
-    preamble: list[Option]  # before any section
+    preamble: list[CfgEntry]  # before any section
     sections: list[Section]
 
     @property
@@ -173,8 +173,8 @@ class Cfg(NamedTuple):
         return before if before.name == "convolutional" and not self.section_of(head).place_of("from") else None
 
 
-class _Builder(Transformer[Token, Cfg]):
-    option = staticmethod(Option)
+class _CfgBuilder(Transformer[Token, Cfg]):
+    option = staticmethod(CfgEntry)
 
     def section(self, children: list[Any]) -> Section:
         header, *options = children
@@ -187,7 +187,7 @@ class _Builder(Transformer[Token, Cfg]):
         return Cfg(children[: len(children) - len(sections)], sections)
 
 
-_BUILDER = _Builder()
+_BUILDER = _CfgBuilder()
 
 
 def parse(text: str, dialect: Dialect) -> Cfg:

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...core import codes
 from ...core.errors import ConfigError
-from ...core.files import read_opening, unreadable
+from ...core.files import read_first_bytes, unreadable
 from ...core.problems import Problem
 from ...core.types import Floats
 from ...core.wording import counted
@@ -66,7 +66,7 @@ def read_layers(config: DarknetConfig, path: str) -> list[Floats]:
 
 def _header_bytes(path: str) -> int | None:
     """Return the length of the header, or None if there is none. From version 0.2, its last number has 8 bytes."""
-    major, minor, revision = struct.unpack("<3I", read_opening(path, 12, ConfigError).ljust(12, b"\xff"))
+    major, minor, revision = struct.unpack("<3I", read_first_bytes(path, 12, ConfigError).ljust(12, b"\xff"))
     if max(major, minor, revision) >= 1000:
         return None
     return 20 if major * 10 + minor >= 2 else 16

@@ -8,7 +8,7 @@ from ...core.types import Floats
 from ..model import Config, Editor
 from ..source import Source
 from . import SettingHead, setting_config, shared_list
-from .json_tree import Node, ShapeError, parse_json, reading_json
+from .json_tree import JsonValue, ShapeError, parse_json, reading_json
 
 
 def _rewrite(config: Config, anchors: Sequence[Floats] | None, classes: int | None) -> str:
@@ -34,11 +34,11 @@ def read(source: Source) -> Config:
         return setting_config(source, "depthai", Editor(_rewrite), values, heads, classes, size, names)
 
 
-def _metadata(root: Node) -> Node:
+def _metadata(root: JsonValue) -> JsonValue:
     return root["nn_config"]["NN_specific_metadata"]
 
 
-def _size(root: Node) -> list[float] | None:
+def _size(root: JsonValue) -> list[float] | None:
     if (node := root["nn_config"].get("input_size")) is None:
         return None
     if not (match := re.fullmatch(r"\s*(\d{1,9})\s*[xX]\s*(\d{1,9})\s*", node.typed(str, "a text"))):
@@ -46,7 +46,7 @@ def _size(root: Node) -> list[float] | None:
     return [float(side) for side in match.groups()]
 
 
-def _masks(metadata: Node) -> list[tuple[int, Node]]:
+def _masks(metadata: JsonValue) -> list[tuple[int, JsonValue]]:
     """Return each mask with the width of its grid, finest head first."""
     masks = []
     if found := metadata.get("anchor_masks"):

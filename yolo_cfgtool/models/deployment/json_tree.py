@@ -24,19 +24,19 @@ class ShapeError(Exception):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Node:
+class JsonValue:
     """A JSON value with its place in the text."""
 
     value: Any  # a dict or list of nodes, or a scalar
     span: Span
     line: int
 
-    def __getitem__(self, key: str) -> Node:
+    def __getitem__(self, key: str) -> JsonValue:
         if (found := self.get(key)) is None:
             raise ShapeError(f"`{key}`", self.line)
         return found
 
-    def get(self, key: str) -> Node | None:
+    def get(self, key: str) -> JsonValue | None:
         """Return the value of a key, or None if it is missing or null."""
         found = self.value.get(key) if isinstance(self.value, dict) else None
         return found if found and found.value is not None else None
@@ -56,7 +56,7 @@ class Node:
         return self.value
 
     @property
-    def items(self) -> list[Node]:
+    def items(self) -> list[JsonValue]:
         return list(self.typed(list, "a list"))
 
     @property
@@ -76,27 +76,27 @@ class Node:
         return renumber([self.span], [self.number], [value])
 
 
-class _Builder(Transformer[Token, Node]):
-    def scalar(self, children: list[Any]) -> Node:
+class _JsonBuilder(Transformer[Token, JsonValue]):
+    def scalar(self, children: list[Any]) -> JsonValue:
         return _node(json.loads(children[0], parse_int=float), children)
 
-    def array(self, children: list[Any]) -> Node:
+    def array(self, children: list[Any]) -> JsonValue:
         return _node(children[1:-1:2], children)
 
-    def object(self, children: list[Any]) -> Node:
+    def object(self, children: list[Any]) -> JsonValue:
         return _node(dict(zip(map(json.loads, children[1:-1:4]), children[3::4], strict=True)), children)
 
 
-def _node(value: Any, tokens: list[Any]) -> Node:
-    return Node(value, Span(tokens[0].start_pos, tokens[-1].end_pos), tokens[0].line)
+def _node(value: Any, tokens: list[Any]) -> JsonValue:
+    return JsonValue(value, Span(tokens[0].start_pos, tokens[-1].end_pos), tokens[0].line)
 
 
-_BUILDER = _Builder()
+_BUILDER = _JsonBuilder()
 
 
-def parse_json(text: str, path: str) -> Node:
+def parse_json(text: str, path: str) -> JsonValue:
     try:
-        return cast("Node", parser_for("deployment", "json.lark", transformer=_BUILDER).parse(text))
+        return cast("JsonValue", parser_for("deployment", "json.lark", transformer=_BUILDER).parse(text))
     except UnexpectedInput as error:
         at = excerpt(text[error.pos_in_stream or 0 :][:30].strip())
         message = f"This is not valid JSON at {at}. JSON has no comments, single quotes or trailing commas."
@@ -104,7 +104,7 @@ def parse_json(text: str, path: str) -> Node:
 
 
 @contextmanager
-def reading_json(source: Source) -> Iterator[Node]:
+def reading_json(source: Source) -> Iterator[JsonValue]:
     """Parse a file, and turn a ShapeError of the caller into a ConfigError."""
     try:
         yield parse_json(source.plain_text(), source.path)

@@ -45,7 +45,7 @@ class _Parameter(NamedTuple):
         ]
 
 
-class _Layer(NamedTuple):
+class _NcnnLayer(NamedTuple):
     parameters: dict[int, _Parameter]
     line: int
     end: int
@@ -54,7 +54,7 @@ class _Layer(NamedTuple):
         return int(self.parameters[key].words[0]) if key in self.parameters else default
 
 
-def _layers(text: str, kind: str) -> Iterator[_Layer]:
+def _layers(text: str, kind: str) -> Iterator[_NcnnLayer]:
     start = 0
     for number, line in enumerate(text.split("\n"), 1):
         if line.split(None, 1)[:1] == [kind]:
@@ -68,7 +68,7 @@ def _layers(text: str, kind: str) -> Iterator[_Layer]:
                 parameters[_COUNTED - index if skip else index] = _Parameter(
                     list(map(str, values[skip:])), spans[skip:], spans[0] if skip else None
                 )
-            yield _Layer(parameters, number, start + len(line.rstrip()))
+            yield _NcnnLayer(parameters, number, start + len(line.rstrip()))
         start += len(line) + 1
 
 
@@ -96,7 +96,7 @@ def _rewrite_region(config: Config, anchors: Sequence[Floats] | None, classes: i
     return apply_edits(config.text, renumber(old.spans, old.floats, cells, _real))
 
 
-def _read_region(source: Source, layer: _Layer) -> Config:
+def _read_region(source: Source, layer: _NcnnLayer) -> Config:
     """Read the layer for YOLOv2, which has one head and counts its anchors in grid cells."""
     values = layer.parameters[_ANCHORS].floats
     heads = [SettingHead(range(layer.integer(_SLOTS, 5)), None, layer.line)]
@@ -153,7 +153,7 @@ def read(source: Source) -> Config:
     )
 
 
-def _set_integer(layer: _Layer, key: int, default: int, value: int) -> list[Edit]:
+def _set_integer(layer: _NcnnLayer, key: int, default: int, value: int) -> list[Edit]:
     if key in layer.parameters:
         return renumber(layer.parameters[key].spans, [layer.integer(key, default)], [value])
     return [] if value == default else [Edit(layer.end, layer.end, f" {key}={value}")]

@@ -9,7 +9,7 @@ from typing import IO, cast
 
 from ...core import limits
 from ...core.errors import ConfigError
-from ...core.files import Bounded, read_opening
+from ...core.files import Bounded, read_first_bytes
 from ...core.problems import Edit
 from ...core.spans import apply_edits, join_numbers
 from ...core.types import Floats
@@ -17,7 +17,7 @@ from ...core.wording import counted
 from ..model import Config, Editor
 from ..source import Source
 from . import SettingHead, setting_config
-from .json_tree import Node, ShapeError, parse_json, reading_json
+from .json_tree import JsonValue, ShapeError, parse_json, reading_json
 
 
 def _with_names(config: Config, names: Sequence[str]) -> str | None:
@@ -62,7 +62,7 @@ def read(source: Source) -> Config:
     return replace(config, needs_all_names=True)
 
 
-def _strides(root: Node, head: Node, size: list[float] | None) -> Sequence[float | None] | None:
+def _strides(root: JsonValue, head: JsonValue, size: list[float] | None) -> Sequence[float | None] | None:
     """Return the stride of each output, if the file states them or the outputs' shapes."""
     if stated := head["metadata"].get("strides"):
         return stated.numbers
@@ -72,7 +72,7 @@ def _strides(root: Node, head: Node, size: list[float] | None) -> Sequence[float
     return [size[0] / grid[0] if (grid := grids.get(name)) and grid[0] else None for name in sorted(named)]
 
 
-def _heads_of(rows: Sequence[Node], strides: Sequence[float | None] | None) -> list[SettingHead]:
+def _heads_of(rows: Sequence[JsonValue], strides: Sequence[float | None] | None) -> list[SettingHead]:
     if strides is None:
         strides = [None] * len(rows)
     if rows and len(strides) != len(rows):
@@ -88,7 +88,7 @@ def read_packed(source: Source) -> Config:
     import lzma
     import tarfile
 
-    read_opening(source.path, 1, ConfigError)  # for its message
+    read_first_bytes(source.path, 1, ConfigError)  # for its message
     try:
         with lzma.open(source.path) as packed:
             bounded = cast("IO[bytes]", Bounded(cast("IO[bytes]", packed), source.path, limits.ARCHIVE_BYTES))
@@ -97,7 +97,7 @@ def read_packed(source: Source) -> Config:
                 member = next(
                     entry for entry in members if entry.isreg() and posixpath.normpath(entry.name) == "config.json"
                 )
-                source.opening = cast("IO[bytes]", archive.extractfile(member)).read(limits.CONFIG_BYTES + 1)
+                source.first_bytes = cast("IO[bytes]", archive.extractfile(member)).read(limits.CONFIG_BYTES + 1)
     except (OSError, EOFError, ValueError, RecursionError, StopIteration, lzma.LZMAError, tarfile.TarError):
         raise ConfigError(
             "This is cut off, or is not an NN archive with a config.json. Fetch or export it again.", source.path
@@ -107,14 +107,14 @@ def read_packed(source: Source) -> Config:
     return replace(config, format="nn-archive", text="", heads=heads, editor=None)
 
 
-def _head(root: Node) -> Node:
+def _head(root: JsonValue) -> JsonValue:
     heads = root["model"]["heads"].items
     if not heads:
         raise ShapeError("a head", root["model"].line)
     return next((head for head in heads if head["metadata"].get("anchors")), heads[0])
 
 
-def _extent(tensor: Node | None) -> list[float] | None:
+def _extent(tensor: JsonValue | None) -> list[float] | None:
     """Return a tensor's width and height."""
     shape, layout = tensor and tensor.get("shape"), tensor and tensor.get("layout")
     letters = layout.typed(str, "a text").upper() if layout else "NCHW"

@@ -20,7 +20,7 @@ _LEAST_RANGE = 8  # in area
 MOST_LISTED = 10
 
 
-class Held(NamedTuple):
+class StoredSet(NamedTuple):
     """A set of anchors, and how the file holds it."""
 
     found: AnchorSet
@@ -38,16 +38,16 @@ class Held(NamedTuple):
         return [np.round(row / scale, decimals) * scale for row, scale in zip(rows, self.layout.scales, strict=True)]
 
 
-class Text(NamedTuple):
+class SearchedText(NamedTuple):
     """A file that is searched for anchors."""
 
     path: str
     scan: Scan
     options: ConfigOptions
-    alone: Sequence[Held] = ()  # what it seemed to hold when it was read without a reference
+    alone: Sequence[StoredSet] = ()  # what it seemed to hold when it was read without a reference
 
 
-def sets_alone(text: Text) -> list[AnchorSet]:
+def sets_alone(text: SearchedText) -> list[AnchorSet]:
     """Find the sets of a text that is read without a reference, the longest first."""
     scan, selector = text.scan, text.options.selector
     if scan.is_plain and not selector:
@@ -79,7 +79,7 @@ def _joined(named: Sequence[AnchorSet], known: Sequence[AnchorSet]) -> list[Anch
     return sorted(sets, key=lambda found: found.numbers[0].start)
 
 
-def _candidates(text: Text, target: Target) -> list[AnchorSet]:
+def _candidates(text: SearchedText, target: Target) -> list[AnchorSet]:
     """Find the sets that have as many anchors as the target."""
     scan, selector, row_length = text.scan, text.options.selector, 2 * max(target.slots)
 
@@ -105,7 +105,7 @@ def _candidates(text: Text, target: Target) -> list[AnchorSet]:
     return _picked(list(itertools.islice(filter(is_likely, shaped), MOST_LISTED)), text)
 
 
-def _picked(sets: list[AnchorSet], text: Text) -> list[AnchorSet]:
+def _picked(sets: list[AnchorSet], text: SearchedText) -> list[AnchorSet]:
     """Sets that have only the shape of anchors count only if the user has picked them."""
     if sets and not text.options.selector:
         places = ", ".join(f"{text.path}:{found.line}" for found in sets)
@@ -114,7 +114,7 @@ def _picked(sets: list[AnchorSet], text: Text) -> list[AnchorSet]:
     return sets[-1:]
 
 
-def held_sets(text: Text, target: Target) -> list[Held]:
+def stored_sets(text: SearchedText, target: Target) -> list[StoredSet]:
     """Find the sets for these heads. They must be equal, and their unit must be clear."""
     sets, selector, units = _candidates(text, target), text.options.selector, text.options.units
     picks_count = any(selector in (name, str(number.line)) for number, name in class_counts(text.scan))
@@ -128,7 +128,7 @@ def held_sets(text: Text, target: Target) -> list[Held]:
             what = "It is not clear whether these anchors are in pixels or in grid cells."
             hint = f"Pass {option('units')}. Cells need strides, and shares of the input size cannot be read."
             raise ConfigError(f"{what} {hint}", text.path, found.line)
-        held.append(Held(found, layout))
+        held.append(StoredSet(found, layout))
     if not all(same_rows(one.rows, held[0].rows) for one in held):
         raise ambiguity(text.path, sets)
     if not held and any(len(one.found.numbers) in target.counts and not one.found.row_length for one in text.alone):

@@ -15,7 +15,7 @@ from ...core.wording import option
 from ..model import AnchorPlace, ClassCount, Config, HeadOrder
 from ..sizes import grid_at
 from ..source import Source
-from .choice import MOST_LISTED, Held, Text, ambiguity, held_sets, sets_alone
+from .choice import MOST_LISTED, SearchedText, StoredSet, ambiguity, sets_alone, stored_sets
 from .edit import editor_of
 from .layout import Target, layout_of
 from .lists import Scan
@@ -43,7 +43,7 @@ def read(source: Source) -> Config:
         tells_masks=False,
         editor=editor_of(()),
     )
-    text = Text(source.path, scan, source.options)
+    text = SearchedText(source.path, scan, source.options)
     if sets := sets_alone(text):
         held, strides = _held_alone(sets[0], source)
         config = replace(_holding(config, [held], strides), refusal=_doubt(sets, held, source))
@@ -54,7 +54,7 @@ def read(source: Source) -> Config:
     return replace(config, read_beside=partial(_read_beside, text))
 
 
-def _held_alone(found: AnchorSet, source: Source) -> tuple[Held, list[Pair | None]]:
+def _held_alone(found: AnchorSet, source: Source) -> tuple[StoredSet, list[Pair | None]]:
     """Share a set out among heads as its rows suggest, or else three to a head. Return their strides too."""
     total = len(found.values)
     per_head = (found.row_length or 0) // 2 or _USUAL_SLOTS
@@ -64,10 +64,10 @@ def _held_alone(found: AnchorSet, source: Source) -> tuple[Held, list[Pair | Non
     target = Target([Head(stride=stride, mask=tuple(range(size))) for size, stride in zip(slots, strides, strict=True)])
     layout = layout_of(found, target, source.options.units) or layout_of(found, target, "pixels")
     assert layout is not None
-    return Held(found, layout), strides
+    return StoredSet(found, layout), strides
 
 
-def _doubt(sets: Sequence[AnchorSet], first: Held, source: Source) -> ConfigError | None:
+def _doubt(sets: Sequence[AnchorSet], first: StoredSet, source: Source) -> ConfigError | None:
     """Say why the first set of a text cannot stand for its anchors, if it cannot."""
     if source.options.units == "cells" and first.layout.units != "cells":
         message = f"Anchors in grid cells need strides. Pass {option('strides')}."
@@ -77,12 +77,12 @@ def _doubt(sets: Sequence[AnchorSet], first: Held, source: Source) -> ConfigErro
     return None
 
 
-def _read_beside(text: Text, config: Config, other: Config) -> Config:
+def _read_beside(text: SearchedText, config: Config, other: Config) -> Config:
     """Read a text again, now that another file tells how many anchors to look for."""
     if not other.heads:
         return config
     target = Target(other.heads)
-    held = held_sets(text, target)
+    held = stored_sets(text, target)
     if not held:
         return config  # with the heads of another network, if any
     masks = mask_sets(text.scan, target.slots)
@@ -95,7 +95,7 @@ def _read_beside(text: Text, config: Config, other: Config) -> Config:
     )
 
 
-def _holding(config: Config, held: Sequence[Held], strides: Sequence[Pair | None]) -> Config:
+def _holding(config: Config, held: Sequence[StoredSet], strides: Sequence[Pair | None]) -> Config:
     """Give a config the heads of some equal sets, and the editor that writes them all."""
     found, layout = held[0]
     pixels = found.values
@@ -117,7 +117,7 @@ def _holding(config: Config, held: Sequence[Held], strides: Sequence[Pair | None
     return replace(config, heads=heads, places=tuple(map(_place_of, held)), editor=editor_of(held))
 
 
-def _place_of(held: Held) -> AnchorPlace:
+def _place_of(held: StoredSet) -> AnchorPlace:
     found, layout = held
     order: HeadOrder = "finest-first" if layout.is_finest_first else "coarsest-first"
     return AnchorPlace(found.line, found.name, order, layout.units)
@@ -136,7 +136,9 @@ def _class_count(scan: Scan, source: Source) -> tuple[ClassCount | None, tuple[P
     return None, (codes.UNSURE_CLASSES.notice(what, "Pick one as FILE:LINE."),)
 
 
-def _mask_problems(masks: Sequence[tuple[int, frozenset[tuple[int, ...]]]], held: Held, other: Config) -> list[Problem]:
+def _mask_problems(
+    masks: Sequence[tuple[int, frozenset[tuple[int, ...]]]], held: StoredSet, other: Config
+) -> list[Problem]:
     right = frozenset(held.layout.masks)
     wanted = " and ".join(",".join(map(str, mask)) for mask in held.layout.masks)
     problems = []
@@ -148,7 +150,7 @@ def _mask_problems(masks: Sequence[tuple[int, frozenset[tuple[int, ...]]]], held
     return problems
 
 
-def _keras_warnings(text: Text, held: Held) -> list[Problem]:
+def _keras_warnings(text: SearchedText, held: StoredSet) -> list[Problem]:
     is_one_line = text.scan.is_plain and held.found.numbers[-1].line == 1
     if not is_one_line or list(held.layout.masks) != [(0, 1, 2), (3, 4, 5)]:
         return []

@@ -11,25 +11,25 @@ from ...core.text import split_lines
 from ...core.types import Floats
 from ...core.wording import format_number
 from ..model import Config, Editor
-from .choice import Held
+from .choice import StoredSet
 from .sets import AnchorSet
 from .tokens import Token
 
 _NARROW_TYPES = {"uint8|u8|unsigned\\s+char|uchar|ubyte": 255, "int8|i8|s8|sbyte|char|byte": 127}  # with their limits
 
 
-def editor_of(held: Sequence[Held]) -> Editor:
+def editor_of(held: Sequence[StoredSet]) -> Editor:
     """Make the editor that writes these sets. Other numbers in the code depend on its classes and slots."""
     return Editor(partial(_rewrite, held), storable=partial(_storable, held), classes="by hand", fixed_slots=True)
 
 
-def _storable(held: Sequence[Held], anchors: Sequence[Floats]) -> list[Floats]:
+def _storable(held: Sequence[StoredSet], anchors: Sequence[Floats]) -> list[Floats]:
     # Sets that were equal stay equal, so one that holds integers decides for all.
     stored = [one.storable(anchors) for one in held]
     return next((rows for rows in stored if all((row % 1 == 0).all() for row in rows)), stored[0])
 
 
-def _rewrite(held: Sequence[Held], config: Config, anchors: Sequence[Floats] | None, classes: int | None) -> str:
+def _rewrite(held: Sequence[StoredSet], config: Config, anchors: Sequence[Floats] | None, classes: int | None) -> str:
     if anchors is None:
         return config.text
     _require_one_name(held, config.path)
@@ -48,7 +48,7 @@ def _rewrite(held: Sequence[Held], config: Config, anchors: Sequence[Floats] | N
     return apply_edits(config.text, edits)
 
 
-def _require_one_name(held: Sequence[Held], path: str) -> None:
+def _require_one_name(held: Sequence[StoredSet], path: str) -> None:
     """Equal sets of different names may be those of two models, of which only one was trained again."""
     if len({found.name for found, _ in held}) > 1:
         listed = ", ".join(f"{path}:{found.line} ({found.name or 'no name'})" for found, _ in held)

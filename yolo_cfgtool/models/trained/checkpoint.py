@@ -28,12 +28,12 @@ Members = MutableMapping[Any, Any]
 
 
 def read(source: Source) -> Config:
-    path, opening = source.path, source.opening
-    if opening.startswith(b"\x80"):
+    path, first_bytes = source.path, source.first_bytes
+    if first_bytes.startswith(b"\x80"):
         raise ConfigError(
             "This is a checkpoint from before torch 1.6, or a bare pickle. Save it again with a newer torch.", path
         )
-    if opening.startswith(b"version https://git-lfs"):
+    if first_bytes.startswith(b"version https://git-lfs"):
         raise ConfigError("This is a Git LFS pointer, not the model. Run `git lfs pull`.", path)
     try:
         with open(path, "rb") as file, np.errstate(all="ignore"):

@@ -15,7 +15,7 @@ _DEEPEST = 8
 _MOST_VALUES = 2**24
 
 
-class Graph:
+class OnnxGraph:
     def __init__(self, model: onnx.ModelProto, folder: str) -> None:
         self._folder = folder  # that external data lies in
         self.output_names = [output.name for output in model.graph.output]

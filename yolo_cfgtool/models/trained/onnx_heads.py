@@ -22,7 +22,7 @@ from ...trainers.yolov5 import YOLOV5, YOLOV7
 from ..model import Config
 from ..source import AnchorFreeError, Source
 from . import TrainedHead, class_names, model_config, unreadable_model
-from .onnx_graph import Graph, dimensions
+from .onnx_graph import OnnxGraph, dimensions
 
 _QUANTISED = {"QuantizeLinear", "DequantizeLinear", "QLinearConv"}
 
@@ -45,12 +45,12 @@ def read_heads(source: Source) -> Config:
     raise AnchorFreeError(f"{what} There are no anchors to read.", source.path)
 
 
-def _load(path: str) -> tuple[onnx.ModelProto, Graph, list[tuple[TrainedHead, bool]]]:
+def _load(path: str) -> tuple[onnx.ModelProto, OnnxGraph, list[tuple[TrainedHead, bool]]]:
     """Parse a model and find its heads. Whatever fails on the way shows that the file is damaged."""
     data = read_bytes(path, limits.ONNX_BYTES, ConfigError)
     try:
         model = onnx.load_model_from_string(data)
-        graph = Graph(model, os.path.dirname(os.path.realpath(path)))
+        graph = OnnxGraph(model, os.path.dirname(os.path.realpath(path)))
         if any(node.op_type in _QUANTISED for node in graph.nodes):
             raise unreadable_model("a quantised ONNX model", path)
         heads = filter(None, (_head(node, graph) for node in graph.nodes))
@@ -72,7 +72,7 @@ def _names(model: onnx.ModelProto) -> object:
         return None
 
 
-def _raw_heads(source: Source, graph: Graph, size: Size | None, names: object) -> Config:
+def _raw_heads(source: Source, graph: OnnxGraph, size: Size | None, names: object) -> Config:
     """Read what the outputs tell without anchors. Only with five axes do they tell slots from classes."""
     source.limit_anchors(len(graph.outputs), None)
     heads = []
@@ -114,7 +114,7 @@ def _values_per_cell(shape: list[int], size: Size | None, stride: float | None) 
     return values // cells if cells and values % cells == 0 else None
 
 
-def _head(node: onnx.NodeProto, graph: Graph) -> tuple[TrainedHead, bool] | None:
+def _head(node: onnx.NodeProto, graph: OnnxGraph) -> tuple[TrainedHead, bool] | None:
     """Return the head whose sizes this node gives, and whether it doubles the logistic first, as YOLOv5 does."""
     name, anchors = _times_constant(node, graph)
     if anchors is None or anchors.shape[-1:] != (2,):
@@ -141,7 +141,7 @@ def _of_each_slot(anchors: Floats) -> Floats:
     return pairs[np.sort(firsts)]
 
 
-def _stride_and_entries(ancestry: Sequence[onnx.NodeProto], graph: Graph) -> tuple[float | None, int]:
+def _stride_and_entries(ancestry: Sequence[onnx.NodeProto], graph: OnnxGraph) -> tuple[float | None, int]:
     """Read them from the shape that a head is given: batch, slots, entries, rows and columns."""
     shapes = (graph.numbers(node, 1, "shape") for node in reversed(ancestry) if node.op_type == "Reshape")
     _, _, entries, _, columns = next((shape for shape in shapes if len(shape) == 5), [0] * 5)
@@ -150,7 +150,7 @@ def _stride_and_entries(ancestry: Sequence[onnx.NodeProto], graph: Graph) -> tup
     return stride, int(entries)
 
 
-def _times_constant(node: onnx.NodeProto | None, graph: Graph) -> tuple[str, Floats | None]:
+def _times_constant(node: onnx.NodeProto | None, graph: OnnxGraph) -> tuple[str, Floats | None]:
     if node and node.op_type == "Mul" and len(node.input) == 2:
         for name, other in permutations(node.input):
             if graph.constant(name) is None and (factor := graph.constant(other)) is not None:
@@ -158,19 +158,19 @@ def _times_constant(node: onnx.NodeProto | None, graph: Graph) -> tuple[str, Flo
     return "", None
 
 
-def _unscaled(name: str, graph: Graph) -> tuple[str, float]:
+def _unscaled(name: str, graph: OnnxGraph) -> tuple[str, float]:
     """Return the tensor before a multiplication by one number, and that number."""
     earlier, factor = _times_constant(graph.makers.get(name), graph)
     return (earlier, float(factor.item())) if factor is not None and factor.size == 1 else (name, 1.0)
 
 
-def _is_square(node: onnx.NodeProto, graph: Graph) -> bool:
+def _is_square(node: onnx.NodeProto, graph: OnnxGraph) -> bool:
     return (node.op_type == "Pow" and graph.numbers(node, 1, "") == [2]) or (
         node.op_type == "Mul" and len(set(node.input)) == 1
     )
 
 
-def _classes(ancestry: Sequence[onnx.NodeProto], entries: int, graph: Graph) -> tuple[int | None, Decoding]:
+def _classes(ancestry: Sequence[onnx.NodeProto], entries: int, graph: OnnxGraph) -> tuple[int | None, Decoding]:
     for node in ancestry:
         if node.op_type == "Split" and len(sizes := graph.numbers(node, 1, "split")) > 2 and sizes[:2] == [2, 2]:
             scores = 3 + (sizes[2] == 1)  # objectness may be split off on its own

@@ -17,7 +17,7 @@ from ..graph import Branch, Graph, Removal
 from ..model import Editor, TrainableConfig
 from ..sizes import DEFAULT_SIZE, grid_at, rounded_size
 from ..source import AnchorFreeError, Source
-from .model_file import Entry, Layer, ModelFile
+from .model_file import Layer, ModelFile, ModelValue
 from .rows import builder_reverses, read_rows
 from .strides import layer_strides
 
@@ -91,7 +91,7 @@ def read(source: Source) -> YamlConfig:
     )
 
 
-def _anchors_of(model: ModelFile, path: str) -> Entry:
+def _anchors_of(model: ModelFile, path: str) -> ModelValue:
     """Return the entry with the anchors, or raise AnchorFreeError."""
     entry = model.anchors
     module = model.head.module
@@ -109,7 +109,7 @@ def _anchors_of(model: ModelFile, path: str) -> Entry:
 
 
 def _read_heads(
-    model: ModelFile, anchors: Entry, strides: Sequence[float | None], size: Size, trainer: YoloV5, source: Source
+    model: ModelFile, anchors: ModelValue, strides: Sequence[float | None], size: Size, trainer: YoloV5, source: Source
 ) -> tuple[Head, ...]:
     rows = read_rows(anchors, len(strides), source)
     source.limit_anchors(rows.per_head * len(strides), anchors.line)
@@ -150,7 +150,7 @@ def _check_modules(model: ModelFile, trainer: YoloV5, source: Source) -> None:
         source.report(codes.UNKNOWN_LAYER, line_of(model.head.node), what, hint)
 
 
-def _row_count(anchors: Entry) -> int:
+def _row_count(anchors: ModelValue) -> int:
     return (
         len(anchors.value)
         if anchors.value and isinstance(anchors.value, list) and isinstance(anchors.value[0], list)
@@ -159,7 +159,7 @@ def _row_count(anchors: Entry) -> int:
 
 
 def _head_strides(
-    model: ModelFile, anchors: Entry, traced: Sequence[float | None], source: Source
+    model: ModelFile, anchors: ModelValue, traced: Sequence[float | None], source: Source
 ) -> list[float | None]:
     """Return each head's stride. A fork's last layer need not have one head for each input."""
     module = model.head.module

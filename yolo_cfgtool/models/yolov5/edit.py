@@ -18,7 +18,7 @@ from ...trainers.yolov5 import YoloV5
 from ..grammars import parser_for
 from ..model import Config
 from .lists import end_of
-from .model_file import Entry, ModelFile
+from .model_file import ModelFile, ModelValue
 from .rows import builder_reverses
 
 _COMMENT = re.compile(r"[ \t]*#[^\r\n]*")
@@ -57,7 +57,7 @@ def rewrite(config: Config, trainer: YoloV5, anchors: Sequence[Floats] | None, c
     return text
 
 
-def _number_spans(config: Config, entry: Entry) -> list[list[Span]]:
+def _number_spans(config: Config, entry: ModelValue) -> list[list[Span]]:
     """Find the numbers row by row with the grammar. PyYAML must have found them at the same places."""
     start, nested = entry.node.start_mark.index, isinstance(entry.value, list)
     nodes = [row.value for row in entry.node.value] if nested else [[entry.node]]
@@ -75,7 +75,7 @@ def _number_spans(config: Config, entry: Entry) -> list[list[Span]]:
     return spans
 
 
-def _anchor_edits(config: Config, model: ModelFile, entry: Entry, rows: list[list[float]]) -> list[Edit]:
+def _anchor_edits(config: Config, model: ModelFile, entry: ModelValue, rows: list[list[float]]) -> list[Edit]:
     if not config.heads[0].listed:
         return [_fresh_rows(config.text, model, entry, rows)]
     edits = []
@@ -107,7 +107,7 @@ def _end_of_line(text: str, position: int) -> int:
     return match.end() if match else position
 
 
-def _fresh_rows(text: str, model: ModelFile, entry: Entry, rows: list[list[float]]) -> Edit:
+def _fresh_rows(text: str, model: ModelFile, entry: ModelValue, rows: list[list[float]]) -> Edit:
     """Write rows in place of a count or a broken list. Its comments stay."""
     written = [f"[{join_numbers(row, ',', ', ')}]" for row in rows]
     start, end = entry.node.start_mark.index, end_of(entry.node)

@@ -91,9 +91,9 @@ def _anchor_rows(model: ModelFile, graph: Graph) -> list[yaml.Node]:
 def _new_row(text: str, model: ModelFile, layer: NewLayer, index: int) -> str:
     first = len(model.layers) - 1
     inputs = [source - index if source >= first else source for source in layer.inputs]
-    if layer.like is None:
+    if layer.copy_of is None:
         return _PLAIN[layer.role].format(inputs if layer.role == "join" else inputs[0], layer.width, layer.kernel)
-    pattern = model.layers[layer.like]
+    pattern = model.layers[layer.copy_of]
     edits = renumber([span_of(node) for node in _input_nodes(pattern)], pattern.inputs, inputs)
     arguments = [span_of(node) for node in pattern.node.value[3].value]
     if layer.width:

@@ -42,16 +42,18 @@ def inserted(text: str, before: yaml.Node, items: Sequence[tuple[str, str]], hea
     """Put items, each with a comment or "", before another. A heading is a comment on a line of its own."""
     start = before.start_mark.index
     line, ending = line_around(text, start), line_ending(text, start)
-    opening = text[line.start : start]
-    is_block = opening.rstrip().endswith("-")
+    before_item = text[line.start : start]
+    is_block = before_item.rstrip().endswith("-")
     comma = "" if is_block else ","
     lines = [f"{item}{comma} {comment}".rstrip() for item, comment in items]
-    if opening.strip() in ("", "-"):
-        indent = opening.removesuffix(opening.lstrip())
+    if before_item.strip() in ("", "-"):
+        indent = before_item.removesuffix(before_item.lstrip())
         above = [indent + heading] if heading else []
-        return Edit(line.start, line.start, "".join(row + ending for row in above + [opening + row for row in lines]))
+        return Edit(
+            line.start, line.start, "".join(row + ending for row in above + [before_item + row for row in lines])
+        )
     if not heading and not any(comment for _, comment in items) and not is_block:
         return Edit(start, start, "".join(f"{row} " for row in lines))
-    indent = " " * (len(opening) - 2) + "- " if is_block else " " * len(opening)
+    indent = " " * (len(before_item) - 2) + "- " if is_block else " " * len(before_item)
     above = [f" {heading}"] if heading else []
     return Edit(start, start, "".join(row + ending + indent for row in above + lines))

@@ -27,7 +27,7 @@ class Layer(NamedTuple):
         return safe_yaml.line_of(self.node)
 
 
-class Entry(NamedTuple):
+class ModelValue(NamedTuple):
     """A value in the file, under a top-level key or (with no `key`) among the head's arguments."""
 
     value: Any
@@ -61,16 +61,16 @@ class ModelFile:
         self.classes = [found for found in (self._argument(0, int), self.top_level("nc")) if found]
         self.anchors = self._argument(1, list) or self.top_level("anchors")
 
-    def top_level(self, key: str) -> Entry | None:
+    def top_level(self, key: str) -> ModelValue | None:
         nodes = safe_yaml.entry(self.root, key)
-        return Entry(self.data[key], nodes[1], nodes[0], self.data, key) if nodes and key in self.data else None
+        return ModelValue(self.data[key], nodes[1], nodes[0], self.data, key) if nodes and key in self.data else None
 
-    def _argument(self, index: int, kind: type) -> Entry | None:
+    def _argument(self, index: int, kind: type) -> ModelValue | None:
         """Return a literal that the head has in place of the word `nc` or `anchors`. It overrides the top-level key."""
         args = self.head.args
         if len(args) < 2 or type(args[index]) is not kind or not (args[1] == "anchors" or _is_rows(args[1])):
             return None
-        return Entry(args[index], self.head.node.value[3].value[index], None, args, index)
+        return ModelValue(args[index], self.head.node.value[3].value[index], None, args, index)
 
     def _layers(self, key: str, path: str) -> list[Layer]:
         found = self.top_level(key)

@@ -12,7 +12,7 @@ from ...core.types import Anchors, Pair
 from ...core.wording import counted, excerpt
 from ...trainers.yolov5 import YoloV5
 from ..source import Source
-from .model_file import Entry
+from .model_file import ModelValue
 
 _USUAL_SLOTS = 3
 _REFIT = "`yolo-cfgtool update` writes correct rows."
@@ -24,7 +24,7 @@ class Rows(NamedTuple):
     fault: str | None = None
 
 
-def read_rows(entry: Entry, heads: int, source: Source) -> Rows:
+def read_rows(entry: ModelValue, heads: int, source: Source) -> Rows:
     """Read `anchors` as a row for each head. What is wrong with them is noted in `source`."""
     value = entry.value
     if type(value) is int and value > 0:
@@ -48,7 +48,7 @@ def _is_flat_row(row: object) -> bool:
     return isinstance(row, list) and not any(isinstance(item, list) for item in row)
 
 
-def _as_pairs(entry: Entry, heads: int, source: Source) -> Rows:
+def _as_pairs(entry: ModelValue, heads: int, source: Source) -> Rows:
     rows = entry.value
     source.limit_anchors(len(rows), entry.line)
     lengths = [len(row) for row in rows]

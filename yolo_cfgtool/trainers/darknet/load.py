@@ -16,7 +16,7 @@ from ...dataset.data_files import parse_data_file
 from ...dataset.paths import SPLIT_WORDS, folder_and_name
 from ...dataset.sources.locate import Locator
 from ...dataset.text import list_bom
-from ..project import Place, Project, Scan
+from ..project import Place, Project, ScannedLabel
 from . import Darknet
 
 # As fscanf reads "%d %f %f %f %f". A number never takes fewer characters than it could.
@@ -26,7 +26,7 @@ _KEYS = ("classes", "train", "valid", "test", "names", "backup", "eval", "result
 _DEFAULTS = {"train": "data/train.txt", "names": "data/names.list", "backup": "/backup/"}
 
 
-class _Entry(NamedTuple):
+class _DataEntry(NamedTuple):
     value: str  # as the fork reads it
     line: int | None = None
     span: tuple[int, int] = (0, 0)  # of the value as it is written, with any comment
@@ -94,7 +94,7 @@ class DarknetLoader:
     def line_for(self, project: Project, path: str, image: str) -> str:
         return project.from_start(image)
 
-    def scan_label(self, data: bytes, classes: int | None) -> Scan:
+    def scan_label(self, data: bytes, classes: int | None) -> ScannedLabel:
         """Read five numbers at a time, until one fails. Line breaks mean nothing to darknet."""
         rows, position, are_plausible = [], 0, True
         while match := _ROW.match(data, position):
@@ -104,16 +104,16 @@ class DarknetLoader:
             are_plausible = (
                 are_plausible and are_apart and row[0] >= 0 and all(-0.5 <= value <= 1.5 for value in row[1:])
             )
-        return Scan(rows, are_plausible and len(re.findall(rb"[\d.]+", data[position:])) < 2)
+        return ScannedLabel(rows, are_plausible and len(re.findall(rb"[\d.]+", data[position:])) < 2)
 
-    def _entries(self, text: str) -> dict[str, _Entry]:
-        entries: dict[str, _Entry] = {}
+    def _entries(self, text: str) -> dict[str, _DataEntry]:
+        entries: dict[str, _DataEntry] = {}
         for _, written, start in parse_data_file(text):
             end = text.find("\n", start)
             key, value = self._as_read(text[start:] if end < 0 else text[start:end])
             starts_line = text[start - 1 : start] in ("", "\n")  # darknet knows no other line break
             if value and starts_line and written.span:
-                entries.setdefault(key, _Entry(value, written.line, written.span, written.meaning))
+                entries.setdefault(key, _DataEntry(value, written.line, written.span, written.meaning))
         return entries
 
     def _as_read(self, line: str) -> tuple[str, str]:
@@ -124,9 +124,9 @@ class DarknetLoader:
         key, _, rest = re.sub(r"[ \t]" if self._dialect.keeps_cr else r"[ \t\r]", "", line).partition("=")
         return key, rest
 
-    def _locate(self, project: Project, entries: dict[str, _Entry], key: str, rule: Code) -> list[Place]:
+    def _locate(self, project: Project, entries: dict[str, _DataEntry], key: str, rule: Code) -> list[Place]:
         """Return the file that a key names, or report that it does not exist and return none."""
-        entry = entries.get(key) or _Entry(_DEFAULTS[key])
+        entry = entries.get(key) or _DataEntry(_DEFAULTS[key])
         if os.path.isfile(project.on_disk(entry.value)):
             return [Place(entry.value, project.path, entry.line)]
         remedy = self._remedy(project, key, entry, os.path.isfile)
@@ -137,13 +137,13 @@ class DarknetLoader:
         project.report(problem, {"valid": "val", "test": "test"}.get(key, "train"))
         return []
 
-    def _not_there(self, key: str, entry: _Entry) -> str:
+    def _not_there(self, key: str, entry: _DataEntry) -> str:
         if entry.line is None:
             return f"`{key}` is not set, so {self._title} looks at {quoted(entry.value)}, which does not exist."
         return f"{self._title} looks for `{key}` at {quoted(entry.value)}, which does not exist."
 
     def _remedy(
-        self, project: Project, key: str, entry: _Entry, exists: Callable[[str], bool]
+        self, project: Project, key: str, entry: _DataEntry, exists: Callable[[str], bool]
     ) -> tuple[str, Fix | None] | None:
         """Say why a path is not found and what to do, if that can be told."""
         text = project.text(project.path)
@@ -172,8 +172,8 @@ class DarknetLoader:
             edits = [Edit(*entry.span, f"{path}{line_ending(text, entry.span[1])}#{comment[1]}")]
         return f"It is at {quoted(path)}. Write that path alone.", Fix(f"{key} = {path}", tuple(edits))
 
-    def _check_backup(self, project: Project, entries: dict[str, _Entry], text: str) -> None:
-        entry = entries.get("backup") or _Entry(_DEFAULTS["backup"])
+    def _check_backup(self, project: Project, entries: dict[str, _DataEntry], text: str) -> None:
+        entry = entries.get("backup") or _DataEntry(_DEFAULTS["backup"])
         if project.files.is_folder(project.on_disk(entry.value)):
             return
         hint, fix = self._remedy(project, "backup", entry, os.path.isdir) or _new_backup(project, entry, text)
@@ -199,7 +199,7 @@ class DarknetLoader:
         project.report(codes.NAMES.at(path, None, what, hint, fix=fix))
 
 
-def _check_keys(project: Project, entries: dict[str, _Entry]) -> None:
+def _check_keys(project: Project, entries: dict[str, _DataEntry]) -> None:
     """Find a key that darknet ignores, and that looks like one which the file lacks."""
     lacking = [key for key in ("classes", "train", "valid", "names", "backup") if key not in entries]
     for key, entry in entries.items():
@@ -226,7 +226,7 @@ def _check_validation_list(project: Project, path: str) -> None:
         seen.add((real_folder(folder), name))
 
 
-def _new_backup(project: Project, entry: _Entry, text: str) -> tuple[str, Fix]:
+def _new_backup(project: Project, entry: _DataEntry, text: str) -> tuple[str, Fix]:
     """Make the folder if it would be inside the project, and else name one that is."""
     is_inside = not re.match(r"[/\\~]|\w:|\.\.", project.from_start(project.on_disk(entry.value)))
     if entry.line and is_inside and entry.value == entry.meant and not re.search(r"[\\:\0]", entry.value):

@@ -17,13 +17,13 @@ from ...core.problems import Edit, Fix, Problem
 from ...core.spans import Span
 from ...core.text import BOM, first_bad_byte
 from ...core.wording import counted, excerpt, quoted
-from ...dataset.data_files import DataYaml, Entry, model_yaml_error, parse_data_yaml
+from ...dataset.data_files import DataYaml, YamlEntry, model_yaml_error, parse_data_yaml
 from ...dataset.formats.yolo_rows import ONE, extent
 from ...dataset.paths import ALL_IMAGE_SUFFIXES, label_spellings
 from ...dataset.sources.descriptions import spellings_of
 from ...dataset.sources.locate import Locator
 from ...dataset.text import list_bom, not_utf_8
-from ..project import Place, Project, Row, Scan
+from ..project import Place, Project, Row, ScannedLabel
 from . import YoloV5
 
 _OVERHANG = 0.01 + 1e-8  # in single precision
@@ -78,7 +78,7 @@ class YamlLoader:
                     codes.DATA_FILE.at(project.path, entries[key].line, f"{self._title} needs `{key}`.", hint)
                 )
 
-    def _check_names(self, project: Project, entry: Entry) -> None:
+    def _check_names(self, project: Project, entry: YamlEntry) -> None:
         names = entry.meaning
         if names and project.names is None:
             hint = "Give a list, or a dict whose keys count from 0."
@@ -89,7 +89,7 @@ class YamlLoader:
         elif project.names:
             _check_spelling(project, entry)
 
-    def _check_count(self, project: Project, entry: Entry, names: int) -> None:
+    def _check_count(self, project: Project, entry: YamlEntry, names: int) -> None:
         count = entry.meaning
         written = str(count).strip()
         agrees = count == names or (written.isdecimal() and int(written) == names)
@@ -98,7 +98,7 @@ class YamlLoader:
             rule = codes.NAMES if self._reads_count else codes.CLASS_COUNT
             project.report(rule.at(project.path, entry.line, what, "Make them agree."))
 
-    def _read_split(self, project: Project, key: str, entry: Entry, base: Any) -> None:
+    def _read_split(self, project: Project, key: str, entry: YamlEntry, base: Any) -> None:
         paths = [base, *(value.meaning for value in entry.values)]
         if isinstance(entry.meaning, dict) or not all(isinstance(text, str) and "\0" not in text for text in paths):
             what = f"`path` or `{key}` is not text."
@@ -161,7 +161,7 @@ class YamlLoader:
         image = os.path.abspath(image)
         return ("./" + image[len(home) :] if image.startswith(home) else image).replace(os.sep, "/")
 
-    def scan_label(self, data: bytes, classes: int | None) -> Scan:
+    def scan_label(self, data: bytes, classes: int | None) -> ScannedLabel:
         """Read a label's rows. One fault loses the whole image."""
         trainer = self._trainer
         lines = data.decode("utf-8-sig" if trainer.lenient_rows else "utf-8", "replace").strip().splitlines()
@@ -169,14 +169,14 @@ class YamlLoader:
         try:
             rows: list[Row] = [tuple(map(float, line.split())) for line in lines]
         except ValueError:
-            return Scan(None)
+            return ScannedLabel(None)
         boxes = self._boxes_of(rows)
         if boxes is None or not all(self._is_accepted(box, classes) for box in boxes):
-            return Scan(None)
+            return ScannedLabel(None)
         by_key = dict(zip(rows if trainer.lenient_rows else boxes, boxes, strict=True))  # it compares whole outlines
         if len(by_key) == len(boxes):
-            return Scan(boxes, harmless=(codes.OUTSIDE, codes.DUPLICATE_ROW))
-        return Scan(None if trainer.strict_rows else list(by_key.values()), harmless=(codes.OUTSIDE,))
+            return ScannedLabel(boxes, harmless=(codes.OUTSIDE, codes.DUPLICATE_ROW))
+        return ScannedLabel(None if trainer.strict_rows else list(by_key.values()), harmless=(codes.OUTSIDE,))
 
     def _boxes_of(self, rows: list[Row]) -> list[Row] | None:
         if all(len(row) <= self._trainer.polygon_columns for row in rows):
@@ -208,10 +208,10 @@ def _read_as_ultralytics(project: Project, entries: DataYaml) -> None:
     base = entries["path"].meaning or project.from_start(os.path.dirname(project.path) or os.curdir)
     if isinstance(base, str) and not os.path.exists(project.on_disk(base)):
         base = os.path.join(_datasets_folder(), base)
-    entries["path"] = Entry(base)
+    entries["path"] = YamlEntry(base)
 
 
-def _check_spelling(project: Project, names: Entry) -> None:
+def _check_spelling(project: Project, names: YamlEntry) -> None:
     """Find a name that is another one once the trainer has read it."""
     for written, value in zip(project.names or (), names.values, strict=True):
         if first_bad_byte(written):

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from .resolver import ImageResolver
 
 
-class Reading:
+class ReadContext:
     """The caller's options, the image resolver, and what was noticed so far."""
 
     def __init__(self, options: LabelOptions) -> None:
