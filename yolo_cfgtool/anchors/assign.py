@@ -79,7 +79,9 @@ class Planner:
     """Plans anchors for one set of heads and boxes, and makes each search only once."""
 
     def __init__(self, heads: Sequence[Head], sizes: Floats, assign: Assign, recall_first: bool) -> None:
-        self._heads, self._sizes, self._recall_first = heads, sizes, recall_first
+        self._heads = heads
+        self._sizes = sizes
+        self._recall_first = recall_first
         self._bands = bands_of(heads, assign)
         self._fitted: dict[tuple[Search, tuple[int, ...]], tuple[list[Floats], tuple[Found, ...]]] = {}
 
@@ -123,7 +125,8 @@ class Planner:
 
     def _fit(self, search: Search, totals: Sequence[int]) -> tuple[list[Floats], tuple[Found, ...]]:
         """Return the anchors that each band's boxes need, and the searches that found them."""
-        searches, needed = [], []
+        searches = []
+        needed = []
         for band, total in zip(self._bands, totals, strict=True):
             sizes = self._sizes.compress(band.holds(self._sizes), axis=0)
             plenty = count_distinct(sizes, total + 1, search.decimals) > total

@@ -52,7 +52,8 @@ _NEIGHBOURS = np.array([[-1, 0], [0, -1], [1, 0], [0, 1], [-1, -1], [1, 1]])
 
 def bands_of(heads: Sequence[Head], assign: Assign) -> list[Band]:
     """Return the bands, finest first. There is only one if anchors are assigned by area, or strides are unknown."""
-    order, scales = finest_first(heads), scales_of(heads)
+    order = finest_first(heads)
+    scales = scales_of(heads)
     if assign == "area" or not scales:
         return [Band(tuple(order))]
     levels = sorted(set(scales))

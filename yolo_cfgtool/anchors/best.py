@@ -26,6 +26,7 @@ _MOVES = np.array([0, -1, 1])  # staying comes first, so it wins a tie
 
 
 def best_anchors(sizes: Floats, count: int, metric: Metric, decimals: int, seed: int) -> Floats:
+    """Search anchors: cluster from many starts, and evolve the fittest sets on ever finer summaries."""
     coarse, *finer = summarise(sizes, [max(_CANDIDATES, 4 * count), *(cells for cells, _, _ in _ROUNDS)])
     sets = _cluster(coarse, count, metric, decimals, random.Random(seed))
     for cells, (_, finalists, steps) in zip(finer, _ROUNDS, strict=True):
@@ -42,7 +43,8 @@ def refine(start: Floats, others: Floats, sizes: Floats, metric: Metric, decimal
     candidates = np.concatenate(
         [start, snap(np.c_[coarse.w, coarse.h].astype(float), decimals), snap(others, decimals)]
     )
-    scores, bands = _scores(candidates, finer[1], metric), metric.band(*candidates.T)
+    scores = _scores(candidates, finer[1], metric)
+    bands = metric.band(*candidates.T)
     sets = candidates[None, _swap(scores, finer[1].weight, list(range(len(start))), bands)]
     for cells, (_, _, steps) in zip(finer, _ROUNDS, strict=True):
         for step in steps:
@@ -79,9 +81,11 @@ def _swap(scores: Floats, weight: Floats, chosen: list[int], bands: Ints | None 
             totals[bands != bands[chosen[slot]]] = -np.inf
         winner = int(totals.argmax())
         if totals[winner] > totals[chosen[slot]] + _GAIN:
-            chosen[slot], settled = winner, 0
+            chosen[slot] = winner
+            settled = 0
         held[slot] = scores[chosen[slot]]
-        slot, settled = (slot + 1) % len(chosen), settled + 1
+        slot = (slot + 1) % len(chosen)
+        settled = settled + 1
     return chosen
 
 

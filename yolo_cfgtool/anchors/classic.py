@@ -34,6 +34,7 @@ _LLOYD: dict[str, tuple[_Distance, Callable[..., Floats]]] = {
 
 
 def in_one_order(sizes: Floats) -> Floats:
+    """Sort sizes, so that a result does not depend on the order of the labels."""
     return sizes[np.lexsort(sizes.T)]
 
 
@@ -43,7 +44,8 @@ def lloyd(sizes: Floats, count: int, method: str, seed: int, tol: float) -> Floa
     path = [_spread_start(sizes, count, distance, np.random.default_rng(seed))]
     clusters = None
     for _ in track(range(MAX_ROUNDS), "Clustering"):
-        previous, (clusters, distances) = clusters, _nearest(path[-1], sizes, distance)
+        previous = clusters
+        clusters, distances = _nearest(path[-1], sizes, distance)
         members = np.split(sizes[np.argsort(clusters, kind="stable")], np.bincount(clusters, minlength=count).cumsum())
         filled = all(map(len, members[:count]))
         if filled and previous is not None and np.array_equal(clusters, previous):
@@ -59,7 +61,8 @@ def lloyd(sizes: Floats, count: int, method: str, seed: int, tol: float) -> Floa
 
 
 def _nearest(centres: Floats, sizes: Floats, distance: _Distance) -> tuple[Ints, Floats]:
-    clusters, distances = [], []
+    clusters = []
+    distances = []
     for chunk in in_chunks(sizes):
         matrix = distance(centres[:, :1], centres[:, 1:], *np.ascontiguousarray(chunk.T))
         clusters.append(matrix.argmin(0).astype(np.uint8))
@@ -98,11 +101,13 @@ def evolve(
         factors = 1 + 0.1 * rng.random() * rng.standard_normal(best.shape) * (rng.random(best.shape) < 0.9)
         mutant = snap((best * factors.clip(0.3, 3)).clip(_SMALLEST_SIDE), decimals)
         if (score := metric.per_box(mutant, sizes).mean()) > best_score:
-            best, best_score = mutant, score
+            best = mutant
+            best_score = score
     return first, best
 
 
 def sklearn_centres(sizes: Floats, count: int, method: str, seed: int) -> Floats:
+    """Cluster sizes with scikit-learn's k-means."""
     required("sklearn", option("method", method))
     from sklearn.cluster import KMeans, MiniBatchKMeans
 

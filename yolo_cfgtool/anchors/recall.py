@@ -44,7 +44,8 @@ def with_recall(
     needed: list[Floats], totals: Sequence[int], bands: Sequence[Band], sizes: Floats, search: Search
 ) -> list[Floats]:
     """Move and add anchors until boxes are matched. `totals` gives how many anchors each band may have."""
-    anchor_t, decimals = search.metric.anchor_t, search.decimals
+    anchor_t = search.metric.anchor_t
+    decimals = search.decimals
     if not len(unmatched(np.concatenate(needed), sizes, anchor_t)):
         return needed
     starts = [

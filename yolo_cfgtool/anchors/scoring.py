@@ -42,7 +42,8 @@ def trained_ious(head: Head, sizes: Floats) -> Floats:
 
     A head picks a box's best anchor from its whole list, and trains that one only if its mask has it.
     """
-    ious, mask = Metric("iou", math.inf).matrix(np.array(_listed_pixels(head)), sizes), np.array(head.mask)
+    ious = Metric("iou", math.inf).matrix(np.array(_listed_pixels(head)), sizes)
+    mask = np.array(head.mask)
     trained: Floats = ious[mask] * ((ious.argmax(0) == mask[:, None]) | (ious[mask] > head.iou_thresh))
     return trained
 

@@ -19,12 +19,16 @@ _DISTINCT_DECIMALS = 3  # of a pixel; closer sizes differ only by how their labe
 
 
 class Found(NamedTuple):
+    """The anchors that a search found, and how it came to them."""
+
     anchors: Floats  # by area
     path: Floats | None = None  # of Lloyd's centres: (steps, anchors, 2)
     unevolved: Floats | None = None  # what `genetic` started from
 
 
 class Search(NamedTuple):
+    """One way to search anchors."""
+
     metric: Metric
     decimals: int
     options: SearchOptions = SearchOptions()
@@ -43,7 +47,9 @@ class Search(NamedTuple):
     def _classic(self, sizes: Floats, count: int) -> Found:
         from .classic import evolve, in_one_order, lloyd, sklearn_centres
 
-        sizes, method, seed = in_one_order(sizes), self.options.method, self.options.seed
+        sizes = in_one_order(sizes)
+        method = self.options.method
+        seed = self.options.seed
         if method.startswith("sklearn"):
             return Found(sklearn_centres(sizes, count, method, seed))
         path = lloyd(sizes, count, "kmedians" if method == "genetic" else method, seed, self.options.tol)

@@ -26,6 +26,8 @@ _SPREAD = (
 
 
 class Cells(NamedTuple):
+    """Weighted sizes, each of which stands for the boxes near it."""
+
     w: Floats
     h: Floats
     weight: Floats  # sums to 1
@@ -36,13 +38,15 @@ def summarise(sizes: Floats, counts: Sequence[int]) -> list[Cells]:
     keys = np.concatenate([_curve_keys(sizes[start : start + _CHUNK]) for start in range(0, len(sizes), _CHUNK)])
     keys.sort()
     starts = _run_starts(keys)
-    keys, boxes = keys[starts], np.diff(starts, append=len(keys))
+    boxes = np.diff(starts, append=len(keys))
+    keys = keys[starts]
     sums = np.stack([_gather_bits(keys >> 1) * boxes, _gather_bits(keys) * boxes, boxes])
 
     # An even merge first, because ranking the cuts costs a binary search each.
     shift = int(np.sort(_cut_levels(keys))[-_MAX_RUNS]) if len(keys) > _MAX_RUNS else 0
     starts = _run_starts(keys >> shift)
-    keys, sums = keys[starts], np.add.reduceat(sums, starts, axis=1)
+    keys = keys[starts]
+    sums = np.add.reduceat(sums, starts, axis=1)
 
     cuts = 1 + np.argsort(-_cut_worth(keys, sums[2]), kind="stable")
     return [_cells(np.add.reduceat(sums, np.append(0, np.sort(cuts[: count - 1])), axis=1)) for count in counts]

@@ -34,14 +34,16 @@ class Visibility(NamedTuple):
 
 def visibility(config: Config, sizes: Floats, centres: Floats, image_of_box: Ints, anchor_t: float) -> Visibility:
     """Measure how well the network sees some boxes. Sizes and centres are in input pixels."""
-    heads, scales = config.heads, scales_of(config.heads)
+    heads = config.heads
+    scales = scales_of(config.heads)
     under = enough = lost = overwritten = None
     if scales:
         under = share_under(sizes, min(scales))
         if under > TOLERABLE_SHARE:
             sides = np.sqrt(sizes[:, 0] * sizes[:, 1])
             last = math.ceil(TOLERABLE_SHARE * len(sides)) - 1
-            factor, step = min(scales) / np.partition(sides, last)[last], max(math.ceil(max(scales)), 32)
+            factor = min(scales) / np.partition(sides, last)[last]
+            step = max(math.ceil(max(scales)), 32)
             width, height = (math.ceil(side * factor / step - 1e-4) * step for side in config.size)
             enough = width, height
     if all(head.anchors and not head.fault for head in heads):
@@ -65,7 +67,8 @@ def _slot_losses(heads: Sequence[Head], sizes: Floats, centres: Floats, image_of
         slots = np.concatenate(
             [np.where((ious := trained_ious(head, chunk)).max(0) > 0, ious.argmax(0), -1) for chunk in in_chunks(sizes)]
         )
-        boxes, (cols, rows) = np.flatnonzero(slots >= 0)[::-1], head.grid or (1, 1)
+        boxes = np.flatnonzero(slots >= 0)[::-1]
+        cols, rows = head.grid or (1, 1)
         cells = (centres[boxes] / np.array(head.stride)).astype(int).clip(0, (cols - 1, rows - 1))
         places = image_of_box[boxes], cells[:, 1], cells[:, 0], slots[boxes]
         keys = np.ravel_multi_index(places, (int(image_of_box.max()) + 1, rows, cols, len(head.mask)))

@@ -5,7 +5,9 @@ import os
 import sys
 from collections.abc import Sequence
 
-FINE, FOUND, FAILED = 0, 1, 2
+FINE = 0
+FOUND = 1
+FAILED = 2
 INTERRUPTED, PIPE_CLOSED = 130, 141  # as a shell reports these signals
 
 

@@ -37,7 +37,8 @@ def _counts(text: str) -> range:
 
 
 def run(job: Job) -> int:
-    flags, console = job.flags, job.console
+    flags = job.flags
+    console = job.console
     if flags.output is not None and len(flags.num) > 1:
         raise OptionError("-o takes one set of anchors. Give --num a single count.")
     if flags.output is not None:
@@ -57,6 +58,7 @@ def run(job: Job) -> int:
 
 
 def survey_report(survey: Survey) -> list[str]:
+    """Lay out the anchors and scores that were found for each count."""
     unit = "pixels" if survey.stride is None else f"grid cells of {survey.stride:g} pixels"
     rows = [["K", "IoU", "fitness", "recall", f"anchors in {unit}"]]
     for trial in survey.trials:
@@ -74,6 +76,7 @@ def survey_report(survey: Survey) -> list[str]:
 
 
 def anchors_file(survey: Survey) -> str:
+    """Return what `-o` writes: a line of anchors, and their mean IoU."""
     fit = survey.trials[0].fit
     return f"{_listed(survey, fit)}\n{fit.iou:.6f}\n"
 

@@ -122,6 +122,7 @@ def audit_report(audit: Audit, fixable: list[str], is_trainer_named: bool) -> li
 
 
 def problem_counts(audit: Audit) -> str:
+    """Say how many errors and warnings there are."""
     counts = Counter(problem.severity for problem in audit.problems)
     return " and ".join(counted(counts[severity], severity) for severity in ("error", "warning"))
 
@@ -155,6 +156,7 @@ def _classes(audit: Audit) -> list[str]:
 
 
 def visibility_lines(seen: Visibility, size: Size) -> list[str]:
+    """Say which shares of the boxes the network cannot see well."""
     shares = {
         f"are smaller than the finest stride ({format_number(seen.stride or 0, 2)} pixels)": seen.under_stride,
         "match no anchor": seen.unmatched,

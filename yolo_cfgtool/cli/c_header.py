@@ -47,6 +47,7 @@ static const struct {name}_head {name}_heads[{NAME}_NUM_HEADS] = {{
 
 
 def c_header(config: Config) -> list[str]:
+    """Return the lines of the header."""
     # Only these characters of the file's name are kept, so it cannot end the comment or an identifier.
     file = re.sub(r"[^A-Za-z0-9._-]", "_", os.path.basename(config.path))
     name = re.sub(r"[^a-z0-9]+", "_", os.path.splitext(file)[0].lower()).strip("_")

@@ -30,7 +30,9 @@ def define(parser: ArgumentParser) -> None:
 
 
 def run(job: Job) -> int:
-    flags, console, config = job.flags, job.console, job.config()
+    flags = job.flags
+    console = job.console
+    config = job.config()
     try:
         labels = job.labels()
     except MissingDataError as error:
@@ -57,7 +59,9 @@ def run(job: Job) -> int:
 
 def check_report(verdict: Verdict, flags: Mapping[str, object]) -> list[str]:
     """Say what `check` found. `flags` are those that it was given, for the commands that the report suggests."""
-    config, current, metric = verdict.config, verdict.current, verdict.metric
+    config = verdict.config
+    current = verdict.current
+    metric = verdict.metric
     if current and not verdict.stale:
         found = f"{METRIC_NAMES[metric]} {current.score(metric):.4f}, search {verdict.fitted.score(metric):.4f}"
         basis = f"{counted(len(verdict.boxes.sizes), 'box')} at {size_of(config)}"
@@ -81,6 +85,7 @@ def check_report(verdict: Verdict, flags: Mapping[str, object]) -> list[str]:
 
 
 def autoanchor_lines(verdict: Verdict) -> list[str]:
+    """Say what AutoAnchor will do, if the trainer has it."""
     if (found := verdict.autoanchor) is None:
         return []
     recall = "" if found.recall is None else f" (recall {found.recall:.4f} over all boxes)"
@@ -92,10 +97,14 @@ def _command(name: str, config: Config, flags: Mapping[str, object]) -> str:
 
 
 def why_stale(verdict: Verdict) -> list[str]:
-    current, best, heads = verdict.current, verdict.best.fit, verdict.config.heads
+    """Give each reason why the anchors are stale, with its figures."""
+    current = verdict.current
+    best = verdict.best.fit
+    heads = verdict.config.heads
     if current is None:
         return [next(f"Stale: {place(verdict.config.path, head.line)}: {head.fault}" for head in heads if head.fault)]
-    metric, found = verdict.metric, []
+    metric = verdict.metric
+    found = []
     if "fit" in verdict.reasons:
         what = f"{METRIC_NAMES[metric]} is {current.score(metric):.4f}, and the search reaches {best.score(metric):.4f}"
         found.append(f"{what}, which is more than {verdict.options.tolerance:g} better")

@@ -27,11 +27,9 @@ class Console:
 
     def follow(self, flags: Namespace) -> None:
         """Take the output flags of the next job, which its entry in the project file may set."""
-        self.as_json, self.quiet, self._for_github = (
-            bool(flags.json),
-            bool(flags.quiet),
-            flags.output_format == "github",
-        )
+        self.as_json = bool(flags.json)
+        self.quiet = bool(flags.quiet)
+        self._for_github = flags.output_format == "github"
 
     def lines(self, lines: Iterable[str]) -> None:
         """Print lines that a program may read, and that are never wrapped."""
@@ -112,7 +110,8 @@ class Console:
 def _write(stream: TextIO | None, lines: Iterable[str]) -> None:
     if stream is None:  # closed by the caller, or a Windows program without a console
         return
-    text, encoding = "".join(f"{line}\n" for line in lines), stream.encoding or "utf-8"
+    text = "".join(f"{line}\n" for line in lines)
+    encoding = stream.encoding or "utf-8"
     stream.write(text.encode(encoding, "backslashreplace").decode(encoding))
     stream.flush()
 

@@ -34,7 +34,8 @@ def define(parser: ArgumentParser) -> None:
 
 
 def run(job: Job) -> int:
-    flags, config = job.flags, job.config()
+    flags = job.flags
+    config = job.config()
     decoded = decode_dumps(config, flags.dumps, **job.given(DumpOptions, DecodeOptions, Thresholds))
     job.console.warn([*config.warnings, *decoded.warnings])
     if job.console.as_json:
@@ -46,6 +47,7 @@ def run(job: Job) -> int:
 
 
 def decode_report(decoded: Decoded, against: str | None) -> list[str]:
+    """List the boxes, or say that the user's own agree with them."""
     if against is not None:
         agrees = f"{against}: agrees with the reference, which has {counted(len(decoded.boxes), 'box')}"
         return [] if decoded.problems else [agrees]
@@ -57,6 +59,7 @@ def decode_report(decoded: Decoded, against: str | None) -> list[str]:
 
 
 def decode_record(decoded: Decoded, config: Config) -> Record:
+    """Return the record that `decode --json` prints."""
     problems = [problem.to_dict() for problem in decoded.problems]
     return {
         "config": config.path,

@@ -99,7 +99,9 @@ def _command(name: str) -> Command:
 
 def _run(flags: Namespace) -> int:
     """Try every config. The highest status wins."""
-    command, console, shared = _command(flags.command), Console(flags), Shared()
+    command = _command(flags.command)
+    console = Console(flags)
+    shared = Shared()
     SPELLING.set("flags")
     WATCHER.set(console.watcher())
     flags.start = ""
@@ -126,7 +128,8 @@ def _take_auto(flags: Namespace) -> str | None:
         return None
     if flags.command not in ("update", "prepare") or getattr(flags, "reference", None):
         raise OptionError("Only `prepare` and `update --labels` choose a size. Give --size a number here, such as 416.")
-    auto, flags.size = str(flags.size), None
+    auto = str(flags.size)
+    flags.size = None
     return auto
 
 

@@ -56,7 +56,8 @@ def jobs_of(flags: Namespace, models: Sequence[ListedModel]) -> Iterator[tuple[s
 
 
 def run(job: Job) -> int:
-    console, page = job.console, job.flags.report
+    console = job.console
+    page = job.flags.report
     if page is not None:
         from ..commands.outputs import require_report
 

@@ -13,10 +13,12 @@ HOW_TO_CHECK = "Check it with `yolo-cfgtool evaluate NEW --against OLD`."
 
 
 def listed(strides: Sequence[int]) -> str:
+    """Write strides as `--heads` takes them."""
     return ",".join(map(str, strides))
 
 
 def cost_text(cost: Cost) -> str:
+    """Write the cost of one image, as far as it is known."""
     predictions = "unknown" if cost.predictions is None else f"{cost.predictions:,} predictions"
     return predictions if cost.bflops is None else f"{predictions}, {cost.bflops:.1f} BFLOPs"
 

@@ -30,7 +30,8 @@ def before_jobs(jobs: Sequence[Job]) -> None:
 
 
 def run(job: Job) -> int:
-    console, (trainer, problems, is_skipped) = job.console, _lint(job, Changes())
+    console = job.console
+    trainer, problems, is_skipped = _lint(job, Changes())
     if is_skipped:
         console.note(f"{job.path}: Skipped, because it is not a config of a detector with anchors.")
     if console.as_json:

@@ -34,14 +34,17 @@ def anchors_of(head: Head) -> str:
 
 
 def stride_of(head: Head) -> str:
+    """Write a head's stride, as one number unless its sides differ."""
     return "x".join(dict.fromkeys(format_number(side, 2) for side in head.stride)) if head.stride else "unknown"
 
 
 def scores(fit: Fit) -> list[str]:
+    """Write a fit's IoU, fitness and recall."""
     return [f"{fit.iou:.4f}", f"{fit.fitness:.4f}", f"{fit.recall:.4f}"]
 
 
 def size_of(config: Config) -> str:
+    """Write a config's input size, and say if it is only assumed."""
     return format_size(config.size) + (" (assumed)" if config.is_size_assumed else "")
 
 

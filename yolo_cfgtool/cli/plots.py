@@ -44,10 +44,12 @@ def figure_of(result: Verdict | Survey) -> Figure:
 
 
 def verdict_figure(verdict: Verdict) -> Figure:
+    """Draw a config's anchors beside the best that were found."""
     return _config_figure(verdict, "the search", verdict.best.plan.anchors, verdict.best)
 
 
 def change_figure(change: Change) -> Figure:
+    """Draw a config's anchors before and after `update`."""
     if change.action == "kept":
         return verdict_figure(change)
     return _config_figure(
@@ -57,7 +59,8 @@ def change_figure(change: Change) -> Figure:
 
 def _config_figure(verdict: Verdict, title: str, new: Sequence[Anchors], shown: Candidate) -> Figure:
     """Draw the config's anchors beside the `new` ones, which are given by head in file order."""
-    config, order = verdict.config, finest_first(verdict.heads)
+    config = verdict.config
+    order = finest_first(verdict.heads)
     sets = [_PlottedSet(_scored(title, shown.fit, verdict.metric), [new[head] for head in order])]
     if verdict.current:
         old: list[Anchors] = [config.heads[head].anchors or () for head in order]
@@ -68,6 +71,7 @@ def _config_figure(verdict: Verdict, title: str, new: Sequence[Anchors], shown: 
 
 
 def survey_figure(survey: Survey) -> Figure:
+    """Draw the anchors of one count, or the scores of several."""
     heading = _heading(f"Method {survey.method}", survey.boxes.sizes, survey.size, survey.resize)
     if len(survey.trials) > 1:
         return _curve_figure(heading, [trial.fit for trial in survey.trials])

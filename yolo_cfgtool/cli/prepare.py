@@ -94,7 +94,8 @@ _REASONS: dict[Reason, str] = {
 
 def prepare_report(prepared: Prepared) -> list[str]:
     """Say what was written and left out, and how to train."""
-    config, training = prepared.config, prepared.training
+    config = prepared.config
+    training = prepared.training
     rows = [[name, f"{split.images:,}", f"{split.loaded:,}"] for name, split in prepared.splits.items()]
     origin = f" (from {shortened(prepared.names_files)})" if prepared.names_files else ""
     lines = [
@@ -119,7 +120,8 @@ def prepare_report(prepared: Prepared) -> list[str]:
 
 
 def _training(prepared: Prepared) -> list[str]:
-    trainer, lines = prepared.training.trainer, []
+    trainer = prepared.training.trainer
+    lines = []
     if prepared.weights:
         lines += carried_weights(prepared.weights, prepared.weights.path, len(prepared.names))
     elif not prepared.training.checkpoint:

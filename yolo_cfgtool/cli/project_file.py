@@ -50,7 +50,8 @@ class ListedModel(NamedTuple):
         return Namespace(**merged)
 
     def _parsed(self, key: str, value: Any) -> Any:
-        kind, values = FLAGS[key].kind, _as_list(value)
+        kind = FLAGS[key].kind
+        values = _as_list(value)
         allowed = (bool,) if kind.parse is None else (str, int, float)
         if not values or not all(type(item) in allowed for item in values):
             raise ValueError
@@ -83,7 +84,8 @@ def models_beside(config: str) -> list[ListedModel]:
 
 
 def _models_in(folder: str) -> list[ListedModel] | None:
-    dedicated, shared = os.path.join(folder, f"{_NAME}.toml"), os.path.join(folder, "pyproject.toml")
+    dedicated = os.path.join(folder, f"{_NAME}.toml")
+    shared = os.path.join(folder, "pyproject.toml")
     if os.path.isfile(dedicated):
         return _models(_parse(_text(dedicated), _short(dedicated)), _short(dedicated))
     if os.path.isfile(shared) and _NAME in (text := _text(shared)):
@@ -137,7 +139,8 @@ def _as_list(value: Any) -> list[Any]:
 
 def _model(entry: dict[str, Any], path: str) -> ListedModel:
     settings = {key.replace("_", "-"): value for key, value in entry.items()}
-    config, compare = settings.pop("config", None), settings.pop("compare", [])
+    config = settings.pop("config", None)
+    compare = settings.pop("compare", [])
     if unknown := [key for key in settings if key not in FLAGS]:
         hint = "Give `config`, `compare`, or any long flag but --fix."
         raise OptionError(f"A model has the unknown key {excerpt(unknown[0])}. {hint}", path)

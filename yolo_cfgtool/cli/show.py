@@ -24,7 +24,8 @@ def define(parser: ArgumentParser) -> None:
 
 
 def run(job: Job) -> int:
-    console, config = job.console, job.config()
+    console = job.console
+    config = job.config()
     console.warn(config.warnings)
     hint = " `yolo-cfgtool lint` says how to fix it." if config.purpose == "config" else ""
     for head in config.heads:
@@ -47,9 +48,11 @@ def place_lines(places: Sequence[AnchorPlace]) -> list[str]:
 
 
 def show_report(config: Config) -> list[str]:
+    """Lay out a config's input and heads."""
     rows = [["layer", "kind", "grid", "stride", "classes", "mask", "anchors in pixels"]]
     for head in config.heads:
-        grid, mask = format_size(head.grid) if head.grid else "unknown", ",".join(map(str, head.mask))
+        grid = format_size(head.grid) if head.grid else "unknown"
+        mask = ",".join(map(str, head.mask))
         classes = "unknown" if head.classes is None else str(head.classes)
         rows.append([str(head.layer), head.kind, grid, stride_of(head), classes, mask, anchors_of(head)])
     size = size_of(config) if config.traced_size else "unknown"

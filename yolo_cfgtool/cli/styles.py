@@ -86,7 +86,8 @@ class TerminalStyle(PipeStyle):
     """Problems grouped by file, with text wrapped and coloured. Paths and commands are never broken."""
 
     def __init__(self, width: int, has_colour: bool) -> None:
-        self._width, self._has_colour = max(width, 40), has_colour
+        self._width = max(width, 40)
+        self._has_colour = has_colour
 
     def prose(self, lines: Iterable[str]) -> list[str]:
         wrapped = []
@@ -140,7 +141,8 @@ def _units(text: str) -> Iterator[str]:
 
     Words that make the path of an existing file stay together.
     """
-    words, start = re.findall(_UNIT, text), 0
+    words = re.findall(_UNIT, text)
+    start = 0
     while start < len(words):
         ends = range(min(start + _LONGEST_PATH, len(words)), start + 1, -1)
         end = next((end for end in ends if _is_path(" ".join(words[start:end]))), start + 1)

@@ -64,7 +64,8 @@ def jobs_of(flags: Namespace, models: Sequence[ListedModel]) -> Iterator[tuple[s
 
 def _deployments(flags: Namespace, models: Sequence[ListedModel]) -> Iterator[tuple[str, Namespace]]:
     """Return a job for each file that the project file compares with the reference, and that can be written."""
-    reference, jobs = os.path.realpath(flags.reference), []
+    reference = os.path.realpath(flags.reference)
+    jobs = []
     for model in models:
         paths = list(filter(None, [model.config, *model.compare]))
         if reference in map(os.path.realpath, paths):
@@ -184,10 +185,8 @@ def _where_size_is_kept(change: Change) -> list[str]:
 
 def _score_table(change: Change, unevolved: Fit | None) -> list[str]:
     """Lay out the scores. Recall is left out where the trainer keeps every box."""
-    kept, columns = (
-        change.action == "kept",
-        2 + (change.config.trainer_record.drops_unmatched or "recall" in change.reasons),
-    )
+    kept = change.action == "kept"
+    columns = 2 + (change.config.trainer_record.drops_unmatched or "recall" in change.reasons)
     fits = {
         "now" if kept else "before": change.current,
         "before evolution": unevolved,
@@ -198,7 +197,8 @@ def _score_table(change: Change, unevolved: Fit | None) -> list[str]:
 
 
 def _head_table(change: Change) -> list[str]:
-    heads, won = change.heads, change.shares
+    heads = change.heads
+    won = change.shares
     rows = [[stride_of(heads[index]), f"{won[index]:.1%}", anchors_of(heads[index])] for index in finest_first(heads)]
     return table([["stride", "boxes", "anchors in pixels"], *rows])
 

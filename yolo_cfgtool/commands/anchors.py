@@ -26,6 +26,8 @@ DEFAULT_SIZE = (416, 416)
 
 
 class Trial(NamedTuple):
+    """The result for one number of anchors."""
+
     fit: Fit
     unevolved: Fit | None
     found: Found
@@ -33,6 +35,8 @@ class Trial(NamedTuple):
 
 
 class Survey(NamedTuple):
+    """What `anchors` found, with what it assumed."""
+
     size: Size
     resize: Resize
     metric: MetricName
@@ -58,17 +62,22 @@ def survey(
     labels: Labels, counts: Sequence[int], size: Size | None, stride: float | None, fit: FitOptions, how: SearchOptions
 ) -> Survey:
     """Fit each of several numbers of anchors. With `stride` they are rounded as grid cells, but given in pixels."""
-    counts, decimals = [whole_number("num", count, 1, limits.ANCHORS) for count in counts], fit.decimals
+    counts = [whole_number("num", count, 1, limits.ANCHORS) for count in counts]
+    decimals = fit.decimals
     if stride is not None:
-        stride, decimals = number("stride", stride, 1), CELL_SEARCH_DECIMALS
-    size, resize, metric = size or DEFAULT_SIZE, fit.resize or "stretch", fit.metric or "iou"
+        stride = number("stride", stride, 1)
+        decimals = CELL_SEARCH_DECIMALS
+    size = size or DEFAULT_SIZE
+    resize = fit.resize or "stretch"
+    metric = fit.metric or "iou"
     search = Search(Metric(metric, fit.anchor_t), decimals, how)
     boxes = scale_to_input(labels, size, resize, None, fit.min_size)
 
     trials: list[Trial] = []
     for count in track(counts, "Fitting") if len(counts) > 1 else counts:
         distinct = min(count_distinct(boxes.sizes, count), count)
-        found, warnings = search.run(boxes.sizes, distinct), list(label_warnings(labels, boxes, count))
+        found = search.run(boxes.sizes, distinct)
+        warnings = list(label_warnings(labels, boxes, count))
         if distinct < count:
             found = Found(by_area(snap_apart(np.resize(found.anchors, (count, 2)), decimals)))
             what = (

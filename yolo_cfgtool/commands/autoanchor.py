@@ -34,6 +34,7 @@ def autoanchor_of(config: Config, fit: Fit | None, boxes: Boxes, anchor_t: float
 
 
 def autoanchor_warnings(autoanchor: AutoAnchor | None) -> Iterator[Problem]:
+    """Warn if AutoAnchor will not keep the anchors."""
     if autoanchor and not autoanchor.keeps:
         why = "There are no usable anchors"
         hint = "Write anchors with `yolo-cfgtool update`. Until then, do not train with --noautoanchor."

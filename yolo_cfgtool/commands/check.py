@@ -150,7 +150,10 @@ def check(
 
 def judge(fitter: Fitter) -> tuple[Verdict, int]:
     """Return the verdict without its warnings, and the number of boxes that train nothing."""
-    config, metric, current, untrained = fitter.config, fitter.metric, None, 0
+    config = fitter.config
+    metric = fitter.metric
+    current = None
+    untrained = 0
     if not any(head.fault for head in config.heads):
         current, untrained = score_masked(config.heads, fitter.boxes.sizes, metric.anchor_t)
     best = fitter.search(present_anchors(config.heads))

@@ -226,7 +226,8 @@ def _rounding(config: Config, wanted: Sequence[Floats], stored: Sequence[Floats]
 
 def _read(path: str, options: ConfigOptions) -> Config:
     """Read a file with those of the options that suit it."""
-    usual, asked = kind_of(Source(split_selector(path)[0], options)).trainer, TRAINERS.get(options.trainer or "")
+    usual = kind_of(Source(split_selector(path)[0], options)).trainer
+    asked = TRAINERS.get(options.trainer or "")
     trainer = options.trainer if usual and asked and type(usual) is type(asked) else None
     suited = ConfigOptions(trainer=trainer, units=options.units)
     config = read_partly(path, suited)
@@ -237,7 +238,8 @@ def _read(path: str, options: ConfigOptions) -> Config:
 
 def _read_both(reference: str, path: str, options: ConfigOptions) -> tuple[Config, Config, bool]:
     """Read both files, each completed by the other. Also tell whether each had strides of its own."""
-    truth, config = _read(reference, options), _read(path, options)
+    truth = _read(reference, options)
+    config = _read(path, options)
     have_strides = all(file.heads and scales_of(file.heads) for file in (truth, config))
     truth = _with_classes_of_raw_heads(truth.beside(config), config)
     config = _with_classes_of_raw_heads(config.beside(truth), truth)

@@ -26,6 +26,8 @@ from .box_files import other_layout, read_boxes
 
 
 class Decoded(NamedTuple):
+    """The reference's boxes, and how the user's own differ from them."""
+
     boxes: Detections
     problems: list[Problem]
     warnings: list[Problem]
@@ -33,7 +35,9 @@ class Decoded(NamedTuple):
 
 def decode_dumps(config: Config, dumps: Sequence[str], **given: Any) -> Decoded:
     """Decode dumped files, and compare the result with the user's own boxes if there are any."""
-    files, options, cuts = DumpOptions(**given), DecodeOptions(**given), Thresholds(**given)
+    files = DumpOptions(**given)
+    options = DecodeOptions(**given)
+    cuts = Thresholds(**given)
     arrays = [array for path in dumps for array in _read_dump(path, files.dtype, config)]
     values = head_values(arrays, config, options, wary=True)
     boxes = detections_of(values, config, options).filter(cuts.threshold).nms(cuts.nms)
@@ -92,7 +96,8 @@ def _read_dump(path: str, dtype: str, config: Config) -> list[NDArray[Any]]:
 
 def _heads_among(arrays: list[NDArray[Any]], config: Config) -> list[NDArray[Any]]:
     """Pick the heads' arrays from an archive that may hold others too. Each head takes the first of its size."""
-    left, heads = list(range(len(arrays))), []
+    left = list(range(len(arrays)))
+    heads = []
     for head in config.heads:
         if (index := next((index for index in left if arrays[index].size == value_count(head)), None)) is None:
             return arrays

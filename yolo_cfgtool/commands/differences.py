@@ -104,7 +104,8 @@ def _other_anchors(truth: Config, config: Config) -> Iterator[Problem]:
     """Compare the anchors of each head, slot by slot."""
     heads = counterparts(truth, config)
     for rank, index in enumerate(finest_first(config.heads)):
-        head, right = config.heads[index], heads[index]
+        head = config.heads[index]
+        right = heads[index]
         with_stride = head if head.stride else right
         name = name_of(with_stride).capitalize() if with_stride.stride else f"Head {rank + 1} from the finest"
         theirs = f"{truth.path} has {format_pairs(right.anchors or (), 2)}"
@@ -124,7 +125,8 @@ def _effect(used: Floats, trained: Floats) -> str | None:
     if used.shape != trained.shape:
         return _SHIFTED
     is_off = np.abs(used - trained) > _PIXEL_SLACK + _SHARE_SLACK * np.maximum(used, trained)
-    logs, effects = np.log(used / trained) * is_off, []
+    logs = np.log(used / trained) * is_off
+    effects = []
     for side, (more, less) in zip(logs.T, (("wide", "narrow"), ("tall", "short")), strict=True):
         if worst := side[np.abs(side).argmax()]:
             factor = math.exp(abs(worst))

@@ -255,12 +255,14 @@ def _labels_for(
 
 
 def _scored(path: str, written: Results | None, dataset: Dataset, model: _RunSettings) -> _Scored:
-    size, how_run = model.size or (model.config.traced_size if model.config else None), ""
+    size = model.size or (model.config.traced_size if model.config else None)
+    how_run = ""
     if written is None:
         from ..evaluation.export import LOWEST_SCORE, NMS_IOU, Export
 
         export = Export(path, *model)
-        predictions, size = export.run(dataset), export.size
+        predictions = export.run(dataset)
+        size = export.size
         how_run = f"Ran {path} at {format_size(size)}, {export.resize}, with scores from {LOWEST_SCORE}"
         how_run += " and its own NMS." if export.has_nms else f" and NMS at {NMS_IOU}."
     else:
@@ -277,12 +279,14 @@ def _class_scores(scores: Scores) -> Iterator[ClassScore]:
 
 
 def _head_recalls(scores: Scores, model: _RunSettings) -> list[Record] | None:
-    config, dataset = model.config, scores.dataset
+    config = model.config
+    dataset = scores.dataset
     if config is None or not (strides := scales_of(config.heads)):
         return None
     trainer = config.trainer_record
     placed = trainer.placed(dataset.images.sizes, model.size or config.size, model.resize or config.resize)
-    sizes, is_found = dataset.boxes.xywh[:, 2:] * placed[dataset.boxes.image_index], scores.is_found()
+    sizes = dataset.boxes.xywh[:, 2:] * placed[dataset.boxes.image_index]
+    is_found = scores.is_found()
     if np.isnan(sizes).any():
         raise OptionError(
             f"The recall of each head needs the images. Pass {option('images')} or {option('image_size')}."

@@ -23,6 +23,8 @@ from .staleness import gaps
 
 
 class Candidate(NamedTuple):
+    """Anchors for each head, and how well they fit."""
+
     plan: Plan
     fit: Fit
 
@@ -37,7 +39,9 @@ class Fitter:
             if head.unit is None:
                 message = f"[{head.kind}] counts anchors in grid cells, but its stride cannot be traced"
                 raise ConfigError(f"{message}. Pass {option('strides')}.", config.path, head.line)
-        self.config, self.labels, self.options = config, labels, options
+        self.config = config
+        self.labels = labels
+        self.options = options
         self.resize = options.resize or config.resize
         self.metric = Metric(options.metric or config.trainer_record.metric, options.anchor_t)
         self.boxes = scale_to_input(

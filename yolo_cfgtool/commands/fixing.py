@@ -14,7 +14,8 @@ _MOST_ROUNDS = 20
 
 def within_reach(problems: Iterable[Problem]) -> list[Problem]:
     """Remove the fixes of files outside the working directory, which unzipping the backup would not restore."""
-    here, reachable = os.path.join(os.path.realpath(os.curdir), ""), dict[str, bool]()
+    here = os.path.join(os.path.realpath(os.curdir), "")
+    reachable = dict[str, bool]()
     result = []
     for problem in problems:
         if problem.fix:

@@ -140,10 +140,14 @@ def prepare(
         ConfigError: The config cannot be trained from.
         WriteError: The folder cannot be made. Nothing is left behind.
     """
-    given, auto = dict(locals()), auto_size(size)
+    given = dict(locals())
+    auto = auto_size(size)
     given["size"] = None if auto else size
-    options, label_options, ignored = PrepareOptions(**given), LabelOptions(**given), ProblemOptions(**given).ignore
-    sources, folder = dataset_sources(labels, "labels"), path_of("folder", folder)
+    options = PrepareOptions(**given)
+    label_options = LabelOptions(**given)
+    ignored = ProblemOptions(**given).ignore
+    sources = dataset_sources(labels, "labels")
+    folder = path_of("folder", folder)
     require_empty_folder(folder)
     training = planned(config, ConfigOptions(**given), WeightsOptions(**given), options.heads)
 

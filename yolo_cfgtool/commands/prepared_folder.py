@@ -20,7 +20,8 @@ def write_folder(
     folder: str, dataset: Dataset, training: Training, splits: dict[str, SplitSummary], ignored: Collection[str]
 ) -> None:
     """Write everything or nothing. `splits` is what the trainer must load."""
-    writer, home = writer_of(training.trainer), os.path.realpath(folder)
+    writer = writer_of(training.trainer)
+    home = os.path.realpath(folder)
     with new_folder(folder) as draft:
         writer.write(dataset, draft, home)
         if training.name:
@@ -34,7 +35,8 @@ def write_folder(
 
 def _project_file(training: Training, data_file: str, ignored: Collection[str]) -> str:
     """Write down what `check` and `audit` would need flags for. A cfg holds its own size."""
-    trainer, config = training.trainer, training.config
+    trainer = training.trainer
+    config = training.config
     settings = {
         "config": training.name,
         "labels": data_file,

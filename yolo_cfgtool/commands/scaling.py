@@ -45,13 +45,16 @@ def scale_to_input(
         sizes *= labels.sizes
     else:
         sizes = labels.sizes * np.array(size, float)
-    widths, heights, least = sizes[:, 0], sizes[:, 1], min_size - ROUNDING
+    widths = sizes[:, 0]
+    heights = sizes[:, 1]
+    least = min_size - ROUNDING
     kept = (widths >= least) | (heights >= least)
     small = sizes[np.flatnonzero((widths < least) & (heights < least))]  # a box whose image is gone is NaN, and neither
     if not kept.any():
         what = f"Every box is under {min_size:g} pixels at {format_size(size)}."
         raise LabelError(f"{what} Check the labels, or lower {option('min_size')}.", labels.sources[0])
-    skipped, warnings = {"empty": labels.skipped["empty"], "small": len(small), **labels.skipped}, []
+    skipped = {"empty": labels.skipped["empty"], "small": len(small), **labels.skipped}
+    warnings = []
     if gone:
         skipped["imageless"] = skipped.get("imageless", 0) + int(np.isnan(widths).sum())
         what = f"Left out the labels of {counted(len(gone), 'image')}, missing or unreadable (first: {gone[0]})."
@@ -83,7 +86,8 @@ def image_sizes(labels: Labels, images: Ints | None, default: Size | None, train
 
 def _all_image_sizes(labels: Labels, default: Size | None, trainer: Trainer) -> tuple[Floats, list[str]]:
     """Return each image's size, and the few images with boxes that are gone."""
-    sizes, table = image_sizes(labels, None, default, trainer), labels.image_table
+    sizes = image_sizes(labels, None, default, trainer)
+    table = labels.image_table
     has_boxes = np.bincount(labels.image_of_box, minlength=len(sizes)) > 0
     gone = [table.paths[row] or table.label_paths[row] for row in np.flatnonzero(has_boxes & np.isnan(sizes[:, 0]))]
     if are_mostly_gone(len(gone), has_boxes.sum()):

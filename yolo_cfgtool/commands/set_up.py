@@ -50,7 +50,9 @@ def set_up(config: Config, data: DataSummary) -> tuple[Config, list[str]]:
 
 
 def _fixes_for(config: DarknetConfig, data: DataSummary) -> Iterator[Fix]:
-    text, net, size = config.text, config.cfg.net, config.options.size
+    text = config.text
+    net = config.cfg.net
+    size = config.options.size
     batches = usual_max_batches(len(data.names), data.images)
     values: dict[str, list[float]] = {"width": [size[0]], "height": [size[1]]} if size else {}
     values |= {"max_batches": [batches], "steps": usual_steps(batches)}

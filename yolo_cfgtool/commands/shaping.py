@@ -87,7 +87,8 @@ def with_size(config: TrainableConfig, size: Size) -> TrainableConfig:
     """Return the config at another input size, read again and verified. A yaml's text holds no size."""
     if not isinstance(config, DarknetConfig):
         return require_trainable(read_config(config.path, config.options.but(size=size), config.text))
-    net, last = config.cfg.net, config.cfg.layers[-1]
+    net = config.cfg.net
+    last = config.cfg.layers[-1]
     edits = setting(config.text, [net], {"width": [size[0]], "height": [size[1]]}).edits
     if random_undoes(config, size):
         edits += setting(config.text, [last], {"random": [0]}).edits

@@ -50,7 +50,8 @@ def alternatives(
         images: The usual size of the images. A larger input would add no detail.
         sizes_at: Gives the sizes of the boxes in pixels, for an input size.
     """
-    strides, base = strides_of(config), shape or config.size
+    strides = strides_of(config)
+    base = shape or config.size
     if shape:
         yield from _alternative(config, shape, sizes_at(shape))
     yield from _alternative(config, config.size, sizes_at(config.size))

@@ -16,7 +16,8 @@ def gaps(current: Fit, best: Fit, metric: MetricName, recall_worth: float, chanc
     Each gap is capped at the gain in the combined objective, so that two equally good fits do not look stale. One more
     image can tip the search from an optimum with more score to one with more recall.
     """
-    score, recall = best.score(metric) - current.score(metric), best.recall - current.recall
+    score = best.score(metric) - current.score(metric)
+    recall = best.recall - current.recall
     gain = score + recall_worth * recall
     found = {"fit": min(score, gain) - chance}
     if current.recall < ENOUGH_RECALL:

@@ -58,7 +58,8 @@ class Training:
 
     def command(self, home: str) -> list[str]:
         """Return the command that trains the folder at the absolute path `home`."""
-        trainer, writer = self.trainer, writer_of(self.trainer)
+        trainer = self.trainer
+        writer = writer_of(self.trainer)
         start = home if not writer.starts_inside else os.curdir if self.name.startswith("-") else ""
         config = os.path.join(start, self.name) if self.name else ""
         values = {
@@ -78,7 +79,8 @@ def planned(
 ) -> Training:
     """Read what the caller gives, and refuse now what would be refused after the labels are read."""
     training = _without_config(asked) if config is None else _with_config(*path_and_options("config", config, asked))
-    stock, trainer = training.stock, training.trainer
+    stock = training.stock
+    trainer = training.trainer
     if training.name.casefold() in (*writer_of(trainer).names, PROJECT_FILE):
         raise ConfigError("The prepared folder has another file of this name. Rename the config.", training.name)
     if heads:
@@ -141,7 +143,8 @@ def fitted(training: Training, dataset: Dataset, heads: Sequence[int] | None, au
     """Set the config up for a data set, and fit its anchors."""
     if training.stock is None and auto is None:
         return training
-    stock, classes = _with_anchors(training, "size"), dataset.class_count
+    stock = _with_anchors(training, "size")
+    classes = dataset.class_count
     labels = labels_of(replace(dataset, warnings=(), left_out={}))
     most_boxes = int(np.bincount(labels.image_of_box).max())
     config, changes = set_up(
@@ -166,7 +169,8 @@ def fitted(training: Training, dataset: Dataset, heads: Sequence[int] | None, au
 
 
 def _changes(before: Config, change: Change) -> list[str]:
-    after, changes = change.after, []
+    after = change.after
+    changes = []
     if before.size != after.size and not before.trainer_record.trains_on_squares:
         changes += [f"width={after.size[0]}", f"height={after.size[1]}"]
     if strides_of(before) != strides_of(after):
@@ -181,7 +185,8 @@ def _changes(before: Config, change: Change) -> list[str]:
 
 def require_sound(training: Training, ignored: Collection[str]) -> None:
     """Raise the first error that is left in the config, at its line in the user's own file."""
-    stock, config = training.stock, training.config
+    stock = training.stock
+    config = training.config
     if stock is None or config is None:
         return
     _, _, problems = audit_config(Source(config.path, config.options, config.text))

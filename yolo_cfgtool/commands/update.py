@@ -150,8 +150,11 @@ def update(
         LabelError: The labels are malformed, missing or too few.
     """
     given = locals()
-    fit, search, options = FitOptions(**given), SearchOptions(**given), UpdateOptions(**given)
-    auto, config = auto_size(size), require_trainable(as_config(config))
+    fit = FitOptions(**given)
+    search = SearchOptions(**given)
+    options = UpdateOptions(**given)
+    auto = auto_size(size)
+    config = require_trainable(as_config(config))
     if size is not None and not auto:
         config = require_trainable(read_config(config.path, config.options.but(size=size), config.text))
     old_weights = read_weights(config, WeightsOptions(**given))
@@ -162,7 +165,9 @@ def update_config(
     fitter: Fitter, search: SearchOptions, options: UpdateOptions, auto: AutoSize | None, old_weights: OldWeights | None
 ) -> Change:
     """Change the heads and the input if the options ask for that, and then decide on the anchors."""
-    before, labels, fit = require_trainable(fitter.config), fitter.labels, fitter.options
+    before = require_trainable(fitter.config)
+    labels = fitter.labels
+    fit = fitter.options
     config, origins = with_heads(before, options.heads or strides_of(before))
     for problem in deep_layers(config):
         raise ConfigError(f"{problem.message} Nothing was written.", before.path)
@@ -204,7 +209,8 @@ def _class_count_warnings(config: Config, labels: Labels, asked: int | None) -> 
 
 
 def _update_anchors(fitter: Fitter, search: SearchOptions, options: UpdateOptions) -> Change:
-    config, present = fitter.config, present_anchors(fitter.config.heads)
+    config = fitter.config
+    present = present_anchors(fitter.config.heads)
     asked = fitter.search(present, _counts(config, options.num) if options.num else (), search)
     verdict, untrained = judge(fitter)
     forced = bool(options.force or options.num or search.method != "best")
@@ -241,7 +247,8 @@ def fit_before_evolution(change: Change) -> Fit | None:
 
 
 def _counts(config: Config, num: int) -> list[int]:
-    heads, asked = len(config.heads), option("num", num)
+    heads = len(config.heads)
+    asked = option("num", num)
     if num < heads:
         raise ConfigError(f"{asked} leaves some of its {heads} heads no anchor. Give {heads} or more.", config.path)
     if config.trainer_record.equal_heads and num % heads:

@@ -81,13 +81,16 @@ def _config_warnings(config: Config, assign: Assign) -> Iterator[Problem]:
 
 def needed_classes(config: Config, labels: Labels) -> int:
     """Count the labels' classes. An id past the source's names, or after a gap, is taken for a mistake."""
-    classes, ids = min(head.class_count for head in config.heads), labels.class_files
+    classes = min(head.class_count for head in config.heads)
+    ids = labels.class_files
     known = len(labels.names) or next(count for count in itertools.count(classes) if count not in ids)
     return known if max(ids, default=0) >= known else labels.classes
 
 
 def _class_warnings(config: Config, labels: Labels) -> Iterator[Problem]:
-    needed, declared, ids = needed_classes(config, labels), len(labels.names), labels.class_files
+    needed = needed_classes(config, labels)
+    declared = len(labels.names)
+    ids = labels.class_files
     if strays := sorted(class_id for class_id in ids if class_id >= needed):
         but = f"the data names {counted(needed, 'class')}" if declared else f"no label has class {needed}"
         what = f"{ids[strays[0]]} has class {strays[0]}, but {but}."

@@ -99,10 +99,14 @@ def carried_over(old: OldWeights, config: Config, origins: Sequence[int | None],
         names: Its classes, if the labels list them.
     """
     assert isinstance(config, DarknetConfig)
-    layouts, old_layouts = layouts_of(config), layouts_of(old.config)
-    old_heads, fed_by = {head.layer: head for head in old.config.heads}, _fed_heads(config)
-    classes, random = _class_origins(old, config.heads[0].class_count, names), np.random.default_rng(0)
-    layers, kept = [], 0
+    layouts = layouts_of(config)
+    old_layouts = layouts_of(old.config)
+    old_heads = {head.layer: head for head in old.config.heads}
+    fed_by = _fed_heads(config)
+    classes = _class_origins(old, config.heads[0].class_count, names)
+    random = np.random.default_rng(0)
+    layers = []
+    kept = 0
     for index, (layout, origin) in enumerate(zip(layouts, origins, strict=True)):
         is_known = origin is not None and origin < len(old.layers)
         kept += bool(layout and is_known)

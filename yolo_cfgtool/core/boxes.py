@@ -32,7 +32,8 @@ def clipped(xywh: Floats) -> Floats:
     """Return the part of each normalised box that lies inside its image."""
     inside = np.empty_like(xywh)
     for axis in (0, 1):  # a column at a time takes a third of the memory
-        centre, half = xywh[:, axis], xywh[:, axis + 2] / 2
+        centre = xywh[:, axis]
+        half = xywh[:, axis + 2] / 2
         low, high = (centre - half).clip(0, 1), (centre + half).clip(0, 1)
         inside[:, axis] = (low + high) / 2
         inside[:, axis + 2] = high - low
@@ -43,7 +44,8 @@ def clipped_sizes(xywh: Floats) -> Floats:
     """Return each normalised box's size inside its image. Subtracting only the overhang keeps equal sizes equal."""
     sizes = np.empty((len(xywh), 2))
     for axis in (0, 1):  # a column at a time takes half the memory
-        centre, size = xywh[:, axis], xywh[:, axis + 2]
+        centre = xywh[:, axis]
+        size = xywh[:, axis + 2]
         sizes[:, axis] = size - np.maximum(size / 2 - centre, 0) - np.maximum(centre + size / 2 - 1, 0)
     return sizes
 
@@ -74,7 +76,8 @@ def distance_term(one: Floats, other: Floats, power: float | None) -> Floats | f
     """Return what darknet's DIoU takes off the IoU of normalised boxes. Without a `power`, that is nothing."""
     if power is None:
         return 0.0
-    first, second = to_corners(one), to_corners(other)
+    first = to_corners(one)
+    second = to_corners(other)
     hull = np.maximum(first[..., 2:], second[..., 2:]) - np.minimum(first[..., :2], second[..., :2])
     distance = ((one[..., :2] - other[..., :2]) ** 2).sum(axis=-1)
     term: Floats = (distance / np.maximum((hull**2).sum(axis=-1), 1e-30)) ** power
@@ -94,11 +97,13 @@ def unsuppressed(
 
     kept = np.zeros(len(xywh), bool)
     for start in range(0, len(xywh), _NMS_BLOCK):
-        block, earlier = np.arange(start, min(start + _NMS_BLOCK, len(xywh))), np.flatnonzero(kept[:start])
+        block = np.arange(start, min(start + _NMS_BLOCK, len(xywh)))
+        earlier = np.flatnonzero(kept[:start])
         if most and len(earlier) >= most:
             break
         block = block[~overlaps(earlier, block).any(axis=0)]
-        suppresses, stays = np.triu(overlaps(block, block), 1), np.ones(len(block), bool)
+        suppresses = np.triu(overlaps(block, block), 1)
+        stays = np.ones(len(block), bool)
         for index in np.flatnonzero(suppresses.any(axis=1)).tolist():
             if stays[index]:
                 stays[suppresses[index]] = False

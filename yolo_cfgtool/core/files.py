@@ -12,6 +12,7 @@ Failure = TypeVar("Failure", bound=CfgToolError)
 
 
 def read_bytes(path: str, limit: int, failure: type[CfgToolError]) -> bytes:
+    """Read a whole file. Raise `failure` if that fails, or if the file is over the limit."""
     if os.path.isfile(path):
         check_size(os.path.getsize(path), path, limit, failure)
     data = read_first_bytes(path, limit + 1, failure)  # a pipe reports no size, so what arrives is counted too
@@ -20,6 +21,7 @@ def read_bytes(path: str, limit: int, failure: type[CfgToolError]) -> bytes:
 
 
 def read_first_bytes(path: str, count: int, failure: type[CfgToolError]) -> bytes:
+    """Read the start of a file. Raise `failure` if that fails."""
     pieces: list[bytes] = []
     try:
         with open(path, "rb", buffering=0) as file:
@@ -35,6 +37,7 @@ def read_first_bytes(path: str, count: int, failure: type[CfgToolError]) -> byte
 
 
 def check_size(size: int, path: str, limit: int, failure: type[CfgToolError]) -> None:
+    """Raise `failure` if a number of bytes is over the limit."""
     if size > limit:
         raise failure(f"This is over the limit of {limit // limits.MB:,} MB. Check that it is the right file.", path)
 
@@ -43,8 +46,11 @@ class Bounded:
     """A binary file for an archive reader, which would trust the sizes that the archive claims."""
 
     def __init__(self, file: IO[bytes], path: str, furthest: int) -> None:
-        self._file, self._path, self._furthest = file, path, furthest
-        self.tell, self.seekable = file.tell, file.seekable
+        self._file = file
+        self._path = path
+        self._furthest = furthest
+        self.tell = file.tell
+        self.seekable = file.seekable
 
     def read(self, count: int = -1) -> bytes:
         check_size(count, self._path, limits.INDEX_BYTES, ConfigError)
@@ -57,4 +63,5 @@ class Bounded:
 
 
 def unreadable(path: str, error: OSError, failure: type[Failure]) -> Failure:
+    """Make the error for a file that cannot be read."""
     return failure(f"This cannot be read ({error.strerror}). Check the path and its permissions.", path)

@@ -6,6 +6,8 @@ from .wording import excerpt
 
 
 class Formula(NamedTuple):
+    """How a head's entries become a box."""
+
     name: str
     summary: str
     squared: bool = False  # every entry passes a logistic, and sizes are then squared; else they pass exp()
@@ -40,6 +42,8 @@ class Decoding(NamedTuple):
 
 
 class HeadKind(NamedTuple):
+    """What the name of a head's layer tells of it."""
+
     decoding: Decoding = Decoding()  # unless the head's own settings say otherwise
     in_cells: bool = False  # it lists only its own anchors, in grid cells
     script: str | None = "train.py"  # that trains it, for a yaml; None if it needs more than boxes

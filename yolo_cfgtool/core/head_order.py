@@ -10,6 +10,7 @@ from .types import Anchors, Pair
 
 
 def mean_area(anchors: Anchors) -> float:
+    """Return the mean of the anchors' areas."""
     return float(np.prod(anchors, axis=1).mean())
 
 

@@ -15,6 +15,8 @@ _UNUSUAL_BLANK = re.compile(r"^[^#\n]*?([^\S \t\r\n])", re.MULTILINE)
 
 
 class YamlDocument(NamedTuple):
+    """A yaml's nodes, which know their places, and what they mean."""
+
     root: yaml.Node | None
     data: Any
 
@@ -56,13 +58,16 @@ def _check_limits(loader: Any) -> None:
         elif kind in (yaml.SequenceStartEvent, yaml.MappingStartEvent):
             opened.append((event.anchor, values, deepest))
             extents[event.anchor] = 0, limits.YAML_DEPTH + 1  # an alias of an open node holds itself, without end
-            values, deepest = values + 1, len(opened)
+            values = values + 1
+            deepest = len(opened)
         elif kind in (yaml.SequenceEndEvent, yaml.MappingEndEvent):
             anchor, before, outer = opened.pop()
-            extents[anchor], deepest = (values - before, deepest - len(opened)), max(deepest, outer)
+            extents[anchor] = (values - before, deepest - len(opened))
+            deepest = max(deepest, outer)
         elif kind is yaml.AliasEvent:
             count, depth = extents.get(event.anchor, (0, 0))
-            values, deepest = values + count, max(deepest, len(opened) + depth)
+            values = values + count
+            deepest = max(deepest, len(opened) + depth)
         if deepest > limits.YAML_DEPTH:
             raise _OverLimitError(None, None, _TOO_DEEP, event.start_mark)
         if values > limits.YAML_VALUES:
@@ -74,6 +79,7 @@ def _check_limits(loader: Any) -> None:
 def load(
     text: str, path: str, failure: type[CfgToolError], over_limit: type[CfgToolError] | None = None
 ) -> YamlDocument:
+    """Parse a yaml. Raise `failure` if it is malformed, and `over_limit` if it is too deep or too large."""
     try:
         _check_limits(loader := _loader(text))
         root = _loader(text).get_single_node()
@@ -98,6 +104,7 @@ def entry(root: yaml.Node | None, key: str) -> tuple[yaml.Node, yaml.Node] | Non
 
 
 def line_of(node: yaml.Node) -> int:
+    """Return the line at which a node starts, counted from 1."""
     return int(node.start_mark.line) + 1
 
 

@@ -9,13 +9,16 @@ from .wording import format_number
 
 
 class Span(NamedTuple):
+    """A part of a text, without the character at `end`."""
+
     start: int
     end: int
 
 
 def apply_edits(text: str, edits: Iterable[Edit]) -> str:
     """Return the text with its edits. Edits at one place keep their order."""
-    pieces, position = [], 0
+    pieces = []
+    position = 0
     for edit in sorted(edits, key=lambda edit: (edit.start, edit.end)):
         pieces += [text[position : edit.start], edit.text]
         position = edit.end
@@ -41,7 +44,8 @@ def relist(
     spell: Callable[[float], str] = format_number,
 ) -> list[Edit]:
     """Make edits for a list that may grow or shrink. New numbers are spaced as the last two are."""
-    edits, end = renumber(spans, old, new, spell), spans[-1].end
+    edits = renumber(spans, old, new, spell)
+    end = spans[-1].end
     gap = text[spans[-2].end : spans[-1].start] if len(spans) > 1 else ","
     if len(new) != len(spans):
         edits.append(Edit(spans[: len(new)][-1].end, end, "".join(gap + spell(value) for value in new[len(spans) :])))
@@ -49,6 +53,7 @@ def relist(
 
 
 def join_numbers(values: Sequence[float], within_pair: str, between_pairs: str) -> str:
+    """Write numbers with one separator inside each pair, and another between pairs."""
     separators = (between_pairs, within_pair)
     return "".join((separators[index % 2] if index else "") + format_number(v) for index, v in enumerate(values))
 

@@ -18,7 +18,8 @@ SPELLING: ContextVar[Literal["keywords", "flags", "flags and keys", "keys"]] = C
 
 def option(name: str, value: object = None) -> str:
     """Spell an option as this caller writes it: `--skip-bad` on the command line, and `skip_bad=True` in Python."""
-    spelling, flag = SPELLING.get(), name.replace("_", "-")
+    spelling = SPELLING.get()
+    flag = name.replace("_", "-")
     if spelling == "keywords":
         return name if value is None else f"{name}={value!r}"
     key = f"`{flag}`" if value is None else f"`{flag} = {json.dumps(value, ensure_ascii=False)}`"
@@ -57,6 +58,7 @@ def shortened(items: Sequence[str], width: int = 100) -> str:
 
 
 def place(path: str, line: int | None = None) -> str:
+    """Write a path with its line, if there is one."""
     return f"{path}:{line}" if line else path
 
 
@@ -67,11 +69,13 @@ def excerpt(value: object) -> str:
 
 
 def counted(count: int, noun: str) -> str:
+    """Write a count with its noun, as in "1 box" and "2 boxes"."""
     ending = "" if count == 1 else "es" if noun.endswith(("x", "s")) else "s"
     return f"{count:,} {noun}{ending}"
 
 
 def format_size(size: Size) -> str:
+    """Write a size as WxH."""
     return f"{size[0]}x{size[1]}"
 
 
@@ -81,6 +85,7 @@ def format_number(value: float, decimals: int = 9) -> str:
 
 
 def format_pairs(anchors: Anchors, decimals: int = 6) -> str:
+    """Write anchors as a cfg lists them."""
     return ", ".join(f"{format_number(w, decimals)},{format_number(h, decimals)}" for w, h in anchors)
 
 

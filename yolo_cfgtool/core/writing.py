@@ -87,7 +87,8 @@ def _stage(change: FileChange, drafts: contextlib.ExitStack, is_backed_up: bool,
 
 
 def _commit(staged: _Staged, undo: contextlib.ExitStack) -> None:
-    change, target = staged.change, staged.target
+    change = staged.change
+    target = staged.target
     if change.replacing is not None and not _holds(target, change.replacing):
         raise WriteError("This file has changed since it was read. Run the command again.", change.path)
     if staged.old:

@@ -139,7 +139,8 @@ def _differing(images: ImageTable, one: int, other: int) -> Problem:
 
 def _merge_warnings(images: ImageTable, groups: list[list[int]], corrected: list[list[int]]) -> Iterator[Problem]:
     if corrected:
-        earlier, last = images.label_paths[corrected[0][0]], images.label_paths[corrected[0][-1]]
+        earlier = images.label_paths[corrected[0][0]]
+        last = images.label_paths[corrected[0][-1]]
         what = f"Later labels replaced other boxes of the same class on {counted(len(corrected), 'image')}"
         what += f" (first: {images.paths[corrected[0][-1]]}, where {last} replaces {earlier})."
         yield codes.COPIES_DIFFER.notice(what, "If the earlier boxes are right, remove the later label.")

@@ -25,7 +25,8 @@ _OWN_LABEL_SUFFIXES = (".txt", ".xml", ".json")
 
 def box_layout(dataset: Dataset) -> Iterator[Problem]:
     """Find sets and files whose boxes often leave the image as they are read, and never would if read otherwise."""
-    boxes, labels = dataset.boxes, dataset.images.label_paths
+    boxes = dataset.boxes
+    labels = dataset.images.label_paths
     overhangs = overhang(boxes.xywh) > _OVERHANG
     if not overhangs.any() or len(overhangs) < _FEWEST_BOXES:
         return

@@ -47,7 +47,8 @@ class Folders:
 
     def walk(self, root: str) -> Iterator[tuple[str, Listing]]:
         """Yield `root` and every folder below it. A linked folder is followed once."""
-        waiting, seen = [root], set()
+        waiting = [root]
+        seen = set()
         while waiting:
             folder = waiting.pop()
             if (real := os.path.realpath(folder)) not in seen:
@@ -57,7 +58,8 @@ class Folders:
 
 
 def _list(folder: str) -> Listing:
-    files, folders = [], []
+    files = []
+    folders = []
     try:
         with os.scandir(folder) as entries:
             for entry in entries:

@@ -68,7 +68,8 @@ def _clip_of_folder(folder: str) -> str:
 
 def with_val_split(dataset: Dataset, share: float, pattern: re.Pattern[str] | None) -> Drawn:
     """Draw a validation split from the training images, unless there is one."""
-    splits, how = dataset.images.splits.copy(), ""
+    splits = dataset.images.splits.copy()
+    how = ""
     rows = np.flatnonzero(splits == TRAIN)
     if len(dataset) and not len(rows):
         what = "All images are held out for validation or testing, so there is nothing to train on."
@@ -154,7 +155,8 @@ def _by_group(keys: Sequence[str], share: float) -> Bools:
     if _is_usable(is_val, share):
         return is_val
     _, group_of, sizes = np.unique(_lots(keys), return_inverse=True, return_counts=True)
-    is_taken, missing = np.zeros(len(sizes), bool), share * len(keys)
+    is_taken = np.zeros(len(sizes), bool)
+    missing = share * len(keys)
     for group, size in enumerate(sizes.tolist()):
         if size < 2 * missing and size < len(keys) - sizes[is_taken].sum():
             is_taken[group] = True

@@ -97,7 +97,8 @@ def _inspect(path: str) -> tuple[bytes, int, int, int, bool, bool, bool, int, in
         try:
             head = os.read(descriptor, _BLOCK)
             if len(head) < _BLOCK:
-                size, tail = len(head), head[-_TAIL:]
+                size = len(head)
+                tail = head[-_TAIL:]
             else:
                 size = os.lseek(descriptor, -_TAIL, os.SEEK_END) + _TAIL
                 tail = os.read(descriptor, _TAIL)
@@ -130,10 +131,14 @@ def _read_start(descriptor: int, data: bytes) -> _Start:
 
 
 def _jpeg(descriptor: int, data: bytes) -> _Start:
-    base, at, orientation, last = 0, 2, 0, len(data) - 10
+    base = 0
+    at = 2
+    orientation = 0
+    last = len(data) - 10
     for _ in range(_MOST_SEGMENTS):
         if at > last:
-            base, at = base + at, 0
+            base = base + at
+            at = 0
             data = _read(descriptor, base, _BLOCK)
             last = len(data) - 10
         marker = data[at + 1]
@@ -157,7 +162,8 @@ def _jpeg(descriptor: int, data: bytes) -> _Start:
 
 def _png(descriptor: int, data: bytes) -> _Start:
     width, height = struct.unpack_from(">II", data, 16)
-    at, orientation = 33, 1
+    at = 33
+    orientation = 1
     for _ in range(_MOST_SEGMENTS):
         length, kind = struct.unpack(">I4s", data[at : at + 8] if at + 8 <= len(data) else _read(descriptor, at, 8))
         if kind == b"IDAT":
@@ -184,7 +190,8 @@ def unlimited_pixels() -> Iterator[None]:
     """Lift Pillow's limit on an image's pixels, which aerial images exceed, and silence its warnings."""
     from PIL import Image
 
-    most_pixels, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
+    most_pixels = Image.MAX_IMAGE_PIXELS
+    Image.MAX_IMAGE_PIXELS = None
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")

@@ -39,7 +39,8 @@ class FolderSearch:
     """Searches around the labels, or below `root` if the user says where the images are."""
 
     def __init__(self, folders: Folders, root: str | None) -> None:
-        self._folders, self._root = folders, root
+        self._folders = folders
+        self._root = root
         self._by_subject: dict[str, dict[str, list[str]]] = {}
 
     def tiers(self, clues: FolderClues) -> Iterator[list[ImageFolder]]:
@@ -113,7 +114,8 @@ def _entering(candidate: ImageFolder, subject: str, clues: FolderClues) -> Image
         return candidate._replace(missing=tuple(name for name in candidate.missing if name != subject))
     if subject == clues.hint:
         return candidate._replace(is_hinted=True)
-    own_split, split = split_mentioned(clues.hint), split_mentioned(subject)
+    own_split = split_mentioned(clues.hint)
+    split = split_mentioned(subject)
     if names_masks(subject) or (own_split and split and split != own_split):
         return None
     return candidate._replace(extras=candidate.extras + 1)

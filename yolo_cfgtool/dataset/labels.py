@@ -181,7 +181,8 @@ class _Tally:
         return np.array([self._numbers.setdefault(key, len(self._numbers)) for key in keys], np.intc)[which]
 
     def add(self, part: Dataset) -> None:
-        boxes, images = part.boxes, part.images
+        boxes = part.boxes
+        images = part.images
         self.boxes += int(images.repeats[boxes.image_index].sum())
         if self.boxes > limits.BOXES:
             raise LabelError(f"The labels hold over {limits.BOXES:,} boxes, the limit. Give a sample of the images.")
@@ -208,8 +209,11 @@ def _view(
 ) -> Labels:
     tally = _Tally()
     # These arrays grow in place, while joining a list of parts would need all of them twice.
-    sizes, indices, classes = array("d"), array("i"), array("i")
-    tables, offset = [ImageTable.of([], [])], 0
+    sizes = array("d")
+    indices = array("i")
+    classes = array("i")
+    tables = [ImageTable.of([], [])]
+    offset = 0
     for part in parts:
         if part.images.in_pixels.any():
             from .measuring import with_some_sizes
@@ -235,13 +239,16 @@ def _view(
         offset += len(part)
 
     table = ImageTable.concatenate(tables)
-    joined, image_of_box = np.frombuffer(sizes).reshape(-1, 2), np.frombuffer(indices, np.intc)
+    joined = np.frombuffer(sizes).reshape(-1, 2)
+    image_of_box = np.frombuffer(indices, np.intc)
     class_of_box = np.frombuffer(classes, np.intc)
     if table.repeats.max(initial=0) > 1:
         repeats = table.repeats[image_of_box]
         class_of_box = class_of_box.repeat(repeats)
-        joined, image_of_box = joined.repeat(repeats, axis=0), image_of_box.repeat(repeats)
-    images, skipped = int(table.repeats.sum()), _skipped(tally, len(joined))
+        joined = joined.repeat(repeats, axis=0)
+        image_of_box = image_of_box.repeat(repeats)
+    images = int(table.repeats.sum())
+    skipped = _skipped(tally, len(joined))
     if not len(joined):
         raise LabelError(_why_no_boxes(images, skipped, tally.unlabelled), next(iter(sources), None))
     context.warn(*tally.warnings())

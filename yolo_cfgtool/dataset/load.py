@@ -100,7 +100,8 @@ def read_split(
     """Read one split to score a model on, and return its name too. Copies stay, and images need not be here."""
     if asked not in (None, "all", *SPLIT_WORDS):
         raise refused("split", asked, "train, val, test or all")
-    split, context = SPLIT_WORDS.get(asked or "val", "all"), ReadContext(options.but(for_scoring=True))
+    split = SPLIT_WORDS.get(asked or "val", "all")
+    context = ReadContext(options.but(for_scoring=True))
     parts = [_read_source(source, None, context, None if split == "all" else split) for source in sources]
     _require_joinable(parts)
     dataset, _, _ = _joined(_in_splits_of_sources(parts, sources, context))
@@ -290,7 +291,8 @@ def _in_splits_of_sources(
     paths = [os.path.abspath(source) for source in sources if isinstance(source, str)]
     if len(set(paths)) < 2 or len({os.path.splitdrive(path)[0] for path in paths}) > 1:
         return parts
-    common, named = os.path.commonpath(paths), []
+    common = os.path.commonpath(paths)
+    named = []
     for part, source in zip(parts, sources, strict=True):
         split = None
         if isinstance(source, str) and not part.images.splits.any():
@@ -349,7 +351,8 @@ def _without_missing_images(dataset: Dataset, context: ReadContext) -> Dataset:
 
 def _with_absent_images(dataset: Dataset, context: ReadContext) -> Dataset:
     """Keep the labels whose images are not here. Those in pixels need a size, and the others may be given one."""
-    images, size = dataset.images, context.options.image_size
+    images = dataset.images
+    size = context.options.image_size
     is_unsized = np.array([not path for path in images.paths], bool) & np.isnan(images.sizes[:, 0])
     if size:
         return with_sizes(dataset, np.where(is_unsized[:, None], np.array(size, np.float32), images.sizes))

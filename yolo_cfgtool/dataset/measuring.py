@@ -28,18 +28,21 @@ def measured(dataset: Dataset, *, is_stored: bool = False) -> Dataset:
     """
     images = dataset.images
     headers = read_headers(images.paths)
-    shown, stored = sizes_in(headers), sizes_in(headers, is_turned=False)
+    shown = sizes_in(headers)
+    stored = sizes_in(headers, is_turned=False)
     is_turned = headers["orientation"] > 1
     broken = [row for row in np.flatnonzero(headers["format"] == b"").tolist() if images.paths[row]]
     dataset = dataset.refusing(broken, [unreadable_image(images.paths[row], headers["errno"][row]) for row in broken])
     if is_turned.any() or images.in_pixels.any() or not np.isnan(images.sizes).all():
         reach = _reach(dataset)
-        fits_shown, fits_stored = _fits(dataset, reach, shown), _fits(dataset, reach, stored)
+        fits_shown = _fits(dataset, reach, shown)
+        fits_stored = _fits(dataset, reach, stored)
         is_judged = (dataset.box_counts > 0) & (headers["format"] != b"")
         misfits = np.flatnonzero(is_judged & ~fits_shown & ~fits_stored & ~np.isnan(images.sizes[:, 0])).tolist()
         dataset = dataset.refusing(misfits, [_misfit(dataset, row, shown[row]) for row in misfits])
 
-        only_stored, only_shown = is_judged & fits_stored & ~fits_shown, is_judged & fits_shown & ~fits_stored
+        only_stored = is_judged & fits_stored & ~fits_shown
+        only_shown = is_judged & fits_shown & ~fits_stored
         unclear = is_judged & is_turned & ~only_stored & ~only_shown
         if only_stored.any() and only_shown.any():
             rows = np.flatnonzero(unclear).tolist()
@@ -102,7 +105,8 @@ def _normalised(dataset: Dataset, sizes: Floats) -> Dataset:
 
 def _reach(dataset: Dataset) -> Floats:
     """Return how far to the right and down each image's boxes reach, in the label's pixels. It is 0 without pixels."""
-    images, reach = dataset.images, np.zeros((len(dataset), 2))
+    images = dataset.images
+    reach = np.zeros((len(dataset), 2))
     np.maximum.at(reach, dataset.boxes.image_index, to_corners(dataset.boxes.xywh)[:, 2:])
     scaled: Floats = reach * np.nan_to_num(images.sizes, nan=1) * images.in_pixels[:, None]
     return scaled

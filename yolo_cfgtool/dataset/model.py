@@ -344,7 +344,8 @@ class Dataset:
         """Leave out the boxes that a mask marks as bad rows. `describe` says what is wrong with the box in a row."""
         if not is_bad.any():
             return self
-        labels, boxes = self.images.label_paths, self.boxes
+        labels = self.images.label_paths
+        boxes = self.boxes
         problems = [
             codes.BAD_ROW.at(labels[boxes.image_index[row]], int(boxes.line[row]) or None, describe(row), hint)
             for row in np.flatnonzero(is_bad).tolist()

@@ -32,7 +32,8 @@ class NamesFinder:
     """Gives the parts of one source their class names."""
 
     def __init__(self, source: str, declared: ClassNames | None, context: ReadContext) -> None:
-        self._declared, self._context = declared, context
+        self._declared = declared
+        self._context = context
         self._home = source if os.path.isdir(source) else os.path.dirname(source)
         self._nearest: Callable[[str], ClassNames | None] = cache(self._find_nearest)
         self.files: dict[str, None] = {}  # that names were taken from
@@ -131,7 +132,8 @@ def _names_files_among(files: Sequence[str], is_beside: bool) -> list[str]:
 
 def with_id_names(dataset: Dataset, listed: ClassNames) -> Dataset:
     """Give names to the class ids of a data set. A box whose id is past the names is a bad row."""
-    names, ids = [name for name in listed.names if name not in NO_CLASSES], dataset.boxes.class_id
+    names = [name for name in listed.names if name not in NO_CLASSES]
+    ids = dataset.boxes.class_id
     if len(names) < len(listed.names) and len(ids) and ids.min() > 0:
         what = f"It is not clear whether the ids of the labels count {' and '.join(NO_CLASSES)}, which are no classes."
         raise LabelError(f"{what} Remove those lines, or give them other names if the ids count them.", listed.path)

@@ -35,7 +35,8 @@ class ImageResolver:
     """Finds images around their labels, or below `root` if the user says where they are."""
 
     def __init__(self, folders: Folders, root: str | None) -> None:
-        self._folders, self._root = folders, root
+        self._folders = folders
+        self._root = root
         self._search = FolderSearch(folders, root)
         self._by_stem: dict[str, dict[str, list[str]]] = {}
 
@@ -57,7 +58,8 @@ class ImageResolver:
 
     def _check_listed(self, images: ImageTable, rows: list[int], paths: list[str]) -> list[int]:
         """Settle the rows whose folder a list gives, and return the others. `paths` loses the images that are gone."""
-        by_folder, others = defaultdict(list), []
+        by_folder = defaultdict(list)
+        others = []
         for row in rows:
             if path := images.paths[row]:
                 by_folder[folder_and_name(path)[0]].append(row)
@@ -155,7 +157,8 @@ class ImageResolver:
         with_images = [candidate for candidate in tier if self._index(candidate.folder)]
         keys = {row: _key(name) for row, name in names.items()} if with_images else {}
         for candidate in with_images:
-            index, prefix = self._index(candidate.folder), os.path.join(candidate.folder, "")
+            index = self._index(candidate.folder)
+            prefix = os.path.join(candidate.folder, "")
             for row in keys:
                 files, is_exact = _closest(index.get(keys[row], ()), names[row])
                 if files:

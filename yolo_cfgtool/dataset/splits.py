@@ -81,7 +81,8 @@ def in_named_splits(dataset: Dataset, roots: Sequence[str], context: ReadContext
         root = min(roots, key=lambda top: len(parts_of(os.path.relpath(path or os.curdir, top))))
         return split_of_path(path, root, context)
 
-    images, splits = dataset.images, []
+    images = dataset.images
+    splits = []
     for path, label, has_own_label in zip(images.paths, images.label_paths, images.has_own_label.tolist(), strict=True):
         of_label = label and split_at(folder_and_name(label)[0] if has_own_label else label)
         name = of_label or (path and split_at(folder_and_name(path)[0]))
@@ -97,7 +98,8 @@ def in_listed_splits(dataset: Dataset, folder: str, context: ReadContext) -> Dat
     images = dataset.images
     index = _ImageIndex(images)
     stated: Ints = np.where(images.splits == TRAIN, 0, 1 << images.splits)
-    is_listed, is_covered = np.zeros(len(dataset), bool), np.zeros(len(dataset), bool)
+    is_listed = np.zeros(len(dataset), bool)
+    is_covered = np.zeros(len(dataset), bool)
     for statement in statements:
         rows = index.rows_in(statement)
         is_listed[rows] = True

@@ -112,7 +112,8 @@ def _undecoded(rows: Floats, config: Config) -> list[HeadValues]:
     for head in config.heads:
         cols, height = head.grid or (0, 0)
         count = len(head.mask) * height * cols
-        tensor, rows = rows[:count, : 5 + head.class_count].reshape(len(head.mask), height, cols, -1), rows[count:]
+        tensor = rows[:count, : 5 + head.class_count].reshape(len(head.mask), height, cols, -1)
+        rows = rows[count:]
         cells = np.stack(np.meshgrid(np.arange(cols), np.arange(height)), axis=-1)
         offsets = offset_shares(head, tensor[..., :2] / np.divide(config.size, (cols, height)) - cells)
         sizes = np.sqrt(tensor[..., 2:4].clip(0) / np.array(head.anchors)[:, None, None]) / 2
@@ -134,12 +135,11 @@ def _wrong_activation(index: int, head: Head, activated: bool) -> str:
 
 def _values(tensor: Floats, head: Head, activated: bool) -> HeadValues:
     at = head.decoding.box_entries
-    objectness, classes = tensor[:, at], tensor[:, at + 1 :]
+    objectness = tensor[:, at]
+    classes = tensor[:, at + 1 :]
     if not activated:
-        objectness, classes = (
-            sigmoid(objectness),
-            softmax(classes, axis=1) if head.decoding.softmax else sigmoid(classes),
-        )
+        objectness = sigmoid(objectness)
+        classes = softmax(classes, axis=1) if head.decoding.softmax else sigmoid(classes)
     if head.decoding.formula.uncertain:
         classes *= 1 - sigmoid(tensor[:, UNCERTAINTY_ROWS]).mean(1, keepdims=True)
     by_row = classes.transpose(0, 2, 3, 1).reshape(objectness.size, head.class_count)
@@ -150,17 +150,16 @@ def _values(tensor: Floats, head: Head, activated: bool) -> HeadValues:
 
 def detections_of(values: Sequence[HeadValues], config: Config, options: DecodeOptions) -> Detections:
     """Decode every row of every head."""
-    boxes, cells = [], []
+    boxes = []
+    cells = []
     for index, (head, head_tensor) in enumerate(zip(config.heads, values, strict=True)):
         slots, rows, cols, _ = head_tensor.entries.shape
         boxes.append(
             decode_boxes(head, head_tensor.entries, config.size, (cols, rows), head_tensor.activated).reshape(-1, 4)
         )
         cells.append(np.indices((1, slots, rows, cols)).reshape(4, -1).T + np.array([index, 0, 0, 0]))
-    objectness, scores = (
-        np.concatenate([value.objectness for value in values]),
-        np.concatenate([value.classes for value in values]),
-    )
+    objectness = np.concatenate([value.objectness for value in values])
+    scores = np.concatenate([value.classes for value in values])
     if scores.shape[1] == 1 and config.trainer_record.one_class_is_objectness:
         scores[:] = 1
     scores *= objectness[:, None]
@@ -171,7 +170,8 @@ def detections_of(values: Sequence[HeadValues], config: Config, options: DecodeO
 
 def placement(config: Config, image: Size, resize: Resize) -> Placement:
     """Work out where an image lies in the network's input."""
-    (width, height), (image_w, image_h) = config.size, image
+    width, height = config.size
+    image_w, image_h = image
     if resize == "stretch":
         inner = np.array(config.size, float)
     elif not config.trainer_record.floors_letterbox:

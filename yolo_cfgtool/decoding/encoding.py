@@ -77,6 +77,7 @@ def as_outputs(tensors: Sequence[Floats], config: Config, activated: bool | None
 
 
 def grid_of(head: Head, path: str) -> Size:
+    """Return a head's grid, or raise TensorError if no tensor can be made for it."""
     require_decodable(head, path)
     if head.grid is None:
         raise TensorError(f"This head's grid cannot be traced. Pass {option('strides')}.", path, head.line)
@@ -85,7 +86,8 @@ def grid_of(head: Head, path: str) -> Size:
 
 def _checked(xywh: ArrayLike, class_ids: ArrayLike, classes: int) -> tuple[Floats, list[int]]:
     try:
-        boxes, ids = np.asarray(xywh, dtype=float), np.asarray(class_ids, dtype=float)
+        boxes = np.asarray(xywh, dtype=float)
+        ids = np.asarray(class_ids, dtype=float)
     except (TypeError, ValueError):
         raise TensorError("Boxes or classes are not arrays of numbers. Give (N, 4) boxes and N class ids.") from None
     boxes = boxes if boxes.size else boxes.reshape(0, 4)
@@ -111,7 +113,8 @@ def background(head: Head, grid: Size) -> Floats:
 
 def slots_for(box: Floats, number: int, config: Config, grids: Sequence[Size]) -> dict[_Slot, Floats]:
     """Return every slot that can express a box, with its raw entries. Its own cell and closest anchor come first."""
-    ranked, reached = [], False
+    ranked = []
+    reached = False
     for index, (head, grid) in enumerate(zip(config.heads, grids, strict=True)):
         point = (box[:2] - head.decoding.centre_shift * box[2:]) * grid / config.size
         for cell in _cells_reaching(point, head, grid):
@@ -163,6 +166,7 @@ def _assign_slots(choices: Sequence[dict[_Slot, Floats]]) -> dict[_Slot, int]:
             raise TensorError(f"{what}. Move the boxes apart.")
         free = queue[0]
         while (previous := came_from[free]) is not None:
-            occupied[free], free = occupied[previous], previous
+            occupied[free] = occupied[previous]
+            free = previous
         occupied[free] = number
     return occupied

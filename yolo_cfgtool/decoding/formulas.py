@@ -14,6 +14,7 @@ _LARGEST_LOGIT = 80  # exp() of this still fits a float32
 
 
 def sigmoid(logits: Floats) -> Floats:
+    """Apply the logistic function, without overflow."""
     result: Floats = np.clip(logits, -_LARGEST_LOGIT, _LARGEST_LOGIT)
     np.exp(np.negative(result, out=result), out=result)
     result += 1
@@ -21,11 +22,13 @@ def sigmoid(logits: Floats) -> Floats:
 
 
 def logit(shares: Floats) -> Floats:
+    """Undo `sigmoid`."""
     inside = np.clip(shares, 1e-9, 1 - 1e-9)
     return np.log(inside / (1 - inside))
 
 
 def softmax(logits: Floats, axis: int) -> Floats:
+    """Turn logits into shares that sum to 1 along an axis."""
     finite = np.clip(logits, -1e30, 1e30)
     powers: Floats = np.exp(finite - finite.max(axis, keepdims=True, initial=-np.inf))
     powers /= powers.sum(axis, keepdims=True)
@@ -48,7 +51,8 @@ def box_rows(head: Head) -> slice:
 def decode_boxes(head: Head, entries: Floats, size: Size, grid: Size, activated: bool) -> Floats:
     """Turn entries of shape (slots, rows, cols, 4) into centres and sizes in input pixels."""
     entries = entries.astype(float)
-    offsets, sizes = entries[..., :2], entries[..., 2:]
+    offsets = entries[..., :2]
+    sizes = entries[..., 2:]
     cell = np.divide(size, grid)
     anchors = np.array(head.listed)[list(head.mask), None, None] * (cell if head.in_cells else 1)
     if head.decoding.formula.squared:

@@ -52,10 +52,12 @@ def probe(config: Config | PathArgument, *, activated: bool | None = None, overl
     tensors = [background(head, grid_of(head, config.path)) for head in config.heads]
     number = 0
     for head, tensor in zip(config.heads, tensors, strict=True):
-        cells, last = _cells(tensor.shape[3], tensor.shape[2]), head.class_count - 1
+        cells = _cells(tensor.shape[3], tensor.shape[2])
+        last = head.class_count - 1
         for turn, (shape, slot) in enumerate(product(range(len(_BOXES)), range(len(tensor)))):
             number += 1
-            (col, row), (offsets, ratios) = cells[turn % len(cells)], _BOXES[shape]
+            col, row = cells[turn % len(cells)]
+            offsets, ratios = _BOXES[shape]
             box = np.concatenate([logit(np.array(offsets)), size_logits(head, np.array(ratios))])
             class_id = {0: 0, 1: last}.get((shape + slot) % len(_BOXES), int(number * 3**0.5 % 1 * head.class_count))
             scores = 0.55 + 0.35 * (number * _GOLDEN % 1), 0.75 + 0.2 * (number * 2**0.5 % 1)
@@ -67,7 +69,8 @@ def probe(config: Config | PathArgument, *, activated: bool | None = None, overl
 
 def _put(entries: Floats, head: Head, box: Floats, class_id: int, objectness: float, class_score: float) -> None:
     at = head.decoding.box_entries
-    entries[box_rows(head)], entries[at] = box, logit(np.array(objectness))
+    entries[box_rows(head)] = box
+    entries[at] = logit(np.array(objectness))
     if head.class_count:
         entries[at + 1 :][: head.class_count] = -9
         entries[at + 1 + class_id] = logit(np.array(class_score))
@@ -93,7 +96,8 @@ def _add_overlaps(tensors: Sequence[Floats], config: Config) -> None:
         boxes = np.r_[centre, side, side], np.r_[centre + np.multiply(offset, side), [partner_side * side] * 2]
         for box, rank in zip(boxes, (is_better, not is_better), strict=True):
             for slot, entries in slots_for(box, number, config, grids).items():
-                head, target = config.heads[slot.head], tensors[slot.head][slot.slot, :, slot.row, slot.col]
+                head = config.heads[slot.head]
+                target = tensors[slot.head][slot.slot, :, slot.row, slot.col]
                 if target[head.decoding.box_entries] < 0:  # it is free
                     _put(target, head, entries, 0, 0.995 - 0.05 * rank - 0.007 * number, 0.98)
                     break

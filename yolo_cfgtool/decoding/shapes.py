@@ -36,7 +36,8 @@ def as_arrays(outputs: Sequence[ArrayLike] | Floats) -> list[NDArray[Any]]:
 
 def decoded_rows(arrays: Sequence[NDArray[Any]], config: Config, options: DecodeOptions) -> Floats | None:
     """Return the rows of a YOLOv5 or YOLOv7 export that has decoded its heads, if that is what the arrays are."""
-    entries, values = _dimensions(config.heads[0])[1], sum(value_count(head) or 0 for head in config.heads)
+    entries = _dimensions(config.heads[0])[1]
+    values = sum(value_count(head) or 0 for head in config.heads)
     shapes = [(values // entries, entries), (1, values // entries, entries), *([(values,)] * (len(config.heads) > 1))]
     if len(arrays) != 1 or not config.trainer_record.exports_rows or arrays[0].shape not in shapes:
         return None
@@ -80,18 +81,21 @@ def _dimensions(head: Head) -> tuple[int, int]:
 
 
 def value_count(head: Head) -> int | None:
+    """Return how many values a head puts out, if its grid is known."""
     return math.prod((*_dimensions(head), *head.grid)) if head.grid else None
 
 
 def _expected(head: Head, layout: Layout | None) -> str:
-    (slots, entries), (cols, rows) = _dimensions(head), head.grid or ("W", "H")
+    slots, entries = _dimensions(head)
+    cols, rows = head.grid or ("W", "H")
     shapes = {"nhwc": (rows, cols, slots * entries), "ahwe": (slots, rows, cols, entries)}
     return f"({', '.join(map(str, shapes.get(layout or '', (slots * entries, rows, cols))))})"
 
 
 def _arranged(array: Floats, head: Head, layout: Layout | None) -> Floats | None:
     """Reorder an array's axes, if it has the head's shape in this layout. An unknown grid is taken from the array."""
-    (slots, entries), shape = _dimensions(head), array.shape
+    slots, entries = _dimensions(head)
+    shape = array.shape
     layout = layout or ("ahwe" if len(shape) == 5 else "nchw")
     grids = [head.grid[::-1]] if head.grid else list(pairwise(shape))
     if array.size:

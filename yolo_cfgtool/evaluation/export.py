@@ -26,9 +26,12 @@ from ..models import read_config
 from ..models.model import Config
 from .predictions import Predictions, Results, in_rows
 
-LOWEST_SCORE, NMS_IOU = 0.001, 0.6  # as YOLOv5's val.py has them
+# These are as YOLOv5's val.py has them.
+LOWEST_SCORE = 0.001
+NMS_IOU = 0.6
 
-_MOST_KEPT, _MOST_CANDIDATES = 300, 30_000  # of one image, likewise
+_MOST_KEPT = 300  # of one image, as in val.py
+_MOST_CANDIDATES = 30_000
 _GREY = 114
 _INPUT_TYPES = {"tensor(float)": "f4", "tensor(float16)": "f2", "tensor(double)": "f8", "tensor(uint8)": "u1"}
 
@@ -52,7 +55,8 @@ class Export:
     """
 
     def __init__(self, path: str, config: Config | None, size: Size | None, resize: Resize | None) -> None:
-        self.path, self._session = path, _session_of(path)
+        self.path = path
+        self._session = _session_of(path)
         self._metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
         self._input = self._session.get_inputs()[0]
         shape = self._image_shape()
@@ -105,7 +109,8 @@ class Export:
         found = self._suppressed_inside(outputs[0])
         self.has_nms = found is not None
         found = found or _best(*self._candidates(outputs), most)
-        centres, half = (found.xywh[:, :2] - corner) / inner, found.xywh[:, 2:] / inner / 2
+        centres = (found.xywh[:, :2] - corner) / inner
+        half = found.xywh[:, 2:] / inner / 2
         return found._replace(xywh=from_corners(np.column_stack([centres - half, centres + half]).clip(0, 1)))
 
     def _outputs(self, image: Image.Image) -> list[Floats]:
@@ -148,7 +153,8 @@ class Export:
             if self._config is None:
                 what = "This puts out raw heads, which only its anchors turn into boxes."
                 raise ResultsError(f"{what} Pass {option('config')} with its cfg, yaml or checkpoint.", self.path)
-            options, heads = DecodeOptions(resize="stretch"), [output[:1] for output in outputs]
+            options = DecodeOptions(resize="stretch")
+            heads = [output[:1] for output in outputs]
             found = detections_of(head_values(heads, self._config, options), self._config, options)
             return found.xywh, found.scores
         if outputs[0].ndim < 3 or min(outputs[0].shape[1:]) < 5:
@@ -241,6 +247,7 @@ def _best(xywh: Floats, scores: Floats, most: int) -> RawBoxes:
     """Take every class of a box that scores enough, and suppress within each class."""
     rows, classes = np.nonzero(scores > LOWEST_SCORE)
     order = np.argsort(-scores[rows, classes], kind="stable")[:_MOST_CANDIDATES]
-    rows, classes = rows[order], classes[order]
+    rows = rows[order]
+    classes = classes[order]
     kept = unsuppressed(xywh[rows], classes, NMS_IOU, most=most)
     return RawBoxes(xywh[rows[kept]], classes[kept], scores[rows[kept], classes[kept]])

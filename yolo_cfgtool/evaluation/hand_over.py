@@ -34,7 +34,8 @@ class _Interpretation(NamedTuple):
 
 def problems_of(predictions: Predictions, scores: Scores, size: Size | None) -> list[Problem]:
     """Say what keeps a score from being the model's own. `size` is the model's input, if it is known."""
-    path, problems = predictions.path, list(predictions.problems)
+    path = predictions.path
+    problems = list(predictions.problems)
     if not predictions.scores.any():
         what = "No box has a usable score, so there is nothing to match."
         hint = (
@@ -44,7 +45,8 @@ def problems_of(predictions: Predictions, scores: Scores, size: Size | None) -> 
         return [*problems, codes.ZERO_SCORES.at(path, None, what, hint)]
     if mistake := _mistake(predictions, scores, size):
         return [*problems, mistake]
-    dataset, lowest = scores.dataset, float(predictions.scores.min())
+    dataset = scores.dataset
+    lowest = float(predictions.scores.min())
     others = predictions.class_id[(predictions.class_id < 0) | (predictions.class_id >= dataset.class_count)]
     if len(others):
         what = f"The labels lack the class of {counted(len(others), 'prediction')}, so those are not scored."
@@ -155,7 +157,8 @@ def _unit(in_pixels: bool) -> str:
 
 def _out_of_inputs(found: Predictions, dataset: Dataset, size: Size | None) -> Iterator[tuple[str, Floats]]:
     """Yield the boxes as they would be if they still lay in the network's input."""
-    images, xywh = dataset.images.sizes[found.image_index].astype(float), found.boxes(dataset).xywh
+    images = dataset.images.sizes[found.image_index].astype(float)
+    xywh = found.boxes(dataset).xywh
     shape = size or (1, 1)
     yield "shares of the padded input", _unpadded(xywh, images, shape)
     yield "shares of an input that is padded below or at the right", _unpadded(xywh, images, shape, is_centred=False)

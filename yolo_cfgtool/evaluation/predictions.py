@@ -194,13 +194,15 @@ def _classes(
     if uses_coco_ids and _are_categories(ids, dataset):
         return _by_name(ids, dataset.categories, dataset)
     names = results.names or {}
-    by_name, in_order = _by_name(ids, names, dataset), [key - results.first_class for key in ids]
+    by_name = _by_name(ids, names, dataset)
+    in_order = [key - results.first_class for key in ids]
     if results.has_only_names:
         if ids and min(by_name) >= count:
             what = f"This has the class {excerpt(names[ids[0]])}, and none that the labels name."
             raise ResultsError(f"{what} Give {option('labels')} a source with the same class names.", results.path)
         return by_name
-    own, labelled = set(map(_plain, names.values())), set(map(_plain, dataset.class_names))
+    own = set(map(_plain, names.values()))
+    labelled = set(map(_plain, dataset.class_names))
     shares_names = own and (own <= labelled or labelled <= own)
     if not shares_names or np.array_equal(np.minimum(by_name, count), np.minimum(in_order, count)):
         return in_order

@@ -9,7 +9,8 @@ from ..core.progress import track
 from ..core.types import Bools, Floats, Ints
 from .scores import IOU_LEVELS, Scores
 
-_MOST_RESAMPLES, _FEWEST_RESAMPLES = 1000, 200
+_MOST_RESAMPLES = 1000
+_FEWEST_RESAMPLES = 200
 _WORK = 40_000_000  # resamples times boxes
 _RECALLS = np.linspace(0, 1, 101)
 _CELLS = 2_000_000  # of one array
@@ -17,7 +18,8 @@ _CELLS = 2_000_000  # of one array
 
 def interval(new: Scores, old: Scores) -> tuple[tuple[float, float], int]:
     """Return the 95% interval of the difference in mAP, and the number of resamples that it rests on."""
-    images, boxes = len(new.dataset), len(new.scores) + len(old.scores) + 10 * len(new.dataset.boxes.class_id)
+    images = len(new.dataset)
+    boxes = len(new.scores) + len(old.scores) + 10 * len(new.dataset.boxes.class_id)
     count = int(np.clip(_WORK // boxes // 100 * 100, _FEWEST_RESAMPLES, _MOST_RESAMPLES))
     random = np.random.default_rng(0)
     draws = np.array([np.bincount(random.integers(images, size=images), minlength=images) for _ in range(count)], "f4")
@@ -48,12 +50,14 @@ def resampled_map(scores: Scores, draws: Floats) -> Floats:
 
 def _ap(weights: Floats, outcomes: list[tuple[Bools, Bools]], wanted: Floats) -> Floats:
     """Compute a class's AP50:95 in each resample. `weights` says how often each ranked prediction is in it."""
-    seen, total = np.cumsum(weights, axis=1), np.zeros(len(weights))
+    seen = np.cumsum(weights, axis=1)
+    total = np.zeros(len(weights))
     for is_right, is_ignored in outcomes:
         hits: Ints = np.flatnonzero(is_right)
         if not len(hits):
             continue
-        right, counted = np.cumsum(weights[:, hits], axis=1), seen[:, hits]
+        right = np.cumsum(weights[:, hits], axis=1)
+        counted = seen[:, hits]
         if is_ignored.any():
             ignored = np.cumsum(np.pad(weights[:, is_ignored], ((0, 0), (1, 0))), axis=1)
             counted -= ignored[:, np.searchsorted(np.flatnonzero(is_ignored), hits)]

@@ -168,7 +168,9 @@ class _ResultRows:
     """The rows of some text files, with six fields each. The first may be a name, which may hold blanks."""
 
     def __init__(self, paths: list[str], layout: str, has_names: bool) -> None:
-        self._paths, self._layout, self._has_names = paths, layout, has_names
+        self._paths = paths
+        self._layout = layout
+        self._has_names = has_names
         self.names: list[str] = []
         self._lines: list[int] = []
         tables = [self._read(path) for path in track(paths, "Reading predictions")]

@@ -40,7 +40,9 @@ class Scores:
     """The scores of some predictions on a data set."""
 
     def __init__(self, dataset: Dataset, boxes: BoxTable, scores: Floats) -> None:
-        self.dataset, self.boxes, self.scores = dataset, boxes, scores
+        self.dataset = dataset
+        self.boxes = boxes
+        self.scores = scores
         self._rows = np.flatnonzero((boxes.class_id >= 0) & (boxes.class_id < dataset.class_count))
         hotcoco = required("hotcoco", "scoring a model")
         truth = _as_coco(hotcoco, dataset)
@@ -85,7 +87,8 @@ class Scores:
 
         TIDE blames no error for such a class, since its AP stays 0 without the missed boxes.
         """
-        labels, found = self.dataset.boxes, self.boxes
+        labels = self.dataset.boxes
+        found = self.boxes
         unpredicted = np.setdiff1d(np.flatnonzero(self.label_counts), found.class_id)
         if len(unpredicted):
             found, starts = replace(self.dataset, boxes=found).boxes_by_image()
@@ -98,7 +101,8 @@ class Scores:
     def matches_at(self, level: float) -> Matches:
         """Match predictions to labels, the surest first."""
         found = self._scoring.image_diagnostics(level, 2)
-        label, counts = np.full(len(self.scores), -1), np.zeros(len(self.scores), bool)
+        label = np.full(len(self.scores), -1)
+        counts = np.zeros(len(self.scores), bool)
         # hotcoco numbers boxes from 1.
         label[self._rows[np.fromiter(found["dt_match"], int) - 1]] = np.fromiter(found["dt_match"].values(), int) - 1
         counts[self._rows[np.fromiter(found["dt_status"], int) - 1]] = True
@@ -128,10 +132,13 @@ class Scores:
         is_right = self.matches.label >= 0
         candidates = np.unique(self.scores[is_right])
         candidates = candidates[:: len(candidates) // 5000 + 1]
-        cuts, total = {}, np.zeros(len(candidates))
+        cuts = {}
+        total = np.zeros(len(candidates))
         for class_id, rows in self.ranked():
             rows = rows[self.matches.counts[rows]]
-            scores, right, wanted = self.scores[rows], np.cumsum(is_right[rows]), self.label_counts[class_id]
+            scores = self.scores[rows]
+            right = np.cumsum(is_right[rows])
+            wanted = self.label_counts[class_id]
             if not is_right[rows].any():
                 continue
             f1 = 2 * right / (np.arange(1, len(rows) + 1) + wanted)

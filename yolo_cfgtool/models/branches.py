@@ -32,7 +32,8 @@ def branch_from(graph: Graph, base: int) -> Branch:
     """
     head = graph.heads[base]
     stride = round((graph.nodes[head].stride or 0) / 2)
-    backbone, stage = _backbone_layer(graph, stride), _stage_of(graph, head)
+    backbone = _backbone_layer(graph, stride)
+    stage = _stage_of(graph, head)
     features = _features(graph, head, stage)
     layers = [NewLayer("join", (features,))] if graph.reads_previous else []
 

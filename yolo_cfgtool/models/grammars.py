@@ -9,12 +9,14 @@ from lark import Lark, Token, Transformer
 
 @functools.cache
 def parser_for(*path: str, transformer: Transformer[Token, Any] | None = None) -> Lark:
+    """Build the parser for a grammar at some path below this package."""
     # No lark cache: it is a pickle in the shared temp folder, and building takes only milliseconds.
     return Lark(_grammar(path), parser="lalr", maybe_placeholders=False, transformer=transformer)
 
 
 @functools.cache
 def lexer_for(*path: str) -> Lark:
+    """Build only the lexer for such a grammar."""
     return Lark(_grammar(path), parser=None, lexer="basic")
 
 

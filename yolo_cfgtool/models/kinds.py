@@ -86,7 +86,8 @@ def _cfg_has_head(lines: list[str]) -> bool:
     headers = {"".join(line.split()).partition("]")[0] for line in lines if "[" in line}
     heads = {f"[{name}" for name in CFG_HEADS}
     if headers & {"[net", "[network"}:  # then a head in the wrong case is a mistake to report
-        headers, heads = set(map(str.lower, headers)), set(map(str.lower, heads))
+        headers = set(map(str.lower, headers))
+        heads = set(map(str.lower, heads))
     return bool(headers & heads)
 
 

@@ -12,6 +12,7 @@ DEFAULT_SIZE = (640, 640)  # YOLOv5's
 
 
 def rounded_size(asked: Size, strides: Sequence[float | None]) -> tuple[Size, tuple[Problem, ...]]:
+    """Round a size up to the largest stride as YOLOv5 does, with a warning if that changes it."""
     step = math.ceil(max(stride or 1 for stride in strides))
     size = math.ceil(asked[0] / step) * step, math.ceil(asked[1] / step) * step
     if size == asked:
@@ -21,4 +22,5 @@ def rounded_size(asked: Size, strides: Sequence[float | None]) -> tuple[Size, tu
 
 
 def grid_at(size: Size, stride: Pair | None) -> Size | None:
+    """Return a head's cells across and down, if its stride is known."""
     return (math.ceil(size[0] / stride[0]), math.ceil(size[1] / stride[1])) if stride else None

@@ -38,7 +38,8 @@ class Source:
 
     def __init__(self, path: str, options: ConfigOptions, content: str | bytes | None = None) -> None:
         """`content` stands in for what is on disk."""
-        self.path, self.options = path, options
+        self.path = path
+        self.options = options
         if content is not None:
             self.first_bytes = to_bytes(content) if isinstance(content, str) else content
         self.problems: list[Problem] = []
@@ -104,7 +105,8 @@ class Source:
     def unparsable(self, line: int | None, message: str) -> UnparsableError:
         """Make the error that ends the reading. An earlier refusal is the likelier cause, so it is named instead."""
         if self.refusals:
-            line, message = self.refusals[0].line, self.refusals[0].message
+            line = self.refusals[0].line
+            message = self.refusals[0].message
         return UnparsableError(message, self.path, line)
 
     def limit_shape(self, sides: Sequence[float], classes: Sequence[float], hint: str) -> None:

@@ -82,7 +82,8 @@ def _anchors_are(indices: list[int]) -> str:
 
 def _units(config: Config) -> Iterator[Problem]:
     for head in config.heads:
-        values, line = np.array(head.listed).reshape(-1, 2), head.line_of("anchors")
+        values = np.array(head.listed).reshape(-1, 2)
+        line = head.line_of("anchors")
         if head.in_cells:
             if head.grid and head.stride and (values > 2 * np.array(head.grid)).any():
                 what = (

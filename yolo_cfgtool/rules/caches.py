@@ -28,7 +28,8 @@ from ..trainers.yolov5 import YoloV5
 
 def check(loaded: Loaded, config: Config | None) -> Iterator[Problem]:
     """Compare each split's cache with what the trainer would load without it."""
-    trainer, project = loaded.trainer, loaded.project
+    trainer = loaded.trainer
+    project = loaded.project
     if not isinstance(trainer, YoloV5):
         return
     if trainer.loads_arrays != "never":
@@ -81,8 +82,10 @@ def _has_same_hash(cache: str, images: list[tuple[str, str]], loaded: Loaded) ->
 
 
 def _check_cache(cache: str, split: Dataset, loaded: Loaded) -> Iterator[Problem]:
-    title, project = loaded.trainer.title, loaded.project
-    fix, hint = Fix("removed the cache", action="remove"), "Delete it. The trainer then makes a new one."
+    title = loaded.trainer.title
+    project = loaded.project
+    fix = Fix("removed the cache", action="remove")
+    hint = "Delete it. The trainer then makes a new one."
     try:
         cached = _read_cache(project.files.read(cache, limits.LIST_BYTES, LabelError), loaded)
     except inert_pickle.MALFORMED:
@@ -138,7 +141,8 @@ def _stale_arrays(dataset: Dataset, trainer: YoloV5) -> Iterator[Problem]:
         path = stem_of(image) + ".npy"
         if path not in arrays or dataset.images.is_bad[row]:
             continue
-        shape, (width, height) = _shape_of(path), dataset.images.sizes[row].tolist()
+        shape = _shape_of(path)
+        width, height = dataset.images.sizes[row].tolist()
         fits = shape in ((height, width, 3), (width, height, 3))
         is_older = os.path.getmtime(path) < os.path.getmtime(image)
         is_replaced = trainer.loads_arrays == "newer" and (is_older or shape[2:] != (3,))

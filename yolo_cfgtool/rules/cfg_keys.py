@@ -58,10 +58,8 @@ def _head_activations(config: DarknetConfig) -> Iterator[Problem]:
         activation = before.word("activation", "logistic" if before.name in ("convolutional", "logistic") else "linear")
         if head.decoding.formula.activated:
             if activation != "logistic":
-                what, hint = (
-                    "new_coords=1 applies no logistic itself.",
-                    "Set activation=logistic in the layer before it.",
-                )
+                what = "new_coords=1 applies no logistic itself."
+                hint = "Set activation=logistic in the layer before it."
                 yield codes.NEW_COORDS.on_line(cfg.section_of(head).line_of("new_coords"), what, hint)
         elif activation != "linear" and activation in before.dialect.activations and cfg.feeding_convolution(head):
             default = "" if before.get("activation") else " by default"
@@ -113,7 +111,8 @@ def _strict_syntax(config: DarknetConfig) -> Iterator[Problem]:
     """Find what the older forks accept, and a strict one stops at."""
     if not config.trainer_record.dialect.strict:
         return
-    stops, lines = f"{config.trainer_record.title} stops at", config.text.split("\n")
+    stops = f"{config.trainer_record.title} stops at"
+    lines = config.text.split("\n")
     for number, line in enumerate(lines, 1):
         if (match := _LOOSE_LINE.match(line)) and match["remark"]:
             yield codes.SYNTAX.on_line(number, f"{stops} a comment that starts with a semicolon.", "Start it with #.")

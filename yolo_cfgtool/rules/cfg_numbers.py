@@ -14,7 +14,8 @@ _WORDS = """activation iou_loss iou_thresh_kind lstm_activation map nms_kind pol
 _WHOLE = """batch batch_normalize burn_in channels classes dilation filters flip from group_id groups height layers
     letter_box max max_batches mixup mosaic num pad padding size step steps stopbackward stride stride_x stride_y
     subdivisions width"""
-_WORD_KEYS, _WHOLE_KEYS = set(_WORDS.split()), set(_WHOLE.split())
+_WORD_KEYS = set(_WORDS.split())
+_WHOLE_KEYS = set(_WHOLE.split())
 _CHECKED_LISTS = ("from", "layers", "scales", "steps")  # anchors and masks have rules of their own
 
 
@@ -29,7 +30,8 @@ def check(config: DarknetConfig) -> Iterator[Problem]:
 
 
 def _check_entry(entry: CfgEntry, section: Section) -> Iterator[Problem]:
-    key, items = entry.key, entry.items()
+    key = entry.key
+    items = entry.items()
     if key in LIST_KEYS and key not in _CHECKED_LISTS:
         return
     if section.dialect.strict and key not in LIST_KEYS and not re.fullmatch(r"[-.0-9]+", entry.value):

@@ -12,8 +12,10 @@ from ..models.darknet.edit import setting
 _POLICIES = ("constant", "exp", "poly", "random", "sgdr", "sigmoid", "step", "steps")
 _MIXUPS_WITH_CUTMIX = (2, 4)
 _MIXUPS_WITH_MOSAIC = (3, 4)
-_BATCH, _SUBDIVISIONS = 64, 16
-_BATCHES_PER_CLASS, _FEWEST_BATCHES = 2000, 6000
+_BATCH = 64
+_SUBDIVISIONS = 16
+_BATCHES_PER_CLASS = 2000
+_FEWEST_BATCHES = 6000
 
 
 def usual_max_batches(classes: int, images: int = 0) -> int:
@@ -33,8 +35,10 @@ def check(config: DarknetConfig) -> Iterator[Problem]:
 
 
 def _batch(config: DarknetConfig) -> Iterator[Problem]:
-    net, title = config.cfg.net, config.trainer_record.title
-    batch, parts = net.integer("batch", 1), net.integer("subdivisions", 1)
+    net = config.cfg.net
+    title = config.trainer_record.title
+    batch = net.integer("batch", 1)
+    parts = net.integer("subdivisions", 1)
     if batch <= 1:
         parts = parts if parts > 1 and not _BATCH % parts else _SUBDIVISIONS
         fix = setting(config.text, [net], {"batch": [_BATCH], "subdivisions": [parts]})
@@ -55,7 +59,8 @@ def _batch(config: DarknetConfig) -> Iterator[Problem]:
 
 def _schedule(config: DarknetConfig) -> Iterator[Problem]:
     net = config.cfg.net
-    policy, last = net.word("policy", "constant"), net.integer("max_batches", 0)
+    policy = net.word("policy", "constant")
+    last = net.integer("max_batches", 0)
     usual = usual_max_batches(config.heads[0].class_count)
     if last < 1:
         # A value that is there, but is not a number, may mean anything.
@@ -65,7 +70,8 @@ def _schedule(config: DarknetConfig) -> Iterator[Problem]:
     if policy not in _POLICIES:
         what = f"The policy {excerpt(policy)} is unknown, so darknet keeps the learning rate constant."
         yield codes.SCHEDULE.on_line(net.line_of("policy"), what, "Write policy=steps, with nothing after it.")
-    steps, scales = len(net.items("steps")), len(net.items("scales"))
+    steps = len(net.items("steps"))
+    scales = len(net.items("scales"))
     if policy == "steps" and not 0 < steps <= scales:
         values = {} if steps else {"steps": usual_steps(last if last > 0 else usual)}
         values |= {} if scales else {"scales": [0.1] * (steps or 2)}
@@ -102,13 +108,12 @@ def _steps(config: DarknetConfig) -> Iterator[Problem]:
 
 
 def _augmentation(config: DarknetConfig) -> Iterator[Problem]:
-    net, title = config.cfg.net, config.trainer_record.title
+    net = config.cfg.net
+    title = config.trainer_record.title
     mixup = net.integer("mixup", 0)
     if (net.integer("mosaic", 0) or mixup in _MIXUPS_WITH_MOSAIC) and net.integer("letter_box", 0):
-        what, fix = (
-            f"{title} refuses `mosaic` together with `letter_box`.",
-            setting(config.text, [net], {"mixup" if mixup in _MIXUPS_WITH_MOSAIC else "mosaic": [0]}),
-        )
+        what = f"{title} refuses `mosaic` together with `letter_box`."
+        fix = setting(config.text, [net], {"mixup" if mixup in _MIXUPS_WITH_MOSAIC else "mosaic": [0]})
         yield codes.MOSAIC.on_line(net.line_of("mosaic"), what, "Set mosaic=0.", fix=fix)
     if net.integer("cutmix", 0) or (mixup in _MIXUPS_WITH_CUTMIX and not net.integer("mosaic", 0)):
         key = "cutmix" if net.integer("cutmix", 0) else "mixup"

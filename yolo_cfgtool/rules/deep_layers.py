@@ -13,7 +13,8 @@ def deep_layers(config: TrainableConfig) -> Iterator[Problem]:
     scales = scales_of(config.heads)
     if not (scales and config.format == "yaml"):
         return
-    nodes, step = config.graph.nodes, max(32, *scales)
+    nodes = config.graph.nodes
+    step = max(32, *scales)
     upsampled = [nodes[node.inputs[0]].stride or 0 for node in nodes if node.role == "upsample" and node.inputs]
     if max(upsampled, default=0) > step:
         what = (

@@ -16,7 +16,8 @@ from ..trainers.loading import Loaded
 
 def check(loaded: Loaded, config: Config | None) -> Iterator[Problem]:
     """Look at where each split is, and where its first image is. One report stands for the whole project."""
-    project, images = loaded.project, loaded.dataset.images
+    project = loaded.project
+    images = loaded.dataset.images
     home = os.path.realpath(os.path.dirname(project.path))
     for name, places in project.splits.items():
         paths = [(place.path, place.named_in, place.line) for place in places]

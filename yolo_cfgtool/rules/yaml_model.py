@@ -18,7 +18,8 @@ _AUXILIARY_HEADS = 4  # YOLOv7 measures the strides of this many, however many t
 
 def check(config: "YamlConfig") -> Iterator[Problem]:
     """Find what keeps the trainer from building the model."""
-    title, data = config.trainer_record.title, config.model.data
+    title = config.trainer_record.title
+    data = config.model.data
     yield from not_utf_8("", config.text)
     missing = [key for key in ("depth_multiple", "width_multiple") if type(data.get(key)) not in (int, float)]
     if missing:

@@ -57,17 +57,17 @@ def write_images(
     for folder in {folder for pair in places.values() for folder in pair}:
         os.makedirs(os.path.join(draft, folder), exist_ok=True)
 
-    namer, prefix = _Namer(trainer, root), os.path.join(draft, "")
+    namer = _Namer(trainer, root)
+    prefix = os.path.join(draft, "")
     boxes, starts = dataset.boxes_by_image()
     rows = np.column_stack([boxes.class_id, boxes.xywh])
-    splits, formats, has_trailer = (
-        dataset.images.splits.tolist(),
-        headers["format"].tolist(),
-        headers["has_trailer"].tolist(),
-    )
+    splits = dataset.images.splits.tolist()
+    formats = headers["format"].tolist()
+    has_trailer = headers["has_trailer"].tolist()
     is_unsure = has_unsure_turn(headers, trainer).tolist()
     for index in track(range(len(dataset)), "Writing images and labels"):
-        source, split = dataset.images.paths[index], SPLITS[splits[index]]
+        source = dataset.images.paths[index]
+        split = SPLITS[splits[index]]
         suffix = ".png" if is_unsure[index] else _SUFFIXES.get(formats[index], ".jpg")
         image, label = namer.place(source, suffix, *places[split])
         listed[split].append(image)
@@ -98,7 +98,8 @@ class _Namer:
     """An image keeps its name, unless another has it or the trainer could not derive the label's name from it."""
 
     def __init__(self, trainer: Trainer, root: str) -> None:
-        self._trainer, self._root = trainer, root
+        self._trainer = trainer
+        self._root = root
         self._taken: Counter[str] = Counter()
 
     def place(self, source: str, suffix: str, image_folder: str, label_folder: str) -> tuple[str, str]:
@@ -115,7 +116,8 @@ class _Namer:
                 else original
             )
             name, key = self._unused(stem)
-            image, label = f"{image_folder}/{name}{ending}", f"{label_folder}/{name}.txt"
+            image = f"{image_folder}/{name}{ending}"
+            label = f"{label_folder}/{name}.txt"
             derived = self._trainer.label_path(self._root + image.replace("/", os.sep))
             if derived == self._root + label.replace("/", os.sep):
                 self._taken[key] = 1

@@ -39,7 +39,8 @@ def image_problems(paths: Sequence[str], headers: Headers, trainer: Trainer) -> 
         for row in np.flatnonzero(headers["has_trailer"] & ~is_cut).tolist():
             is_cut[row] = not decodes_as_it_is(paths[row])
     for row in np.flatnonzero(~is_known | is_small | is_huge | is_cut | headers["is_32_bit"] | is_unturned).tolist():
-        path, kind = paths[row], headers["format"][row].decode()
+        path = paths[row]
+        kind = headers["format"][row].decode()
         if not kind:
             yield ImageProblem(row, unreadable_image(path, int(headers["errno"][row])), "unreadable")
         elif not is_known[row]:

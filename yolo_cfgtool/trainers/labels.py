@@ -39,7 +39,9 @@ class LabelScanner:
     def __init__(self, trainer: Trainer, limits: Limits, pose_columns: int) -> None:
         self._pose_columns = pose_columns
         self.more_than_boxes = KEYPOINTS if pose_columns else ""
-        self._trainer, self._loader, self._limits = trainer, loader_of(trainer), limits
+        self._trainer = trainer
+        self._loader = loader_of(trainer)
+        self._limits = limits
         self.problems: list[Problem] = []
         self.crowded: list[Crowded] = []
         self.written = 0  # boxes in the labels
@@ -69,10 +71,8 @@ class LabelScanner:
                 what = f"{title} looks for this label at {quoted(path)}."
                 hint = "Move it there, or make a new project with `yolo-cfgtool prepare`."
                 if path == image:
-                    what, hint = (
-                        f"{title} cannot derive this label's name from {quoted(image)}.",
-                        "Rename that to .jpg.",
-                    )
+                    what = f"{title} cannot derive this label's name from {quoted(image)}."
+                    hint = "Rename that to .jpg."
                 self.problems.append(codes.LABEL_PATH.at(other, None, what, hint))
                 self.written += sum(bool(line.strip()) for line in rows.splitlines())
                 return True
@@ -83,15 +83,19 @@ class LabelScanner:
 
     def _scan(self, data: bytes, path: str) -> list[Row] | None:
         """Return the rows that the trainer loads of a file, or None if it skips the image."""
-        scan, noted = self._loader.scan_label(data, self._limits.classes), list[Problem]()
+        scan = self._loader.scan_label(data, self._limits.classes)
+        noted = list[Problem]()
         by_line = parse_rows(data, path, noted, with_fixes=not self._pose_columns)  # a fix needs the whole text
         noted = [problem for problem in noted if not problem.is_of(*scan.harmless)]
         if self.more_than_boxes in ("", ORIENTED) and any(problem.is_of(codes.POLYGON) for problem in noted):
             self.more_than_boxes = kind_of_outlines(data)
         errors = sum(problem.is_of(codes.BAD_ROW) for problem in noted)
-        meant, lines = list[Row](by_line.values()), list[int | None](by_line)
+        meant = list[Row](by_line.values())
+        lines = list[int | None](by_line)
         if errors and scan.is_complete and scan.rows is not None:  # an odd layout that this trainer reads rightly
-            meant, lines, errors = scan.rows, [None] * len(scan.rows), 0
+            meant = scan.rows
+            lines = [None] * len(scan.rows)
+            errors = 0
             noted = [
                 codes.ODD_ROW.at(path, each.line, each.what, each.hint) if each.is_of(codes.BAD_ROW) else each
                 for each in noted

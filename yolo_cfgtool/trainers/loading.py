@@ -51,7 +51,10 @@ def load_project(path: str, trainer: Trainer, limits: Limits, start: str = "", f
     """Load the .data file or data yaml at `path`, or just a train split, as a trainer that starts in `start` does."""
     project = _read_project(Project(path, start, Changes() if files is None else files), trainer, limits.classes)
     problems = [judged for name, found in project.problems.items() for judged in trainer.judge(found, split=name)]
-    parts, written, crowded, more_than_boxes = [], {}, [], ""
+    parts = []
+    written = {}
+    crowded = []
+    more_than_boxes = ""
     for name, places in project.splits.items():
         own_limits = limits._replace(classes=project.classes) if name == "train" else Limits(project.classes)
         split = _Split(name, project, trainer, own_limits)
@@ -65,7 +68,8 @@ def load_project(path: str, trainer: Trainer, limits: Limits, start: str = "", f
 
 
 def _read_project(project: Project, trainer: Trainer, classes: int | None) -> Project:
-    loader, path = loader_of(trainer), project.path
+    loader = loader_of(trainer)
+    path = project.path
     if not os.path.exists(path):
         raise MissingDataError(f"This does not exist (looked for {os.path.abspath(path)}). Check the path.", path)
     if os.path.isdir(path):
@@ -85,13 +89,18 @@ class _Split:
     """One split, while it is loaded."""
 
     def __init__(self, name: str, project: Project, trainer: Trainer, limits: Limits) -> None:
-        self._name, self._project, self._trainer = name, project, trainer
+        self._name = name
+        self._project = project
+        self._trainer = trainer
         self.labels = LabelScanner(trainer, limits, project.pose_columns)
         self.problems: list[Problem] = []
 
     def load(self, places: Sequence[Place]) -> list[Dataset]:
-        project, loader, title = self._project, loader_of(self._trainer), self._trainer.title
-        parts, empty = [], []
+        project = self._project
+        loader = loader_of(self._trainer)
+        title = self._trainer.title
+        parts = []
+        empty = []
         for place in places:
             listed = loader.list_images(project, place.path, self.problems)
             missing: set[str] | None = set() if os.path.isfile(project.on_disk(place.path)) else None
@@ -129,7 +138,8 @@ class _Split:
 
     def _load_batch(self, listed: list[str], missing: set[str] | None) -> Dataset:
         """Load some images. Those that do not exist go into `missing`, if they come from a list."""
-        paths, label_paths = listed, list(map(self._trainer.label_path, listed))
+        paths = listed
+        label_paths = list(map(self._trainer.label_path, listed))
         if self._project.start:
             paths, label_paths = (list(map(self._project.on_disk, column)) for column in (paths, label_paths))
         headers = inspect_images(paths)

@@ -26,7 +26,8 @@ _SCRIPTS = ("pictures.js", "drawing.js", "grid.js", "viewer.js", "main.js")
 
 def write_audit(audit: Audit, path: str) -> None:
     """Write the page of an audit that has kept its data set."""
-    sheet, config = sheet_of_audit(audit), audit.config
+    sheet = sheet_of_audit(audit)
+    config = audit.config
     _write(
         "audit.html",
         path,

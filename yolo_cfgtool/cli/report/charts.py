@@ -56,7 +56,8 @@ def class_bars(splits: Mapping[str, SplitSummary], name_of: Callable[[int], str]
 
 def size_chart(sheet: Sheet, config: Config | None) -> SizeChart:
     """Chart the sizes at the network's input, or in the images if there is no config."""
-    boxes, images = sheet.dataset.boxes, sheet.dataset.images.sizes if config is None else sheet.input_sizes
+    boxes = sheet.dataset.boxes
+    images = sheet.dataset.images.sizes if config is None else sheet.input_sizes
     assert images is not None
     images = np.nan_to_num(images, nan=1).astype(np.float32)
     octaves = math.ceil(math.log2(images.max(initial=16)) + 0.01)

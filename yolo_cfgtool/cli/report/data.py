@@ -58,7 +58,8 @@ def _image(sheet: Sheet, row: int, boxes: int, paths: Paths) -> dict[str, Any]:
     if entry["path"] != path:
         entry["url"] = quote(to_bytes(path))
     if images.headers is not None:
-        kind, orientation = images.headers["format"][row], int(images.headers["orientation"][row])
+        kind = images.headers["format"][row]
+        orientation = int(images.headers["orientation"][row])
         if orientation > 1 or kind not in _IN_BROWSERS:
             entry |= {"orientation": orientation, "format": kind.decode(), "isUnshowable": kind not in _IN_BROWSERS}
     if sheet.input_sizes is not None:
@@ -85,9 +86,11 @@ def _packed_boxes(sheet: Sheet, rows: list[int]) -> tuple[list[int], list[int], 
 
 def _by_need(sheet: Sheet, rows: list[int]) -> list[int]:
     """Order the images by how much they need a picture in the page itself."""
-    headers, held = sheet.dataset.images.headers, set(rows)
+    headers = sheet.dataset.images.headers
+    held = set(rows)
     unshowable = [] if headers is None else np.flatnonzero(~np.isin(headers["format"], _IN_BROWSERS)).tolist()
-    worst, each_class = list(sheet.notes), sheet.of_each_class(1)
+    worst = list(sheet.notes)
+    each_class = sheet.of_each_class(1)
     first = chain.from_iterable(zip_longest(worst, each_class, unshowable))
     return [row for row in dict.fromkeys([*first, *sheet.of_each_class(4), *rows]) if row in held]
 

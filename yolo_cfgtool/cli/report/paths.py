@@ -35,7 +35,8 @@ class Paths:
     def _with_relative_start(self, text: str) -> str:
         ends = [match.start() for match in re.finditer(r"""[/\\'"]|[.,:)]?(?:\s|$)""", text)]
         for end in (end for end in reversed(ends) if text[:end] in self._absolute):
-            folder, rest = self._folder(text[:end]), text[end:]
+            folder = self._folder(text[:end])
+            rest = text[end:]
             return folder + rest[1:] if rest[:1] in ("/", "\\") else (folder.rstrip("/") or ".") + rest
         return text
 

@@ -12,10 +12,14 @@ from PIL import Image, features
 from ...core.progress import track
 from ...dataset.headers import UNDECODABLE, open_photo, unlimited_pixels
 
-_MOST_PICTURES, _MOST_OF_A_LARGE_SET, _LARGE_SET = 2000, 400, 10_000  # which bound the time
+_MOST_PICTURES = 2000  # which bounds the time
+_MOST_OF_A_LARGE_SET = 400
+_LARGE_SET = 10_000
 _BATCH = 16
 _FEW_IMAGES = 250
-_SIDE_OF_FEW, _SIDE, _SIDE_OF_ONLY_VIEW = 640, 416, 2048
+_SIDE_OF_FEW = 640
+_SIDE = 416
+_SIDE_OF_ONLY_VIEW = 2048
 _TOO_LARGE = 120e6  # pixels, in a format that can only be decoded whole
 
 

@@ -91,7 +91,8 @@ class Sheet:
 
 def sheet_of_audit(audit: Audit) -> Sheet:
     """Show the boxes as the trainer loads them, and those of bad labels that it does not."""
-    dataset, config = audit.dataset or Dataset(ImageTable.of([], [])), audit.config
+    dataset = audit.dataset or Dataset(ImageTable.of([], []))
+    config = audit.config
     notes = _in_turns(dict(_notes_by_image(dataset, audit.problems)))
     lost = BoxTable.concatenate(list(_lost_boxes(dataset, list(notes)[:MOST_IMAGES])))
     boxes = BoxTable.concatenate([dataset.boxes, lost]) if len(lost.line) else dataset.boxes
@@ -109,7 +110,8 @@ def sheet_of_audit(audit: Audit) -> Sheet:
 
 
 def _notes_by_image(dataset: Dataset, problems: Sequence[Problem]) -> Iterator[tuple[int, list[Note]]]:
-    here, images = os.path.join(os.getcwd(), ""), dataset.images
+    here = os.path.join(os.getcwd(), "")
+    images = dataset.images
     by_path: dict[str, list[Note]] = defaultdict(list)
     for problem in problems:
         text = f"Line {problem.line}: {problem.what}" if problem.line else problem.what
@@ -138,7 +140,8 @@ def _lost_boxes(dataset: Dataset, images: list[int]) -> Iterator[BoxTable]:
     """Read again the rows of txt labels that are not loaded, so that the user can see what they meant."""
     boxes, starts = dataset.boxes_by_image() if images else (dataset.boxes, [])
     for image in images:
-        path, own = dataset.images.label_paths[image], slice(starts[image], starts[image + 1])
+        path = dataset.images.label_paths[image]
+        own = slice(starts[image], starts[image + 1])
         if not (path.endswith(".txt") and dataset.images.has_own_label[image]):
             continue
         try:
@@ -146,7 +149,8 @@ def _lost_boxes(dataset: Dataset, images: list[int]) -> Iterator[BoxTable]:
         except LabelError:
             continue
         rows = [fields for fields in map(str.split, lines) if len(fields) == 5 and all(map(is_number, fields))]
-        values, loaded = np.array(rows, float).reshape(-1, 5), np.c_[boxes.class_id[own], boxes.xywh[own]]
+        values = np.array(rows, float).reshape(-1, 5)
+        loaded = np.c_[boxes.class_id[own], boxes.xywh[own]]
         values = values[(np.abs(values) < 1e6).all(axis=1) & (values[:, 3:] > 0).all(axis=1)]
         values = values[np.array([not (np.abs(loaded - row) < 1e-3).all(axis=1).any() for row in values], bool)]
         yield BoxTable.of(values, np.full(len(values), image), np.zeros(len(values), int))
@@ -155,7 +159,8 @@ def _lost_boxes(dataset: Dataset, images: list[int]) -> Iterator[BoxTable]:
 def sheet_of_evaluation(result: Evaluation) -> Sheet:
     """Show the labels, and the predictions that reach the best threshold."""
     scores = result.scores
-    dataset, matches = with_found_images(scores.dataset, LabelOptions()), scores.matches
+    dataset = with_found_images(scores.dataset, LabelOptions())
+    matches = scores.matches
     label_kinds = np.select(
         [~dataset.boxes.is_object, scores.is_found()], [BoxKind.CROWD, BoxKind.LABEL], BoxKind.MISSED
     )

@@ -34,6 +34,8 @@ _UNLISTED = -1  # in place of an image's index
 
 # Values are Any, and entries need not be objects, so that one bad entry is named and does not refuse the file.
 class Image(TypedDict, total=False):
+    """One item of `images`."""
+
     id: Any
     width: Any
     height: Any
@@ -48,6 +50,8 @@ class Attributes(msgspec.Struct, gc=False):
 
 
 class Annotation(msgspec.Struct, gc=False):
+    """One item of `annotations`."""
+
     id: Any = msgspec.UNSET
     image_id: Any = None
     category_id: Any = None

@@ -106,7 +106,8 @@ def read(files: Sequence[str], options: LabelOptions) -> Iterator[Dataset]:
 def _read_rows(text: str, table: _Table, path: str) -> tuple[list[list[str]], list[int]]:
     """Return the rows below the header, and the line of each."""
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=table.separator, skipinitialspace=True)
-    rows, lines = [], []
+    rows = []
+    lines = []
     try:
         for row in reader:
             rows.append(row)
@@ -119,9 +120,12 @@ def _read_rows(text: str, table: _Table, path: str) -> tuple[list[list[str]], li
 
 
 def _add_rows(rows: list[list[str]], lines: list[int], table: _Table, path: str, boxes: PixelBoxes) -> None:
-    at_image, at_class = table.columns["image"], table.columns["class"]
+    at_image = table.columns["image"]
+    at_class = table.columns["class"]
     indices: dict[str, int] = {}
-    images, box_rows, box_lines = [], [], []
+    images = []
+    box_rows = []
+    box_lines = []
     for row, line in zip(rows, lines, strict=True):
         is_usual = len(row) == table.width and row[at_class].strip() and row[at_image] in indices
         if is_usual or _is_box_row(row, line, table, indices, path, boxes):

@@ -40,7 +40,8 @@ class _CvatFile:
     """One file, while its elements pass."""
 
     def __init__(self, path: str) -> None:
-        self._path, self._boxes = path, PixelBoxes(per_image=False)
+        self._path = path
+        self._boxes = PixelBoxes(per_image=False)
         self._plain_boxes = TextRows(self._boxes)
         self._names: list[str] = []
         self._subsets: list[str] = []  # of each image
@@ -92,7 +93,9 @@ class _CvatFile:
                 self._video_frames = range(int(first), int(last) + 1, int(step[1]) if step else 1)[:_MOST_FRAMES]
 
     def _read_track(self, track: etree._Element) -> None:
-        label, subset, task_id = track.get("label"), track.get("subset", ""), track.get("task_id")
+        label = track.get("label")
+        subset = track.get("subset", "")
+        task_id = track.get("task_id")
         for shape in track:
             frame = shape.get("frame", "")
             if not (frame.isdecimal() and len(frame) < 10):
@@ -113,7 +116,8 @@ class _CvatFile:
         return self._boxes.add_image(self._path, name, size)
 
     def _add_shape(self, shape: etree._Element, label: str | None, group: str | None, image: int) -> None:
-        tag, get = shape.tag, shape.get
+        tag = shape.tag
+        get = shape.get
         self._with_shapes.add(image)
         if tag in ("polygon", "mask"):
             self._boxes.more_than_boxes = "outlines"

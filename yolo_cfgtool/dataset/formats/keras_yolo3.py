@@ -28,7 +28,9 @@ def detect(path: str, first_text: str) -> bool:
 def read(files: Sequence[str], options: LabelOptions) -> Iterator[Dataset]:
     for path in files:
         boxes = PixelBoxes(per_image=False)
-        rows, images, class_ids = TextRows(boxes), dict[str, int](), dict[str, int]()
+        rows = TextRows(boxes)
+        images = dict[str, int]()
+        class_ids = dict[str, int]()
         for number, line in enumerate(map(str.strip, split_lines(read_text(path, limits.LIST_BYTES))), 1):
             if not (match := _LINE.match(line)):
                 if line:

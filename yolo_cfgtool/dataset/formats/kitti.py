@@ -26,7 +26,8 @@ def detect(path: str, first_text: str) -> bool:
 
 def _split(line: str) -> tuple[str, list[str]]:
     """Return a row's class, which may be several words, and the fields after it."""
-    fields, words = line.split(), 0
+    fields = line.split()
+    words = 0
     while words < len(fields) and fields[words][0] not in "-+.0123456789":
         words += 1
     return " ".join(fields[:words]), fields[words:]

@@ -46,7 +46,8 @@ def read(files: Sequence[str], options: LabelOptions) -> Iterator[Dataset]:
         records = [records] if isinstance(records, dict) else records
         if not isinstance(records, list) or not all(isinstance(record, dict) for record in records):
             raise LabelError("This is not a list of Label Studio's tasks. Export the project as JSON.", path)
-        boxes, unlabelled = PixelBoxes(per_image=False), []
+        boxes = PixelBoxes(per_image=False)
+        unlabelled = []
         for task in track(_tasks_of(records), "Reading labels"):
             regions = _regions_of(task, boxes)
             if regions is None:
@@ -147,13 +148,15 @@ def _regions_in(annotation: dict[str, Any]) -> list[Region]:
 
 
 def _add_task(task: Task, regions: list[Region], path: str, boxes: PixelBoxes) -> None:
-    images, title = _images_of(task), f"task {excerpt(task.get('id'))}"
+    images = _images_of(task)
+    title = f"task {excerpt(task.get('id'))}"
     if len(set(images.values())) == 1:
         _add_regions(regions, next(iter(images.values())), title, path, boxes)
         return
     by_image = defaultdict(list)
     for region in regions:
-        name, index = region["to_name"], region["item_index"]
+        name = region["to_name"]
+        index = region["item_index"]
         candidates = [key for key in images if key == name or key.endswith(f" {index}")]
         if len(candidates) != 1:
             what = f"The {title} has several images, and does not show which of them a region is on."

@@ -28,6 +28,8 @@ _NO_AREAS = ("point", "points", "line", "linestrip")
 
 
 class DrawnShape(msgspec.Struct):
+    """One item of `shapes`."""
+
     label: Any = None
     points: Any = None
     shape_type: Any = None  # older versions have no such key
@@ -35,6 +37,8 @@ class DrawnShape(msgspec.Struct):
 
 
 class LabelMeFile(msgspec.Struct, rename="camel"):
+    """The parts of a file that are needed. An embedded image is skipped."""
+
     shapes: list[DrawnShape]
     image_path: Any = None
     image_width: Any = None

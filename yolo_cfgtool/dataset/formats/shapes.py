@@ -21,7 +21,8 @@ def around_points(points: Iterable[Any]) -> Sequence[float]:
 def around_rectangle(x: float, y: float, width: float, height: float, degrees: float) -> Sequence[float]:
     """Return the box around a rectangle that is turned about its centre, which is at `x` and `y`."""
     cos, sin = abs(math.cos(math.radians(degrees))), abs(math.sin(math.radians(degrees)))
-    reach_x, reach_y = (width * cos + height * sin) / 2, (width * sin + height * cos) / 2
+    reach_x = (width * cos + height * sin) / 2
+    reach_y = (width * sin + height * cos) / 2
     return x - reach_x, y - reach_y, x + reach_x, y + reach_y
 
 
@@ -36,7 +37,8 @@ def around_turned(corners: Sequence[float], degrees: float) -> Sequence[float]:
 def around_ellipse(x: float, y: float, radius_x: float, radius_y: float, degrees: float = 0) -> Sequence[float]:
     """Return the box around an ellipse that is turned about its centre."""
     cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
-    reach_x, reach_y = math.hypot(radius_x * cos, radius_y * sin), math.hypot(radius_x * sin, radius_y * cos)
+    reach_x = math.hypot(radius_x * cos, radius_y * sin)
+    reach_y = math.hypot(radius_x * sin, radius_y * cos)
     return x - reach_x, y - reach_y, x + reach_x, y + reach_y
 
 

@@ -32,7 +32,8 @@ class TextRows:
     """Collects rows for `boxes`. Each has left, top, right and bottom, or else left, top, width and height."""
 
     def __init__(self, boxes: PixelBoxes, *, are_corners: bool = True) -> None:
-        self._boxes, self._are_corners = boxes, are_corners
+        self._boxes = boxes
+        self._are_corners = are_corners
         self._images: list[int] = []
         self._names: list[Any] = []
         self._lines: list[int] = []
@@ -50,7 +51,10 @@ class TextRows:
     def flush(self) -> None:
         """Convert the rows so far, and hand them on."""
         self.add_columns(self._images, self._lines, self._names, [self._texts[side::4] for side in range(4)])
-        self._images, self._names, self._lines, self._texts = [], [], [], []
+        self._images = []
+        self._names = []
+        self._lines = []
+        self._texts = []
 
     def add_columns(
         self, images: Sequence[int], lines: Sequence[int], names: Sequence[Any], columns: Sequence[Sequence[str]]

@@ -16,6 +16,7 @@ _COMPANION = re.compile(
 
 
 def lists_files(text: str) -> bool:
+    """Tell whether a text's first line names an image or a label."""
     first_line = split_lines(text[:_FIRST_CHARACTERS].lstrip())[0]
     return suffix_of(first_line.strip().strip('"')) in (*IMAGE_SUFFIXES, ".txt")
 

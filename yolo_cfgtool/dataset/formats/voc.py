@@ -27,7 +27,8 @@ def detect(path: str, first_text: str) -> bool:
 
 
 def read(files: Sequence[str], options: LabelOptions) -> Iterator[Dataset]:
-    parser, boxes = new_parser(), PixelBoxes(per_image=True)
+    parser = new_parser()
+    boxes = PixelBoxes(per_image=True)
     for path in track(files, "Reading labels"):
         try:
             root = parse_xml(read_xml(path), path, parser)

@@ -79,7 +79,10 @@ def read_files(paths: Sequence[str]) -> Iterator[Files]:
         large_bytes += len(contents[-1] or b"")
         if large_bytes > limits.MB:
             yield Files(list(paths[start : start + len(contents)]), contents, problems)
-            start, large_bytes, contents, problems = start + len(contents), 0, [], []
+            start = start + len(contents)
+            large_bytes = 0
+            contents = []
+            problems = []
     if contents:
         yield Files(list(paths[start:]), contents, problems)
 
@@ -113,7 +116,8 @@ def parse_files(
         return Dataset(images, boxes, more_than_boxes=more)
     tables = [boxes.take(~np.isin(boxes.image_index, irregular))]
     for index in irregular:
-        path, known = images.label_paths[index], len(problems)
+        path = images.label_paths[index]
+        known = len(problems)
         rows = parse_rows(contents[index], path, problems)
         if not rows and len(problems) > known and (other := _other_format(contents[index], path)):
             problems[known:] = [codes.BAD_ROW.at(path, None, other)]

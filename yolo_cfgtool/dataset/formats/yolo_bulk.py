@@ -17,11 +17,14 @@ _FIRST_BYTES = np.array([256**count - 1 for count in range(9)], np.uint64)  # ma
 
 
 class Bulk(NamedTuple):
+    """The boxes of some label files, and the files that must be read row by row."""
+
     boxes: BoxTable  # each file counts as one image
     irregular: list[int]  # files with anything but adjacent, distinct rows of a whole class and a box within 0..1
 
 
 def parse_bulk(contents: Sequence[bytes]) -> Bulk:
+    """Parse the plain rows of many files at once."""
     blob = b"\n".join([b"", *contents, b""])
     characters = np.frombuffer(blob, np.uint8)
     breaks = np.flatnonzero(characters == ord("\n"))
@@ -39,7 +42,8 @@ def parse_bulk(contents: Sequence[bytes]) -> Bulk:
     file_starts = np.cumsum([0, *map(len, contents)]) + np.arange(len(contents) + 1)  # the break before each file
     image_of_box = np.searchsorted(file_starts[1:], starts)
     line_numbers = lines - np.searchsorted(breaks, file_starts)[image_of_box] + 1
-    classes, coordinates = rows[:, 0], rows[:, 1:]
+    classes = rows[:, 0]
+    coordinates = rows[:, 1:]
     digits = 1 + np.searchsorted(10 ** np.arange(1, CLASS_DIGITS), classes, side="right")
     after_class = characters.take(starts + digits, mode="clip")
     plain = classes == np.floor(classes).clip(0, 10**CLASS_DIGITS - 1)

@@ -43,8 +43,10 @@ class _Fixer:
     """Makes the fixes for one label file. They change only what is wrong."""
 
     def __init__(self, data: bytes, path: str, incompatibilities: Sequence[Incompatibility]) -> None:
-        self._raw, self._text = to_text(data), decode_text(data, path)
-        self._incompatibilities, self._lines = incompatibilities, line_spans(self._text)
+        self._raw = to_text(data)
+        self._text = decode_text(data, path)
+        self._incompatibilities = incompatibilities
+        self._lines = line_spans(self._text)
 
     def fix(self, kind: Code, line: int) -> Fix | None:
         if kind is codes.LABEL_BOM:

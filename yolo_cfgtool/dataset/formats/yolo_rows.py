@@ -79,11 +79,15 @@ def _rows_of(lines: list[str], path: str, problems: list[Problem]) -> tuple[dict
 
 def extent(xs: Sequence[float], ys: Sequence[float]) -> list[float]:
     """Return the centre and size of the box around some points."""
-    left, right, top, bottom = min(xs), max(xs), min(ys), max(ys)
+    left = min(xs)
+    right = max(xs)
+    top = min(ys)
+    bottom = max(ys)
     return [(left + right) / 2, (top + bottom) / 2, right - left, bottom - top]
 
 
 def is_number(field: str) -> bool:
+    """Tell whether a field of a row is a number."""
     try:
         float(field)
     except ValueError:

@@ -146,7 +146,8 @@ def read_names(path: str) -> ClassNames | None:
 
 def spellings_of(base: str, split: str) -> list[str]:
     """Return the paths that a split of a data yaml may stand for, given its `path`."""
-    base, split = base.replace("\\", "/"), split.replace("\\", "/")
+    base = base.replace("\\", "/")
+    split = split.replace("\\", "/")
     if not base or re.match(r"[A-Za-z]:/", split):
         return [split]
     # YOLOv5 tries again without a leading ../

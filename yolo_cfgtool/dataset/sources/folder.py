@@ -116,7 +116,8 @@ def _exports_among(files: list[str], format_name: str) -> list[str]:
 
 def _joined(parts: list[Dataset], name: str, other: Dataset, other_name: str, context: ReadContext) -> list[Dataset]:
     """Add the labels of another format. Where it only repeats the first, as after a conversion, there is no doubt."""
-    title, other_title = format_named(name).TITLE, format_named(other_name).TITLE
+    title = format_named(name).TITLE
+    other_title = format_named(other_name).TITLE
     first = parts[0]
     if not any(first.images.paths):  # without the images, there is no telling which labels are the same
         what = f"There are {title} and {other_title} files, and only the {title} files are read."
@@ -129,7 +130,8 @@ def _joined(parts: list[Dataset], name: str, other: Dataset, other_name: str, co
     is_new &= ~other.images.is_unlabelled
     is_fuller = (row_in_first >= 0) & (other.box_counts > first.box_counts[row_in_first])
     if TRAIN in other.images.splits:
-        splits, is_shared = first.images.splits.copy(), row_in_first >= 0
+        splits = first.images.splits.copy()
+        is_shared = row_in_first >= 0
         np.maximum.at(splits, row_in_first[is_shared], other.images.splits[is_shared])
         first = first.in_splits(splits)
     if len(doubted := np.flatnonzero(is_new | is_fuller)):
@@ -159,7 +161,8 @@ def _rows_in(parts: Sequence[Dataset], other: Dataset) -> Ints:
 def _list_files(roots: Sequence[str], context: ReadContext) -> tuple[list[list[str]], list[str], list[Problem]]:
     """Return the possible label files, grouped by folder and suffix; the images; and what cannot be listed."""
     groups: dict[tuple[str, str], list[str]] = defaultdict(list)
-    images, problems = [], []
+    images = []
+    problems = []
     for folder, listing in (entry for root in roots for entry in context.folders.walk(root)):
         prefix = os.path.join(folder, "")
         for name in listing.files:
@@ -263,7 +266,8 @@ def _without_shadowed(files: Sequence[str]) -> list[str]:
 def _unclaimed(parts: Sequence[Dataset], images: Sequence[str], name: str, context: ReadContext) -> Dataset:
     """Return the images that no label claims as backgrounds. Those that may just be unlabelled are only counted."""
     by_folder, labelled_folders = _unclaimed_by_folder(parts, images)
-    backgrounds, ignored = [], []
+    backgrounds = []
+    ignored = []
     for folder, unclaimed in by_folder.items():
         names = parts_of(folder)
         if folder not in labelled_folders and any(names_masks(part) or names_labels(part) for part in names[-2:]):

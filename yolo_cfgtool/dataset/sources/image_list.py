@@ -82,11 +82,13 @@ def _names_by_folder(text: str) -> dict[str, tuple[list[str], list[int]]]:
 
 def _read_batch(batch: _Batch, options: LabelOptions) -> Iterator[Dataset]:
     """Read each label from the matching `labels` folder if it is there, else from beside its image."""
-    label_folder, start = batch.twin or batch.folder, 0
+    label_folder = batch.twin or batch.folder
+    start = 0
     wanted = [f"{label_folder}{name.rpartition('.')[0] or name}.txt" for name in batch.names]
     for labels, contents, problems in read_files(wanted):
         rows = slice(start, start + len(labels))
-        names, start = batch.names[rows], rows.stop
+        names = batch.names[rows]
+        start = rows.stop
         for row in [row for row, data in enumerate(contents) if data is None]:
             beside = batch.folder + stem_of(names[row]) + ".txt"
             contents[row] = read_label(beside, problems) if batch.twin else None

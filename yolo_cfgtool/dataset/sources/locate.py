@@ -51,7 +51,8 @@ class Locator:
     def where_looked(self, written: str) -> str:
         """Say where a path was looked for, and what to do."""
         direct = self._direct(written.replace("\\", "/"))
-        places, home = " and ".join(dict.fromkeys(map(os.path.abspath, direct))), os.path.abspath(self._home)
+        places = " and ".join(dict.fromkeys(map(os.path.abspath, direct)))
+        home = os.path.abspath(self._home)
         hint = next(filter(None, map(near_miss, direct)), "Fetch the data or correct the path.")
         return f"It was looked for at {places}, and by the end of its path in {home} and the folder above. {hint}"
 

@@ -80,7 +80,8 @@ def explain(
         TensorError: The boxes or the arrays do not have the right shape.
     """
     options = DecodeOptions(**locals())
-    config, cuts = as_config(config), Thresholds(threshold=threshold, nms=nms)
+    config = as_config(config)
+    cuts = Thresholds(threshold=threshold, nms=nms)
     found = findings_in(boxes, head_values(outputs, config, options, wary=True), config, options, cuts)
     return found.mistakes + (found.unsuppressed if require_nms else [])
 
@@ -158,11 +159,9 @@ def _with_closest_centres(account: _Account, mistakes: Sequence[Mistake], eviden
                 variant = account.variant._replace(**mistake.change)
                 rival_spread = evidence.centre_spread(variant)[0]
                 if rival_spread < spread * share and evidence.all_matches(variant):
-                    account, spread, share = (
-                        account._replace(problems=[*others, mistake.problem], variant=variant),
-                        rival_spread,
-                        1,
-                    )
+                    account = account._replace(problems=[*others, mistake.problem], variant=variant)
+                    spread = rival_spread
+                    share = 1
     return account
 
 

@@ -33,9 +33,11 @@ class Evidence:
     """
 
     def __init__(self, boxes: Floats, scene: Scene, cuts: Thresholds) -> None:
-        self.scene, self.cuts = scene, cuts
+        self.scene = scene
+        self.cuts = cuts
         is_finite = (np.abs(boxes) < 1e30).all(1)
-        self.not_finite, boxes = boxes[~is_finite], boxes[is_finite]
+        self.not_finite = boxes[~is_finite]
+        boxes = boxes[is_finite]
         self.score_slack = _SCORE_SLACK + min(_rounding_step(boxes[:, 4]), 0.01)
         self.boxes = boxes[boxes[:, 4] >= cuts.threshold - self.score_slack]
         self._step = _rounding_step(self.boxes[:, 2:4])
@@ -76,7 +78,8 @@ class Evidence:
 
     def pairs(self, boxes: Ints, scoring: Scoring) -> Pairs:
         """Return each of these boxes beside every row that has its class and score."""
-        (starts, ends), found = self._ranges(boxes, scoring), [np.empty((2, 0), int)]
+        starts, ends = self._ranges(boxes, scoring)
+        found = [np.empty((2, 0), int)]
         classes = self.boxes[boxes, 5]
         for class_id in np.unique(classes[ends > starts]).tolist():
             in_class = classes == class_id
@@ -95,10 +98,12 @@ class Evidence:
 
     def _ranges(self, boxes: Ints, scoring: Scoring) -> Ints:
         """Return where each box's score starts and ends among the sorted scores of its class."""
-        ranges, (scores, classes) = np.zeros((2, len(boxes)), int), self.boxes[boxes, 4:].T
+        ranges = np.zeros((2, len(boxes)), int)
+        scores, classes = self.boxes[boxes, 4:].T
         slack = self.score_slack * scores.clip(1)
         for class_id in np.unique(classes).tolist():
-            in_class, keys = classes == class_id, self._sorted_scores(class_id, scoring)[0]
+            in_class = classes == class_id
+            keys = self._sorted_scores(class_id, scoring)[0]
             ranges[:, in_class] = np.searchsorted(keys, [(scores - slack)[in_class], (scores + slack)[in_class]])
         return ranges
 
@@ -112,7 +117,8 @@ class Evidence:
         return scores[rows], rows
 
     def _agreeing(self, pairs: Pairs, variant: Variant) -> Pairs:
-        edges, expected = self.edges(variant.columns)[pairs.boxes], self.scene.edges(pairs.rows, variant)
+        edges = self.edges(variant.columns)[pairs.boxes]
+        expected = self.scene.edges(pairs.rows, variant)
         slack = _for_both_corners(self.slack(edges, variant))
         differs = np.abs(edges - expected) > slack  # written so that an unknown side never does
         for low, high in self._frames(variant):
@@ -126,7 +132,9 @@ class Evidence:
 
     def lie_at_their_points(self, edges: Floats, rows: Ints, variant: Variant) -> NDArray[np.bool_]:
         """Tell which boxes are where their rows put them, whatever their sizes, on each axis that is not clipped."""
-        low, high, shift = edges[:, :2], edges[:, 2:], self.scene.decodings[rows, 1:2]
+        low = edges[:, :2]
+        high = edges[:, 2:]
+        shift = self.scene.decodings[rows, 1:2]
         offsets = np.abs((low + high) / 2 - shift * (high - low) - self.scene.points(rows, variant))
         is_cut = self.are_clipped(edges, variant).reshape(-1, 2, 2).any(1)
         return np.asarray((is_cut | (offsets <= self.slack(edges, variant))).all(1))
@@ -142,7 +150,8 @@ class Evidence:
         return float(np.sqrt((spread**2).mean())) if len(spread) else 0.0, len(spread)
 
     def _read_edges(self, columns: Columns) -> Floats:
-        first, second = self.boxes[:, :2], self.boxes[:, 2:4]
+        first = self.boxes[:, :2]
+        second = self.boxes[:, 2:4]
         forms = {
             "centre": (first - second / 2, first + second / 2),
             "corners": (first, second),
@@ -168,7 +177,8 @@ class Evidence:
         return self._rounding(variant.columns, *variant.placement.scale.tolist())
 
     def _find_rounding(self, columns: Columns, *scale: float) -> Floats:
-        edges, scales = self.edges(columns)[: _SAMPLES[-1]], np.array(scale)
+        edges = self.edges(columns)[: _SAMPLES[-1]]
+        scales = np.array(scale)
         sizes = (edges[:, 2:] - edges[:, :2]) / scales
         are_whole = len(sizes) and np.median(np.abs(sizes - sizes.round()) * scales) <= min(self._step, 0.01) + 1e-3
         return np.asarray(self._step + scales * bool(are_whole and (self._step < 1 or (scales > 1).all())))

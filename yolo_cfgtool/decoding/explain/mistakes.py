@@ -27,6 +27,8 @@ _USUAL_SCALES = (1, 2, 1.05, 1.1, 1.2)
 
 
 class Mistake(NamedTuple):
+    """One usual mistake in a port, and how it is reported."""
+
     change: dict[str, Any]  # to a Variant
     problem: Problem
 
@@ -56,7 +58,8 @@ def _formula_mistakes(scene: Scene) -> Iterator[Mistake]:
             yield _mistake(codes.SCALE_X_Y, f"Your centres are those of scale_x_y = {scale:g}.", hint, scale_x_y=scale)
     if max(scales) > 1:
         yield _mistake(codes.SCALE_X_Y, "Your centres leave out the term - (s - 1) / 2.", hint, recentres=False)
-    exponential, squared = "anchor * exp(t)", "anchor * (2 * sigmoid(t))^2"
+    exponential = "anchor * exp(t)"
+    squared = "anchor * (2 * sigmoid(t))^2"
     used, right = (exponential, squared) if decodings[0].formula.squared else (squared, exponential)
     yield _mistake(codes.SIZE_FORMULA, f"Your sizes are {used}.", f"Use {right}.", other_size_formula=True)
     hint = "Add the column to x, and the row to y."
@@ -77,9 +80,11 @@ def _formula_mistakes(scene: Scene) -> Iterator[Mistake]:
 
 def _placement_mistakes(evidence: Evidence) -> Iterator[Mistake]:
     scene = evidence.scene
-    image, right = (int(scene.image[0]), int(scene.image[1])), scene.placement
+    image = (int(scene.image[0]), int(scene.image[1]))
+    right = scene.placement
     stretch, letterbox = (placement(scene.config, image, resize) for resize in get_args(Resize))
-    padding, scale = format_pairs([tuple(right.padding)], 2), format_pairs([tuple(right.scale)], 4)
+    padding = format_pairs([tuple(right.padding)], 2)
+    scale = format_pairs([tuple(right.scale)], 4)
     hint = f"Subtract {padding} from the centre, then multiply by {scale}."
     seen = [right]
     for what, other in {
@@ -99,7 +104,8 @@ def _placement_mistakes(evidence: Evidence) -> Iterator[Mistake]:
 
 def _factor_of_centres(evidence: Evidence) -> float | None:
     """Estimate by which factor the user's centres are scaled in the input, from boxes that have one likely row."""
-    scene, right = evidence.scene, Variant(evidence.scene.placement)
+    scene = evidence.scene
+    right = Variant(evidence.scene.placement)
     boxes, rows = evidence.sample_pairs(48, right.scoring)[1]
     padding, scale = scene.placement
     ratios = (evidence.boxes[boxes, :2] / scale + padding) / (scene.reference_boxes(rows)[:, :2] / scale + padding)
@@ -121,7 +127,8 @@ def _sigmoid_mistakes(scene: Scene) -> Iterator[Mistake]:
 
 def _class_mistakes(evidence: Evidence) -> Iterator[Mistake]:
     """Try the classes next to the right ones, and any other offset that the best boxes have in common."""
-    scene, common = evidence.scene, None
+    scene = evidence.scene
+    common = None
     for *_, score, class_id in evidence.boxes[np.argsort(-evidence.boxes[:, 4])[:8]].tolist():
         classes = np.unique(scene.best_classes[np.abs(scene.best_scores - score) <= evidence.score_slack])
         offsets = {int(class_id - right) for right in classes.tolist()}

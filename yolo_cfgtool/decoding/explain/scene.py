@@ -76,7 +76,8 @@ class Scene(NamedTuple):
 
     @classmethod
     def of(cls, values: Sequence[HeadValues], config: Config, options: DecodeOptions) -> Scene:
-        found, image = detections_of(values, config, options), options.image_size or config.size
+        found = detections_of(values, config, options)
+        image = options.image_size or config.size
         heads = found.index[:, 0]
         entries = [(head.entries.astype(float).reshape(-1, 4), head.activated) for head in values]
         strides = np.array([np.divide(config.size, head.entries.shape[2:0:-1]) for head in values])

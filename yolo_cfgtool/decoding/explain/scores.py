@@ -17,12 +17,14 @@ _LEAST_OBJECTNESS = 0.01
 
 def wrong_scores(evidence: Evidence) -> Problem | None:
     """Say how the scores differ, if each of the user's boxes has the place, size and class of one of the reference."""
-    scene, right = evidence.scene, Variant(evidence.scene.placement)
+    scene = evidence.scene
+    right = Variant(evidence.scene.placement)
     boxes = evidence.boxes[:: len(evidence.boxes) // _MOST_BOXES + 1]
     candidates = np.flatnonzero(scene.objectness > _LEAST_OBJECTNESS)
     if len(evidence.not_finite) or len(boxes) < _FEWEST_BOXES or not len(candidates):
         return None
-    expected, edges = scene.edges(candidates, right), to_corners(boxes[:, :4])
+    expected = scene.edges(candidates, right)
+    edges = to_corners(boxes[:, :4])
     inside = expected.clip(0, np.tile(scene.image, 2))
     rows = []
     for own, slack in zip(edges, np.tile(evidence.slack(edges, right), 2), strict=True):
@@ -37,7 +39,8 @@ def wrong_scores(evidence: Evidence) -> Problem | None:
 
 def _finding(scores: Floats, rows: Ints, evidence: Evidence) -> Problem | None:
     scene = evidence.scene
-    right, objectness = scene.best_scores[rows], scene.objectness[rows]
+    right = scene.best_scores[rows]
+    objectness = scene.objectness[rows]
     if (np.abs(scores - right) <= evidence.score_slack).mean() > 0.5:
         return None
     is_softmax = scene.config.heads[0].decoding.softmax

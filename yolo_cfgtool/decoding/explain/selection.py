@@ -24,7 +24,10 @@ class Selection:
     """The user's boxes as the rows that they match."""
 
     def __init__(self, evidence: Evidence, variant: Variant, matches: Pairs) -> None:
-        self._evidence, self._variant, self._matches, self._scene = evidence, variant, matches, evidence.scene
+        self._evidence = evidence
+        self._variant = variant
+        self._matches = matches
+        self._scene = evidence.scene
         edges = self._scene.edges(matches.rows, variant)
         self._edges = np.where(np.isnan(edges), evidence.edges(variant.columns)[matches.boxes], edges)
         self._scores = evidence.boxes[matches.boxes, 4]
@@ -36,13 +39,16 @@ class Selection:
 
     def missing_rows(self) -> Ints:
         """Return the best rows that the user lacks, although no better box of theirs lies over them."""
-        evidence, best, slack = self._evidence, self._scene.best_scores, self._evidence.score_slack
+        evidence = self._evidence
+        best = self._scene.best_scores
+        slack = self._evidence.score_slack
         is_due = best > evidence.cuts.threshold + slack
         lowest = evidence.boxes[:, 4].min(initial=np.inf)
         if np.count_nonzero(is_due & (self._own_scores >= lowest - slack)) >= _FEWEST_KEPT:
             is_due &= self._own_scores > lowest + slack
         is_due[self._matches.rows] = False
-        rows, missing = np.flatnonzero(is_due), [np.empty(0, int)]
+        rows = np.flatnonzero(is_due)
+        missing = [np.empty(0, int)]
         rows = rows[np.argsort(-best[rows])]
         for start in range(0, len(rows), _CHUNK):
             chunk = rows[start : start + _CHUNK]
@@ -61,10 +67,13 @@ class Selection:
             part := _lost_part(self._scene, self._matches.rows, self._classes, missing)
         ):
             return codes.MISSING_BOXES.on_line(None, f"You have no box of {part}.", "Check the limits of that loop.")
-        is_better, lost = self._are_better(missing), counted(len(missing), "box")
+        is_better = self._are_better(missing)
+        lost = counted(len(missing), "box")
         if (~is_better & self._may_overlap(missing)).any(1).all():
             return codes.NMS.on_line(None, f"You keep a worse box in place of {lost}.", "Sort by score, best first.")
-        edges, kept, nms = self._row_edges(missing)[:, None], self._edges[None], self._evidence.cuts.nms
+        edges = self._row_edges(missing)[:, None]
+        kept = self._edges[None]
+        nms = self._evidence.cuts.nms
         is_same_class = self._scene.best_classes[missing, None] == self._classes
         for (how, hint, measure), within_class in itertools.product(_WRONG_MEASURES, (True, False)):
             is_rival = is_better & is_same_class if within_class else is_better
@@ -81,7 +90,8 @@ class Selection:
 
     def unsuppressed(self) -> Problem | None:
         """Report two boxes of one class that clearly overlap by more than the threshold."""
-        nms, (first, second) = self._evidence.cuts.nms, self._kept_pairs(within_class=True)
+        nms = self._evidence.cuts.nms
+        first, second = self._kept_pairs(within_class=True)
         clipped = _iou(self._clipped(first), self._clipped(second), -self._doubt)
         one, other = (from_corners(edges / np.tile(self._scene.image, 2)) for edges in (first, second))
         apart = distance_term(one, other, self._scene.config.heads[-1].decoding.nms_power)
@@ -108,9 +118,11 @@ class Selection:
 
     def _may_overlap(self, rows: Ints) -> NDArray[np.bool_]:
         """Tell for each row and box whether NMS may take them for one object, before or after clipping."""
-        edges, kept = self._row_edges(rows)[:, None], self._edges[None]
+        edges = self._row_edges(rows)[:, None]
+        kept = self._edges[None]
         if np.isnan(edges).any():  # where no box tells its anchor, a row may be as large as the box that suppresses it
-            points, halves = self._scene.points(rows, self._variant)[:, None], _sizes(kept) / 2
+            points = self._scene.points(rows, self._variant)[:, None]
+            halves = _sizes(kept) / 2
             edges = np.where(np.isnan(edges), np.concatenate([points - halves, points + halves], axis=-1), edges)
         ious = np.maximum(_iou(edges, kept, self._doubt), _iou(self._clipped(edges), self._clipped(kept), self._doubt))
         return np.asarray(ious > self._evidence.cuts.nms - 0.02)
@@ -122,7 +134,8 @@ class Selection:
 def _lost_part(scene: Scene, kept: Ints, kept_classes: Floats, missing: Ints) -> str | None:
     """Name the heads, slots or classes that hold all missing rows and no kept one."""
     first_slots = np.cumsum([0, *(len(head.mask) for head in scene.config.heads)])
-    heads, slots = np.unique(scene.heads[missing]).tolist(), np.unique(scene.slots[missing]).tolist()
+    heads = np.unique(scene.heads[missing]).tolist()
+    slots = np.unique(scene.slots[missing]).tolist()
     places = scene.slots - first_slots[scene.heads]
     in_every_head = np.unique(places[missing]).tolist()
     if not np.isin(scene.heads[kept], heads).any():

@@ -32,10 +32,14 @@ def implied_anchors(evidence: Evidence, variant: Variant) -> Implied | None:
     boxes, rows = evidence.sample_pairs(_MOST_BOXES, variant.scoring)[1]
     is_tied = evidence.lie_at_their_points(evidence.edges(variant.columns)[boxes], rows, variant)
     is_tied &= np.bincount(boxes[is_tied], minlength=len(evidence.boxes))[boxes] == 1
-    edges, rows = evidence.edges(variant.columns)[boxes[is_tied]], rows[is_tied]
+    edges = evidence.edges(variant.columns)[boxes[is_tied]]
+    rows = rows[is_tied]
 
     # A box that is clipped on one side still tells its size by the other.
-    low, high, points, shift = edges[:, :2], edges[:, 2:], scene.points(rows, variant), scene.decodings[rows, 1:2]
+    low = edges[:, :2]
+    high = edges[:, 2:]
+    points = scene.points(rows, variant)
+    shift = scene.decodings[rows, 1:2]
     cut_low, cut_high = np.split(evidence.are_clipped(edges, variant), 2, axis=1)
     is_whole = ~(cut_low | cut_high)
     reach = np.where(is_whole, 1, np.where(cut_low, 0.5 + shift, 0.5 - shift)) * ~(cut_low & cut_high)
@@ -90,7 +94,8 @@ def wrong_input_size(scaled: str, factor: float, size_factor: float, scene: Scen
 
 def _common_factor(implied: Implied, anchors: Floats) -> float | None:
     is_known = ~np.isnan(implied.anchors)
-    ratios, errors = (implied.anchors / anchors)[is_known], (implied.errors / anchors)[is_known]
+    ratios = (implied.anchors / anchors)[is_known]
+    errors = (implied.errors / anchors)[is_known]
     is_common = is_known.all(1).sum() > 1 and (ratios - errors).max() <= (ratios + errors).min()
     return float(np.average(ratios, weights=errors**-2)) if is_common else None
 

@@ -19,7 +19,9 @@ _COLUMNS = ("x", "y", "width", "height", "score")
 
 def unexplained(evidence: Evidence) -> Problem:
     """Say what most wrong boxes have in common, and show the worst."""
-    scene, boxes, right = evidence.scene, evidence.boxes, Variant(evidence.scene.placement)
+    scene = evidence.scene
+    boxes = evidence.boxes
+    right = Variant(evidence.scene.placement)
     if len(evidence.not_finite):
         return codes.UNEXPLAINED.on_line(
             None, f"Your box {_described(evidence.not_finite[0])} is not finite.", "Look for an overflow."
@@ -37,9 +39,11 @@ def unexplained(evidence: Evidence) -> Problem:
         what = f"You have {_described(boxes[strays[0]])}, but the reference has no box."
         return codes.UNEXPLAINED.on_line(None, what, "Check the threshold.")
 
-    examined, reference = boxes[strays[:: len(strays) // _MOST_EXAMINED + 1]], scene.reference_boxes(rows)
+    examined = boxes[strays[:: len(strays) // _MOST_EXAMINED + 1]]
+    reference = scene.reference_boxes(rows)
     distances = np.array([_distances(box, reference) for box in examined])
-    nearest, worst = distances.argmin(1), distances.min(1).argmax()
+    nearest = distances.argmin(1)
+    worst = distances.min(1).argmax()
     facts = _in_common(scene, examined, rows[nearest]) if len(examined) >= _FEWEST_ALIKE else []
     what = " ".join([f"{len(strays):,} of your {counted(len(boxes), 'box')} differ.", *facts])
     what += f" At worst you have {_described(examined[worst])},"
@@ -63,8 +67,10 @@ def _distances(box: Floats, reference: Floats) -> Floats:
 
 
 def _in_common(scene: Scene, boxes: Floats, rows: Ints) -> list[str]:
-    facts, reference = [], scene.reference_boxes(rows)
-    head, slot = np.bincount(scene.heads[rows]).argmax(), np.bincount(scene.slots[rows]).argmax()
+    facts = []
+    reference = scene.reference_boxes(rows)
+    head = np.bincount(scene.heads[rows]).argmax()
+    slot = np.bincount(scene.slots[rows]).argmax()
     all_rows = scene.best_scores >= reference[:, 4].min()
     if (scene.slots[rows] == slot).mean() >= _MOST > (scene.slots[all_rows] == slot).mean():
         facts.append(
@@ -74,7 +80,9 @@ def _in_common(scene: Scene, boxes: Floats, rows: Ints) -> list[str]:
         facts.append(f"Most are in {scene.head_name(int(head))}.")
     cell_sizes = scene.strides[rows] * scene.placement.scale
     for column, name in enumerate(_COLUMNS):
-        given, right, slack = boxes[:, column], reference[:, column], 0.005 if name == "score" else 0.3
+        given = boxes[:, column]
+        right = reference[:, column]
+        slack = 0.005 if name == "score" else 0.3
         if offset := _constant(given - right, slack):
             facts.append(f"In most, the {name} is off by a constant offset of {offset:+.3g}.")
         elif column < 2 and (offset := _constant((given - right) / cell_sizes[:, column], 0.03)):

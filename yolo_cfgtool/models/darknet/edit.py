@@ -23,7 +23,8 @@ def rewrite(config: Config, cfg: Cfg, anchors: Sequence[Floats] | None, classes:
     edits = []
     lists = _lists_and_masks(config.heads, anchors) if anchors is not None else {}
     for index, head in enumerate(config.heads):
-        section, count = cfg.section_of(head), len(head.mask)
+        section = cfg.section_of(head)
+        count = len(head.mask)
         if index in lists:
             listed, mask = lists[index]
             count = len(mask)
@@ -54,7 +55,8 @@ def _lists_and_masks(heads: Sequence[Head], anchors: Sequence[Floats]) -> dict[i
         lists[index] = shared, range(start, start + len(anchors[index]))
         start += len(anchors[index])
     # A trained model may use one anchor on two heads. If the list has it once, only the masks change.
-    old, wanted = list(heads[sharing[0]].listed if sharing else ()), [(w, h) for w, h in shared.tolist()]
+    old = list(heads[sharing[0]].listed if sharing else ())
+    wanted = [(w, h) for w, h in shared.tolist()]
     if len(set(wanted)) < len(wanted) and all(old.count(anchor) == 1 for anchor in wanted):
         lists = {
             index: (np.array(old), [old.index(wanted[slot]) for slot in mask]) for index, (_, mask) in lists.items()
@@ -74,7 +76,8 @@ def _refuse_tied_classes(config: Config, section: Section) -> None:
 
 def setting(text: str, sections: Sequence[Section], values: Mapping[str, Sequence[float]]) -> Fix:
     """Make the fix that gives some keys their values in each section. Those that have them already stay as they are."""
-    edits, changed = [], {}
+    edits = []
+    changed = {}
     for section in sections:
         for key, numbers in values.items():
             if [item.real for item in section.items(key)] != list(numbers):
@@ -84,6 +87,7 @@ def setting(text: str, sections: Sequence[Section], values: Mapping[str, Sequenc
 
 
 def assign_integer(text: str, section: Section, key: str, value: int, default: int) -> list[Edit]:
+    """Make the edits that give a key a whole number, unless it has that already or by default."""
     return [] if section.integer(key, default) == value else assign(text, section, key, [value])
 
 

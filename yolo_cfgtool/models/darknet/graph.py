@@ -57,7 +57,8 @@ def _operations(layer: Section, before: Shape, shape: Shape) -> float | None:
         return 0
     if shape.known_size is None or layer.name in _UNCOUNTED:
         return None
-    cells, channels = math.prod(shape.known_size), before.channels or 0
+    cells = math.prod(shape.known_size)
+    channels = before.channels or 0
     if layer.integer("antialiasing", 0):  # it works at full size, and a blur then applies the stride
         cells *= layer.integer("stride", 1) ** 2
     if layer.name == "convolutional":

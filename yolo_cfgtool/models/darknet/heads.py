@@ -15,7 +15,10 @@ _CENTRE_SHIFTS = {"left_top": 0.5, "right_bottom": -0.5}
 
 
 def read_head(section: Section, layer: int, shape: Shape, stride: Pair | None, size: Size, source: Source) -> Head:
-    kind, num, classes = CFG_HEADS[section.name], section.integer("num", 1), section.integer("classes", 20)
+    """Read a head's section, and note what is wrong with it in `source`."""
+    kind = CFG_HEADS[section.name]
+    num = section.integer("num", 1)
+    classes = section.integer("classes", 20)
     source.limit_anchors(num, section.line_of("num"))
     if not 0 <= classes <= limits.CLASSES:
         source.refuse(
@@ -104,7 +107,8 @@ def _read_mask(section: Section, num: int, source: Source) -> tuple[int, ...]:
 
 
 def _read_decoding(section: Section, kind: HeadKind) -> Decoding:
-    coords, scale = section.integer("coords", kind.decoding.box_entries), section.real("scale_x_y", 1)
+    coords = section.integer("coords", kind.decoding.box_entries)
+    scale = section.real("scale_x_y", 1)
     refusals = {
         "`tree` makes its scores a hierarchical softmax": section.get("tree"),
         "`background` turns its objectness into a class": section.integer("background", 0),

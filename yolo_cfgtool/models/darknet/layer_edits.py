@@ -34,7 +34,8 @@ def require_changeable(config: Config, cfg: Cfg) -> None:
 
 def with_branch(text: str, cfg: Cfg, branch: Branch) -> str:
     """Return the text with a branch at its end."""
-    ending, last = line_ending(text, len(text)), cfg.layers[-1]
+    ending = line_ending(text, len(text))
+    last = cfg.layers[-1]
     above = line_around(text, max(line_around(text, last.end).start - 1, 0))
     gap = ending if not text[above.start : above.end].strip() or "#" in text[above.start : above.end] else ""
     sections = [
@@ -68,7 +69,8 @@ def _new_section(text: str, cfg: Cfg, layer: NewLayer, index: int) -> list[str]:
 
 def _copy(text: str, section: Section, values: Mapping[str, str]) -> list[str]:
     """Return a section's lines with some new values, and without its comments."""
-    lines, missing = [text[line_around(text, section.end).start : section.end].rstrip()], dict(values)
+    lines = [text[line_around(text, section.end).start : section.end].rstrip()]
+    missing = dict(values)
     for entry in section.options:
         if section.place_of(entry.key) is entry and entry.key not in _FREEZING:
             line = _line_of(text, entry)
@@ -120,7 +122,8 @@ def _keeping_last_settings(text: str, old: Cfg) -> str:
     last = parse(text, before.dialect).layers[-1]
     edits = []
     for key in _FROM_LAST_HEAD:
-        wanted, present = before.get(key), last.get(key)
+        wanted = before.get(key)
+        present = last.get(key)
         if wanted and present:
             edits += [] if wanted.value == present.value else [Edit(*present.items()[0].span, wanted.value)]
         elif wanted:

@@ -33,7 +33,8 @@ def floats_in(layout: Layout) -> int:
 
 def layouts_of(config: DarknetConfig) -> list[Layout]:
     """Return the layout of each layer, or raise ConfigError for one that is not known."""
-    net, layers = config.cfg.net, config.cfg.layers
+    net = config.cfg.net
+    layers = config.cfg.layers
     image = Shape((net.integer("width", 0), net.integer("height", 0)), net.integer("channels", 0))
     inputs = [image, *trace(layers, image, Source(config.path, config.options))]
     layouts = []

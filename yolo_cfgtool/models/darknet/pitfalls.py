@@ -19,7 +19,8 @@ _UNUSUAL_BLANK = re.compile(r"[^\S \t]|[\u200b\ufeff]")
 
 def check_text(cfg: Cfg, dialect: Dialect, source: Source) -> None:
     """Report what is wrong with a cfg's characters and lines."""
-    text, use_line_feeds = source.text, "Save the file with LF line endings."
+    text = source.text
+    use_line_feeds = "Save the file with LF line endings."
     if dialect.keeps_cr and "\r\n" in text:
         line = text.count("\n", 0, text.index("\r\n")) + 1
         source.report(
@@ -68,7 +69,8 @@ def _check_options(section: Section, source: Source) -> None:
     firsts: dict[str, CfgEntry] = {}
     previous = ""
     for option in section.options:
-        key, line = option.key, option.line
+        key = option.key
+        line = option.line
         if option.bare:
             _check_bare(option, previous, source)
         elif key not in _VITAL_KEYS and key.lower() in _VITAL_KEYS and not section.place_of(key.lower()):

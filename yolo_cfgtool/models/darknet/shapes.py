@@ -56,7 +56,8 @@ def _check_name(layer: Section, source: Source) -> None:
     if layer.name in layer.dialect.keys and layer.name != "net":
         return
     if layer.name in CFG_HEADS:
-        what, hint = f"This fork has no [{layer.name}].", f"Use another head, or another {option('trainer')}."
+        what = f"This fork has no [{layer.name}]."
+        hint = f"Use another head, or another {option('trainer')}."
         source.report(codes.UNKNOWN_HEAD, layer.line, what, hint)
     elif meant := _HEADS_BY_LOWER_CASE.get(layer.name.lower()):
         source.refuse(codes.UNKNOWN_HEAD, layer.line, f"Darknet has no [{layer.name}].", f"Write [{meant}].")
@@ -154,7 +155,8 @@ def _upsample(layer: Section, before: Shape) -> Shape:
 
 
 def _reorg(layer: Section, before: Shape) -> Shape:
-    stride, channels = layer.integer("stride", 1), before.channels or 0
+    stride = layer.integer("stride", 1)
+    channels = before.channels or 0
     if layer.integer("extra", 0):
         return _UNKNOWN
     if layer.integer("reverse", 0):
@@ -215,10 +217,8 @@ def _joined(layer: Section, shapes: Sequence[Shape], channels: int | None, sourc
     for shape in sized:
         sizes = list(dict.fromkeys(other.size for other in sized if other.size and other.assumes == shape.assumes))
         if len(sizes) > 1:
-            key, what = (
-                _input_key(layer),
-                f"[{layer.name}] cannot join layers of {' and '.join(map(format_size, sizes))}.",
-            )
+            key = _input_key(layer)
+            what = f"[{layer.name}] cannot join layers of {' and '.join(map(format_size, sizes))}."
             hint = f"Correct `{key}`, or the input's width and height."
             source.report(codes.DOUBTFUL_SHAPE if shape.assumes else codes.SHAPE, layer.line_of(key), what, hint)
             return Shape(None, channels)

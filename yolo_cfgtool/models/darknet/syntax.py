@@ -59,8 +59,11 @@ class CfgEntry:
     """A line with a key. Unless it is `bare`, an `=` and a value follow."""
 
     def __init__(self, tokens: list[Token]) -> None:
-        self.key, self.line, self.end = squeeze(tokens[0]), tokens[0].line or 1, tokens[-1].end_pos or 0
-        self.bare, self.empty = len(tokens) == 1, len(tokens) == 2
+        self.key = squeeze(tokens[0])
+        self.line = tokens[0].line or 1
+        self.end = tokens[-1].end_pos or 0
+        self.bare = len(tokens) == 1
+        self.empty = len(tokens) == 2
         self._tokens = tokens[1:]
         self._comment_at = next((at for at, token in enumerate(self._tokens) if token.type == "COMMENT"), len(tokens))
         self.comment = "".join(self._tokens[self._comment_at :])

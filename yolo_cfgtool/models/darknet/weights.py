@@ -34,7 +34,8 @@ def measure(config: Config, path: str) -> Iterator[Problem]:
     """Compare the length of a weights file with what a cfg needs."""
     if not isinstance(config, DarknetConfig):
         raise ConfigError("This holds darknet weights, which can be compared only with a cfg.", path)
-    header, layouts = _header_bytes(path) or len(NEW_HEADER), layouts_of(config)
+    header = _header_bytes(path) or len(NEW_HEADER)
+    layouts = layouts_of(config)
     if os.path.getsize(path) != header + 4 * sum(map(floats_in, layouts)):
         what, hint = _misfit(config, layouts, path, header)
         yield codes.WEIGHTS.on_line(None, f"{what} Darknet would misread them, or stop.", hint)
@@ -46,7 +47,8 @@ def read_layers(config: DarknetConfig, path: str) -> list[Floats]:
         for key in (key for key in _LOADING_KEYS if layer.integer(key, 0)):
             what = f"With `{key}`, darknet loads this [{layer.name}] otherwise than it saves it."
             raise ConfigError(f"{what} Remove that key to carry weights over.", config.path, layer.line_of(key))
-    header, layouts = _header_bytes(path), layouts_of(config)
+    header = _header_bytes(path)
+    layouts = layouts_of(config)
     if header is None:
         raise ConfigError("This holds no darknet weights. If a download has failed, fetch the file again.", path)
     ends = list(accumulate(map(floats_in, layouts)))
@@ -74,7 +76,8 @@ def _header_bytes(path: str) -> int | None:
 
 def _misfit(config: DarknetConfig, layouts: list[Layout], path: str, header: int) -> tuple[str, str]:
     """Say how a file's length differs from what a cfg needs, and what to do."""
-    size, needed = os.path.getsize(path), header + 4 * sum(map(floats_in, layouts))
+    size = os.path.getsize(path)
+    needed = header + 4 * sum(map(floats_in, layouts))
     what = f"This has {size:,} bytes, but {config.path} needs {needed:,}."
     hint = "Give the cfg that the weights were trained with."
     fed = [(head, layouts[(head.layer or 0) - 1]) for head in config.heads if config.cfg.feeding_convolution(head)]

@@ -15,6 +15,8 @@ from ..source import AnchorFreeError, Source
 
 
 class SettingHead(NamedTuple):
+    """What a setting says of one head."""
+
     mask: Sequence[float]
     stride: float | None
     line: int

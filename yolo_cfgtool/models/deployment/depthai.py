@@ -24,12 +24,16 @@ def _rewrite(config: Config, anchors: Sequence[Floats] | None, classes: int | No
 
 
 def read(source: Source) -> Config:
+    """Read the settings."""
     with reading_json(source) as root:
-        metadata, size, mappings = _metadata(root), _size(root), root.get("mappings")
+        metadata = _metadata(root)
+        size = _size(root)
+        mappings = root.get("mappings")
         heads = [
             SettingHead(mask.numbers, size[0] / side if size else None, mask.line) for side, mask in _masks(metadata)
         ]
-        values, names = metadata.numbers_at("anchors"), mappings.texts_at("labels") if mappings else None
+        values = metadata.numbers_at("anchors")
+        names = mappings.texts_at("labels") if mappings else None
         classes = metadata.number_at("classes")
         return setting_config(source, "depthai", Editor(_rewrite), values, heads, classes, size, names)
 

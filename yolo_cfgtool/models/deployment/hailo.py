@@ -25,6 +25,7 @@ _EDITOR = Editor(_rewrite, storable=whole_pixels, whole_anchors=True)
 
 
 def read(source: Source) -> Config:
+    """Read the settings."""
     with reading_json(source) as root:
         values: list[float] = []
         heads = []
@@ -32,7 +33,8 @@ def read(source: Source) -> Config:
             widths, heights = decoder.numbers_at("w"), decoder.numbers_at("h")
             if len(widths) != len(heights):
                 raise ShapeError("a height for each width", decoder.line)
-            mask, line = range(len(values) // 2, len(values) // 2 + len(widths)), (decoder.get("w") or decoder).line
+            mask = range(len(values) // 2, len(values) // 2 + len(widths))
+            line = (decoder.get("w") or decoder).line
             heads.append(SettingHead(mask, decoder["stride"].number, line))
             values += chain.from_iterable(zip(widths, heights, strict=True))
         if len(dims := root.numbers_at("image_dims")) not in (0, 2):

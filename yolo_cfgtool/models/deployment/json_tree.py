@@ -95,6 +95,7 @@ _BUILDER = _JsonBuilder()
 
 
 def parse_json(text: str, path: str) -> JsonValue:
+    """Parse a text, or raise ConfigError."""
     try:
         return cast("JsonValue", parser_for("deployment", "json.lark", transformer=_BUILDER).parse(text))
     except UnexpectedInput as error:

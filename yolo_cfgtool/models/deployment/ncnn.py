@@ -24,7 +24,11 @@ from . import SettingHead, setting_config, shared_list
 
 _LAYER = "Yolov3DetectionOutput"
 _REGION_LAYER = "YoloDetectionOutput"
-_CLASSES, _SLOTS, _ANCHORS, _MASKS, _SCALES = 0, 1, 4, 5, 6
+_CLASSES = 0
+_SLOTS = 1
+_ANCHORS = 4
+_MASKS = 5
+_SCALES = 6
 _COUNTED = -23300  # a key this far below 0 is for an array that starts with its length
 
 
@@ -111,7 +115,9 @@ def _size(text: str) -> list[int] | None:
 
 
 def read(source: Source) -> Config:
-    text, line = source.plain_text(), None
+    """Read the one detection layer of a file."""
+    text = source.plain_text()
+    line = None
     try:
         if len(regions := list(_layers(text, _REGION_LAYER))) == 1:
             return _read_region(source, regions[0])
@@ -120,9 +126,11 @@ def read(source: Source) -> Config:
                 f"This has {len(layers)} {_LAYER} layers, not one. Without it the anchors are in your own code.",
                 source.path,
             )
-        (layer,), line = layers, layers[0].line
+        (layer,) = layers
+        line = layers[0].line
         values, masks, scales = (layer.parameters[key].floats for key in (_ANCHORS, _MASKS, _SCALES))
-        slots, classes = layer.integer(_SLOTS, 5), layer.integer(_CLASSES, 20)
+        slots = layer.integer(_SLOTS, 5)
+        classes = layer.integer(_CLASSES, 20)
         size = _size(text)
         strides = [2 ** math.floor(math.log2(scale)) for scale in scales]
     except (LarkError, ValueError, LookupError, OverflowError, struct.error):

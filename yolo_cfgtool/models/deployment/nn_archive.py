@@ -85,6 +85,7 @@ def _heads_of(rows: Sequence[JsonValue], strides: Sequence[float | None] | None)
 
 
 def read_packed(source: Source) -> Config:
+    """Read the config.json in an archive, which is never written."""
     import lzma
     import tarfile
 
@@ -116,7 +117,8 @@ def _head(root: JsonValue) -> JsonValue:
 
 def _extent(tensor: JsonValue | None) -> list[float] | None:
     """Return a tensor's width and height."""
-    shape, layout = tensor and tensor.get("shape"), tensor and tensor.get("layout")
+    shape = tensor and tensor.get("shape")
+    layout = tensor and tensor.get("layout")
     letters = layout.typed(str, "a text").upper() if layout else "NCHW"
     axes = dict(zip(letters, shape.numbers if shape else [], strict=False))
     return [axes["W"], axes["H"]] if "W" in axes and "H" in axes else None

@@ -49,7 +49,8 @@ class SearchedText(NamedTuple):
 
 def sets_alone(text: SearchedText) -> list[AnchorSet]:
     """Find the sets of a text that is read without a reference, the longest first."""
-    scan, selector = text.scan, text.options.selector
+    scan = text.scan
+    selector = text.options.selector
     if scan.is_plain and not selector:
         found = plain_set(scan)
         if len(found.numbers) % 2:
@@ -71,7 +72,8 @@ def _has_range(found: AnchorSet) -> bool:
 
 def _joined(named: Sequence[AnchorSet], known: Sequence[AnchorSet]) -> list[AnchorSet]:
     """Return the sets in the order of the file. One that is known by its values counts only if no name covers it."""
-    sets, taken = list(named), {number for found in named for number in found.numbers}
+    sets = list(named)
+    taken = {number for found in named for number in found.numbers}
     for found in known:
         if taken.isdisjoint(found.numbers):
             sets.append(found)
@@ -81,7 +83,9 @@ def _joined(named: Sequence[AnchorSet], known: Sequence[AnchorSet]) -> list[Anch
 
 def _candidates(text: SearchedText, target: Target) -> list[AnchorSet]:
     """Find the sets that have as many anchors as the target."""
-    scan, selector, row_length = text.scan, text.options.selector, 2 * max(target.slots)
+    scan = text.scan
+    selector = text.options.selector
+    row_length = 2 * max(target.slots)
 
     def suits(found: AnchorSet) -> bool:
         has_rows = found.row_length is None or len(target.slots) == 1 or {found.row_length // 2} == set(target.slots)
@@ -116,7 +120,9 @@ def _picked(sets: list[AnchorSet], text: SearchedText) -> list[AnchorSet]:
 
 def stored_sets(text: SearchedText, target: Target) -> list[StoredSet]:
     """Find the sets for these heads. They must be equal, and their unit must be clear."""
-    sets, selector, units = _candidates(text, target), text.options.selector, text.options.units
+    sets = _candidates(text, target)
+    selector = text.options.selector
+    units = text.options.units
     picks_count = any(selector in (name, str(number.line)) for number, name in class_counts(text.scan))
     if selector and not (sets or picks_count or text.alone):
         what = f"No set of {counted(sum(target.slots), 'anchor')} is at {excerpt(selector)}."

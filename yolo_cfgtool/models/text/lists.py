@@ -82,7 +82,8 @@ class Scan:
     def __init__(self, text: str) -> None:
         self.numbers: list[FlatList] = []
         self.strings: list[FlatList] = []
-        self._text, self._tokens = text, list(tokens_of(text))
+        self._text = text
+        self._tokens = list(tokens_of(text))
         self._levels = [_Level(Owner(), Owner())]
         self._keys: list[tuple[int, str]] = []  # the yaml keys above this line, with their indentation
         position = 0
@@ -96,7 +97,8 @@ class Scan:
 
     def _read(self, position: int) -> int:
         """Take the token at a position, and return the next position."""
-        token, level = self._tokens[position], self._levels[-1]
+        token = self._tokens[position]
+        level = self._levels[-1]
         if token.kind == "NUMBER":
             return self._read_numbers(position)
         if token.kind == "STRING":
@@ -198,7 +200,8 @@ class Scan:
 
     def _is_definition(self, first: int, last: int) -> bool:
         level = self._levels[-1]
-        owner, in_call = level.owner, level.in_call
+        owner = level.owner
+        in_call = level.in_call
         is_opened = self._kind(first - 1) == "STRING" or self._tokens[first - 1].text in ("(", "{")
         if is_opened and self._kind(last + 1) in ("CLOSE", "QUOTE"):
             # The value is wrapped, as in "80", (80) or {80}.

@@ -32,7 +32,8 @@ def words_of(name: str) -> tuple[str, ...]:
 @functools.lru_cache(4096)
 def meaning_of(name: str) -> Meaning:
     """Tell what a name is for. A neutral one, such as `sizes`, leaves that to the name around it."""
-    words, lower = set(words_of(name)), name.lower()
+    words = set(words_of(name))
+    lower = name.lower()
     is_count = words & _CLASS_WORDS and words & _COUNT_WORDS and not words & _NOT_CLASS_COUNT
     if is_count or lower.strip("_") in ("nc", "classes", "nclass", "nclasses", "numclass", "numclasses", "classnum"):
         return "classes"

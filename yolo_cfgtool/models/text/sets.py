@@ -199,7 +199,8 @@ def class_counts(scan: Scan) -> list[tuple[Token, str]]:
     """Find each plain definition of a class count. Return it with that name."""
     counts = []
     for found in scan.numbers:
-        owner, number = found.owner, found.items[0]
+        owner = found.owner
+        number = found.items[0]
         is_count = found.is_definition and len(found.items) == 1 and number.digits.isdigit()
         if is_count and owner.meaning == "classes" and 0 < number.value <= limits.CLASSES:
             counts.append((number, owner.name))

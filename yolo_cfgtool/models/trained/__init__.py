@@ -19,6 +19,8 @@ from ..source import Source
 
 
 class TrainedHead(NamedTuple):
+    """What a trained model holds of one head."""
+
     anchors: Floats
     stride: float | None
     classes: int | None
@@ -98,6 +100,7 @@ def unreadable_model(kind: str, path: str) -> ConfigError:
 
 
 def read_onnx(source: Source) -> Config:
+    """Read an export, if the onnx package is installed."""
     required("onnx", f"reading {source.path}")
     from .onnx_heads import read_heads
 

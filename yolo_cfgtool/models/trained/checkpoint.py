@@ -28,7 +28,9 @@ Members = MutableMapping[Any, Any]
 
 
 def read(source: Source) -> Config:
-    path, first_bytes = source.path, source.first_bytes
+    """Read the heads of a checkpoint or a state dict."""
+    path = source.path
+    first_bytes = source.first_bytes
     if first_bytes.startswith(b"\x80"):
         raise ConfigError(
             "This is a checkpoint from before torch 1.6, or a bare pickle. Save it again with a newer torch.", path
@@ -51,7 +53,8 @@ def read(source: Source) -> Config:
 
 class _Archive:
     def __init__(self, archive: zipfile.ZipFile, path: str) -> None:
-        self._archive, self._path = archive, path
+        self._archive = archive
+        self._path = path
         pickled = min((name for name in archive.namelist() if name.endswith("/data.pkl")), key=len)
         self._folder = pickled.removesuffix("data.pkl")
         self.root = inert_pickle.load(self._entry("data.pkl", archive.getinfo(pickled).file_size))
@@ -110,7 +113,8 @@ def _modules(model: Any) -> Iterator[tuple[str, Members]]:
 
     A state dict gives one for each name that ends in `anchors`.
     """
-    waiting, seen = [model], set()
+    waiting = [model]
+    seen = set()
     while waiting:
         module = waiting.pop()
         if id(members := _members(module)) in seen or not members:

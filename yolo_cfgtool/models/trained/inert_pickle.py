@@ -68,7 +68,8 @@ def load(data: bytes, most_steps: int = limits.PICKLE_STEPS) -> Any:
             stack.append(Stub(str(argument).rpartition(" ")[2]))
         elif name not in ("PROTO", "FRAME", "STOP"):
             start = marks.pop() if name in _MARKED else len(stack) - _TAKEN[name]
-            taken, stack[start:] = stack[start:], []
+            taken = stack[start:]
+            stack[start:] = []
             _apply(name, taken, stack)
     return stack[-1]
 

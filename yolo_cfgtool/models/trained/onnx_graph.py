@@ -16,6 +16,8 @@ _MOST_VALUES = 2**24
 
 
 class OnnxGraph:
+    """A model's nodes, with the way back from each tensor to the node that makes it."""
+
     def __init__(self, model: onnx.ModelProto, folder: str) -> None:
         self._folder = folder  # that external data lies in
         self.output_names = [output.name for output in model.graph.output]
@@ -100,6 +102,7 @@ class OnnxGraph:
 
 
 def attribute(node: onnx.NodeProto, name: str, default: Any) -> Any:
+    """Return the value of a node's attribute."""
     return next((onnx.helper.get_attribute_value(entry) for entry in node.attribute if entry.name == name), default)
 
 

@@ -49,7 +49,8 @@ class YamlConfig(TrainableConfig):
         return without_layers(self.text, self.model, self.graph, change)
 
     def why_unfittable(self) -> str | None:
-        module, anchors = self.model.head.module, self.model.anchors
+        module = self.model.head.module
+        anchors = self.model.anchors
         if module in YAML_HEADS or self.options.strides or (anchors and _row_count(anchors)):
             return None
         what = f"Only its rows of anchors could tell how many heads {excerpt(module)} has, and there are none."
@@ -143,10 +144,8 @@ def _check_modules(model: ModelFile, trainer: YoloV5, source: Source) -> None:
             hint = f"Pass {option('trainer', owner.name)}, unless you use a fork that has it."
             source.report(codes.UNKNOWN_LAYER, line_of(layer.node), what, hint)
     if model.head.module not in YAML_HEADS:
-        what, hint = (
-            f"{excerpt(model.head.module)} is not a head of YOLOv5 or YOLOv7.",
-            "Check its spelling, unless it is a fork's own.",
-        )
+        what = f"{excerpt(model.head.module)} is not a head of YOLOv5 or YOLOv7."
+        hint = "Check its spelling, unless it is a fork's own."
         source.report(codes.UNKNOWN_LAYER, line_of(model.head.node), what, hint)
 
 

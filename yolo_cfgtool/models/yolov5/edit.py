@@ -27,7 +27,8 @@ _REST_OF_LINE = re.compile(r"[^\r\n]*")
 
 def rewrite(config: Config, trainer: YoloV5, anchors: Sequence[Floats] | None, classes: int | None) -> str:
     """Return the text with new anchors, a row for each input of the head, and new classes. None leaves a value."""
-    model, edits = ModelFile(config.text, config.path), []
+    model = ModelFile(config.text, config.path)
+    edits = []
     if anchors is not None and model.anchors:
         if len({len(head_anchors) for head_anchors in anchors}) > 1:
             raise ConfigError(
@@ -59,7 +60,8 @@ def rewrite(config: Config, trainer: YoloV5, anchors: Sequence[Floats] | None, c
 
 def _number_spans(config: Config, entry: ModelValue) -> list[list[Span]]:
     """Find the numbers row by row with the grammar. PyYAML must have found them at the same places."""
-    start, nested = entry.node.start_mark.index, isinstance(entry.value, list)
+    start = entry.node.start_mark.index
+    nested = isinstance(entry.value, list)
     nodes = [row.value for row in entry.node.value] if nested else [[entry.node]]
     try:
         tree = parser_for("yolov5", "value.lark").parse(config.text[start : end_of(entry.node)])

@@ -27,7 +27,8 @@ def _inputs(layer: Layer, index: int) -> tuple[int, ...]:
 
 
 def _role(layer: Layer) -> Role:
-    module, args = layer.module, layer.args
+    module = layer.module
+    args = layer.args
     has_width = bool(args) and type(args[0]) is int
     is_grouped = module.endswith("Conv") and args[_CONV_GROUPS : _CONV_GROUPS + 1] not in ([], [1], [True], [False])
     if module == "Conv" and has_width and not is_grouped:

@@ -36,7 +36,8 @@ def require_changeable(model: ModelFile) -> None:
 
 def with_branch(text: str, model: ModelFile, graph: Graph, branch: Branch) -> str:
     """Return the text with a branch before its last layer, and a row of anchors for it."""
-    first, level = len(graph.nodes), _level(branch.stride)
+    first = len(graph.nodes)
+    level = _level(branch.stride)
     rows = [(_new_row(text, model, layer, first + position), "") for position, layer in enumerate(branch.layers)]
     last = first + len(rows) - 1
     rows[-1] = rows[-1][0], f"# {last} ({level}/{branch.stride})"

@@ -19,6 +19,7 @@ def end_of(node: yaml.Node) -> int:
 
 
 def span_of(node: yaml.Node) -> Span:
+    """Return where a node stands in the text."""
     return Span(node.start_mark.index, end_of(node))
 
 
@@ -41,7 +42,8 @@ def removed(text: str, item: yaml.Node) -> Edit:
 def inserted(text: str, before: yaml.Node, items: Sequence[tuple[str, str]], heading: str = "") -> Edit:
     """Put items, each with a comment or "", before another. A heading is a comment on a line of its own."""
     start = before.start_mark.index
-    line, ending = line_around(text, start), line_ending(text, start)
+    line = line_around(text, start)
+    ending = line_ending(text, start)
     before_item = text[line.start : start]
     is_block = before_item.rstrip().endswith("-")
     comma = "" if is_block else ","

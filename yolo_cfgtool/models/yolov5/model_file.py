@@ -16,6 +16,8 @@ _NO_SETTINGS = (
 
 
 class Layer(NamedTuple):
+    """One row of `backbone` or `head`."""
+
     inputs: list[int]
     repeats: Any
     module: str
@@ -42,6 +44,8 @@ class ModelValue(NamedTuple):
 
 
 class ModelFile:
+    """A parsed model yaml: its layers, and where its anchors and classes stand."""
+
     def __init__(self, text: str, path: str) -> None:
         self.root, self.data = safe_yaml.load(text, path, UnparsableError, over_limit=ConfigError)
         if not (isinstance(self.data, dict) and "backbone" in self.data and "head" in self.data):
@@ -99,7 +103,8 @@ def _is_rows(value: object) -> bool:
 def _up_to_detector(layers: list[Layer]) -> list[Layer]:
     """Leave out the other outputs that some forks put after the detector, and give it its inputs."""
     detector = max((index for index, layer in enumerate(layers) if _takes_anchors(layer)), default=len(layers) - 1)
-    body, head = layers[:detector], layers[detector]
+    body = layers[:detector]
+    head = layers[detector]
     if not head.inputs:  # YOLOv5 1.0 finds the convolutions that are sized by the classes, last first
         sized = [index for index, layer in enumerate(body) if re.search(r"\bn[co]\b", str(layer.args[:1]))]
         head = head._replace(inputs=sized[::-1])

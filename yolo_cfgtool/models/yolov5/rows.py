@@ -19,6 +19,8 @@ _REFIT = "`yolo-cfgtool update` writes correct rows."
 
 
 class Rows(NamedTuple):
+    """A yaml's anchors, or why they cannot be used."""
+
     per_head: int
     pairs: list[list[Pair]]  # empty unless there is a sound row for each head
     fault: str | None = None

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 
 @dataclass(frozen=True, eq=False)
 class Dialect:
+    """How one fork reads a cfg."""
+
     keys: Mapping[str, frozenset[str]] = field(default_factory=dict)  # by section
     activations: frozenset[str] = frozenset()
-    strict: bool = (
-        False  # it keeps inner blanks, cuts values at #, reads lists as runs of digits, and stops at the rest
-    )
+    strict: bool = False  # it keeps inner blanks, cuts values at #, reads lists as digits, and stops at the rest
     keeps_cr: bool = False
     counts_every_comma: bool = False  # also in the comment after a head's list, and writes past a full list
     batchnorm_biases: bool = True  # are among the weights of a [batchnorm]

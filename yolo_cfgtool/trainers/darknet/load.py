@@ -76,7 +76,8 @@ class DarknetLoader:
                 return []
         lines = _lines(text.removeprefix(BOM))
         if "\r" in text:
-            first, fix = text.count("\n", 0, text.index("\r")) + 1, to_line_feeds(text)
+            first = text.count("\n", 0, text.index("\r")) + 1
+            fix = to_line_feeds(text)
             problems.append(
                 codes.LIST_CRLF.at(path, first, "The list has Windows line endings.", "Save it with LF.", fix=fix)
             )
@@ -96,7 +97,9 @@ class DarknetLoader:
 
     def scan_label(self, data: bytes, classes: int | None) -> ScannedLabel:
         """Read five numbers at a time, until one fails. Line breaks mean nothing to darknet."""
-        rows, position, are_plausible = [], 0, True
+        rows = []
+        position = 0
+        are_plausible = True
         while match := _ROW.match(data, position):
             rows.append(row := tuple(map(float, match.groups())))
             position = match.end()
@@ -190,12 +193,14 @@ class DarknetLoader:
         what = (
             f"This has {counted(len(project.names), 'line')}, but training takes {counted(project.classes, 'class')}."
         )
-        hint, fix = "Give one name for each class.", None
+        hint = "Give one name for each class."
+        fix = None
         if sum(map(bool, project.names)) == project.classes and "\0" not in text:
             blank = tuple(
                 Edit(start, after, "") for start, end, after in line_spans(text) if not text[start:end].strip()
             )
-            hint, fix = "Darknet counts blank lines as names. Delete them.", Fix("removed blank lines", blank)
+            hint = "Darknet counts blank lines as names. Delete them."
+            fix = Fix("removed blank lines", blank)
         project.report(codes.NAMES.at(path, None, what, hint, fix=fix))
 
 
@@ -213,9 +218,11 @@ def _check_validation_list(project: Project, path: str) -> None:
     """Find what a fork forgives in a list that it trains on, but not in one that it measures the mAP on."""
     text = project.text(path)
     if "\r" in text:
-        what, line = "The list has Windows line endings.", text.count("\n", 0, text.index("\r")) + 1
+        what = "The list has Windows line endings."
+        line = text.count("\n", 0, text.index("\r")) + 1
         project.report(codes.VALIDATION_LIST.at(path, line, what, "Save it with LF.", to_line_feeds(text)), "val")
-    seen, real_folder = set(), cache(lambda folder: os.path.realpath(project.on_disk(folder)))
+    seen = set()
+    real_folder = cache(lambda folder: os.path.realpath(project.on_disk(folder)))
     for number, (start, end, after) in enumerate([] if "\0" in text else line_spans(text), 1):
         folder, name = folder_and_name(text[start:end])
         if name and (real_folder(folder), name) in seen:

@@ -10,7 +10,8 @@ from ...core import codes
 from ...core.types import Floats
 from ..trainer import STOPS, Damage, Outcome, Trainer
 
-_IMAGES, _LABELS = f"{os.sep}images{os.sep}", f"{os.sep}labels{os.sep}"
+_IMAGES = f"{os.sep}images{os.sep}"
+_LABELS = f"{os.sep}labels{os.sep}"
 _SUFFIXES = frozenset((".bmp", ".dng", ".jpeg", ".jpg", ".mpo", ".png", ".tif", ".tiff", ".webp"))
 _SKIPS = Outcome("skips the image")
 
