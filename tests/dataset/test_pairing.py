@@ -51,6 +51,37 @@ def test_a_folder_that_is_gone_is_not_replaced_by_the_one_above():
     assert {path: own for path, own in paired("set/labels").items() if own} == edges(meant)
 
 
+def test_labels_whose_own_folder_has_other_images_do_not_take_those_above_it():
+    write_labels(photos("set/images"), "set/labels/train", "xml")
+    image("set/images/train/other.png", SIZE)
+    with pytest.raises(yc.MissingDataError, match="No image was found"):
+        yc.load_dataset("set/labels/train")
+
+
+def test_an_image_in_a_folder_of_another_name_keeps_the_label_beside_it():
+    meant = write_labels(photos("set/street"), "set/Annotations", "xml")
+    shutil.copy("set/Annotations/0.xml", "set/street/3.xml")
+    del meant["set/street/3.png"]
+    assert paired("set/Annotations") == edges(meant)
+
+
+def test_the_label_whose_folder_matches_takes_an_image_from_one_in_a_subfolder():
+    meant = write_labels(photos("set/images"), "set/labels", "xml")
+    write_labels({"set/images/0.png": boxes_for(7)}, "set/labels/old", "xml")
+    assert paired("set/labels") == edges(meant)
+    assert yc.load_dataset("set/labels").left_out["no-image"].images == 1
+
+
+def test_the_named_folder_is_searched_two_levels_down():
+    meant = write_labels(photos("far/town/monday"), "set/labels", "xml")
+    assert paired("set/labels", images="far") == edges(meant)
+
+
+def test_stated_paths_may_count_from_the_working_directory():
+    meant = photos("far/town")
+    assert paired(write("some/other/place/all.json", coco_text(meant))) == edges(meant)
+
+
 def test_flat_labels_find_images_in_several_subfolders():
     meant = photos("set/images/day", 4) | {image("set/images/night/x.png", SIZE).as_posix(): boxes_for(1)}
     write_labels(meant, "set/xml", "xml")
