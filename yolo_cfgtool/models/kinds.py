@@ -1,5 +1,6 @@
 """The kinds of file that hold anchors. A kind's reader is imported only when such a file is met."""
 
+import importlib
 import re
 from collections.abc import Callable
 from typing import NamedTuple
@@ -21,28 +22,14 @@ class FileKind(NamedTuple):
     has_head: Callable[[list[str]], bool] | None = None  # of its lines, so that `lint` does not skip a broken config
 
 
-def _read_cfg(source: Source) -> Config:
-    from .darknet.config import read
+def _reader(module: str, function: str = "read") -> Callable[[Source], Config]:
+    """Stand in for a function in this package, which is imported when it is first called."""
 
-    return read(source)
+    def read(source: Source) -> Config:
+        config: Config = getattr(importlib.import_module(f".{module}", __package__), function)(source)
+        return config
 
-
-def _read_yaml(source: Source) -> Config:
-    from .yolov5.config import read
-
-    return read(source)
-
-
-def _read_checkpoint(source: Source) -> Config:
-    from .trained.checkpoint import read
-
-    return read(source)
-
-
-def _read_onnx(source: Source) -> Config:
-    from .trained import read_onnx
-
-    return read_onnx(source)
+    return read
 
 
 def _unreadable(name: str, suffixes: tuple[str, ...], marker: str = "(?!)") -> FileKind:
@@ -56,30 +43,12 @@ def _unreadable(name: str, suffixes: tuple[str, ...], marker: str = "(?!)") -> F
     return FileKind(suffixes, marker, refuse, is_binary=True)
 
 
-def _read_weights(source: Source) -> Config:
-    from .darknet.weights import read
-
-    return read(source)
-
-
-def _read_archive(source: Source) -> Config:
-    from .deployment.nn_archive import read_packed
-
-    return read_packed(source)
-
-
 def _read_json(source: Source) -> Config:
     from .deployment import depthai, hailo, nn_archive
 
     if '"nn_config"' in source.text:
         return depthai.read(source)
     return hailo.read(source) if '"bbox_decoders"' in source.text else nn_archive.read(source)
-
-
-def _read_ncnn(source: Source) -> Config:
-    from .deployment.ncnn import read
-
-    return read(source)
 
 
 def _cfg_has_head(lines: list[str]) -> bool:
@@ -96,19 +65,19 @@ def _yaml_has_head(lines: list[str]) -> bool:
     return {"anchors", "backbone", "head"} <= keys
 
 
-WEIGHTS = FileKind((".weights", ".backup"), r"\A\0{4}[\x01\x02]\0{3}", _read_weights, is_binary=True)
+WEIGHTS = FileKind((".weights", ".backup"), r"\A\0{4}[\x01\x02]\0{3}", _reader("darknet.weights"), is_binary=True)
 
 _CFG = FileKind(
     (".cfg",),
     r"(?mi)(?:^\ufeff?|\r)[ \t]*\[ *(net|network|yolo|region|gaussian_yolo) *\]",
-    _read_cfg,
+    _reader("darknet.config"),
     ALEXEYAB,
     has_head=_cfg_has_head,
 )
 # A file under another name is of the first kind whose marker it holds.
 KINDS = (
-    FileKind((".pt", ".pth"), r"\A(PK\x03\x04|\udc80\x02\udc8a)", _read_checkpoint, YOLOV5, True),
-    FileKind((".onnx",), r"(?s)\A\x08.\x12", _read_onnx, YOLOV5, is_binary=True),
+    FileKind((".pt", ".pth"), r"\A(PK\x03\x04|\udc80\x02\udc8a)", _reader("trained.checkpoint"), YOLOV5, True),
+    FileKind((".onnx",), r"(?s)\A\x08.\x12", _reader("trained", "read_onnx"), YOLOV5, is_binary=True),
     _unreadable("a TensorRT engine", (".engine", ".plan", ".trt"), r"\A[fp]trt"),
     _unreadable("a TFLite model", (".tflite",), r"(?s)\A.{4}TFL3"),
     _unreadable("a TorchScript model", (".torchscript", ".ptl")),
@@ -116,13 +85,17 @@ KINDS = (
     _unreadable("an OpenVINO model", (".blob",), r"\A(<\?xml[^>]*>)?\s*<net\s[^>]*>\s*<layers>"),
     _unreadable("a model that is compiled for a device", (".rknn", ".hef", ".mlmodel")),
     WEIGHTS,
-    FileKind((".tar.xz",), r"\A\udcfd7zXZ", _read_archive, is_binary=True),
+    FileKind((".tar.xz",), r"\A\udcfd7zXZ", _reader("deployment.nn_archive", "read_packed"), is_binary=True),
     FileKind(
         (".json",), r'(?s)\A\ufeff?\s*\{(?=.*("nn_config"|"bbox_decoders")|(?=.*"model"\s*:).*"heads"\s*:)', _read_json
     ),
-    FileKind((".param",), r"\A\ufeff?7767517\s", _read_ncnn),
+    FileKind((".param",), r"\A\ufeff?7767517\s", _reader("deployment.ncnn")),
     FileKind(
-        (".yaml", ".yml"), r"(?ms)\A(?=.*^backbone *:)(?=.*^head *:)", _read_yaml, YOLOV5, has_head=_yaml_has_head
+        (".yaml", ".yml"),
+        r"(?ms)\A(?=.*^backbone *:)(?=.*^head *:)",
+        _reader("yolov5.config"),
+        YOLOV5,
+        has_head=_yaml_has_head,
     ),
     _CFG,
 )
