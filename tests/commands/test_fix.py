@@ -113,6 +113,30 @@ def test_a_stale_yolov7_cache_is_found_and_removed():
     assert [path.name for path in Path("set/labels").glob("*.cache")] == ["val.cache"]
 
 
+def test_a_cache_is_gone_before_any_label_changes(monkeypatch):
+    files = lay_out("yolo", {"set/labels/train/b.txt": "\ufeff" + ROW})
+    shutil.copytree(FIXTURES / "trainers" / "yolov7-cache", "set/labels", dirs_exist_ok=True)
+    real = os.replace
+    had_cache = {}
+
+    def watching(draft, target):
+        had_cache[Path(target).name] = Path("set/labels/train.cache").exists()
+        real(draft, target)
+
+    monkeypatch.setattr(os, "replace", watching)
+    yc.audit(*files, trainer="yolov7", fix=True)
+    assert had_cache["b.txt"] is False
+
+
+@pytest.mark.parametrize("anchor, is_fixed", [("", True), ("&images ", False)])
+def test_a_path_that_an_alias_shares_is_not_rewritten(anchor, is_fixed):
+    val = "*images" if anchor else "set/images/val"
+    text = f"train: {anchor}/content/set/images/train\nval: {val}\nnc: 2\nnames: [cat, dog]\n"
+    files = lay_out("yolo", {"data.yaml": text})
+    assert yc.audit(*files, fix=True).passed is is_fixed
+    assert (Path("data.yaml").read_text() != text) is is_fixed
+
+
 def test_only_decoding_finds_damage_inside_an_image():
     files = lay_out("yolo", {"set/images/train/b.png": "image 160x160 hole"}, delete=["set/images/train/b.jpg"])
     assert yc.audit(*files).passed and not yc.audit(*files, decode_images=True).passed

@@ -109,6 +109,14 @@ def test_a_data_file_of_any_name_counts_and_two_are_refused():
     assert "other.yaml" in refusal("set")
 
 
+def test_the_first_of_two_keys_in_a_data_file_counts_as_in_darknet():
+    first = folder("a")
+    write("set/first.txt", "\n".join(first))
+    write("set/second.txt", "\n".join(folder("b")))
+    write("set/obj.data", "train = set/first.txt\ntrain = set/second.txt\n")
+    assert splits_of("set/obj.data") == dict.fromkeys(first, "train")
+
+
 def test_several_sources_mean_their_folder_and_held_out_ones_alone_are_refused():
     folder("valid"), folder("test")
     assert "nothing to train on" in refusal("set")
@@ -134,6 +142,14 @@ def test_a_drawn_split_keeps_groups_whole(name, flags):
     splits = assert_prepared(meant)
     assert sorted(len({splits[path] for path in group}) for group in groups) == [1] * 6
     assert 4 <= list(splits.values()).count("val") <= 8
+
+
+def test_a_group_that_is_no_video_stays_whole_however_large():
+    groups = [[f"set/{cow}-{index}.png" for index in range(10)] for cow in ("brown", "white")]
+    meant = labelled(*np.ravel(groups))
+    run("prepare", CFG, "--labels", "set", "--group-by", "brown|white", "-o", "job")
+    splits = assert_prepared(meant)
+    assert sorted(tuple({splits[path] for path in group}) for group in groups) == [("train",), ("val",)]
 
 
 def test_one_video_is_cut_into_runs_and_a_counter_is_no_video():
