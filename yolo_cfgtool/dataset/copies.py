@@ -81,8 +81,10 @@ def merge_copies(dataset: Dataset, source_of_image: Ints, declared: Sequence[Col
         is_bad[group] = images.is_bad[group].any()
         is_unlabelled[group] = images.is_unlabelled[group].all()
         stated[group] = np.bitwise_or.reduce(stated[group])
-        rows = np.array([index for row in with_boxes for index in range(starts[row], starts[row + 1])], int)
-        is_replaced[rows] = _replaced(boxes.take(rows), source_of_image, declared)
+        copies = [(int(source_of_image[row]), slice(starts[row], starts[row + 1])) for row in with_boxes]
+        for own, replaced in _replaced(copies, boxes.class_id, declared):
+            is_replaced[own] = replaced
+        rows = np.array([index for _, own in copies for index in range(own.start, own.stop)], int)
         lost = boxes.take(rows[is_replaced[rows]])
         kept = boxes.take(rows[~is_replaced[rows]])
         if len(set(source_of_image[with_boxes].tolist())) == 1 and _lacks_any(kept, lost, _SAME_OBJECT):
@@ -97,17 +99,15 @@ def merge_copies(dataset: Dataset, source_of_image: Ints, declared: Sequence[Col
     return merged.warning(*_merge_warnings(images, groups, corrected))
 
 
-def _replaced(boxes: BoxTable, source_of_image: Ints, declared: Sequence[Collection[int]]) -> Bools:
-    """Mark the boxes of one image's copies that a later copy replaces."""
-    is_replaced = np.zeros(len(boxes.class_id), bool)
+def _replaced(
+    copies: Sequence[tuple[int, slice]], class_id: Ints, declared: Sequence[Collection[int]]
+) -> Iterator[tuple[slice, Bools]]:
+    """Mark the boxes that a later copy replaces. Each copy of the image is given as its source and its boxes."""
     later: dict[int, set[int]] = defaultdict(set)  # by source, the classes that a later copy has boxes of
-    for row in np.unique(boxes.image_index)[::-1]:
-        source = int(source_of_image[row])
-        is_own = boxes.image_index == row
+    for source, own in reversed(copies):
         replaced = later[source].union(*(declared[other] for other in later if other != source))
-        is_replaced[is_own] = np.isin(boxes.class_id[is_own], list(replaced))
-        later[source].update(boxes.class_id[is_own].tolist())
-    return is_replaced
+        yield own, np.isin(class_id[own], list(replaced))
+        later[source].update(class_id[own].tolist())
 
 
 def differing_copies(dataset: Dataset, groups: Sequence[list[int]]) -> Iterator[Problem]:

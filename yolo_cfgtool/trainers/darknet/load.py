@@ -112,10 +112,11 @@ class DarknetLoader:
     def _entries(self, text: str) -> dict[str, _DataEntry]:
         entries: dict[str, _DataEntry] = {}
         for _, written, start in parse_data_file(text):
+            if text[start - 1 : start] not in ("", "\n"):  # darknet knows no other line break
+                continue
             end = text.find("\n", start)
             key, value = self._as_read(text[start:] if end < 0 else text[start:end])
-            starts_line = text[start - 1 : start] in ("", "\n")  # darknet knows no other line break
-            if value and starts_line and written.span:
+            if value and written.span:
                 entries.setdefault(key, _DataEntry(value, written.line, written.span, written.meaning))
         return entries
 
