@@ -85,7 +85,7 @@ def _swap(scores: Floats, weight: Floats, chosen: list[int], bands: Ints | None 
             settled = 0
         held[slot] = scores[chosen[slot]]
         slot = (slot + 1) % len(chosen)
-        settled = settled + 1
+        settled += 1
     return chosen
 
 

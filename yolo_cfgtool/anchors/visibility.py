@@ -35,7 +35,7 @@ class Visibility(NamedTuple):
 def visibility(config: Config, sizes: Floats, centres: Floats, image_of_box: Ints, anchor_t: float) -> Visibility:
     """Measure how well the network sees some boxes. Sizes and centres are in input pixels."""
     heads = config.heads
-    scales = scales_of(config.heads)
+    scales = scales_of(heads)
     under = enough = lost = overwritten = None
     if scales:
         under = share_under(sizes, min(scales))

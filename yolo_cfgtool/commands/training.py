@@ -59,7 +59,7 @@ class Training:
     def command(self, home: str) -> list[str]:
         """Return the command that trains the folder at the absolute path `home`."""
         trainer = self.trainer
-        writer = writer_of(self.trainer)
+        writer = writer_of(trainer)
         start = home if not writer.starts_inside else os.curdir if self.name.startswith("-") else ""
         config = os.path.join(start, self.name) if self.name else ""
         values = {

@@ -210,7 +210,7 @@ def _class_count_warnings(config: Config, labels: Labels, asked: int | None) -> 
 
 def _update_anchors(fitter: Fitter, search: SearchOptions, options: UpdateOptions) -> Change:
     config = fitter.config
-    present = present_anchors(fitter.config.heads)
+    present = present_anchors(config.heads)
     asked = fitter.search(present, _counts(config, options.num) if options.num else (), search)
     verdict, untrained = judge(fitter)
     forced = bool(options.force or options.num or search.method != "best")

@@ -58,7 +58,7 @@ def _check_limits(loader: Any) -> None:
         elif kind in (yaml.SequenceStartEvent, yaml.MappingStartEvent):
             opened.append((event.anchor, values, deepest))
             extents[event.anchor] = 0, limits.YAML_DEPTH + 1  # an alias of an open node holds itself, without end
-            values = values + 1
+            values += 1
             deepest = len(opened)
         elif kind in (yaml.SequenceEndEvent, yaml.MappingEndEvent):
             anchor, before, outer = opened.pop()
@@ -66,7 +66,7 @@ def _check_limits(loader: Any) -> None:
             deepest = max(deepest, outer)
         elif kind is yaml.AliasEvent:
             count, depth = extents.get(event.anchor, (0, 0))
-            values = values + count
+            values += count
             deepest = max(deepest, len(opened) + depth)
         if deepest > limits.YAML_DEPTH:
             raise _OverLimitError(None, None, _TOO_DEEP, event.start_mark)

@@ -87,7 +87,8 @@ def parse_data_yaml(text: str, path: str, failure: type[CfgToolError] = LabelErr
     nodes = {key.value: (key, node) for key, node in pairs if key.tag.endswith(":str")}  # the last of two keys wins
     entries = DataYaml()
     for name, (key, node) in nodes.items():
-        values = tuple(_value_of(item, meaning, text) for item, meaning in _items_of(node, data[name]))
+        items = _items_of(node, data[name])
+        values = tuple(_value_of(item, meaning, safe_yaml.line_of(item), text) for item, meaning in items)
         entries[name] = YamlEntry(data[name], safe_yaml.line_of(key), values)
     return entries
 
@@ -104,11 +105,11 @@ def _items_of(node: Any, meaning: Any) -> list[tuple[Any, Any]]:
     return [(nodes[str(index)], meaning.get(index, meaning.get(str(index)))) for index in range(len(nodes))]
 
 
-def _value_of(node: Any, meaning: Any, text: str) -> Value:
+def _value_of(node: Any, meaning: Any, line: int, text: str) -> Value:
     span = Span(node.start_mark.index, node.end_mark.index)
     is_plain = not text.startswith(("&", "*", "|", ">", "!"), span.start)
     spelled = node.value if isinstance(node.value, str) else None
-    return Value(spelled, meaning, node.start_mark.line + 1, span if is_plain else None)
+    return Value(spelled, meaning, line, span if is_plain else None)
 
 
 def model_yaml_error(path: str) -> LabelError:

@@ -137,7 +137,7 @@ def _jpeg(descriptor: int, data: bytes) -> _Start:
     last = len(data) - 10
     for _ in range(_MOST_SEGMENTS):
         if at > last:
-            base = base + at
+            base += at
             at = 0
             data = _read(descriptor, base, _BLOCK)
             last = len(data) - 10

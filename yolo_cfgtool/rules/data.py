@@ -45,7 +45,7 @@ def _overlap(images: ImageTable, copies: list[list[int]]) -> Iterator[Problem]:
 
 def _empty_classes(loaded: Loaded) -> Iterator[Problem]:
     project = loaded.project
-    names = loaded.project.names or []
+    names = project.names or []
     in_train = loaded.dataset.class_counts(TRAIN, project.classes or 0)
     in_val = loaded.dataset.class_counts(VAL, len(in_train))
     if not any(in_train):

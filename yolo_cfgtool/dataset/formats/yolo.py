@@ -79,7 +79,7 @@ def read_files(paths: Sequence[str]) -> Iterator[Files]:
         large_bytes += len(contents[-1] or b"")
         if large_bytes > limits.MB:
             yield Files(list(paths[start : start + len(contents)]), contents, problems)
-            start = start + len(contents)
+            start += len(contents)
             large_bytes = 0
             contents = []
             problems = []

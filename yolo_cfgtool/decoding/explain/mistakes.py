@@ -105,7 +105,7 @@ def _placement_mistakes(evidence: Evidence) -> Iterator[Mistake]:
 def _factor_of_centres(evidence: Evidence) -> float | None:
     """Estimate by which factor the user's centres are scaled in the input, from boxes that have one likely row."""
     scene = evidence.scene
-    right = Variant(evidence.scene.placement)
+    right = Variant(scene.placement)
     boxes, rows = evidence.sample_pairs(48, right.scoring)[1]
     padding, scale = scene.placement
     ratios = (evidence.boxes[boxes, :2] / scale + padding) / (scene.reference_boxes(rows)[:, :2] / scale + padding)

@@ -18,7 +18,7 @@ _LEAST_OBJECTNESS = 0.01
 def wrong_scores(evidence: Evidence) -> Problem | None:
     """Say how the scores differ, if each of the user's boxes has the place, size and class of one of the reference."""
     scene = evidence.scene
-    right = Variant(evidence.scene.placement)
+    right = Variant(scene.placement)
     boxes = evidence.boxes[:: len(evidence.boxes) // _MOST_BOXES + 1]
     candidates = np.flatnonzero(scene.objectness > _LEAST_OBJECTNESS)
     if len(evidence.not_finite) or len(boxes) < _FEWEST_BOXES or not len(candidates):

@@ -21,7 +21,7 @@ def unexplained(evidence: Evidence) -> Problem:
     """Say what most wrong boxes have in common, and show the worst."""
     scene = evidence.scene
     boxes = evidence.boxes
-    right = Variant(evidence.scene.placement)
+    right = Variant(scene.placement)
     if len(evidence.not_finite):
         return codes.UNEXPLAINED.on_line(
             None, f"Your box {_described(evidence.not_finite[0])} is not finite.", "Look for an overflow."

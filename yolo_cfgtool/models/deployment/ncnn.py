@@ -127,7 +127,7 @@ def read(source: Source) -> Config:
                 source.path,
             )
         (layer,) = layers
-        line = layers[0].line
+        line = layer.line
         values, masks, scales = (layer.parameters[key].floats for key in (_ANCHORS, _MASKS, _SCALES))
         slots = layer.integer(_SLOTS, 5)
         classes = layer.integer(_CLASSES, 20)

@@ -101,6 +101,8 @@ def _holding(config: Config, held: Sequence[StoredSet], strides: Sequence[Pair |
     pixels = found.values
     for mask, row in zip(layout.masks, held[0].rows, strict=True):
         pixels[list(mask)] = row
+    listed = tuple(map(tuple, pixels.tolist()))
+    fault = None if pixels.min() > 0 else "An anchor has a side of 0."
     heads = tuple(
         Head(
             kind=config.format,
@@ -109,8 +111,8 @@ def _holding(config: Config, held: Sequence[StoredSet], strides: Sequence[Pair |
             stride=stride,
             classes=config.class_count,
             mask=mask,
-            listed=tuple(map(tuple, pixels.tolist())),
-            fault=None if pixels.min() > 0 else "An anchor has a side of 0.",
+            listed=listed,
+            fault=fault,
         )
         for mask, stride in zip(layout.masks, strides, strict=True)
     )
