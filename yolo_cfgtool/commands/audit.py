@@ -319,8 +319,8 @@ def _stale_anchors(config: Config, labels: Labels, fit: FitOptions) -> Iterator[
 
 def _extents(config: Config, train: Dataset, fit: FitOptions, size: Size) -> Floats:
     """Return for each box the size that its image has inside an input."""
-    placed = config.trainer_record.placed(train.images.sizes, size, fit.resize or config.resize)
-    return placed[train.boxes.image_index]
+    placement = config.trainer_record.place_for_training(train.images.sizes, size, fit.resize or config.resize)
+    return placement.inner[train.boxes.image_index]
 
 
 def _sizes_at(config: Config, train: Dataset, fit: FitOptions, size: Size) -> Floats:

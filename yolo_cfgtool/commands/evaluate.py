@@ -284,7 +284,9 @@ def _head_recalls(scores: Scores, model: _RunSettings) -> list[Record] | None:
     if config is None or not (strides := scales_of(config.heads)):
         return None
     trainer = config.trainer_record
-    placed = trainer.placed(dataset.images.sizes, model.size or config.size, model.resize or config.resize)
+    placed = trainer.place_for_training(
+        dataset.images.sizes, model.size or config.size, model.resize or config.resize
+    ).inner
     sizes = dataset.boxes.xywh[:, 2:] * placed[dataset.boxes.image_index]
     is_found = scores.is_found()
     if np.isnan(sizes).any():

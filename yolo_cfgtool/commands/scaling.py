@@ -41,7 +41,7 @@ def scale_to_input(
     gone: list[str] = []
     if resize == "letterbox":
         images, gone = _all_image_sizes(labels, image_size, trainer)
-        sizes = np.take(trainer.placed(images, size, resize), labels.image_of_box, axis=0)
+        sizes = np.take(trainer.place_for_training(images, size, resize).inner, labels.image_of_box, axis=0)
         sizes *= labels.sizes
     else:
         sizes = labels.sizes * np.array(size, float)

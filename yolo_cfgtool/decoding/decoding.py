@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from ..core.errors import TensorError
 from ..core.model import Head
 from ..core.options import DecodeOptions, Layout
-from ..core.types import Floats, PathArgument, Resize, Size, SizeArgument
+from ..core.types import Floats, PathArgument, Resize, SizeArgument
 from ..core.wording import option
 from ..models import as_config
 from ..models.model import Config
@@ -37,17 +37,6 @@ class HeadValues(NamedTuple):
     objectness: Floats
     classes: Floats  # (rows, classes): each one's score without objectness
     given_scores: Floats  # (slots, 1 + classes, rows, cols): objectness and the classes, as they came
-
-
-class Placement(NamedTuple):
-    """Where an image lies in the input."""
-
-    padding: Floats
-    scale: Floats  # image pixels per input pixel
-
-    def to_image(self, xywh: Floats) -> Floats:
-        """Move boxes from the input into the image."""
-        return np.concatenate([(xywh[:, :2] - self.padding) * self.scale, xywh[:, 2:] * self.scale], axis=1)
 
 
 def decode(
@@ -164,20 +153,5 @@ def detections_of(values: Sequence[HeadValues], config: Config, options: DecodeO
         scores[:] = 1
     scores *= objectness[:, None]
     image = options.image_size or config.size
-    xywh = placement(config, image, options.resize or config.resize).to_image(np.concatenate(boxes))
+    xywh = config.place(image, options.resize).to_image(np.concatenate(boxes))
     return Detections(xywh, objectness, scores, np.concatenate(cells), image, config.heads[-1].decoding.nms_power)
-
-
-def placement(config: Config, image: Size, resize: Resize) -> Placement:
-    """Work out where an image lies in the network's input."""
-    width, height = config.size
-    image_w, image_h = image
-    if resize == "stretch":
-        inner = np.array(config.size, float)
-    elif not config.trainer_record.floors_letterbox:
-        inner = np.multiply(image, min(width / image_w, height / image_h))
-    elif width * image_h < height * image_w:
-        inner = np.array([width, max(image_h * width // image_w, 1)], float)
-    else:
-        inner = np.array([max(image_w * height // image_h, 1), height], float)
-    return Placement((np.array(config.size) - inner) / 2, np.array(image) / inner)

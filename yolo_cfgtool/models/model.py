@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 from ..core.errors import ConfigError
 from ..core.model import Head
 from ..core.options import ConfigOptions, Units
+from ..core.placement import Placement
 from ..core.problems import Problem
 from ..core.types import Floats, Record, Resize, Size
 from ..trainers import Trainer
@@ -147,6 +148,10 @@ class Config:
         if self.stated_classes:
             return self.stated_classes.classes
         return self.heads[0].classes if self.heads else None
+
+    def place(self, image: Size, resize: Resize | None = None) -> Placement:
+        """Return where an image of some size lies in the input at inference. By default it is resized as usual."""
+        return self.trainer_record.place_for_inference(image, self.size, resize or self.resize)
 
     def cost(self) -> Cost:
         """Count the predictions and operations of one image, at the input size."""

@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-import numpy as np
+from numpy.typing import ArrayLike
 
+from ..core.placement import Placement, Rule, place, stretch
 from ..core.problems import Code, Problem, Severity
-from ..core.types import Floats, MetricName, Pair, Resize, Size
+from ..core.types import MetricName, Pair, Resize, Size
 
 
 class Outcome(NamedTuple):
@@ -36,8 +37,8 @@ class Trainer:
     # How it matches boxes to anchors, and decodes them
     metric: MetricName
     resize: Resize
-    letterbox_scale: Callable[[Floats, Floats], Floats]  # of each image, given their sizes and the input's
-    floors_letterbox: bool = False  # the shorter side of a letterboxed image becomes whole pixels
+    training_letterbox: Rule
+    inference_letterbox: Rule
     equal_heads: bool = False  # every head must have the same number of anchors
     drops_unmatched: bool = False  # a box that is unlike every anchor trains nothing
     autoanchor: bool = False
@@ -68,12 +69,13 @@ class Trainer:
     resaves_jpegs: bool = False  # it decodes a JPEG that lacks its end marker with Pillow, and skips it if that fails
     loads_cut_jpegs: bool = True
 
-    def placed(self, images: Floats, size: Size, resize: Resize) -> Floats:
-        """Return the width and height that each image has inside the network's input."""
-        if resize == "stretch":
-            return np.broadcast_to(np.array(size, float), images.shape)
-        images = images.astype(float)
-        return images * self.letterbox_scale(images, np.array(size, float))[:, None]
+    def place_for_training(self, images: ArrayLike, size: Size, resize: Resize) -> Placement:
+        """Return where images of some sizes lie in the input while this trainer trains, without augmentation."""
+        return place(images, size, stretch if resize == "stretch" else self.training_letterbox)
+
+    def place_for_inference(self, images: ArrayLike, size: Size, resize: Resize) -> Placement:
+        """Return where images of some sizes lie in the input when this trainer runs a model."""
+        return place(images, size, stretch if resize == "stretch" else self.inference_letterbox)
 
     def reads_split(self, split: str) -> bool:
         """Tell whether training reads a split."""

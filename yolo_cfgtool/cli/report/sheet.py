@@ -105,7 +105,9 @@ def sheet_of_audit(audit: Audit) -> Sheet:
         np.zeros(len(boxes.line), np.float32),
         notes,
         turns_photos=TRAINERS[audit.trainer].turns_photos or not audit.is_trainers_view,
-        input_sizes=config.trainer_record.placed(sizes, config.size, config.resize) if config else None,
+        input_sizes=config.trainer_record.place_for_training(sizes, config.size, config.resize).inner
+        if config
+        else None,
     )
 
 

@@ -162,7 +162,8 @@ class Evidence:
 
     def _frames(self, variant: Variant) -> list[Floats]:
         """Return the lowest and highest edges of what boxes get clipped to: the image, and the input."""
-        padding, scale = variant.placement
+        padding = variant.placement.padding
+        scale = variant.placement.scale
         corners = ([np.zeros(2), self.scene.image], [-padding * scale, (self.scene.config.size - padding) * scale])
         return [_for_both_corners(np.array(frame)) for frame in corners]
 
@@ -185,7 +186,8 @@ class Evidence:
 
     def slack(self, edges: Floats, variant: Variant) -> Floats:
         """Return for each box how far an edge may be off on each axis."""
-        padding, scale = variant.placement
+        padding = variant.placement.padding
+        scale = variant.placement.scale
         low, high = edges[:, :2], edges[:, 2:]
         extent = np.maximum(np.abs(low), np.abs(high)) + padding * scale + (high - low).clip(0)
         slack: Floats = HALF * extent + 1.5 * self.rounding(variant) + letterbox_rounding(variant) + 0.02
@@ -194,7 +196,8 @@ class Evidence:
 
 def letterbox_rounding(variant: Variant) -> Floats:
     """Return how far programs differ in rounding a letterbox. That is up to one pixel of the input."""
-    padding, scale = variant.placement
+    padding = variant.placement.padding
+    scale = variant.placement.scale
     return np.where((padding % 1 > 1e-6) | (padding > 0) & (abs(scale[0] - scale[1]) > 1e-9), scale, 0)
 
 

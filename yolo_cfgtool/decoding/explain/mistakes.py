@@ -6,10 +6,10 @@ from typing import Any, NamedTuple, get_args
 import numpy as np
 
 from ...core import codes
+from ...core.placement import Placement
 from ...core.problems import Code, Problem
 from ...core.types import Resize
 from ...core.wording import format_pairs, format_size
-from ..decoding import Placement, placement
 from .evidence import Evidence
 from .scene import Scene, Sigmoids, Variant
 from .sizes import wrong_input_size
@@ -82,24 +82,28 @@ def _placement_mistakes(evidence: Evidence) -> Iterator[Mistake]:
     scene = evidence.scene
     image = (int(scene.image[0]), int(scene.image[1]))
     right = scene.placement
-    stretch, letterbox = (placement(scene.config, image, resize) for resize in get_args(Resize))
+    stretch, letterbox = (scene.config.place(image, resize) for resize in get_args(Resize))
     padding = format_pairs([tuple(right.padding)], 2)
     scale = format_pairs([tuple(right.scale)], 4)
     hint = f"Subtract {padding} from the centre, then multiply by {scale}."
     seen = [right]
     for what, other in {
-        "Your boxes are still in the network's input.": Placement(np.zeros(2), np.ones(2)),
+        "Your boxes are still in the network's input.": right._replace(padding=np.zeros(2), inner=right.extent),
         "Your code undoes a stretch, but the image was letterboxed.": stretch,
         "Your code undoes a letterbox, but the image was stretched.": letterbox,
         "Your code undoes a letterbox, and leaves out its padding.": letterbox._replace(padding=np.zeros(2)),
     }.items():
-        if not any(np.allclose(other, known) for known in seen):
+        if not any(_moves_alike(other, known, 1e-6) for known in seen):
             seen.append(other)
             yield _mistake(codes.LETTERBOX, what, hint, placement=other)
     if factor := _factor_of_centres(evidence):
-        other = Placement(right.padding / factor, right.scale * factor)
-        if not any(np.allclose(other, known, rtol=0.02, atol=0.02) for known in seen):
+        other = right._replace(padding=right.padding / factor, inner=right.inner / factor)
+        if not any(_moves_alike(other, known, 0.02) for known in seen):
             yield Mistake({"placement": other}, wrong_input_size("centre and size", factor, factor, scene))
+
+
+def _moves_alike(one: Placement, other: Placement, tolerance: float) -> bool:
+    return np.allclose([one.padding, one.scale], [other.padding, other.scale], rtol=tolerance, atol=tolerance)
 
 
 def _factor_of_centres(evidence: Evidence) -> float | None:
@@ -107,7 +111,8 @@ def _factor_of_centres(evidence: Evidence) -> float | None:
     scene = evidence.scene
     right = Variant(scene.placement)
     boxes, rows = evidence.sample_pairs(48, right.scoring)[1]
-    padding, scale = scene.placement
+    padding = scene.placement.padding
+    scale = scene.placement.scale
     ratios = (evidence.boxes[boxes, :2] / scale + padding) / (scene.reference_boxes(rows)[:, :2] / scale + padding)
     ratios = ratios[np.abs(ratios[:, 0] / ratios[:, 1] - 1) < 0.01]
     factor = float(np.median(ratios)) if len(ratios) > 2 else 1

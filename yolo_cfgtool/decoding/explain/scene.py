@@ -8,9 +8,10 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from ...core.options import DecodeOptions
+from ...core.placement import Placement
 from ...core.types import Floats, Ints
 from ...models.model import Config
-from ..decoding import HeadValues, Placement, detections_of, placement
+from ..decoding import HeadValues, detections_of
 from ..formulas import logit, sigmoid
 
 Columns = Literal["centre", "corners", "top-left", "bottom-right"]  # the last two are followed by the size
@@ -93,7 +94,7 @@ class Scene(NamedTuple):
             config=config,
             values=values,
             image=np.array(image, float),
-            placement=placement(config, image, options.resize or config.resize),
+            placement=config.place(image, options.resize),
             anchors=np.concatenate(anchors),
             heads=heads,
             slots=np.cumsum([0, *map(len, anchors)])[heads] + found.index[:, 1],

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from ...core import codes
-from ...core.types import Floats
+from ...core.placement import fit_inside, fit_inside_floored, fit_longer_side
 from ..trainer import STOPS, Damage, Outcome, Trainer
 from .dialects import ALEXEYAB_CFG, HANK_AI_CFG, PJREDDIE_CFG, Dialect
 
@@ -47,16 +47,6 @@ def _pjreddie_label(image: str) -> str:
     return image
 
 
-def _fitting_inside(images: Floats, size: Floats) -> Floats:
-    scales: Floats = (size / images).min(axis=1)
-    return scales
-
-
-def _fitting_longer_side(images: Floats, size: Floats) -> Floats:
-    scales: Floats = size[images.argmax(axis=1)] / images.max(axis=1)
-    return scales
-
-
 def _crashes_or_misses(damage: Damage, image_format: str, split: str) -> str:
     return "crashes" if split == "train" else "goes on, and counts the image's boxes as missed, which lowers the mAP"
 
@@ -97,8 +87,8 @@ ALEXEYAB = Darknet(
     },
     metric="iou",
     resize="stretch",
-    letterbox_scale=_fitting_inside,
-    floors_letterbox=True,
+    training_letterbox=fit_inside,
+    inference_letterbox=fit_inside_floored,
     command=("darknet", "detector", "train", "{data}", "{config}", "{weights}", "-map", "-dont_show"),
     label_path=_alexeyab_label,
     smallest_box=lambda size: (1 / size[0], 1 / size[1]),
@@ -148,7 +138,7 @@ PJREDDIE = replace(
         codes.CLASS_RANGE: Outcome("trains another slot's entries"),
     },
     resize="letterbox",
-    letterbox_scale=_fitting_longer_side,
+    training_letterbox=fit_longer_side,
     command=("darknet", "detector", "train", "{data}", "{config}", "{weights}"),
     validates=False,
     label_path=_pjreddie_label,

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from ...core import codes
-from ...core.types import Floats
+from ...core.placement import fit_inside, fit_square
 from ..trainer import STOPS, Damage, Outcome, Trainer
 
 _IMAGES = f"{os.sep}images{os.sep}"
@@ -53,11 +53,6 @@ def _skips_or_crashes(damage: Damage, image_format: str, split: str) -> str:
     return "crashes when it comes to the image" if passes_check else "skips the image"
 
 
-def _fitting_square(images: Floats, size: Floats) -> Floats:
-    scales: Floats = size.max() / images.max(axis=1)
-    return scales
-
-
 YOLOV5 = YoloV5(
     name="yolov5",
     title="YOLOv5",
@@ -80,7 +75,8 @@ YOLOV5 = YoloV5(
     },
     metric="fitness",
     resize="letterbox",
-    letterbox_scale=_fitting_square,
+    training_letterbox=fit_square,
+    inference_letterbox=fit_inside,
     equal_heads=True,
     drops_unmatched=True,
     autoanchor=True,
