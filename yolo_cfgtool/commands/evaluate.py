@@ -1,7 +1,7 @@
 """`evaluate`: how good is a model, and is it better than another?"""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -18,11 +18,12 @@ from ..core.problems import Problem
 from ..core.types import PathArgument, Record, Resize, Size, SizeArgument
 from ..core.values import path_of
 from ..core.wording import format_size, option
-from ..dataset.load import Sources, dataset_sources, read_split
+from ..dataset.held_out import read_split
+from ..dataset.load import Sources, dataset_sources
 from ..dataset.model import Dataset
 from ..dataset.paths import suffix_of
 from ..evaluation.hand_over import problems_of
-from ..evaluation.predictions import Results, paired, uses_own_ids
+from ..evaluation.predictions import Results, paired
 from ..evaluation.resampling import interval
 from ..evaluation.results import read_results
 from ..evaluation.scores import Scores
@@ -194,7 +195,7 @@ def evaluate(
     read_labels = partial(read_split, sources, options.split, ignored=ProblemOptions(**given).ignore)
 
     written = [None if suffix_of(path) == ".onnx" else read_results(path) for path in paths]
-    split, dataset = _labels_for(written, read_labels, label_options)
+    split, dataset = read_labels(label_options)
     scored = [_scored(path, own, dataset, model) for path, own in zip(paths, written, strict=True)]
     new, *old = scored
     difference = _difference(new.scores, old[0].scores, paths[1]) if old else None
@@ -241,17 +242,6 @@ class _Scored(NamedTuple):
     problems: list[Problem]
     size: Size | None  # of the input
     how_run: str
-
-
-def _labels_for(
-    written: list[Results | None], read: Callable[[LabelOptions], tuple[str, Dataset]], options: LabelOptions
-) -> tuple[str, Dataset]:
-    """Read the labels. Results that use their own ids are in their frame too, so no image has to be searched for."""
-    if options.images is None and all(each and each.coco_ids for each in written):
-        split, dataset = read(options.but(trusts_coco=True))
-        if dataset.images.is_resolved.all() or all(each and uses_own_ids(each, dataset) for each in written):
-            return split, dataset
-    return read(options)
 
 
 def _scored(path: str, written: Results | None, dataset: Dataset, model: _RunSettings) -> _Scored:

@@ -24,11 +24,12 @@ from ..core.values import auto_size, path_of
 from ..core.wording import counted
 from ..core.writing import require_empty_folder
 from ..dataset.editing import class_warnings, clean_boxes, edit_classes, with_some_names
-from ..dataset.findings import split_groups
+from ..dataset.findings import find_split_groups
 from ..dataset.groups import Drawn, with_val_split
 from ..dataset.headers import sizes_in
-from ..dataset.load import Sources, dataset_sources, made_certain, read_dataset
+from ..dataset.load import Sources, dataset_sources, read_dataset
 from ..dataset.model import SPLITS, Count, Dataset, Reason
+from ..dataset.settling import settle_problems
 from ..models.model import Config
 from ..rules.flip import mirrored_classes
 from ..trainers import Trainer
@@ -189,9 +190,8 @@ def _read_and_split(
     ignored: Collection[str],
 ) -> Drawn:
     val = [] if options.val is None else dataset_sources(options.val, "val")
-    dataset = made_certain(
-        _marking_unusable(read_dataset(sources, val, label_options), trainer), label_options, ignored
-    )
+    dataset = _marking_unusable(read_dataset(sources, val, label_options), trainer)
+    dataset = settle_problems(dataset, skip_bad=label_options.skip_bad, ignored=ignored)
     dataset = edit_classes(with_some_names(dataset), options.rename, options.drop)
     return with_val_split(_in_trainers_frame(dataset, trainer), options.val_share, options.group_by)
 
@@ -204,7 +204,7 @@ def _warnings(dataset: Dataset, training: Training, is_split_drawn: bool) -> Ite
         yield codes.BOXES_ONLY.notice(what, "To train on more than boxes, use the labels as they are.")
     yield from mirrored_classes(dataset.names or (), training.trainer, training.config)
     if not is_split_drawn:
-        yield from (problem.as_notice() for problem in islice(split_groups(dataset), 1))
+        yield from (problem.as_notice() for problem in islice(find_split_groups(dataset), 1))
 
 
 def _marking_unusable(dataset: Dataset, trainer: Trainer) -> Dataset:
@@ -212,7 +212,7 @@ def _marking_unusable(dataset: Dataset, trainer: Trainer) -> Dataset:
     images = dataset.images
     assert images.headers is not None
     errors = {row: problem for row, problem, damage in image_problems(images.paths, images.headers, trainer) if damage}
-    return dataset.refusing(list(errors), errors.values())
+    return dataset.mark_bad(list(errors), errors.values())
 
 
 def _in_trainers_frame(dataset: Dataset, trainer: Trainer) -> Dataset:

@@ -148,9 +148,6 @@ class LabelOptions(Options):
     skip_difficult = Option(False, SWITCH, "Leave out Pascal VOC's difficult objects.")
     skip_bad = Option(False, SWITCH, "Skip malformed rows and files, and count them.")
     image_size = _IMAGE_SIZE
-    pose_columns = Option(0, whole(0, limits.MB))  # of a YOLO row with keypoints, as a data yaml states them
-    trusts_coco = Option(False, SWITCH)  # the images of COCO labels that state their sizes are not looked for
-    for_scoring = Option(False, SWITCH)  # crowds stay, and images may be absent
 
 
 class FitOptions(Options):

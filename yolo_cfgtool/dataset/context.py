@@ -16,6 +16,7 @@ from ..core.problems import Problem
 from ..core.types import Floats
 from ..core.wording import counted
 from .folders import Folders
+from .formats import FormatSettings
 from .model import Dataset
 from .paths import LabelPlace
 
@@ -28,6 +29,7 @@ class ReadContext:
 
     def __init__(self, options: LabelOptions) -> None:
         self.options = options
+        self.settings = FormatSettings(skip_difficult=options.skip_difficult)
         self.folders = Folders()
         self.places: list[LabelPlace] = []
         self.label_files: list[str] = []  # that were read in a folder, in any format
@@ -79,6 +81,6 @@ def label_error(problems: Sequence[Problem]) -> LabelError:
     return first
 
 
-def with_way_on(problem: Problem, flag: str, effect: str) -> Problem:
-    """Add to a problem's advice the flag that goes on past it."""
+def offer_option(problem: Problem, flag: str, effect: str) -> Problem:
+    """Add to a problem's advice the option that accepts it."""
     return replace(problem, hint=f"{problem.hint} Or pass {flag} to {effect}.".strip())

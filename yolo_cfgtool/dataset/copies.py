@@ -48,7 +48,7 @@ def _digest(path: str) -> bytes:
     return digest.digest()
 
 
-def merge_copies(dataset: Dataset, source_of_image: Ints, declared: Sequence[Collection[int]]) -> Dataset:
+def merge_copies(dataset: Dataset, parts: Sequence[Dataset]) -> Dataset:
     """Keep each image once, in one split.
 
     For each class that a later source declares, its boxes replace the earlier ones. Within one source, a later copy
@@ -56,16 +56,17 @@ def merge_copies(dataset: Dataset, source_of_image: Ints, declared: Sequence[Col
 
     Args:
         dataset: The sources, one below the other.
-        source_of_image: The index of each image's source.
-        declared: For each source, the ids of the classes that it labels.
+        parts: Each source on its own.
     """
     extra_lines = dataset.images.repeats - 1
     repeated = Count(int(extra_lines.sum()), int(extra_lines[dataset.boxes.image_index].sum()))
-    dataset = dataset.with_images(repeats=np.ones(len(dataset), np.int32)).counting("repeated", repeated)
+    dataset = dataset.with_images(repeats=np.ones(len(dataset), np.int32)).with_left_out("repeated", repeated)
     groups = find_copies(dataset.images)
     if not groups:
         return dataset
 
+    source_of_image = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
+    declared = [_known_classes(part, dataset) for part in parts]
     boxes, starts = dataset.boxes_by_image()
     dataset = replace(dataset, boxes=boxes)
     images = dataset.images
@@ -88,7 +89,7 @@ def merge_copies(dataset: Dataset, source_of_image: Ints, declared: Sequence[Col
         lost = boxes.take(rows[is_replaced[rows]])
         kept = boxes.take(rows[~is_replaced[rows]])
         if len(set(source_of_image[with_boxes].tolist())) == 1 and _lacks_any(kept, lost, _SAME_OBJECT):
-            dataset = dataset.doubting(_differing(images, with_boxes[0], with_boxes[-1]))
+            dataset = dataset.with_doubts(_differing(images, with_boxes[0], with_boxes[-1]))
         elif _lacks_any(kept, lost, _SAME_BOX):
             corrected.append(with_boxes)
 
@@ -96,7 +97,15 @@ def merge_copies(dataset: Dataset, source_of_image: Ints, declared: Sequence[Col
     merged = merged.with_boxes(image_index=kept_row[boxes.image_index].astype(np.int32))
     merged = merged.without_boxes(is_replaced, "repeated")
     merged = merged.without_images(kept_row != np.arange(len(dataset)), "repeated")
-    return merged.warning(*_merge_warnings(images, groups, corrected))
+    return merged.with_warnings(*_merge_warnings(images, groups, corrected))
+
+
+def _known_classes(part: Dataset, whole: Dataset) -> set[int]:
+    """Return the classes that a source labels, by their ids in the joined data set."""
+    if not part.names:
+        return set(part.boxes.class_id.tolist())
+    own = set(part.names)
+    return {index for index, name in enumerate(whole.names or ()) if name in own}
 
 
 def _replaced(

@@ -26,7 +26,7 @@ def with_some_names(dataset: Dataset) -> Dataset:
         return dataset
     what = f"No class names were found, so the ids are used as names ({counted(dataset.class_count, 'class')})."
     warning = codes.NO_NAMES.notice(what, f"Put a classes.txt beside the labels, or name each with {option('rename')}.")
-    return dataset.with_names(tuple(map(str, range(dataset.class_count)))).warning(warning)
+    return dataset.with_names(tuple(map(str, range(dataset.class_count)))).with_warnings(warning)
 
 
 def edit_classes(dataset: Dataset, rename: Mapping[str, str], drop: Sequence[str]) -> Dataset:

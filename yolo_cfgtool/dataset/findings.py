@@ -23,7 +23,7 @@ _OFTEN = 0.1  # of the boxes
 _OWN_LABEL_SUFFIXES = (".txt", ".xml", ".json")
 
 
-def box_layout(dataset: Dataset) -> Iterator[Problem]:
+def find_box_layout(dataset: Dataset) -> Iterator[Problem]:
     """Find sets and files whose boxes often leave the image as they are read, and never would if read otherwise."""
     boxes = dataset.boxes
     labels = dataset.images.label_paths
@@ -65,7 +65,7 @@ def _other_readings(xywh: Floats, is_yolo: bool) -> Iterator[tuple[str, Floats]]
     )
 
 
-def unlabelled(dataset: Dataset) -> Iterator[Problem]:
+def find_unlabelled_splits(dataset: Dataset) -> Iterator[Problem]:
     """Find a split that would be mostly backgrounds which nobody has marked as such."""
     images = dataset.images
     is_for_backgrounds = cache(lambda folder: any(map(names_backgrounds, parts_of(folder)[-3:])))
@@ -82,7 +82,7 @@ def unlabelled(dataset: Dataset) -> Iterator[Problem]:
             yield codes.UNLABELLED.at(images.paths[rows[0]], None, what, hint)
 
 
-def unused_labels(dataset: Dataset, folders: Folders, read: Collection[str]) -> dict[int, Problem]:
+def find_unused_labels(dataset: Dataset, folders: Folders, read: Collection[str]) -> dict[int, Problem]:
     """Find each image without boxes that has a file like a label, which is not among those that were `read`."""
     images = dataset.images
     rows = np.flatnonzero((dataset.box_counts == 0) & images.has_own_label & ~images.is_bad).tolist()
@@ -121,7 +121,7 @@ def _why_unused(path: str) -> str | None:
     return "it has another format, name or place than the labels that are read" if os.path.getsize(path) > 2 else None
 
 
-def split_groups(dataset: Dataset) -> Iterator[Problem]:
+def find_split_groups(dataset: Dataset) -> Iterator[Problem]:
     """Find the frames of one video, or the variants of one photo, in train and in another split."""
     images = dataset.images
     groups: dict[str, dict[int, int]] = defaultdict(dict)

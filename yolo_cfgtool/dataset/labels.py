@@ -18,7 +18,7 @@ from ..core.problems import Problem
 from ..core.types import Floats, Ints, PathArgument, Record, SizeArgument
 from ..core.values import path_of
 from ..core.wording import counted, option, place
-from .context import ReadContext, background_warning, label_error, size_warnings, with_way_on
+from .context import ReadContext, background_warning, label_error, offer_option, size_warnings
 from .model import SPLITS, TRAIN, Count, Dataset, ImageTable, LeftOut, Reason, add_counts
 from .paths import LabelPlace
 from .sources import LabelSource
@@ -214,15 +214,15 @@ def _view(
     classes = array("i")
     tables = [ImageTable.of([], [])]
     offset = 0
-    for part in parts:
+    for part in map(Dataset.with_objects_only, parts):
         if part.images.in_pixels.any():
-            from .measuring import with_some_sizes
+            from .measuring import measure_unsized_images
 
-            part = with_some_sizes(part, context)
+            part = measure_unsized_images(part, context)
         tally.add(part)
         context.warn(*(doubt.as_notice() for doubt in part.doubts))
         if tally.errors and not context.options.skip_bad:
-            raise label_error([with_way_on(tally.errors[0], option("skip_bad", True), "skip it")])
+            raise label_error([offer_option(tally.errors[0], option("skip_bad", True), "skip it")])
         if part.declares_names and part.names:
             declared.append(part.names)
         if part.images.splits.any() and TRAIN in part.images.splits:

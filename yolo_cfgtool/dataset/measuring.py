@@ -19,7 +19,7 @@ _PIXEL_SLACK = 1.5
 _SHAPE_SLACK = 0.02
 
 
-def measured(dataset: Dataset, *, is_stored: bool = False) -> Dataset:
+def measure_images(dataset: Dataset, *, is_stored: bool = False) -> Dataset:
     """Read each image's header, and give it its size as it is shown. A label that does not fit its image is bad.
 
     Args:
@@ -32,21 +32,21 @@ def measured(dataset: Dataset, *, is_stored: bool = False) -> Dataset:
     stored = sizes_in(headers, is_turned=False)
     is_turned = headers["orientation"] > 1
     broken = [row for row in np.flatnonzero(headers["format"] == b"").tolist() if images.paths[row]]
-    dataset = dataset.refusing(broken, [unreadable_image(images.paths[row], headers["errno"][row]) for row in broken])
+    dataset = dataset.mark_bad(broken, [unreadable_image(images.paths[row], headers["errno"][row]) for row in broken])
     if is_turned.any() or images.in_pixels.any() or not np.isnan(images.sizes).all():
         reach = _reach(dataset)
         fits_shown = _fits(dataset, reach, shown)
         fits_stored = _fits(dataset, reach, stored)
         is_judged = (dataset.box_counts > 0) & (headers["format"] != b"")
         misfits = np.flatnonzero(is_judged & ~fits_shown & ~fits_stored & ~np.isnan(images.sizes[:, 0])).tolist()
-        dataset = dataset.refusing(misfits, [_misfit(dataset, row, shown[row]) for row in misfits])
+        dataset = dataset.mark_bad(misfits, [_misfit(dataset, row, shown[row]) for row in misfits])
 
         only_stored = is_judged & fits_stored & ~fits_shown
         only_shown = is_judged & fits_shown & ~fits_stored
         unclear = is_judged & is_turned & ~only_stored & ~only_shown
         if only_stored.any() and only_shown.any():
             rows = np.flatnonzero(unclear).tolist()
-            dataset = dataset.refusing(rows, [_unclear_frame(dataset, row) for row in rows])
+            dataset = dataset.mark_bad(rows, [_unclear_frame(dataset, row) for row in rows])
         on_stored = only_stored | (unclear & (is_stored or only_stored.any()))  # one tool drew them all
         dataset = _normalised(dataset, np.where(on_stored[:, None], stored, shown))
         orientations = np.where(on_stored, headers["orientation"], 1)
@@ -61,7 +61,7 @@ def lacks_size(dataset: Dataset) -> Bools:
     return marked
 
 
-def with_some_sizes(dataset: Dataset, context: ReadContext) -> Dataset:
+def measure_unsized_images(dataset: Dataset, context: ReadContext) -> Dataset:
     """Measure only the images whose boxes are still in pixels. Boxes are left out where that fails."""
     has_boxes = dataset.box_counts > 0
     rows = np.flatnonzero(has_boxes & lacks_size(dataset))
@@ -84,11 +84,11 @@ def with_some_sizes(dataset: Dataset, context: ReadContext) -> Dataset:
             hint += f" To fit anchors without the images, pass {option('image_size', 'WxH')}."
             raise MissingDataError(f"{what} {hint}", label)
         context.warn(codes.MISSING_IMAGES.notice(f"{what} Their boxes are left out.", hint))
-    dataset = with_sizes(dataset, sizes)
+    dataset = set_sizes(dataset, sizes)
     return dataset.without_boxes(np.isnan(sizes[dataset.boxes.image_index, 0]), "no-image")
 
 
-def with_sizes(dataset: Dataset, sizes: Floats) -> Dataset:
+def set_sizes(dataset: Dataset, sizes: Floats) -> Dataset:
     """Give the images these sizes, where they are not NaN, and turn boxes that waited for them into shares."""
     is_new = lacks_size(dataset) & ~np.isnan(sizes[:, 0])
     divisors = np.where(is_new[:, None], sizes, 1)[dataset.boxes.image_index]

@@ -19,6 +19,8 @@ from ..core.wording import counted, place
 SPLITS = ("train", "val", "test")
 TRAIN, VAL, TEST = range(3)
 
+OBJECT, CROWD, DIFFICULT = range(3)  # the roles of a box
+
 Reason = Literal[
     "no-image", "bad-label", "crowd", "difficult", "ignored", "empty", "repeated", "too-small", "dropped-class"
 ]
@@ -83,6 +85,11 @@ class ImageTable(NamedTuple):
             repeats=np.ones(count, np.int32),
         )
 
+    @property
+    def is_on_disk(self) -> Bools:
+        """Mark the images whose files were found."""
+        return np.fromiter(map(bool, self.paths), bool, len(self.paths))
+
     @classmethod
     def concatenate(cls, tables: Sequence[ImageTable]) -> ImageTable:
         """Put tables below each other."""
@@ -107,20 +114,42 @@ def _take(column: Any, indices: Any) -> Any:
 
 
 class BoxTable(NamedTuple):
-    """One row per box."""
+    """One row per box, of labels or of predictions. A column that no box has a value for is None."""
 
     image_index: Ints
     class_id: Ints
     xywh: Floats  # centre and size, normalised to 0..1
     line: Ints  # in the label file, or 0
-    # Only COCO labels have these, and only when they are read for scoring.
-    is_crowd: Bools | None = None
-    area: Floats | None = None  # of the outline in pixels, or NaN
+    role: Ints | None = None  # OBJECT, CROWD or DIFFICULT. Only scoring keeps the last two
+    area: Floats | None = None  # of the outline in pixels, as COCO labels state it, or NaN
+    score: Floats | None = None  # of a prediction
+
+    @property
+    def roles(self) -> Ints:
+        """The role of each box."""
+        return self._column("role", np.int8(OBJECT))
+
+    @property
+    def areas(self) -> Floats:
+        """The stated area of each box, or NaN."""
+        return self._column("area", np.float64(np.nan))
+
+    @property
+    def scores(self) -> Floats:
+        """The score of each box, which is 0 for a label."""
+        return self._column("score", np.float64(0))
 
     @property
     def is_object(self) -> Bools:
-        """Mark the boxes that are no crowd."""
-        return np.ones(len(self.class_id), bool) if self.is_crowd is None else ~self.is_crowd
+        """Mark the boxes that a model must find."""
+        marked: Bools = self.roles == OBJECT
+        return marked
+
+    def _column(self, name: str, default: np.generic) -> NDArray[Any]:
+        column: NDArray[Any] | None = getattr(self, name)
+        if column is None:
+            return np.full(len(self.line), default)
+        return column
 
     @classmethod
     def of(cls, rows: Floats, image_index: Ints, line: Ints) -> BoxTable:
@@ -130,12 +159,14 @@ class BoxTable(NamedTuple):
     @classmethod
     def concatenate(cls, tables: Sequence[BoxTable]) -> BoxTable:
         """Put tables below each other. Their image indices stay as they are."""
+        joined = cls(*map(_concatenate, zip(NO_BOXES, *tables, strict=True)))
+        if any(table.role is not None for table in tables):
+            joined = joined._replace(role=np.concatenate([table.roles for table in tables]))
         if any(table.area is not None for table in tables):
-            areas = [np.full(len(table.line), np.nan) if table.area is None else table.area for table in tables]
-            plain = cls.concatenate([cls(*table[:4]) for table in tables])
-            is_crowd = ~np.concatenate([table.is_object for table in tables])
-            return plain._replace(is_crowd=is_crowd, area=np.concatenate(areas))
-        return cls(*map(_concatenate, zip(NO_BOXES, *tables, strict=True)))
+            joined = joined._replace(area=np.concatenate([table.areas for table in tables]))
+        if any(table.score is not None for table in tables):
+            joined = joined._replace(score=np.concatenate([table.scores for table in tables]))
+        return joined
 
     def take(self, rows: Ints | Bools | slice) -> BoxTable:
         """Return the rows with the given indices, or those that a mask marks."""
@@ -319,28 +350,41 @@ class Dataset:
         """Leave out the images that a mask marks, and count them and their boxes under a reason."""
         lines = self.images.repeats * dropped
         count = Count(int(lines.sum()), int(lines[self.boxes.image_index].sum()))
-        return self.select(~dropped).counting(reason, count)
+        return self.select(~dropped).with_left_out(reason, count)
 
     def without_boxes(self, dropped: Bools, reason: Reason) -> Dataset:
         """Leave out the boxes that a mask marks, and count them under a reason."""
         if not dropped.any():
             return self
         count = Count(0, int(self.images.repeats[self.boxes.image_index[dropped]].sum()))
-        return replace(self, boxes=self.boxes.take(~dropped)).counting(reason, count)
+        return replace(self, boxes=self.boxes.take(~dropped)).with_left_out(reason, count)
 
-    def counting(self, reason: Reason, count: Count) -> Dataset:
+    def with_objects_only(self) -> Dataset:
+        """Leave out the crowds and the difficult boxes, which are not trained on, and what only scoring needs."""
+        if self.boxes.role is None:
+            return self
+        dataset = self.without_boxes(self.boxes.roles == CROWD, "crowd")
+        dataset = dataset.without_boxes(dataset.boxes.roles == DIFFICULT, "difficult")
+        dataset = dataset.with_boxes(role=None, area=None).with_images(ids=None)
+        if dataset.declares_names or not dataset.names:
+            return dataset
+        used, class_id = np.unique(dataset.boxes.class_id, return_inverse=True)
+        names = tuple(dataset.names[index] for index in used.tolist())
+        return replace(dataset.with_boxes(class_id=class_id.astype(np.int32)), names=names)
+
+    def with_left_out(self, reason: Reason, count: Count) -> Dataset:
         """Add to the account of what was left out."""
         return replace(self, left_out=add_counts([self.left_out, {reason: count}]))
 
-    def warning(self, *warnings: Problem) -> Dataset:
+    def with_warnings(self, *warnings: Problem) -> Dataset:
         """Add warnings."""
         return replace(self, warnings=self.warnings + warnings)
 
-    def doubting(self, *doubts: Problem) -> Dataset:
+    def with_doubts(self, *doubts: Problem) -> Dataset:
         """Add findings about the whole set."""
         return replace(self, doubts=self.doubts + doubts)
 
-    def refusing_boxes(self, is_bad: Bools, describe: Callable[[int], str], hint: str) -> Dataset:
+    def refuse_boxes(self, is_bad: Bools, describe: Callable[[int], str], hint: str) -> Dataset:
         """Leave out the boxes that a mask marks as bad rows. `describe` says what is wrong with the box in a row."""
         if not is_bad.any():
             return self
@@ -350,9 +394,9 @@ class Dataset:
             codes.BAD_ROW.at(labels[boxes.image_index[row]], int(boxes.line[row]) or None, describe(row), hint)
             for row in np.flatnonzero(is_bad).tolist()
         ]
-        return self.refusing(boxes.image_index[is_bad].tolist(), problems).without_boxes(is_bad, "bad-label")
+        return self.mark_bad(boxes.image_index[is_bad].tolist(), problems).without_boxes(is_bad, "bad-label")
 
-    def refusing(self, rows: Sequence[int], problems: Iterable[Problem]) -> Dataset:
+    def mark_bad(self, rows: Sequence[int], problems: Iterable[Problem]) -> Dataset:
         """Mark the images in these rows as bad, and add the problems that say why."""
         is_bad = self.images.is_bad.copy()
         is_bad[list(rows)] = True

@@ -38,7 +38,7 @@ class NamesFinder:
         self._nearest: Callable[[str], ClassNames | None] = cache(self._find_nearest)
         self.files: dict[str, None] = {}  # that names were taken from
 
-    def named(self, dataset: Dataset) -> list[Dataset]:
+    def name_classes(self, dataset: Dataset) -> list[Dataset]:
         """Return the data set in parts that each have one list of names, or none if none was found."""
         if dataset.declares_names:
             return [dataset]
@@ -76,7 +76,7 @@ class NamesFinder:
         if listed is None:
             return dataset
         self._accept(listed)
-        return with_id_names(dataset, listed)
+        return name_class_ids(dataset, listed)
 
     def _accept(self, listed: ClassNames) -> None:
         if _UNDECODED.search("".join(listed.names)):
@@ -130,7 +130,7 @@ def _names_files_among(files: Sequence[str], is_beside: bool) -> list[str]:
     return list(dict.fromkeys(usual + others)) if len(others) == 1 else usual
 
 
-def with_id_names(dataset: Dataset, listed: ClassNames) -> Dataset:
+def name_class_ids(dataset: Dataset, listed: ClassNames) -> Dataset:
     """Give names to the class ids of a data set. A box whose id is past the names is a bad row."""
     names = [name for name in listed.names if name not in NO_CLASSES]
     ids = dataset.boxes.class_id
@@ -143,7 +143,7 @@ def with_id_names(dataset: Dataset, listed: ClassNames) -> Dataset:
     is_past = ids >= len(names)
     but = f"but {listed.path} names {counted(len(names), 'class')}"
     hint = "Ids count from 0. Correct the id or the names."
-    dataset = dataset.refusing_boxes(is_past, lambda row: f"The class id is {ids[row]}, {but}.", hint)
+    dataset = dataset.refuse_boxes(is_past, lambda row: f"The class id is {ids[row]}, {but}.", hint)
     return replace(dataset, names=_distinct(names), declares_names=True)
 
 
@@ -157,7 +157,7 @@ def _distinct(names: Sequence[str]) -> tuple[str, ...]:
     return tuple(distinct)
 
 
-def with_sound_classes(dataset: Dataset) -> Dataset:
+def refuse_unusable_classes(dataset: Dataset) -> Dataset:
     """Refuse each box whose class has no usable name. Without names, refuse a rare id far above the others."""
     ids = dataset.boxes.class_id
     if dataset.names is None:
@@ -166,7 +166,7 @@ def with_sound_classes(dataset: Dataset) -> Dataset:
         rare = [high for high in far if (ids >= high).mean() < _STRAY_SHARE or (ids >= high).sum() == 1]
         hint = "Correct it. If it is right, put a classes.txt beside the labels."
         is_stray = ids >= min(rare, default=np.inf)
-        return dataset.refusing_boxes(is_stray, lambda row: f"The class id {ids[row]} is far above the others.", hint)
+        return dataset.refuse_boxes(is_stray, lambda row: f"The class id {ids[row]} is far above the others.", hint)
     for class_id in (index for index, name in enumerate(dataset.names) if _UNDECODED.search(name)):
         images = dataset.boxes.image_index[ids == class_id]
         path = dataset.images.label_paths[images[0] if len(images) else 0]
@@ -174,6 +174,6 @@ def with_sound_classes(dataset: Dataset) -> Dataset:
     if "" not in dataset.names:
         return dataset
     blank = dataset.names.index("")
-    dataset = dataset.refusing_boxes(ids == blank, lambda row: "A box has no class name.", "Give it one.")
+    dataset = dataset.refuse_boxes(ids == blank, lambda row: "A box has no class name.", "Give it one.")
     kept = dataset.boxes.class_id
     return replace(dataset.with_boxes(class_id=kept - (kept > blank)), names=tuple(filter(None, dataset.names or ())))

@@ -54,7 +54,7 @@ class ImageResolver:
         for row in rows:
             paths[row] = matches[row].paths[0] if row in matches else ""
         images = images._replace(paths=paths, is_resolved=np.ones(len(paths), bool))
-        return replace(dataset, images=images).refusing(list(ambiguous), ambiguous.values())
+        return replace(dataset, images=images).mark_bad(list(ambiguous), ambiguous.values())
 
     def _check_listed(self, images: ImageTable, rows: list[int], paths: list[str]) -> list[int]:
         """Settle the rows whose folder a list gives, and return the others. `paths` loses the images that are gone."""

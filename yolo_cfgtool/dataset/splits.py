@@ -73,7 +73,7 @@ def split_of_path(path: str, root: str, context: ReadContext) -> str | None:
     return found
 
 
-def in_named_splits(dataset: Dataset, roots: Sequence[str], context: ReadContext) -> Dataset:
+def assign_named_splits(dataset: Dataset, roots: Sequence[str], context: ReadContext) -> Dataset:
     """Give each image the split that the path of its label names, or else its own path."""
 
     @cache
@@ -90,7 +90,7 @@ def in_named_splits(dataset: Dataset, roots: Sequence[str], context: ReadContext
     return dataset.in_splits(np.where(np.array(splits) == TRAIN, images.splits, splits))
 
 
-def in_listed_splits(dataset: Dataset, folder: str, context: ReadContext) -> Dataset:
+def assign_listed_splits(dataset: Dataset, folder: str, context: ReadContext) -> Dataset:
     """Follow the lists and data files in a folder. An image that a list for training passes over is left out."""
     statements = list(_statements(folder, context))
     if not statements:

@@ -20,10 +20,10 @@ def check(loaded: Loaded, config: Config | None) -> Iterator[Problem]:
         copies = find_copies(dataset.images)
         yield from _overlap(dataset.images, copies)
         yield from differing_copies(dataset, copies)
-    yield from findings.split_groups(dataset)
-    yield from findings.box_layout(dataset)
-    yield from findings.unlabelled(dataset)
-    unused = findings.unused_labels(dataset, Folders(), dataset.images.label_paths)
+    yield from findings.find_split_groups(dataset)
+    yield from findings.find_box_layout(dataset)
+    yield from findings.find_unlabelled_splits(dataset)
+    unused = findings.find_unused_labels(dataset, Folders(), dataset.images.label_paths)
     for row, problem in unused.items():
         if dataset.images.is_unlabelled[row]:
             yield from loaded.trainer.judge([problem], split=SPLITS[dataset.images.splits[row]])

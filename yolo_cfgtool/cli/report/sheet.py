@@ -15,12 +15,10 @@ from ...commands.evaluate import Evaluation
 from ...core.boxes import iou
 from ...core.errors import LabelError
 from ...core.files import read_first_bytes
-from ...core.options import LabelOptions
 from ...core.problems import Problem
 from ...core.types import Floats, Ints
 from ...core.wording import counted
 from ...dataset.formats.yolo_rows import is_number
-from ...dataset.load import with_found_images
 from ...dataset.model import BoxTable, Dataset, ImageTable
 from ...trainers import TRAINERS
 
@@ -161,7 +159,7 @@ def _lost_boxes(dataset: Dataset, images: list[int]) -> Iterator[BoxTable]:
 def sheet_of_evaluation(result: Evaluation) -> Sheet:
     """Show the labels, and the predictions that reach the best threshold."""
     scores = result.scores
-    dataset = with_found_images(scores.dataset, LabelOptions())
+    dataset = scores.dataset
     matches = scores.matches
     label_kinds = np.select(
         [~dataset.boxes.is_object, scores.is_found()], [BoxKind.CROWD, BoxKind.LABEL], BoxKind.MISSED

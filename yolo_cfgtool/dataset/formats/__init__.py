@@ -2,16 +2,22 @@
 
 import importlib
 from collections.abc import Iterator, Sequence
-from typing import Protocol, cast
+from typing import NamedTuple, Protocol, cast
 
 from ...core.errors import LabelError
 from ...core.files import read_first_bytes
-from ...core.options import LabelOptions
 from ..model import Dataset
 from ..paths import suffix_of
 from ..text import decode_first_bytes
 
 FIRST_BYTES = 2**16
+
+
+class FormatSettings(NamedTuple):
+    """What a label file cannot tell about itself."""
+
+    skip_difficult: bool = False  # Pascal VOC's difficult objects are marked as such
+    pose_columns: int = 0  # of a YOLO row with keypoints, as a data yaml states them
 
 
 class LabelFormat(Protocol):
@@ -23,7 +29,7 @@ class LabelFormat(Protocol):
     def detect(self, path: str, first_text: str) -> bool:
         """Tell from the start of a file's text whether it has this format."""
 
-    def read(self, files: Sequence[str], options: LabelOptions) -> Iterator[Dataset]:
+    def read(self, files: Sequence[str], settings: FormatSettings) -> Iterator[Dataset]:
         """Read files, in one part or several. A file that holds no labels at all gets the warning `not-labels`."""
 
 

@@ -8,18 +8,18 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, compress, repeat
-from typing import Any, TypedDict
+from typing import Any, NamedTuple, TypedDict
 
 import msgspec
 import numpy as np
 
 from ...core import limits
-from ...core.options import LabelOptions
 from ...core.progress import track
 from ...core.types import Bools, Floats
 from ...core.wording import excerpt
 from ..class_names import tidy
-from ..model import Dataset
+from ..model import CROWD, OBJECT, Dataset
+from . import FormatSettings
 from .json_file import Scalar, load_json
 from .pixel_boxes import LARGEST, PixelBoxes, pixels, usable_size
 from .shapes import around_turned
@@ -85,28 +85,33 @@ def detect(path: str, first_text: str) -> bool:
     )
 
 
-def read(files: Sequence[str], options: LabelOptions) -> Iterator[Dataset]:
+class _Extras(NamedTuple):
+    """What the annotations tell besides their boxes."""
+
+    is_crowd: Bools  # of each box
+    area: Floats
+    has_notes: Bools  # of each image: whether any annotation names it
+
+
+def read(files: Sequence[str], settings: FormatSettings) -> Iterator[Dataset]:
     for path in files:
         boxes = PixelBoxes(per_image=False)
-        extras: list[tuple[bool, float]] = []
-        ids, has_notes, names = _parse(path, boxes, extras if options.for_scoring else None)
-        dataset = boxes.finish([name for name in names.values() if name], [names[key] for key in boxes.used_classes])
-        if options.for_scoring:
-            is_crowd, area = np.array(extras, float).reshape(-1, 2).T
-            dataset = dataset.with_boxes(is_crowd=is_crowd > 0, area=area).with_images(ids=ids)
-            dataset = replace(dataset, categories={key: tidy(name) for key, name in names.items()})
-        yield dataset.with_images(is_unlabelled=~has_notes[: len(dataset)])
+        ids, extras, names = _parse(path, boxes)
+        declared = [name for name in names.values() if name]
+        dataset = boxes.finish(declared, [names[key] for key in boxes.used_classes])
+        roles = np.where(extras.is_crowd, CROWD, OBJECT).astype(np.int8)
+        dataset = dataset.with_boxes(role=roles, area=extras.area)
+        dataset = dataset.with_images(ids=ids, is_unlabelled=~extras.has_notes)
+        yield replace(dataset, categories={key: tidy(name) for key, name in names.items()})
 
 
-def _parse(
-    path: str, boxes: PixelBoxes, extras: list[tuple[bool, float]] | None
-) -> tuple[list[int | str], Bools, dict[Any, str]]:
-    """Add a file's images and boxes. Return the images' ids, which of them have annotations, and the classes' names."""
+def _parse(path: str, boxes: PixelBoxes) -> tuple[list[int | str], _Extras, dict[Any, str]]:
+    """Add a file's images and boxes. Return the images' ids, the extras, and the name of each category."""
     document = load_json(path, CocoFile, _EXPECTED, _KEYS)
     boxes.more_than_boxes = _more_than_boxes(path)
     indices = _add_images(document, path, boxes)
-    has_notes = _add_annotations(document, indices, path, boxes, extras)
-    return list(indices), has_notes, _category_names(document.categories, boxes.used_classes)
+    extras = _add_annotations(document, indices, path, boxes)
+    return list(indices), extras, _category_names(document.categories, boxes.used_classes)
 
 
 def _add_images(document: CocoFile, path: str, boxes: PixelBoxes) -> dict[int | str, int]:
@@ -124,39 +129,33 @@ def _add_images(document: CocoFile, path: str, boxes: PixelBoxes) -> dict[int | 
     return indices
 
 
-def _add_annotations(
-    document: CocoFile,
-    indices: dict[int | str, int],
-    path: str,
-    boxes: PixelBoxes,
-    extras: list[tuple[bool, float]] | None,
-) -> Bools:
-    """Add the boxes, and mark the images that have any annotation.
-
-    With `extras`, crowds are added too, and that list gets whether each box is one, and its area.
-    """
-    has_notes = np.zeros(len(indices) + 1, bool)
+def _add_annotations(document: CocoFile, indices: dict[int | str, int], path: str, boxes: PixelBoxes) -> _Extras:
+    has_notes = np.zeros(len(indices) + 1, bool)  # the last stands for the images that are not listed
+    crowds = [np.empty(0, bool)]
+    areas = [np.empty(0)]
     for start in track(range(0, len(document.annotations), _CHUNK), "Reading labels"):
         chunk = document.annotations[start : start + _CHUNK]
         notes = [note if isinstance(note, Annotation) else Annotation() for note in chunk]
         bboxes = _bboxes([note.bbox for note in notes])
-        images = np.array([*map(indices.get, _keys([note.image_id for note in notes]), repeat(_UNLISTED))])
+        image_ids = _keys([note.image_id for note in notes])
+        images = np.array([*map(indices.get, image_ids, repeat(_UNLISTED))])
         has_notes[images] = True
         is_object = np.array([note.iscrowd not in (1, "1") for note in notes])
         for index in [index for index, note in enumerate(notes) if note.attributes]:
             is_object[index], bboxes[index] = _as_cvat_means(notes[index], bool(is_object[index]), bboxes[index])
+
         is_readable = np.all(np.abs(bboxes) <= LARGEST, axis=1)
-        kept = (is_object | (extras is not None)) & is_readable & (images != _UNLISTED)
-        if extras is not None:
-            areas = [pixels(note.area) for note in compress(notes, kept.tolist())]
-            extras += zip((~is_object[kept]).tolist(), areas, strict=True)
-        for index in np.flatnonzero(is_object & ~kept).tolist():
+        is_kept = is_readable & (images != _UNLISTED)
+        for index in np.flatnonzero(is_object & ~is_kept).tolist():
             image = None if images[index] == _UNLISTED else int(images[index])
             boxes.refuse_box(image, path, None, *_fault(notes[index], start + index + 1, is_readable[index]))
-        boxes.leave_out("crowd", int((~is_object & ~kept).sum()))
-        categories = _keys([note.category_id for note in compress(notes, kept.tolist())])
-        boxes.add_boxes(images[kept], categories, bboxes[kept])
-    return has_notes
+        boxes.leave_out("crowd", int((~is_object & ~is_kept).sum()))
+
+        kept = list(compress(notes, is_kept.tolist()))
+        boxes.add_boxes(images[is_kept], _keys([note.category_id for note in kept]), bboxes[is_kept])
+        crowds.append(~is_object[is_kept])
+        areas.append(np.array([pixels(note.area) for note in kept]))
+    return _Extras(is_crowd=np.concatenate(crowds), area=np.concatenate(areas), has_notes=has_notes[:-1])
 
 
 def _as_cvat_means(note: Annotation, is_object: bool, bbox: Floats) -> tuple[bool, Floats]:

@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 from ...core import limits
 from ...core.errors import LabelError
-from ...core.options import LabelOptions
 from ...core.text import split_lines
 from ...core.wording import counted
 from ..model import SPLITS, TRAIN, Dataset
 from ..paths import ALL_IMAGE_SUFFIXES, split_mentioned, suffix_of
 from ..text import read_text
+from . import FormatSettings
 from .pixel_boxes import PixelBoxes, pixels, usable_size
 from .text_rows import TextRows
 
@@ -88,7 +88,7 @@ def _table_without_header(above: list[str], separator: str) -> _Table | None:
     return _Table(separator, _RETINANET, len(list(titles)), len(_RETINANET))
 
 
-def read(files: Sequence[str], options: LabelOptions) -> Iterator[Dataset]:
+def read(files: Sequence[str], settings: FormatSettings) -> Iterator[Dataset]:
     for path in files:
         text = read_text(path, limits.LIST_BYTES)
         table = _find_table(text)

@@ -8,10 +8,10 @@ from lxml import etree
 
 from ...core import limits
 from ...core.errors import LabelError
-from ...core.options import LabelOptions
 from ...core.wording import excerpt
 from ..model import SPLITS, Dataset
 from ..paths import splits_among
+from . import FormatSettings
 from .pixel_boxes import PixelBoxes, pixels, usable_size
 from .shapes import around_ellipse, around_points, around_rectangle, is_box
 from .text_rows import TextRows
@@ -28,7 +28,7 @@ def detect(path: str, first_text: str) -> bool:
     return bool(re.search(r"<annotations[\s>]", first_text) and re.search(r"<(meta|image|track)[\s>]", first_text))
 
 
-def read(files: Sequence[str], options: LabelOptions) -> Iterator[Dataset]:
+def read(files: Sequence[str], settings: FormatSettings) -> Iterator[Dataset]:
     for path in files:
         export = _CvatFile(path)
         for element in stream_xml(read_xml(path, limits.JSON_BYTES), path, ("meta", "image", "track")):

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 
 from ...core import limits
-from ...core.options import LabelOptions
 from ...core.text import split_lines
 from ...core.wording import excerpt
 from ..model import Dataset
 from ..paths import ALL_IMAGE_SUFFIXES
 from ..text import read_text
+from . import FormatSettings
 from .pixel_boxes import PixelBoxes
 from .text_rows import TextRows
 
@@ -25,7 +25,7 @@ def detect(path: str, first_text: str) -> bool:
     return "," in first_text and bool(re.search(rf'(?i)({_SUFFIX})"?[ \t]+(-?[\d.]+, ?){{4}}\d', first_text))
 
 
-def read(files: Sequence[str], options: LabelOptions) -> Iterator[Dataset]:
+def read(files: Sequence[str], settings: FormatSettings) -> Iterator[Dataset]:
     for path in files:
         boxes = PixelBoxes(per_image=False)
         rows = TextRows(boxes)

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from ...core.options import LabelOptions
 from ...core.text import split_lines
 from ...core.wording import counted
 from ..model import Dataset
+from . import FormatSettings
 from .pixel_boxes import PixelBoxes
 from .text_rows import TextRows, lines_per_image
 from .yolo_rows import is_number
@@ -33,7 +33,7 @@ def _split(line: str) -> tuple[str, list[str]]:
     return " ".join(fields[:words]), fields[words:]
 
 
-def read(files: Sequence[str], options: LabelOptions) -> Iterator[Dataset]:
+def read(files: Sequence[str], settings: FormatSettings) -> Iterator[Dataset]:
     boxes = PixelBoxes(per_image=True)
     rows = TextRows(boxes)
     for image, number, line in lines_per_image(files, boxes):

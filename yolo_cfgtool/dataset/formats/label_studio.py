@@ -9,12 +9,12 @@ from urllib.parse import unquote
 
 from ...core import codes
 from ...core.errors import LabelError
-from ...core.options import LabelOptions
 from ...core.progress import track
 from ...core.types import Pair
 from ...core.wording import counted, excerpt
 from ..model import Count, Dataset
 from ..paths import ALL_IMAGE_SUFFIXES, suffix_of
+from . import FormatSettings
 from .json_file import load_json
 from .pixel_boxes import PixelBoxes, pixels, usable_size
 from .shapes import NO_BOX, around_ellipse, around_points, is_box
@@ -40,7 +40,7 @@ def detect(path: str, first_text: str) -> bool:
     return bool(re.search(marks, first_text)) and not re.search(r'"(images|categories)"\s*:\s*\[\s*\{', first_text)
 
 
-def read(files: Sequence[str], options: LabelOptions) -> Iterator[Dataset]:
+def read(files: Sequence[str], settings: FormatSettings) -> Iterator[Dataset]:
     for path in files:
         records = load_json(path, object, "")
         records = [records] if isinstance(records, dict) else records
@@ -61,7 +61,7 @@ def read(files: Sequence[str], options: LabelOptions) -> Iterator[Dataset]:
             boxes.warn(
                 codes.UNLABELLED_IMAGES.notice(what, "To train on one as background, submit it without regions.")
             )
-        yield boxes.finish(are_normalised=True).counting("ignored", Count(len(unlabelled)))
+        yield boxes.finish(are_normalised=True).with_left_out("ignored", Count(len(unlabelled)))
 
 
 def _tasks_of(records: list[Task]) -> list[Task]:

@@ -8,12 +8,11 @@ from typing import Any
 import msgspec
 
 from ...core.errors import LabelError
-from ...core.options import LabelOptions
 from ...core.progress import track
 from ...core.wording import excerpt
 from ..class_names import NO_CLASSES
 from ..model import Dataset
-from . import read_first_text
+from . import FormatSettings, read_first_text
 from .json_file import OtherShapeError, load_json
 from .pixel_boxes import PixelBoxes, usable_size
 from .shapes import around_ellipse, around_points, is_box
@@ -49,7 +48,7 @@ def detect(path: str, first_text: str) -> bool:
     return first_text.lstrip().startswith("{") and bool(re.search(r'"(shapes"\s*:\s*\[|imageData"\s*:)', first_text))
 
 
-def read(files: Sequence[str], options: LabelOptions) -> Iterator[Dataset]:
+def read(files: Sequence[str], settings: FormatSettings) -> Iterator[Dataset]:
     boxes = PixelBoxes(per_image=True)
     for path in track(files, "Reading labels"):
         try:

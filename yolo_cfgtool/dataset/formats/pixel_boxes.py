@@ -15,7 +15,7 @@ from ...core.errors import LabelError, MissingDataError
 from ...core.problems import Problem
 from ...core.types import Floats, Ints, Pair
 from ..class_names import tidy
-from ..model import TRAIN, BoxTable, Count, Dataset, ImageTable, Reason, add_counts
+from ..model import DIFFICULT, TRAIN, BoxTable, Count, Dataset, ImageTable, Reason, add_counts
 
 LARGEST = limits.PIXELS**2  # of a number that could be a coordinate
 
@@ -58,6 +58,7 @@ class PixelBoxes:
         self._pieces: dict[tuple[int, str, str], list[_Piece]] = defaultdict(list)
         self._problems: list[Problem] = []
         self._warnings: list[Problem] = []
+        self._difficult: list[int] = []
         self._bad_images: list[int] = []
         self._left_out: Counter[Reason] = Counter()
 
@@ -76,6 +77,10 @@ class PixelBoxes:
         self._class_id.append(self._class_ids.setdefault(name, len(self._class_ids)))
         self._line.append(line)
         self._boxes.extend((left, top, right - left, bottom - top))
+
+    def mark_difficult(self) -> None:
+        """Mark the box that was added last as one that need not be found."""
+        self._difficult.append(len(self._line) - 1)
 
     def add_boxes(self, images: Ints, names: Sequence[Any], boxes: Floats, lines: Ints | None = None) -> None:
         """Add many boxes, given as rows of left, top, width and height."""
@@ -182,6 +187,10 @@ class PixelBoxes:
         )
         xywh = from_top_left(np.frombuffer(self._boxes).reshape(-1, 4))
         boxes = BoxTable(np.array(self._image_index), np.array(self._class_id), xywh, np.array(self._line))
+        if self._difficult:
+            roles = boxes.roles
+            roles[self._difficult] = DIFFICULT
+            boxes = boxes._replace(role=roles)
         if not are_normalised:
             sizes = np.nan_to_num(images.sizes, nan=1)[boxes.image_index]
             xywh[:, :2] /= sizes
@@ -190,7 +199,7 @@ class PixelBoxes:
         dataset = Dataset(
             images, boxes, left_out=left_out, warnings=tuple(self._warnings), more_than_boxes=self.more_than_boxes
         )
-        return dataset.refusing(self._bad_images, self._problems)
+        return dataset.mark_bad(self._bad_images, self._problems)
 
 
 def _sort_key(name: str) -> tuple[int, str]:

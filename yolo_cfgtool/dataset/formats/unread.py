@@ -5,10 +5,9 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ...core.errors import LabelError
-from ...core.options import LabelOptions
 from ..model import Dataset
 from ..paths import suffix_of
-from . import read_first_text
+from . import FormatSettings, read_first_text
 
 TITLE = "unread"
 PER_IMAGE = False
@@ -64,7 +63,7 @@ def detect(path: str, first_text: str) -> bool:
     return refusal(path, first_text) is not None
 
 
-def read(files: Sequence[str], options: LabelOptions) -> Iterator[Dataset]:
+def read(files: Sequence[str], settings: FormatSettings) -> Iterator[Dataset]:
     raise LabelError(refusal(files[0], read_first_text(files[0])) or "This format is not read.", files[0])
 
 

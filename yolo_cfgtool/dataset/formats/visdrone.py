@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from ...core.options import LabelOptions
 from ...core.wording import excerpt
 from ..model import Dataset
+from . import FormatSettings
 from .pixel_boxes import PixelBoxes
 from .text_rows import TextRows, lines_per_image
 
@@ -25,7 +25,7 @@ def detect(path: str, first_text: str) -> bool:
     )
 
 
-def read(files: Sequence[str], options: LabelOptions) -> Iterator[Dataset]:
+def read(files: Sequence[str], settings: FormatSettings) -> Iterator[Dataset]:
     boxes = PixelBoxes(per_image=True)
     rows = TextRows(boxes, are_corners=False)
     for image, number, line in lines_per_image(files, boxes):

@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 from lxml import etree
 
 from ...core.errors import LabelError
-from ...core.options import LabelOptions
 from ...core.progress import track
 from ...core.wording import excerpt
 from ..model import Dataset
+from . import FormatSettings
 from .pixel_boxes import PixelBoxes, pixels, usable_size
 from .shapes import around_rectangle, around_turned
 from .xml import line_of, new_parser, parse_xml, read_xml
@@ -26,7 +26,7 @@ def detect(path: str, first_text: str) -> bool:
     return bool(re.search(r"<(\w+:)?annotation[\s>]", first_text, re.IGNORECASE))
 
 
-def read(files: Sequence[str], options: LabelOptions) -> Iterator[Dataset]:
+def read(files: Sequence[str], settings: FormatSettings) -> Iterator[Dataset]:
     parser = new_parser()
     boxes = PixelBoxes(per_image=True)
     for path in track(files, "Reading labels"):
@@ -36,7 +36,7 @@ def read(files: Sequence[str], options: LabelOptions) -> Iterator[Dataset]:
             boxes.refuse_unreadable(path, error)
             continue
         if root.tag.rpartition("}")[2].lower() == "annotation":
-            _read_annotation(root, path, boxes, options.skip_difficult)
+            _read_annotation(root, path, boxes, settings.skip_difficult)
         else:
             boxes.skip_file(path, "The XML has no <annotation> at its root. Export it as Pascal VOC.")
     yield boxes.finish()
@@ -58,15 +58,19 @@ def _read_annotation(root: etree._Element, path: str, boxes: PixelBoxes, skips_d
         if math.isnan(sum(values)):
             index = [math.isnan(value) for value in values].index(True)
             _refuse_corner(boxes, image, path, thing, elements[index], tags[index])
-        elif skips_difficult and _is_difficult(thing):
-            boxes.leave_out("difficult")
-        elif len(thing.findall("{*}bndbox")) > 1:
+            continue
+        is_difficult = skips_difficult and _is_difficult(thing)
+        if len(thing.findall("{*}bndbox")) > 1 and not is_difficult:
             boxes.refuse_box(image, path, line_of(thing), "An object has several boxes.", "Give each its own <object>.")
-        elif is_rotated:
+            continue
+        if is_rotated:
             x, y, width, height, radians = values
-            boxes.add_box(image, name, around_rectangle(x, y, width, height, math.degrees(radians)), line_of(thing))
+            corners = around_rectangle(x, y, width, height, math.degrees(radians))
         else:
-            boxes.add_box(image, name, around_turned(values, _rotation(thing)), line_of(thing))
+            corners = around_turned(values, _rotation(thing))
+        boxes.add_box(image, name, corners, line_of(thing))
+        if is_difficult:
+            boxes.mark_difficult()
 
 
 def _rotation(thing: etree._Element) -> float:

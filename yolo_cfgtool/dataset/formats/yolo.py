@@ -10,12 +10,11 @@ import numpy as np
 from ...core import codes, limits
 from ...core.errors import LabelError
 from ...core.files import OPEN_FLAGS, read_bytes
-from ...core.options import LabelOptions
 from ...core.problems import Problem
 from ...core.progress import track
 from ...core.wording import option
 from ..model import BoxTable, Count, Dataset, ImageTable
-from . import detect_format, format_named
+from . import FormatSettings, detect_format, format_named
 from .txt_kinds import is_label
 from .yolo_bulk import parse_bulk
 from .yolo_rows import parse_rows
@@ -36,7 +35,7 @@ def detect(path: str, first_text: str) -> bool:
     )
 
 
-def read(files: Sequence[str], options: LabelOptions) -> Iterator[Dataset]:
+def read(files: Sequence[str], settings: FormatSettings) -> Iterator[Dataset]:
     for start in track(range(0, len(files), BATCH_FILES), "Reading labels"):
         for paths, contents, problems in read_files(files[start : start + BATCH_FILES]):
             labels = {path: data or b"" for path, data in zip(paths, contents, strict=True)}
@@ -44,9 +43,11 @@ def read(files: Sequence[str], options: LabelOptions) -> Iterator[Dataset]:
             for path in others:
                 del labels[path]
             part = parse_files(
-                ImageTable.of([""] * len(labels), list(labels)), list(labels.values()), problems, options
+                ImageTable.of([""] * len(labels), list(labels)), list(labels.values()), problems, settings
             )
-            yield part.warning(*(codes.NOT_LABELS.at(path, None, "This holds no rows of boxes.") for path in others))
+            yield part.with_warnings(
+                *(codes.NOT_LABELS.at(path, None, "This holds no rows of boxes.") for path in others)
+            )
 
 
 class Files(NamedTuple):
@@ -106,11 +107,11 @@ def read_label(path: str, problems: list[Problem]) -> bytes | None:
 
 
 def parse_files(
-    images: ImageTable, contents: Sequence[bytes], problems: list[Problem], options: LabelOptions
+    images: ImageTable, contents: Sequence[bytes], problems: list[Problem], settings: FormatSettings
 ) -> Dataset:
     """Return some images with the boxes in the contents of their label files."""
-    contents = without_keypoints(contents, options.pose_columns)
-    more = KEYPOINTS if options.pose_columns else ""
+    contents = without_keypoints(contents, settings.pose_columns)
+    more = KEYPOINTS if settings.pose_columns else ""
     boxes, irregular = parse_bulk(contents)
     if not irregular and not problems:
         return Dataset(images, boxes, more_than_boxes=more)
@@ -133,8 +134,8 @@ def _with_problems(dataset: Dataset, problems: list[Problem]) -> Dataset:
     errors = [problem for problem in problems if problem.is_of(codes.BAD_ROW)]
     bad_files = {problem.path for problem in errors}
     bad_images = [row for row, path in enumerate(dataset.images.label_paths) if path in bad_files]
-    dataset = dataset.refusing(bad_images, problems)
-    return dataset.counting("bad-label", Count(0, sum(problem.line is not None for problem in errors)))
+    dataset = dataset.mark_bad(bad_images, problems)
+    return dataset.with_left_out("bad-label", Count(0, sum(problem.line is not None for problem in errors)))
 
 
 def _other_format(data: bytes, path: str) -> str | None:

@@ -30,7 +30,8 @@ class LabelSource:
         if not os.path.exists(path) and not labels_twin(path):
             hint = near_miss(path) or "Check the path."
             raise MissingDataError(f"This does not exist (looked for {os.path.abspath(path)}). {hint}", path)
-        self.path = path
+        self.given_path = path
+        self.is_folder = not os.path.isfile(path)
         self._context = context
         if os.path.isdir(path) and (described := description_in(path, context.folders)):
             what = f"{path} holds {os.path.relpath(described, path)}, so that is read."
@@ -39,15 +40,24 @@ class LabelSource:
         self.description = read_description(path, context)
         self.names = self.description.read_names() if self.description else None
 
+    def describes(self, split: str) -> bool:
+        """Tell whether the source has a description that names a split."""
+        return bool(self.description and self.description.locate(split))
+
     def read(self, split: str) -> Iterator[Dataset]:
         """Find and parse one split, in parts. Without a description, everything is read as "train".
 
         Raises:
             MissingDataError: The split is named, but is not here. The train split must be named.
         """
-        paths = self.description.locate(split) if self.description else [self.path] if split == "train" else []
-        columns = self.description.pose_columns if self.description else 0
-        self._context.options = self._context.options.but(pose_columns=columns)
+        paths = []
+        pose_columns = 0
+        if self.description:
+            paths = self.description.locate(split)
+            pose_columns = self.description.pose_columns
+        elif split == "train":
+            paths = [self.given_path]
+        self._context.settings = self._context.settings._replace(pose_columns=pose_columns)
         for path in paths:
             if os.path.isdir(path) or not os.path.exists(path):
                 from .folder import read_folder

@@ -35,7 +35,7 @@ from ..paths import (
     suffix_of,
     words_of,
 )
-from ..splits import in_named_splits
+from ..splits import assign_named_splits
 from .parsing import parse
 
 _SAMPLE = 5  # files of a folder that decide its format, so that one broken file does not
@@ -66,9 +66,9 @@ def read_folder(folder: str, context: ReadContext, has_splits: bool, known: Cont
     def parsed(format_name: str, paths: list[str]) -> Dataset:
         part = _parse(format_name, paths, context)
         part = context.resolver.resolve(part) if images or other_formats else part
-        return in_named_splits(part, roots, context) if has_splits else part
+        return assign_named_splits(part, roots, context) if has_splits else part
 
-    parts = [parsed(name, files).refusing([], problems)]
+    parts = [parsed(name, files).mark_bad([], problems)]
     unread = []
     for other, other_files in other_formats:
         try:
@@ -78,8 +78,8 @@ def read_folder(folder: str, context: ReadContext, has_splits: bool, known: Cont
     backgrounds = _unclaimed(parts, images, name, context)
     if unread and backgrounds.images.is_unlabelled.any():
         what = f"This cannot be read, and may hold the labels of {backgrounds.images.paths[0]} and other images."
-        backgrounds = backgrounds.doubting(codes.TWO_FORMATS.at(unread[0], None, what, "Convert or remove it."))
-    backgrounds = in_named_splits(backgrounds, roots, context) if has_splits else backgrounds
+        backgrounds = backgrounds.with_doubts(codes.TWO_FORMATS.at(unread[0], None, what, "Convert or remove it."))
+    backgrounds = assign_named_splits(backgrounds, roots, context) if has_splits else backgrounds
     return [Dataset.concatenate([parts[0], backgrounds]), *parts[1:]]
 
 
@@ -93,7 +93,7 @@ def _parse(name: str, files: list[str], context: ReadContext) -> Dataset:
     label_format = format_named(name)
     others = []
     if label_format.PER_IMAGE:
-        dataset = Dataset.concatenate(list(label_format.read(files, context.options)))
+        dataset = Dataset.concatenate(list(label_format.read(files, context.settings)))
     else:
         exports = _exports_among(files, name)
         others = [path for path in files if path not in exports]
@@ -128,7 +128,8 @@ def _joined(parts: list[Dataset], name: str, other: Dataset, other_name: str, co
     row_in_first = _rows_in([first], other)
     is_new = (_rows_in(parts, other) < 0) & np.array(list(map(bool, other.images.paths)), bool)
     is_new &= ~other.images.is_unlabelled
-    is_fuller = (row_in_first >= 0) & (other.box_counts > first.box_counts[row_in_first])
+    first_counts = first.with_objects_only().box_counts[row_in_first]
+    is_fuller = (row_in_first >= 0) & (other.with_objects_only().box_counts > first_counts)
     if TRAIN in other.images.splits:
         splits = first.images.splits.copy()
         is_shared = row_in_first >= 0
@@ -140,7 +141,7 @@ def _joined(parts: list[Dataset], name: str, other: Dataset, other_name: str, co
             f"that the {title} files lack. Reading both would give each image its {title} label, or else the other."
         )
         hint = f"Give {option('labels')} a folder or file of one kind."
-        first = first.doubting(codes.TWO_FORMATS.at(other.images.label_paths[doubted[0]], None, what, hint))
+        first = first.with_doubts(codes.TWO_FORMATS.at(other.images.label_paths[doubted[0]], None, what, hint))
     if not is_new.any():
         return [first, *parts[1:]]
     added = other.select(is_new)
@@ -283,7 +284,7 @@ def _unclaimed(parts: Sequence[Dataset], images: Sequence[str], name: str, conte
             codes.UNLABELLED_IMAGES.notice(what, "To train on one as background, give it a label without boxes.")
         )
     table = ImageTable.of(backgrounds, [""] * len(backgrounds))._replace(is_resolved=np.ones(len(backgrounds), bool))
-    return Dataset(table).counting("ignored", Count(len(ignored)))
+    return Dataset(table).with_left_out("ignored", Count(len(ignored)))
 
 
 def _unclaimed_by_folder(parts: Sequence[Dataset], images: Sequence[str]) -> tuple[dict[str, list[str]], set[str]]:

@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core.errors import LabelError, MissingDataError
-from ...core.options import LabelOptions
 from ...core.progress import track
 from ...core.text import split_lines
 from ...core.wording import excerpt
 from ..context import ReadContext
+from ..formats import FormatSettings
 from ..formats.yolo import BATCH_FILES, parse_files, read_files, read_label
 from ..model import Dataset, ImageTable, are_mostly_gone
 from ..paths import label_places, labels_twin, one_of_each_kind, stem_of
@@ -33,7 +33,7 @@ def read_list(text: str, path: str, context: ReadContext) -> Iterator[Dataset]:
     batches = list(_batches_in(text, locator, context))
     if not batches:
         raise LabelError("The list is empty. List one image per line.", path)
-    return _read_batches(batches, locator, context.options)
+    return _read_batches(batches, locator, context.settings)
 
 
 def _batches_in(text: str, locator: Locator, context: ReadContext) -> Iterator[_Batch]:
@@ -48,10 +48,10 @@ def _batches_in(text: str, locator: Locator, context: ReadContext) -> Iterator[_
             yield _Batch(folder, twin and os.path.join(twin, ""), names[rows], repeats[rows])
 
 
-def _read_batches(batches: list[_Batch], locator: Locator, options: LabelOptions) -> Iterator[Dataset]:
+def _read_batches(batches: list[_Batch], locator: Locator, settings: FormatSettings) -> Iterator[Dataset]:
     total = 0
     lost = Counter[str]()
-    for part in (part for batch in track(batches, "Reading labels") for part in _read_batch(batch, options)):
+    for part in (part for batch in track(batches, "Reading labels") for part in _read_batch(batch, settings)):
         images = part.images
         total += int(images.repeats.sum())
         if not all(images.label_paths):
@@ -80,7 +80,7 @@ def _names_by_folder(text: str) -> dict[str, tuple[list[str], list[int]]]:
     return folders
 
 
-def _read_batch(batch: _Batch, options: LabelOptions) -> Iterator[Dataset]:
+def _read_batch(batch: _Batch, settings: FormatSettings) -> Iterator[Dataset]:
     """Read each label from the matching `labels` folder if it is there, else from beside its image."""
     label_folder = batch.twin or batch.folder
     start = 0
@@ -99,7 +99,7 @@ def _read_batch(batch: _Batch, options: LabelOptions) -> Iterator[Dataset]:
             for name, label in zip(names, labels, strict=True)
         ]
         images = ImageTable.of(paths, labels)._replace(repeats=np.array(batch.repeats[rows], np.int32))
-        yield parse_files(images, [data or b"" for data in contents], problems, options)
+        yield parse_files(images, [data or b"" for data in contents], problems, settings)
     batch.names.clear()  # a million names would stay in memory to the end
 
 

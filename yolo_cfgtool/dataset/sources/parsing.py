@@ -11,7 +11,7 @@ from ..model import Dataset
 
 def parse(name: str, files: Sequence[str], context: ReadContext) -> Iterator[Dataset]:
     """Read files that must be labels of one format."""
-    for part in format_named(name).read(files, context.options):
+    for part in format_named(name).read(files, context.settings):
         others = [warning for warning in part.warnings if warning.is_of(codes.NOT_LABELS)]
         context.warn(*(warning for warning in part.warnings if not warning.is_of(codes.NOT_LABELS)))
-        yield replace(part, warnings=()).refusing([], [codes.BAD_ROW.at(each.path, None, each.what) for each in others])
+        yield replace(part, warnings=()).mark_bad([], [codes.BAD_ROW.at(each.path, None, each.what) for each in others])

@@ -48,7 +48,7 @@ def read_id_list(text: str, path: str, annotations: str, context: ReadContext) -
         del files[file]
     for part in parse("voc", list(files), context):
         repeats = np.array([files[label] for label in part.images.label_paths], np.int32)
-        yield replace(part, images=part.images._replace(repeats=repeats)).counting("ignored", Count(len(absent)))
+        yield replace(part, images=part.images._replace(repeats=repeats)).with_left_out("ignored", Count(len(absent)))
 
 
 def _file_of(annotations: str, image_id: str) -> str:

@@ -1,0 +1,33 @@
+"""Stops at bad labels and at doubts about a whole set, unless the user has said what to do about them."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from ..core import codes
+from ..core.wording import counted, option, place
+from .context import label_error, offer_option
+from .model import Dataset
+
+
+def settle_problems(dataset: Dataset, *, skip_bad: bool, ignored: Collection[str]) -> Dataset:
+    """Return the data set without its bad images, or raise an error that lists every problem.
+
+    With `skip_bad` a whole image goes, because an object whose box is missing would be trained as background.
+    """
+    bad = sorted(set(dataset.diagnostics), key=lambda problem: (problem.path, problem.line or 0, problem.what))
+    stops = []
+    if bad and not skip_bad:
+        last = offer_option(bad[-1], option("skip_bad", True), "leave out every image that has such a problem")
+        stops = [*bad[:-1], last]
+    for doubt in dict.fromkeys(dataset.doubts):
+        if doubt.code not in ignored:
+            stops.append(offer_option(doubt, option("ignore", [doubt.code]), "go on as it is"))
+    if stops:
+        raise label_error(stops)
+    if bad:
+        is_bad = dataset.images.is_bad
+        what = f"Left out {counted(int(is_bad.sum()), 'image')} because of {counted(len(bad), 'problem')}."
+        hint = f"The first is {place(bad[0].path, bad[0].line)}: {bad[0].message}"
+        dataset = dataset.without_images(is_bad, "bad-label")
+        dataset = dataset.with_warnings(codes.BAD_LABELS.notice(what, hint))
+    return replace(dataset, diagnostics=(), doubts=())
