@@ -11,10 +11,6 @@ from yolo_cfgtool.core import extras
 
 # The test extra has all of these. Where one cannot be installed, as under Wine, the tests that need it are skipped.
 ABSENT = {name for name in ("cv2", "matplotlib", "onnx", "onnxruntime", "sklearn") if find_spec(name) is None}
-try:
-    import hotcoco  # noqa: F401
-except ImportError:  # Wine 8 lacks a library of Windows that it needs
-    ABSENT.add("hotcoco")
 NEEDS = {
     "cli/test_plots.py": "matplotlib",
     "decoding/test_opencv_agrees.py": "cv2",

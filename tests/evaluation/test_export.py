@@ -10,14 +10,16 @@ from scored import NAMES, as_set, truth
 from support import FIXTURES, codes, run, write
 
 import yolo_cfgtool as yc
-from yolo_cfgtool.core.boxes import unsuppressed
-from yolo_cfgtool.evaluation.export import placed_photo
+from yolo_cfgtool.core.boxes import from_corners, unsuppressed
+from yolo_cfgtool.inference.pixels import fill_input
+from yolo_cfgtool.trainers import YOLOV5
 
 TRUTH = truth(1, 8)
 CLASSES = TRUTH[:, 1].astype(int)
 # In an input of 160x160, the image of 480x270 is a third as large, with 35 rows of padding above it.
 CORNERS = np.c_[TRUTH[:, 2:4], TRUTH[:, 2:4] + TRUTH[:, 4:6]] / 3 + [0, 35, 0, 35]
 XYWH = np.c_[(CORNERS[:, :2] + CORNERS[:, 2:]) / 2, CORNERS[:, 2:] - CORNERS[:, :2]]
+STRETCHED = np.c_[TRUTH[:, 2:4], TRUTH[:, 2:4] + TRUTH[:, 4:6]] / [480, 270, 480, 270]
 ONE_HOT, SURE = np.eye(3)[CLASSES] * 0.9, np.full(8, 0.9)
 
 
@@ -32,9 +34,9 @@ def model(*outputs, shape=(1, 3, 160, 160), kind=TensorProto.FLOAT, **metadata):
     return "m.onnx"
 
 
-def padded(rows):
-    """Each row twice, for NMS to remove, and rows of nothing."""
-    return np.vstack([rows, rows, np.zeros((40, rows.shape[1]))])[None]
+def padded(rows, per_cell=3):
+    """Each row twice, for NMS to remove, and rows of nothing for the other cells at strides 8, 16 and 32."""
+    return np.vstack([rows, rows, np.zeros((525 * per_cell - 16, rows.shape[1]))])[None]
 
 
 V5 = padded(np.c_[XYWH, SURE, ONE_HOT])
@@ -42,7 +44,12 @@ FORMS = {
     "yolov5": lambda: model(V5),
     "half, batches and channels last": lambda: model(V5, shape=(4, 160, 160, 3), kind=TensorProto.FLOAT16),
     "masks": lambda: model(padded(np.c_[XYWH, SURE, ONE_HOT, -XYWH]), np.zeros((1, 4, 40, 40))),
-    "anchor-free": lambda: model(padded(np.c_[XYWH, ONE_HOT]).transpose(0, 2, 1), task="detect"),
+    "anchor-free": lambda: model(padded(np.c_[XYWH, ONE_HOT], 1).transpose(0, 2, 1), task="detect"),
+    "anchor-free by rows": lambda: model(padded(np.c_[XYWH, ONE_HOT], 1)),
+    "yolov6": lambda: model(np.insert(padded(np.c_[XYWH, ONE_HOT], 1), 4, 1, axis=2)),
+    "boxes and confs": lambda: model(padded(STRETCHED)[:, :, None], padded(ONE_HOT)),
+    "rt-detr": lambda: model(np.c_[from_corners(STRETCHED), ONE_HOT][None], task="detect"),
+    "rt-detr with classes": lambda: model(np.c_[from_corners(STRETCHED), SURE, CLASSES][None], task="detect"),
     "yolov7 with nms": lambda: model(np.c_[np.zeros(8), CORNERS, CLASSES, SURE]),
     "ultralytics with nms": lambda: model(np.r_[np.c_[CORNERS, SURE, CLASSES], np.zeros((9, 6))][None], task="detect"),
 }
@@ -84,6 +91,9 @@ def test_a_whole_export_in_int8_is_named_with_its_cure(step):
     ("make", "cause"),
     [
         (lambda: model(np.ones((1, 1000))), "no detector"),
+        (lambda: model(V5[:, :1001]), "no known heads"),
+        (lambda: model(padded(np.c_[XYWH, SURE, ONE_HOT], 4)), "or without"),
+        (lambda: model(V5 * [1, 1, -1, 1, 1, 1, 1, 1]), "in pixels"),
         (lambda: model(V5, task="obb"), "obb"),
         (lambda: model(V5, shape=(1, 77)), "not one image"),
         (lambda: model(V5 * np.nan), "NaN"),
@@ -96,16 +106,32 @@ def test_what_is_no_detector_is_refused(make, cause):
 
 @pytest.mark.parametrize("name", ["v5-fitted", "v5-dynamic", "v5-masks", "v50-grid", "v7-end2end", "v8"])
 def test_real_exports_run(name):
-    assert "at 128x128" in yc.evaluate(FIXTURES / "trained" / f"{name}.onnx", as_set(TRUTH), size=128).how_run[0]
+    assert "at 128x128" in yc.evaluate(FIXTURES / "trained" / f"{name}.onnx", as_set(TRUTH), size=128).how[0]
 
 
 @pytest.mark.parametrize("size", [(500, 301), (50, 77)])
 def test_a_photo_is_resized_as_opencv_does(size):
     pixels = np.random.default_rng(0).integers(256, size=(*size[::-1], 3), dtype=np.uint8)
-    placed, (left, top), (width, height) = placed_photo(Image.fromarray(pixels), (160, 160), "letterbox")
-    expected = np.full((160, 160, 3), 114)
+    placement = YOLOV5.place_for_inference(size, (160, 128), "letterbox").in_whole_pixels()
+    left, top = placement.padding.astype(int)
+    width, height = placement.inner.astype(int)
+    expected = np.full((128, 160, 3), 114)
     expected[top : top + height, left : left + width] = cv2.resize(pixels, (width, height))
-    assert max(width, height) == 160 and np.abs(np.asarray(placed) - expected).max() <= 1
+    assert width == 160 or height == 128
+    assert np.abs(fill_input(pixels, placement, (160, 128), YOLOV5).transpose(1, 2, 0) * 255 - expected).max() <= 1
+
+
+def test_an_input_that_is_not_square():
+    rows = np.c_[XYWH - [0, 32, 0, 0], SURE, ONE_HOT]
+    output = np.vstack([rows, np.zeros((3 * (20 * 12 + 10 * 6 + 5 * 3) - 8, 8))])[None]
+    assert yc.evaluate(model(output, shape=(1, 3, 96, 160)), as_set(TRUTH)).map == 1
+
+
+def test_each_heads_recall_is_for_the_boxes_as_the_model_saw_them():
+    rows = np.array([[0, 0, 0, 0, 120, 120]], float)  # 40 pixels in a square of 160, but 14 in this input
+    output = np.zeros((1, 3 * (20 * 4 + 10 * 2 + 5), 7))
+    result = yc.evaluate(model(output, shape=(1, 3, 32, 160)), as_set(rows), config=FIXTURES / "model.yaml")
+    assert [head["boxes"] for head in result.heads] == [1, 0, 0]
 
 
 def test_nms_is_opencvs_also_across_its_blocks():

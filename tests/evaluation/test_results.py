@@ -4,8 +4,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 from scored import NAMES, as_json, as_set, as_txt, coco_labels, coco_results, guessed, reference, shares, truth
-from support import codes, run, write
+from support import codes, image, run, write
 
 import yolo_cfgtool as yc
 
@@ -57,6 +58,7 @@ WRITERS = [
     as_txt,
     as_saved_on_windows,
     by_stems,
+    lambda rows: by_stems(rows, 1),
     lambda rows: by_stems(rows, 1, True),
     by_darknet_test,
     by_darknet_valid,
@@ -145,12 +147,139 @@ def test_two_images_of_one_name_are_not_guessed_between():
     assert "may be" in run("evaluate", as_txt(FOUND), "--labels", labels, status=2).err
 
 
-def test_file_names_that_look_like_cocos_ids_are_named():
+def score_of(results, labels, **options):
+    result = yc.evaluate(results, labels, **options)
+    assert result.problems == []
+    return result.map
+
+
+@pytest.fixture
+def true_score():
+    return pytest.approx(reference(coco_labels(TRUTH), FOUND)[..., 0].mean(), abs=1e-4)
+
+
+def test_the_boxes_tell_file_names_from_cocos_ids(true_score):
     labels = coco_labels(TRUTH)
     for entry in labels["images"]:
         entry["file_name"] = f"{223 - entry['id']}.jpg"
-    results = [
-        each | {"image_id": 223 - each["image_id"], "category_id": each["category_id"] // 2}
-        for each in coco_results(FOUND)
-    ]
-    assert codes(yc.evaluate(as_json(results), as_json(labels, "truth.json")).problems) == ["image-ids"]
+    by_names = [each | {"image_id": 223 - each["image_id"]} for each in coco_results(FOUND)]
+    labels = as_json(labels, "truth.json")
+    assert score_of(as_json(by_names), labels) == true_score
+    assert score_of(as_json(coco_results(FOUND)), labels) == true_score
+    astray = [each | {"bbox": [0, 0, 1, 1]} for each in by_names]
+    assert "do not show which" in run("evaluate", as_json(astray), "--labels", labels, status=2).err
+
+
+def rename(old, new):
+    for kind, suffix in ("images", "jpg"), ("labels", "txt"):
+        os.renames(f"set/{kind}/val/{old}.{suffix}", f"set/{kind}/val/{new}.{suffix}")
+
+
+@pytest.mark.parametrize(
+    ("name", "written"),
+    [
+        ("night/p0", "night_p0"),
+        ("night/p0", "night/p0"),
+        ("night/q", "q"),
+        ("classes", "classes"),
+        ("q.dark", "q.dark"),
+        ("q", "q.jpg"),
+        ("P0", "P0"),
+    ],
+)
+def test_each_naming_of_txt_files(name, written, true_score):
+    labels = as_set(TRUTH)
+    if name == "P0" and os.path.exists("set/images/val/P0.jpg"):
+        pytest.skip("This file system ignores case.")
+    rename("p1", name)
+    os.renames(f"{as_txt(FOUND)}/p1.txt", f"found/{written}.txt")
+    assert score_of("found", labels) == true_score
+
+
+def test_names_that_their_writer_cannot_tell_apart_stop_it():
+    labels = as_set(TRUTH)
+    rename("p1", "p0.dark")
+    assert "p0.dark" in run("evaluate", by_darknet_valid(FOUND[FOUND[:, 0] != 1]), "--labels", labels, status=2).err
+    rename("p2", "1")
+    rename("p3", "01")
+    results = as_json([{"image_id": 1, "category_id": 0, "bbox": [1, 2, 3, 4], "score": 0.5}])
+    assert "01.jpg" in run("evaluate", results, "--labels", labels, status=2).err
+
+
+@pytest.mark.parametrize("folder", ["test", "day"])
+def test_results_for_namesakes_in_another_folder_stop_it(folder):
+    labels = as_set(TRUTH)
+    for index in range(24 * (folder == "day")):  # only its files show that this is another folder
+        image(f"day/p{index}.jpg", (48, 27))
+    text = Path(by_darknet_test(FOUND)).read_text().replace("C:\\users\\new\\", f"{folder}/")
+    assert "--split" in run("evaluate", write("result.json", text), "--labels", labels, status=2).err
+
+
+@pytest.mark.parametrize(("covered", "found"), [(11, ["few-images"]), (12, [])])
+def test_results_must_name_half_of_the_images(covered, found):
+    results = as_txt(FOUND[FOUND[:, 0] < covered])
+    result = yc.evaluate(results, as_set(TRUTH))
+    assert (result.covered, codes(result.problems)) == (covered, found)
+    assert yc.evaluate(results, "set/data.yaml", ignore=["few-images"]).passed
+
+
+@pytest.mark.parametrize(
+    ("ids", "numbering"), [((0, 1, 2), "from-0"), ((1, 2, 3), "from-1"), ((1, 3, 5), "categories")]
+)
+def test_the_boxes_tell_how_classes_are_counted(ids, numbering, true_score):
+    results = [each | {"category_id": ids[each["category_id"] // 2]} for each in coco_results(FOUND)]
+    result = yc.evaluate(as_json(results), as_json(coco_labels(TRUTH), "truth.json"))
+    assert (result.numbering, result.map) == (numbering, true_score)
+
+
+def test_a_numbering_that_nothing_shows_is_asked_for():
+    results = as_json([{"image_id": "p0", "category_id": 1, "bbox": [0, 0, 2, 2], "score": 0.01}])
+    args = "evaluate", results, "--labels", as_set(TRUTH[:6])
+    assert "--numbering from-0 or --numbering from-1" in run(*args, status=2).err
+    assert "from 1, as was asked" in run(*args, "--numbering", "from-1").out
+
+
+def test_rows_of_name_score_and_corners(true_score):
+    for index in range(24):
+        rows = FOUND[FOUND[:, 0] == index].tolist()
+        lines = (f"{NAMES[int(c)]} {score} {x} {y} {x + w} {y + h}\n" for _, c, x, y, w, h, score in rows)
+        write(f"found/p{index}.txt", "".join(lines))
+    assert score_of("found", as_set(TRUTH)) == true_score
+
+
+def test_a_score_before_the_box_is_named():
+    rows = np.c_[TRUTH, np.linspace(0.9, 0.01, len(TRUTH))]
+    for index in range(24):
+        lines = (f"{row[1]:.0f} {row[6]} {' '.join(map(str, shares(row)))}\n" for row in rows if row[0] == index)
+        write(f"found/p{index}.txt", "".join(lines))
+    assert codes(yc.evaluate("found", as_set(TRUTH)).problems) == ["box-layout"]
+
+
+@pytest.mark.parametrize("scale", [1, 0.5])
+def test_photos_that_were_halved_after_labelling(scale, true_score):
+    for index in range(24):
+        image(f"p{index}.jpg", (240, 135))
+    results = [each | {"bbox": [value * scale for value in each["bbox"]]} for each in coco_results(FOUND)]
+    assert score_of(as_json(results), as_json(coco_labels(TRUTH), "truth.json")) == true_score
+
+
+@pytest.mark.parametrize("turns_photos", [True, False])
+def test_turned_photos_that_were_labelled_as_they_are_stored(turns_photos, true_score):
+    exif = Image.Exif()
+    exif[274] = 6
+    for index in range(24):
+        image(f"p{index}.jpg", (480, 270), exif=exif if index % 2 else b"")
+    results = coco_results(FOUND)
+    for each in results:
+        if turns_photos and each["image_id"] % 2:
+            x, y, width, height = each["bbox"]
+            each["bbox"] = [270 - y - height, x, height, width]
+    assert score_of(as_json(results), as_json(coco_labels(TRUTH), "truth.json")) == true_score
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"), [([[1, 2, 3]], "shape"), ([[1, 2, 3, 4, 1, 0.9]], "class id"), ("x", "no table")]
+)
+def test_bad_rows_in_memory(rows, cause):
+    with pytest.raises(yc.ResultsError, match=cause):
+        yc.evaluate({"p0.jpg": rows}, as_set(TRUTH))

@@ -4,7 +4,7 @@ from scored import as_json, as_set, as_txt, coco_labels, coco_results, guessed, 
 from support import FIXTURES, codes, record, run, write
 
 import yolo_cfgtool as yc
-from yolo_cfgtool.evaluation.resampling import resampled_map
+from yolo_cfgtool.evaluation.resampling import Resampler
 
 TRUTH = truth()
 
@@ -44,9 +44,9 @@ def test_a_resample_scores_as_the_images_would_if_they_were_repeated():
     again = coco_labels(flagged[:, :6])
     for note, is_crowd in zip(again["annotations"], flagged[:, 6], strict=True):
         note["iscrowd"] = int(is_crowd)
-    draws = np.array([np.ones(24), np.bincount(drawn, minlength=24)], "f4")
+    draws = np.array([np.ones(24), np.bincount(drawn, minlength=24)], int)
     expected = [scores.map, reference(again, repeated(found))[..., 0].mean()]
-    assert resampled_map(scores, draws) == pytest.approx(expected, abs=1e-4)
+    assert Resampler([scores]).map_of(draws, draws) == pytest.approx(expected, abs=1e-4)
 
 
 def test_each_threshold_has_the_best_f1():
@@ -70,7 +70,7 @@ ERRORS = {
 
 
 @pytest.mark.parametrize("kind", ERRORS)
-def test_the_dearest_error_comes_first(kind):
+def test_the_most_costly_error_comes_first(kind):
     rows = np.c_[TRUTH, np.random.default_rng(0).uniform(0.01, 1, len(TRUTH))]
     errors = yc.evaluate(as_txt(ERRORS[kind](rows, np.arange(len(rows)) % 3 == 0)), as_set(TRUTH)).errors
     assert max(errors, key=errors.get) == kind
@@ -78,7 +78,9 @@ def test_the_dearest_error_comes_first(kind):
 
 def test_a_class_that_is_never_predicted_is_missed():
     result = yc.evaluate(as_txt(np.c_[TRUTH, np.full(len(TRUTH), 0.02)][TRUTH[:, 1] > 0]), as_set(TRUTH))
-    assert result.classes[0][2:] == (0, 0, None, 0, 0) and result.errors["missed"] == pytest.approx(1 / 3, abs=0.03)
+    assert result.classes[0][2:] == (0, 0, None, 0, 0, None) and result.errors["missed"] == pytest.approx(
+        1 / 3, abs=0.03
+    )
 
 
 @pytest.mark.parametrize(("noise", "verdict"), [(0.03, "better"), (0.07, "unclear"), (0.15, "worse")])
@@ -134,7 +136,7 @@ MISTAKES = [
 
 
 @pytest.mark.parametrize(("code", "spoil"), MISTAKES)
-def test_a_mistake_in_the_hand_over_is_named_in_either_model_and_not_corrected(code, spoil):
+def test_a_misreading_is_named_in_either_model_and_not_corrected(code, spoil):
     labels, wrong = as_set(TRUTH), as_txt(spoil(guessed(TRUTH)), "wrong")
     result = yc.evaluate(wrong, labels)
     assert codes(result.problems) == [code] and not result.passed and result.map < 0.1
@@ -161,9 +163,88 @@ def test_the_project_file_gives_the_labels_but_not_the_report():
     assert out.startswith("found: mAP50:95 0.") and "audit.html" not in out
 
 
-def test_the_interval_holds_95_percent_of_the_resamples():
+def test_the_interval_holds_95_percent_of_the_resamples_or_a_little_more():
     old = yc.evaluate(as_txt(guessed(TRUTH), "old"), labels := as_set(TRUTH))
     new = yc.evaluate(as_txt(guessed(TRUTH, seed=2)), labels, against="old")
-    draws = np.random.default_rng(9).multinomial(24, np.full(24, 1 / 24), 4000).astype("f4")
-    differences, (low, high) = resampled_map(new.scores, draws) - resampled_map(old.scores, draws), new.against.interval
-    assert ((low < differences) & (differences < high)).mean() == pytest.approx(0.95, abs=0.02)
+    draws = np.random.default_rng(9).multinomial(24, np.full(24, 1 / 24), 4000)
+    differences = Resampler([new.scores]).map_of(draws, draws) - Resampler([old.scores]).map_of(draws, draws)
+    low, high = new.against.interval
+    assert 0.945 < ((low < differences) & (differences < high)).mean() < 0.99
+
+
+def in_memory(rows, images):
+    corners = np.c_[rows[:, 2:4], rows[:, 2:4] + rows[:, 4:6], rows[:, 6], rows[:, 1]]
+    return {f"p{index}.jpg": corners[rows[:, 0] == index] for index in range(images)}
+
+
+def test_two_draws_of_one_model_are_seldom_told_apart_though_each_class_is_on_one_image():
+    rows = truth(10, 2)
+    as_set(rows)
+    rows[:, 1] = rows[:, 0]
+    as_txt(rows, "set/labels/val")
+    data = yc.load_dataset(write("set/data.yaml", f"train: images/val\nnames: {list('abcdefghij')}\n"))
+
+    def draw(seed):
+        found = guessed(rows, seed=seed)
+        found[:, 1] = found[:, 0]
+        return in_memory(found, 10)
+
+    verdicts = [yc.evaluate(draw(seed), data, against=draw(seed + 1000)).against.verdict for seed in range(100)]
+    assert verdicts.count("unclear") >= 94
+
+
+def test_a_model_that_guesses_its_classes_is_not_excused():
+    rows = truth(12, 2)
+    labels = as_set(rows)
+    for seed in range(40):
+        found = guessed(rows, 0.01, seed)
+        found[:, 1] = np.random.default_rng(seed).integers(3, size=len(found))
+        assert yc.evaluate(in_memory(found, 12), labels).passed
+
+
+@pytest.mark.parametrize(("boxes", "has_threshold"), [(9, False), (10, True)])
+def test_a_threshold_needs_ten_boxes(boxes, has_threshold):
+    rows = truth(boxes, 1) * [1, 0, 1, 1, 1, 1]
+    found = as_txt(np.c_[rows, np.linspace(0.9, 0.01, boxes)])
+    entry = yc.evaluate(found, as_set(rows)).classes[0]
+    assert (entry.threshold is not None) == has_threshold
+    assert (entry.precision, entry.recall) == (1, 1)
+
+
+def test_the_range_of_a_threshold_keeps_f1_within_two_percent():
+    rows = truth(100, 1) * [1, 0, 1, 1, 1, 1]
+    scores = np.linspace(1, 0.01, 100).round(2) - 0.005
+    entry = yc.evaluate(as_txt(np.c_[rows, scores]), as_set(rows)).classes[0]
+    # With 97 of 100 found, F1 is 0.985. With 96 it is 0.9796.
+    assert entry.threshold_range == pytest.approx((scores[99], scores[96]))
+
+
+def test_a_long_table_shows_the_ten_worst_classes():
+    rows = truth(30, 1)
+    as_set(rows)
+    rows[:, 1] = rows[:, 0]
+    as_txt(rows, "set/labels/val")
+    labels = write("set/data.yaml", f"train: images/val\nnames: {[f'kind{index}' for index in range(30)]}\n")
+    out = run("evaluate", as_txt(np.c_[rows, np.full(30, 0.02)][:20]), "--labels", labels).out
+    assert [line.split()[0] for line in out.splitlines() if line.startswith("kind")] == [
+        f"kind{index}" for index in range(20, 30)
+    ]
+
+
+def test_labels_among_the_results_give_no_verdict():
+    hybrid = as_txt(np.r_[np.c_[TRUTH, np.ones(len(TRUTH))], guessed(TRUTH)])
+    result = yc.evaluate(hybrid, as_set(TRUTH), against=as_txt(guessed(TRUTH), "old"))
+    assert codes(result.problems) == ["labels-in-results"]
+    assert result.against.verdict == "unclear"
+
+
+@pytest.mark.parametrize("predicts_it", [True, False])
+def test_a_difficult_box_is_neither_missed_nor_false(predicts_it):
+    box = "<bndbox><xmin>{0}</xmin><ymin>10</ymin><xmax>{1}</xmax><ymax>50</ymax></bndbox>"
+    things = [f"<object><name>cat</name><difficult>{n}</difficult>{box}</object>" for n in (0, 1)]
+    size = "<size><width>200</width><height>100</height></size>"
+    write("set/a.xml", f"<annotation>{size}{things[0].format(10, 50)}{things[1].format(100, 150)}</annotation>")
+    found = {"a.jpg": [[10, 10, 50, 50, 0.02, 0], *[[100, 10, 150, 50, 0.9, 0]] * (2 * predicts_it)]}
+    result = yc.evaluate(found, "set", skip_difficult=True)
+    assert (result.map, result.boxes) == (1, 1)
+    assert yc.evaluate(found, "set").map < 0.9

@@ -4,9 +4,10 @@ import math
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator, Sequence
 
-from ..commands.evaluate import FEWEST_IMAGES, Difference, Evaluation, evaluate
+from ..commands.evaluate import FEWEST_IMAGES, ClassScore, Difference, Evaluation, evaluate
 from ..core.options import EvaluateOptions, LabelOptions
 from ..core.wording import counted
+from ..evaluation.thresholds import FEWEST_BOXES
 from . import FINE, FOUND
 from .flags import add_flags
 from .job import Job
@@ -20,6 +21,8 @@ EXAMPLES = (
     "results --labels obj.data --config yolov4-tiny.cfg",
 )
 
+_LONG_TABLE = 20  # classes
+_WORST_CLASSES = 10
 _ERRORS = {
     "missed": "objects with no prediction near them",
     "background": "predictions where no object is labelled",
@@ -33,7 +36,7 @@ _ERRORS = {
 def define(parser: ArgumentParser) -> None:
     help_text = "A folder of txt files or a JSON file that a trainer or device wrote, or an ONNX model to run."
     parser.add_argument("configs", nargs=1, metavar="RESULTS", help=help_text)
-    add_flags(parser, "the labels", "labels split", LabelOptions, "ignore", but="skip_difficult")
+    add_flags(parser, "the labels", "labels split", LabelOptions, "numbering ignore")
     add_flags(
         parser,
         "the comparison",
@@ -79,9 +82,9 @@ def run(job: Job) -> int:
 
 def _report(result: Evaluation) -> list[str]:
     parts = [
-        [f"{result.results}: {headline(result)}", what_was_scored(result), *result.how_run],
+        [f"{result.results}: {headline(result)}", what_was_scored(result), *result.how],
         comparison(result.against) if result.against else [],
-        table(class_rows(result)) + _thresholds(result),
+        _class_table(result) + _thresholds(result),
         _sizes(result) + _heads(result),
         _errors(result),
     ]
@@ -97,16 +100,30 @@ def what_was_scored(result: Evaluation) -> str:
     """Count the predictions, boxes and images."""
     labels = f"{counted(result.boxes, 'box')} in {counted(result.images, 'image')}"
     split = "all that the labels have" if result.split == "all" else f"the {result.split} split"
-    return f"Scored {counted(result.predictions, 'prediction')} against {labels}: {split}."
+    sentence = f"Scored {counted(result.predictions, 'prediction')} against {labels}: {split}."
+    if result.covered < result.images:
+        sentence += f" The results name {result.covered:,} of them."
+    return sentence
 
 
-def class_rows(result: Evaluation) -> list[list[str]]:
-    """Lay out a row for each class that has boxes."""
+def _class_table(result: Evaluation) -> list[str]:
+    scored = [entry for entry in result.classes if entry.boxes]
+    if len(scored) <= _LONG_TABLE:
+        return table(class_rows(result, scored))
+    worst = sorted(scored, key=lambda entry: entry.ap or 0)[:_WORST_CLASSES]
+    note = f"These are the {_WORST_CLASSES} worst of {len(scored):,} classes. --json and --report have them all."
+    return [*table(class_rows(result, worst)), note]
+
+
+def class_rows(result: Evaluation, classes: Sequence[ClassScore]) -> list[list[str]]:
+    """Lay out a row for each of some classes."""
     rows = [["class", "boxes", "AP50:95", "AP50", "threshold", "precision", "recall"]]
-    rows[0] += ["difference"] if result.against else []
-    for entry in (entry for entry in result.classes if entry.boxes):
-        scores = [_share(entry.ap), _share(entry.ap50), _threshold(entry.threshold)]
-        rows.append([entry.name, f"{entry.boxes:,}", *scores, _share(entry.precision), _share(entry.recall)])
+    if result.against:
+        rows[0].append("difference")
+    for entry in classes:
+        threshold = describe_threshold(entry.threshold, entry.threshold_range)
+        scores = [_share(entry.ap), _share(entry.ap50), threshold, _share(entry.precision), _share(entry.recall)]
+        rows.append([entry.name, f"{entry.boxes:,}", *scores])
         if result.against:
             rows[-1].append(f"{result.against.classes[entry.name] or 0:+.3f}")
     return rows
@@ -116,19 +133,25 @@ def _share(value: float | None) -> str:
     return "-" if value is None else f"{value:.3f}"
 
 
-def _threshold(value: float | None) -> str:
-    """Round down, so that the prediction which has that score still reaches it."""
-    return _share(value and math.floor(value * 1000 + 1e-6) / 1000)
+def describe_threshold(best: float | None, near: tuple[float, float] | None) -> str:
+    """Write a threshold with its range. Each is rounded down, so that a prediction with that score still reaches it."""
+    if best is None or near is None:
+        return "-"
+    best, low, high = (math.floor(value * 1000 + 1e-6) / 1000 for value in (best, *near))
+    return f"{best:.3f} ({low:.3f} to {high:.3f})"
 
 
 def _thresholds(result: Evaluation) -> list[str]:
     lines = []
-    if empty := sum(not entry.boxes for entry in result.classes):
+    empty = sum(not entry.boxes for entry in result.classes)
+    if empty:
         lines.append(f"Not scored, for lack of boxes: {counted(empty, 'class')}.")
-    if result.threshold is not None:
-        lines.append(
-            f"Each threshold gives the best F1 at IoU 0.5. The best for all is {_threshold(result.threshold)}."
-        )
+    if result.threshold is None:
+        return lines
+    lines.append("Each threshold gives the best F1 at IoU 0.5, and in its range F1 is within 2% of that.")
+    lines.append(f"The best for all is {describe_threshold(result.threshold, result.threshold_range)}.")
+    if any(0 < entry.boxes < FEWEST_BOXES for entry in result.classes):
+        lines[-1] += f" It serves the classes with under {FEWEST_BOXES} boxes."
     return lines
 
 
@@ -146,15 +169,15 @@ def _heads(result: Evaluation) -> list[str]:
     ]
 
 
-def dearest_errors(result: Evaluation) -> dict[str, float]:
+def rank_errors(result: Evaluation) -> dict[str, float]:
     """Return the cost of each kind of error that has one, by its description."""
     ranked = sorted(result.errors.items(), key=lambda item: -item[1])
     return {_ERRORS[kind]: cost for kind, cost in ranked if cost >= 0.0005}
 
 
 def _errors(result: Evaluation) -> list[str]:
-    rows = [f"  {cost:.3f}  {words}" for words, cost in dearest_errors(result).items()]
-    return ["What each kind of error costs in mAP50, the dearest first:", *rows] if rows else []
+    rows = [f"  {cost:.3f}  {words}" for words, cost in rank_errors(result).items()]
+    return ["What each kind of error costs in mAP50, the most costly first:", *rows] if rows else []
 
 
 def comparison(found: Difference) -> list[str]:
@@ -167,5 +190,5 @@ def comparison(found: Difference) -> list[str]:
         f"That covers the choice of images ({found.resamples:,} resamples), and not the luck of a training run.",
     ]
     if found.verdict == "unclear" and low * high > 1e-12:
-        lines.append(f"A verdict needs at least {FEWEST_IMAGES} images with boxes.")
+        lines.append(f"A verdict needs at least {FEWEST_IMAGES} images with boxes, and two scores without an error.")
     return lines

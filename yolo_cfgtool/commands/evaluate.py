@@ -1,39 +1,46 @@
 """`evaluate`: how good is a model, and is it better than another?"""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import partial
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from ..anchors.bands import bands_of
 from ..core import codes
-from ..core.errors import OptionError
+from ..core.errors import OptionError, ResultsError
 from ..core.head_order import scales_of
-from ..core.options import ConfigOptions, EvaluateOptions, FitOptions, LabelOptions, ProblemOptions
+from ..core.options import ConfigOptions, EvaluateOptions, FitOptions, LabelOptions, Numbering, ProblemOptions
+from ..core.placement import Placement
 from ..core.problems import Problem
 from ..core.types import PathArgument, Record, Resize, Size, SizeArgument
 from ..core.values import path_of
-from ..core.wording import format_size, option
+from ..core.wording import option
 from ..dataset.held_out import read_split
 from ..dataset.load import Sources, dataset_sources
 from ..dataset.model import Dataset
 from ..dataset.paths import suffix_of
-from ..evaluation.hand_over import problems_of
-from ..evaluation.predictions import Results, paired
-from ..evaluation.resampling import interval
-from ..evaluation.results import read_results
+from ..evaluation.mistakes import Mistakes, classify, measure_costs
+from ..evaluation.pairing import Pairing, pair_classes, pair_written
+from ..evaluation.problems import find_problems
+from ..evaluation.reading import read_mapping, read_results
+from ..evaluation.resampling import find_interval
+from ..evaluation.results import Results
 from ..evaluation.scores import Scores
+from ..evaluation.thresholds import Curve, find_class_threshold, find_common_threshold, trace_curves
 from ..models import as_config
 from ..models.model import Config
 from ..models.source import AnchorFreeError
 
+ResultsArgument = PathArgument | Mapping[Any, Any]
+Verdict = Literal["better", "worse", "unclear"]
+
 FEWEST_IMAGES = 10  # for a verdict. Resamples of fewer are too much alike
 
 _NOISE = 1e-6
+_IGNORABLE = {codes.FEW_IMAGES.name}
 
 
 class ClassScore(NamedTuple):
@@ -44,9 +51,11 @@ class ClassScore(NamedTuple):
         boxes: How many boxes the labels have.
         ap: Its AP over the IoU levels from 0.5 to 0.95.
         ap50: Its AP at IoU 0.5.
-        threshold: The lowest score to keep, for the best F1 at IoU 0.5. It is None if no box is ever found.
-        precision: The share of the predictions at that threshold that are right.
+        threshold: The lowest score to keep, for the best F1 at IoU 0.5. It is None for a class with under 10 boxes,
+            or if no box is ever found.
+        precision: The share of the predictions that are right, at that threshold or else at the common one.
         recall: The share of the boxes that they find.
+        threshold_range: The thresholds between which F1 is within 2% of its best.
     """
 
     name: str
@@ -56,6 +65,7 @@ class ClassScore(NamedTuple):
     threshold: float | None
     precision: float | None
     recall: float | None
+    threshold_range: tuple[float, float] | None
 
 
 class Difference(NamedTuple):
@@ -68,7 +78,7 @@ class Difference(NamedTuple):
         difference: The new mAP50:95 minus the old one.
         interval: The 95% interval of that difference, over the choice of images.
         resamples: How many resamples of the images that interval rests on.
-        verdict: "better", "worse", or "unclear" if the interval includes 0.
+        verdict: "better", "worse", or "unclear" if the interval includes 0 or either score has an error.
         classes: The difference in AP by class name.
     """
 
@@ -78,7 +88,7 @@ class Difference(NamedTuple):
     difference: float
     interval: tuple[float, float]
     resamples: int
-    verdict: Literal["better", "worse", "unclear"]
+    verdict: Verdict
     classes: dict[str, float | None]
 
 
@@ -90,11 +100,14 @@ class Evaluation:
         results: The predictions or the model that was scored.
         split: The split that was scored, or "all".
         images: How many images it has.
+        covered: How many of those the results name.
         boxes: How many boxes its labels have, without crowds.
         predictions: How many predictions there are on those images.
         map: COCO's mAP, over the IoU levels from 0.5 to 0.95.
         map50: The mAP at IoU 0.5.
         threshold: The one lowest score that gives the best mean F1 over all classes.
+        threshold_range: The thresholds between which that F1 is within 2% of its best.
+        numbering: How the results count their classes, or None if they were matched by name.
         sizes: The mAP of "small", "medium" and "large" boxes.
         classes: The scores of each class.
         errors: How much `map50` would rise without each kind of error.
@@ -107,11 +120,14 @@ class Evaluation:
     results: str
     split: str
     images: int
+    covered: int
     boxes: int
     predictions: int
     map: float
     map50: float
     threshold: float | None
+    threshold_range: tuple[float, float] | None
+    numbering: Numbering | None
     sizes: dict[str, float | None]
     classes: list[ClassScore]
     errors: dict[str, float]
@@ -120,7 +136,8 @@ class Evaluation:
     problems: list[Problem]
     warnings: tuple[Problem, ...]
     scores: Scores = field(repr=False)
-    how_run: list[str] = field(repr=False)  # for each model that was run here
+    mistakes: Mistakes = field(repr=False)
+    how: list[str] = field(repr=False)  # sentences on how the results were made and tied to the labels
 
     @property
     def passed(self) -> bool:
@@ -133,8 +150,19 @@ class Evaluation:
         if self.against:
             classes = [{"name": name, "difference": value} for name, value in self.against.classes.items()]
             against = self.against._asdict() | {"classes": classes}
-        plain = "results", "split", "images", "boxes", "predictions", "map", "map50", "threshold", "sizes"
-        return {key: getattr(self, key) for key in plain} | {
+        return {
+            "results": self.results,
+            "split": self.split,
+            "images": self.images,
+            "covered": self.covered,
+            "boxes": self.boxes,
+            "predictions": self.predictions,
+            "numbering": self.numbering,
+            "map": self.map,
+            "map50": self.map50,
+            "threshold": self.threshold,
+            "threshold_range": self.threshold_range,
+            "sizes": self.sizes,
             "classes": [entry._asdict() for entry in self.classes],
             "errors": self.errors,
             "heads": self.heads,
@@ -145,11 +173,12 @@ class Evaluation:
 
 
 def evaluate(
-    results: PathArgument,
+    results: ResultsArgument,
     labels: Sources,
     *,
     split: str | None = None,
-    against: PathArgument | None = None,
+    against: ResultsArgument | None = None,
+    numbering: Numbering | None = None,
     max_drop: float | None = None,
     config: Config | PathArgument | None = None,
     size: SizeArgument | None = None,
@@ -157,15 +186,19 @@ def evaluate(
     images: PathArgument | None = None,
     image_size: SizeArgument | None = None,
     skip_bad: bool = False,
+    skip_difficult: bool = False,
     ignore: Iterable[str] = (),
 ) -> Evaluation:
     """Score a model as COCO does, and compare it with another.
 
     Args:
         results: What a trainer or device wrote, as a folder of txt files or a JSON file. Or an ONNX model to run.
+            Or a mapping from each image's path to rows of left, top, right, bottom, score and class, in pixels.
         labels: One label source or several, each a path or a `Dataset`.
         split: "train", "val", "test" or "all". By default val, or all of a source without splits.
         against: The results of an older or reference model, on the same images.
+        numbering: How the results count their classes: "from-0", "from-1", "categories" or "coco-91". By default
+            their boxes show it.
         max_drop: Report an error if the mAP is lower than that model's by more than this.
         config: The model's config or checkpoint. It decodes raw heads, and gives the recall of each head.
         size: The network's input, for a model that runs at any size.
@@ -173,7 +206,8 @@ def evaluate(
         images: The folder that holds the images, if they are not near the labels.
         image_size: The size of images that are not on disk.
         skip_bad: Leave out each image that has a bad label, instead of raising an error.
-        ignore: The codes of findings about the labels to accept.
+        skip_difficult: Count Pascal VOC's difficult objects neither as missed nor as wrongly found.
+        ignore: The codes of findings about the labels to accept, or "few-images".
 
     Returns:
         The scores, the errors that cost most, and the difference from the other model.
@@ -182,47 +216,62 @@ def evaluate(
         ResultsError: The results cannot be read or run, or are for other images.
         LabelError: The labels are bad or missing.
     """
-    given = locals()
-    options = EvaluateOptions(**given)
-    paths = [path_of("results", results) or os.curdir]
-    if against is not None:
-        paths.append(path_of("against", against) or os.curdir)
-    elif options.max_drop is not None:
+    options = EvaluateOptions(split=split, numbering=numbering, max_drop=max_drop)
+    label_options = LabelOptions(images=images, image_size=image_size, skip_bad=skip_bad, skip_difficult=skip_difficult)
+    ignored = ProblemOptions(ignore=ignore).ignore
+    if against is None and max_drop is not None:
         raise OptionError(f"{option('max_drop')} needs a model to compare with. Pass {option('against')} too.")
-    model = _RunSettings(_with_anchors(config), ConfigOptions(size=size).size, FitOptions(**given).resize)
+    settings = _ModelSettings(
+        config=_read_config_with_anchors(config),
+        size=ConfigOptions(size=size).size,
+        resize=FitOptions(resize=resize).resize,
+    )
     sources = dataset_sources(labels, "labels")
-    label_options = LabelOptions(**given)
-    read_labels = partial(read_split, sources, options.split, ignored=ProblemOptions(**given).ignore)
 
-    written = [None if suffix_of(path) == ".onnx" else read_results(path) for path in paths]
-    split, dataset = read_labels(label_options)
-    scored = [_scored(path, own, dataset, model) for path, own in zip(paths, written, strict=True)]
-    new, *old = scored
-    difference = _difference(new.scores, old[0].scores, paths[1]) if old else None
-    problems = [problem for each in scored for problem in each.problems]
-    problems += _drop(paths[0], difference, options.max_drop)
+    given = [_read("results", results)]
+    if against is not None:
+        given.append(_read("against", against))
+    split, dataset = read_split(sources, options.split, label_options, ignored)
+    scored = [_score(each, dataset, settings, options.numbering) for each in given]
+    problems = [problem for each in scored for problem in each.problems if problem.code not in _IGNORABLE & ignored]
+
+    new = scored[0]
+    scores = new.scores
+    difference = None
+    if against is not None:
+        is_sound = all(problem.severity != "error" for problem in problems)
+        difference = _compare(scores, scored[1], is_sound)
+        problems += _check_drop(new.paired.results.path, difference, options.max_drop)
+    curves = trace_curves(scores)
+    common = find_common_threshold(scores, curves)
+    threshold = common.best if common else None
+    mistakes = classify(scores)
     return Evaluation(
-        results=paths[0],
+        results=new.paired.results.path,
         split=split,
         images=len(dataset),
-        boxes=int(new.scores.label_counts.sum()),
-        predictions=len(new.scores.scores),
-        map=new.scores.map,
-        map50=new.scores.map50,
-        threshold=new.scores.cuts[1],
-        sizes=new.scores.by_size(),
-        classes=list(_class_scores(new.scores)),
-        errors=new.scores.errors(),
-        heads=_head_recalls(new.scores, model._replace(size=new.size)),
+        covered=int(new.paired.is_covered.sum()),
+        boxes=int(scores.label_counts.sum()),
+        predictions=len(new.paired.predictions.line),
+        map=scores.map,
+        map50=scores.map50,
+        threshold=threshold,
+        threshold_range=common.range if common else None,
+        numbering=new.paired.numbering,
+        sizes=scores.by_size(),
+        classes=list(_score_classes(scores, curves, threshold or 0)),
+        errors=measure_costs(scores, mistakes),
+        heads=_measure_heads(new, threshold or 0),
         against=difference,
         problems=problems,
         warnings=dataset.warnings,
-        scores=new.scores,
-        how_run=[each.how_run for each in scored if each.how_run],
+        scores=scores,
+        mistakes=mistakes,
+        how=_say_how(scored),
     )
 
 
-class _RunSettings(NamedTuple):
+class _ModelSettings(NamedTuple):
     """What the caller says about the model."""
 
     config: Config | None
@@ -230,81 +279,130 @@ class _RunSettings(NamedTuple):
     resize: Resize | None
 
 
-def _with_anchors(config: Config | PathArgument | None) -> Config | None:
+class _Scored(NamedTuple):
+    """One model's scores."""
+
+    paired: Pairing
+    scores: Scores
+    problems: list[Problem]
+    config: Config | None
+    placement: Placement | None  # of each image in the model's input, if that is known
+
+
+def _read_config_with_anchors(config: Config | PathArgument | None) -> Config | None:
     """Read the config, unless it is anchor-free. Such a model decodes itself, and has no bands."""
-    with suppress(AnchorFreeError):
-        return None if config is None else as_config(config)
+    if config is not None:
+        with suppress(AnchorFreeError):
+            return as_config(config)
     return None
 
 
-class _Scored(NamedTuple):
-    scores: Scores
-    problems: list[Problem]
-    size: Size | None  # of the input
-    how_run: str
+def _read(name: str, results: ResultsArgument) -> Results | str:
+    """Read predictions before any label, so that a wrong file is refused at once. A model stays a path."""
+    if isinstance(results, Mapping):
+        return read_mapping(results)
+    path = path_of(name, results) or os.curdir
+    if suffix_of(path) in (".pt", ".weights"):
+        hint = "Export it to ONNX, or give what `val.py --save-txt --save-conf` or `darknet detector valid` writes."
+        raise ResultsError(f"Only its trainer can run this model. {hint}", path)
+    return path if suffix_of(path) == ".onnx" else read_results(path)
 
 
-def _scored(path: str, written: Results | None, dataset: Dataset, model: _RunSettings) -> _Scored:
-    size = model.size or (model.config.traced_size if model.config else None)
-    how_run = ""
-    if written is None:
-        from ..evaluation.export import LOWEST_SCORE, NMS_IOU, Export
+def _score(results: Results | str, dataset: Dataset, settings: _ModelSettings, numbering: Numbering | None) -> _Scored:
+    config, size, resize = settings
+    placement = None
+    if isinstance(results, str):
+        from ..evaluation.running import describe_run, run_model
+        from ..inference.model import load_model
 
-        export = Export(path, *model)
-        predictions = export.run(dataset)
-        size = export.size
-        how_run = f"Ran {path} at {format_size(size)}, {export.resize}, with scores from {LOWEST_SCORE}"
-        how_run += " and its own NMS." if export.has_nms else f" and NMS at {NMS_IOU}."
+        model = load_model(results, config, size, resize)
+        paired = pair_classes(run_model(model, dataset), dataset, numbering=None)
+        paired = paired._replace(how=[describe_run(model), *paired.how])
+        size = model.size
+        placement = model.place(dataset.images.sizes)
     else:
-        predictions = paired(written, dataset)
-    scores = Scores(dataset, predictions.boxes(dataset), predictions.scores)
-    return _Scored(scores, problems_of(predictions, scores, size), size, how_run)
+        paired = pair_written(results, dataset, numbering)
+        if config:
+            size = size or config.size
+            placement = config.trainer_record.place_for_inference(dataset.images.sizes, size, resize or config.resize)
+    scores = Scores(dataset, paired.predictions)
+    problems = list(find_problems(paired, scores, size))
+    return _Scored(paired=paired, scores=scores, problems=problems, config=config, placement=placement)
 
 
-def _class_scores(scores: Scores) -> Iterator[ClassScore]:
+def _say_how(scored: list[_Scored]) -> list[str]:
+    new, *others = (" ".join(each.paired.how) for each in scored)
+    return [new, *(f"For {scored[1].paired.results.path}: {old}" for old in others if old != new)]
+
+
+def _score_classes(scores: Scores, curves: dict[int, Curve], common: float) -> Iterator[ClassScore]:
     for class_id, name in enumerate(scores.dataset.class_names):
-        boxes = int(scores.label_counts[class_id])
-        never_found = (None, 0.0, 0.0) if boxes else (None, None, None)
-        yield ClassScore(name, boxes, *scores.ap(class_id), *scores.cuts[0].get(class_id, never_found))
-
-
-def _head_recalls(scores: Scores, model: _RunSettings) -> list[Record] | None:
-    config = model.config
-    dataset = scores.dataset
-    if config is None or not (strides := scales_of(config.heads)):
-        return None
-    trainer = config.trainer_record
-    placed = trainer.place_for_training(
-        dataset.images.sizes, model.size or config.size, model.resize or config.resize
-    ).inner
-    sizes = dataset.boxes.xywh[:, 2:] * placed[dataset.boxes.image_index]
-    is_found = scores.is_found()
-    if np.isnan(sizes).any():
-        raise OptionError(
-            f"The recall of each head needs the images. Pass {option('images')} or {option('image_size')}."
+        if class_id not in curves:
+            yield ClassScore(name, 0, None, None, None, None, None, None)
+            continue
+        curve = curves[class_id]
+        own = find_class_threshold(curve)
+        precision, recall = curve.at(own.best if own else common)
+        ap, ap50 = scores.ap(class_id)
+        yield ClassScore(
+            name=name,
+            boxes=curve.wanted,
+            ap=ap,
+            ap50=ap50,
+            threshold=own.best if own else None,
+            precision=float(precision),
+            recall=float(recall),
+            threshold_range=own.range if own else None,
         )
+
+
+def _measure_heads(scored: _Scored, threshold: float) -> list[Record] | None:
+    """Return the recall of the boxes that have each head's size, where the model saw them."""
+    config = scored.config
+    strides = config and scales_of(config.heads)
+    if not (config and strides and scored.placement):
+        return None
+    labels = scored.scores.dataset.boxes
+    sizes = labels.xywh[:, 2:] * scored.placement.inner[labels.image_index]
+    if np.isnan(sizes).any():
+        hint = f"Pass {option('images')} or {option('image_size')}."
+        raise OptionError(f"The recall of each head needs the images. {hint}")
+    is_found = scored.scores.is_found(threshold)
     records: list[Record] = []
     for band in bands_of(config.heads, "stride"):
-        found = is_found[band.holds(sizes) & dataset.boxes.is_object]
+        found = is_found[band.holds(sizes) & labels.is_object]
         recall = float(found.mean()) if len(found) else None
         records.append({"stride": round(strides[band.heads[0]]), "boxes": len(found), "recall": recall})
     return records
 
 
-def _difference(new: Scores, old: Scores, path: str) -> Difference:
-    (low, high), resamples = interval(new, old)
-    classes = {}
+def _compare(new: Scores, scored: _Scored, is_sound: bool) -> Difference:
+    old = scored.scores
+    (low, high), resamples = find_interval(new, old)
+    classes: dict[str, float | None] = {}
     for class_id, name in enumerate(new.dataset.class_names):
-        after, before = new.ap(class_id)[0], old.ap(class_id)[0]
+        after = new.ap(class_id)[0]
+        before = old.ap(class_id)[0]
         classes[name] = None if after is None or before is None else after - before
-    difference = new.map - old.map
-    low, high = min(low, difference), max(high, difference)
-    is_clear = np.count_nonzero(new.dataset.box_counts) >= FEWEST_IMAGES and (low > _NOISE or high < -_NOISE)
-    verdict: Literal["better", "worse", "unclear"] = "unclear" if not is_clear else "better" if low > 0 else "worse"
-    return Difference(path, old.map, old.map50, difference, (low, high), resamples, verdict, classes)
+    verdict: Verdict = "unclear"
+    if is_sound and np.count_nonzero(new.dataset.box_counts) >= FEWEST_IMAGES:
+        if low > _NOISE:
+            verdict = "better"
+        elif high < -_NOISE:
+            verdict = "worse"
+    return Difference(
+        results=scored.paired.results.path,
+        map=old.map,
+        map50=old.map50,
+        difference=new.map - old.map,
+        interval=(low, high),
+        resamples=resamples,
+        verdict=verdict,
+        classes=classes,
+    )
 
 
-def _drop(path: str, found: Difference | None, allowed: float | None) -> Iterator[Problem]:
-    if found and allowed is not None and -found.difference > allowed + _NOISE:
+def _check_drop(path: str, found: Difference, allowed: float | None) -> Iterator[Problem]:
+    if allowed is not None and -found.difference > allowed + _NOISE:
         what = f"mAP is {-found.difference:.4f} lower than that of {found.results}, and {allowed:g} is allowed."
         yield codes.MAP_DROP.at(path, None, what, "See which classes fell.")

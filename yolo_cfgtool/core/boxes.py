@@ -59,11 +59,22 @@ def overhang(xywh: Floats) -> Floats:
 
 def iou(one: Floats, other: Floats) -> Floats:
     """Return the intersection over union of boxes. The two arrays broadcast against each other."""
-    shared = _shared_length(one[..., 0], one[..., 2], other[..., 0], other[..., 2])
-    shared *= _shared_length(one[..., 1], one[..., 3], other[..., 1], other[..., 3])
+    shared = _shared_area(one, other)
     union = one[..., 2] * one[..., 3] + other[..., 2] * other[..., 3] - shared
     ratios: Floats = shared / np.maximum(union, 1e-30)
     return ratios
+
+
+def share_inside(one: Floats, other: Floats) -> Floats:
+    """Return how much of the area of one box lies inside another."""
+    shares: Floats = _shared_area(one, other) / np.maximum(one[..., 2] * one[..., 3], 1e-30)
+    return shares
+
+
+def _shared_area(one: Floats, other: Floats) -> Floats:
+    shared = _shared_length(one[..., 0], one[..., 2], other[..., 0], other[..., 2])
+    shared *= _shared_length(one[..., 1], one[..., 3], other[..., 1], other[..., 3])
+    return shared
 
 
 def _shared_length(centre: Floats, side: Floats, other_centre: Floats, other_side: Floats) -> Floats:

@@ -35,6 +35,7 @@ Units = Literal["pixels", "cells"]
 BoxFormat = Literal["cxcywh", "xyxy", "yolo"]
 Layout = Literal["nchw", "nhwc", "ahwe"]
 Method = Literal["best", "kmedians", "kmeans", "euclidean", "genetic", "sklearn", "sklearn-mini"]
+Numbering = Literal["from-0", "from-1", "categories", "coco-91"]
 DTYPES = ("float32", "float16", "float64", "int8", "uint8", "int16", "uint16", "int32")
 
 
@@ -60,8 +61,8 @@ def _folder(name: str, value: object) -> str:
 
 
 def _codes(name: str, value: object) -> frozenset[str]:
-    """`lint` takes the codes of `audit` too, so that one list serves both."""
-    known = sorted({kind.name for kind in codes.ALL if kind.section in ("lint", "audit")})
+    """Every command takes the codes of all, so that one list serves them."""
+    known = sorted({kind.name for kind in codes.ALL if kind.section in ("lint", "audit") or kind is codes.FEW_IMAGES})
     return frozenset(choice(name, code, known) for code in items_of(value))
 
 
@@ -235,6 +236,11 @@ class EvaluateOptions(Options):
 
     split = Option[str | None](
         None, ValueKind(_word, str, "NAME"), "train, val, test or all. Default: val, or all of a source without splits."
+    )
+    numbering = Option[Numbering | None](
+        None,
+        one_of(get_args(Numbering), "HOW"),
+        f"How the results count their classes: {', '.join(get_args(Numbering))}. Default: as their boxes show.",
     )
     max_drop = Option[float | None](None, real(0, 1), "Fail if mAP, from 0 to 1, is lower by more than this.")
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .types import Floats, Size
+from .types import Floats, Ints, Size
 
 Rule = Callable[[Floats, Floats], Floats]  # takes the sizes of some images, and the input's
 
@@ -45,6 +45,11 @@ class Placement(NamedTuple):
         """Move boxes from pixels of the image to pixels of the input."""
         centres = (xywh[:, :2] - self.origin) / self.scale + self.padding
         return np.hstack([centres, xywh[:, 2:] / self.scale])
+
+    def take(self, rows: Ints) -> Placement:
+        """Return the placements of some of many images."""
+        origin = np.broadcast_to(self.origin, self.extent.shape)
+        return Placement(origin[rows], self.extent[rows], self.padding[rows], self.inner[rows])
 
     def in_whole_pixels(self) -> Placement:
         """Return the placement as pixels are really copied into an input."""

@@ -52,7 +52,11 @@ def measure_images(dataset: Dataset, *, is_stored: bool = False) -> Dataset:
         orientations = np.where(on_stored, headers["orientation"], 1)
         if on_stored.any():
             dataset = dataset.with_boxes(xywh=turned(dataset.boxes.xywh, orientations[dataset.boxes.image_index]))
-    return dataset.with_images(sizes=np.where(np.isnan(shown), images.sizes, shown), headers=headers)
+    sizes = np.where(np.isnan(shown), images.sizes, shown)
+    if dataset.boxes.area is not None:  # a photo may have been resized since it was labelled
+        growth = np.nan_to_num(sizes.prod(axis=1, dtype=float) / images.sizes.prod(axis=1, dtype=float), nan=1)
+        dataset = dataset.with_boxes(area=dataset.boxes.area * growth[dataset.boxes.image_index])
+    return dataset.with_images(sizes=sizes, stated_sizes=images.sizes, headers=headers)
 
 
 def lacks_size(dataset: Dataset) -> Bools:

@@ -65,6 +65,7 @@ class ImageTable(NamedTuple):
     splits: Ints  # indices into SPLITS
     repeats: Ints  # how many lines of a list name it
     headers: NDArray[np.void] | None = None  # records of headers.HEADER
+    stated_sizes: Floats | None = None  # once it is measured, what `sizes` was before
     ids: list[int | str] | None = None  # that COCO labels give
 
     @classmethod

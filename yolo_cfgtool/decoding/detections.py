@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ..core.boxes import to_corners, unsuppressed
+from ..core.boxes import clipped, to_corners, unsuppressed
 from ..core.types import Floats, Ints, Record, Size
 from ..core.values import number
 
@@ -20,7 +20,7 @@ class Detections:
         xywh: Each box's centre and size, in pixels of the image. Boxes are not clipped.
         objectness: Each box's objectness.
         scores: Each box's score for every class, objectness included.
-        index: The head, slot, row and column that each box came from.
+        index: The head, slot, row and column that each box came from, or -1 where the model does not tell.
     """
 
     xywh: Floats
@@ -29,6 +29,13 @@ class Detections:
     index: Ints
     image_size: Size = field(default=(1, 1), repr=False)
     nms_power: float | None = field(default=None, repr=False)
+
+    @classmethod
+    def of(cls, xywh: Floats, scores: Floats, objectness: Floats | None = None) -> Detections:
+        """Hold the boxes of a model that has decoded them itself, and so does not tell where each came from."""
+        if objectness is None:
+            objectness = np.ones(len(xywh), np.float32)
+        return cls(xywh, objectness, scores, index=np.full((len(xywh), 4), -1))
 
     def __len__(self) -> int:
         return len(self.xywh)
@@ -47,7 +54,7 @@ class Detections:
     def filter(self, threshold: float) -> Detections:
         """Return the rows whose best score is at least `threshold`."""
         threshold = number("threshold", threshold, -math.inf)
-        return self._rows(np.flatnonzero(self.best_scores >= threshold))
+        return self.take(np.flatnonzero(self.best_scores >= threshold))
 
     def nms(self, threshold: float) -> Detections:
         """Sort by score, and remove each row that overlaps a better one of its class by an IoU over `threshold`.
@@ -57,7 +64,7 @@ class Detections:
         threshold = number("threshold", threshold, -math.inf)
         order = np.argsort(-self.best_scores, kind="stable")
         boxes = self.xywh[order] / np.tile(self.image_size, 2)
-        return self._rows(order[unsuppressed(boxes, self.class_ids[order], threshold, self.nms_power)])
+        return self.take(order[unsuppressed(boxes, self.class_ids[order], threshold, self.nms_power)])
 
     @property
     def best_scores(self) -> Floats:
@@ -72,7 +79,13 @@ class Detections:
             "boxes": [{"xywh": xywh, "score": round(score, 6), "class": class_id} for xywh, score, class_id in rows]
         }
 
-    def _rows(self, rows: Ints) -> Detections:
+    def clip(self) -> Detections:
+        """Return the part of each box that lies inside the image."""
+        sides = np.tile(self.image_size, 2)
+        return replace(self, xywh=clipped(self.xywh / sides) * sides)
+
+    def take(self, rows: Ints) -> Detections:
+        """Return the rows with the given indices."""
         return replace(
             self,
             xywh=self.xywh[rows],

@@ -4,7 +4,7 @@ from .darknet import ALEXEYAB, HANK_AI, PJREDDIE
 from .trainer import Trainer
 from .yolov5 import ULTRALYTICS, YOLOV5, YOLOV7
 
-__all__ = ["ALEXEYAB", "TRAINERS", "ULTRALYTICS", "YOLOV5", "Trainer"]
+__all__ = ["ALEXEYAB", "HANK_AI", "TRAINERS", "ULTRALYTICS", "YOLOV5", "Trainer"]
 
 
 TRAINERS: dict[str, Trainer] = {

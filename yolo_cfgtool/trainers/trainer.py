@@ -39,6 +39,9 @@ class Trainer:
     resize: Resize
     training_letterbox: Rule
     inference_letterbox: Rule
+    aligns_corners: bool = False  # when it resizes at inference. Else it samples at the pixels' centres, as OpenCV does
+    padding_grey: float = 114 / 255
+    validation: tuple[float, float] = (0.001, 0.6)  # the lowest score and the IoU of NMS with which it measures mAP
     equal_heads: bool = False  # every head must have the same number of anchors
     drops_unmatched: bool = False  # a box that is unlike every anchor trains nothing
     autoanchor: bool = False

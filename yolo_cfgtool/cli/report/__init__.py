@@ -57,8 +57,8 @@ def write_evaluation(result: Evaluation, path: str) -> None:
         headline=evaluate_text.headline(result),
         scored=evaluate_text.what_was_scored(result),
         comparison=evaluate_text.comparison(result.against) if result.against else [],
-        class_rows=evaluate_text.class_rows(result),
-        errors=evaluate_text.dearest_errors(result),
+        class_rows=evaluate_text.class_rows(result, [entry for entry in result.classes if entry.boxes]),
+        errors=evaluate_text.rank_errors(result),
     )
 
 

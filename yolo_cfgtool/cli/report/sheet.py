@@ -162,19 +162,23 @@ def sheet_of_evaluation(result: Evaluation) -> Sheet:
     dataset = scores.dataset
     matches = scores.matches
     label_kinds = np.select(
-        [~dataset.boxes.is_object, scores.is_found()], [BoxKind.CROWD, BoxKind.LABEL], BoxKind.MISSED
+        [~dataset.boxes.is_object, scores.is_found(result.threshold or 0)],
+        [BoxKind.CROWD, BoxKind.LABEL],
+        BoxKind.MISSED,
     )
-    rows = np.flatnonzero((scores.scores >= min(result.threshold or _SURE, _SURE)) & matches.counts)
-    found = scores.boxes.take(rows)
+    rows = np.flatnonzero(
+        (scores.predictions.scores >= min(result.threshold or _SURE, _SURE)) & ~matches.ranking.is_ignored
+    )
+    found = scores.predictions.take(rows)
     kinds = np.where(matches.label[rows] >= 0, BoxKind.RIGHT, BoxKind.WRONG)
     labels, starts = dataset.boxes_by_image()
-    for row in np.flatnonzero((kinds == BoxKind.WRONG) & (scores.scores[rows] >= _SURE)).tolist():
+    for row in np.flatnonzero((kinds == BoxKind.WRONG) & (scores.predictions.scores[rows] >= _SURE)).tolist():
         image = found.image_index[row]
         if iou(found.xywh[row], labels.xywh[starts[image] : starts[image + 1]]).max(initial=0) < _NEAR:
             kinds[row] = BoxKind.UNLABELLED
-    is_shown = (scores.scores[rows] >= (result.threshold or _SURE)) | (kinds == BoxKind.UNLABELLED)
+    is_shown = (scores.predictions.scores[rows] >= (result.threshold or _SURE)) | (kinds == BoxKind.UNLABELLED)
     boxes = BoxTable.concatenate([dataset.boxes, found.take(is_shown)])
-    all_scores = np.r_[np.zeros(len(label_kinds)), scores.scores[rows[is_shown]]]
+    all_scores = np.r_[np.zeros(len(label_kinds)), scores.predictions.scores[rows[is_shown]]]
     sheet = Sheet(dataset, dataset.class_names, boxes, np.r_[label_kinds, kinds[is_shown]], all_scores, {})
     return replace(sheet, notes=_mistakes(sheet), has_predictions=True)
 

@@ -1,0 +1,1 @@
+"""Runs a trained model: from an image to its boxes."""
