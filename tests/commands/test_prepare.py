@@ -204,12 +204,41 @@ def test_images_are_copied_where_links_fail_and_a_full_disk_leaves_nothing(monke
 
 
 @pytest.mark.skipif(os.name == "nt", reason="POSIX signals")
-@pytest.mark.parametrize("name, drafts", [("SIGTERM", 0), ("SIGKILL", 1)])
-def test_a_kill_leaves_no_half_made_folder(name, drafts):
+@pytest.mark.parametrize("name, leftovers", [("SIGTERM", 0), ("SIGKILL", 2)])
+def test_a_kill_leaves_no_half_made_folder(name, leftovers):
     args = ["prepare", str(stock("alexeyab")), "--labels", str(SAMPLE), "-o", "job"]
     script = f"import os; os.link = lambda *args: os.kill(os.getpid(), {getattr(signal, name):d})\n"
     script += "import sys, yolo_cfgtool.cli as cli; sys.exit(cli.main(sys.argv[1:]))"
     assert subprocess.run([sys.executable, "-c", script, *args]).returncode != 0
-    assert not Path("job").exists() and len(os.listdir()) == 1 + drafts
+    assert not Path("job").exists() and len(os.listdir()) == 1 + leftovers
     run(*args)
     assert sorted(os.listdir()) == ["a.cfg", "job"]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="POSIX signals")
+def test_a_kill_while_an_existing_folder_is_filled_can_be_repeated():
+    args = ["prepare", "--labels", str(SAMPLE), "-o", "job"]
+    os.mkdir("job")
+    script = "import os, sys, yolo_cfgtool.cli as cli\nrename = os.rename\n"
+    script += "os.rename = lambda *args: (rename(*args), os.kill(os.getpid(), 9))\nsys.exit(cli.main(sys.argv[1:]))"
+    assert subprocess.run([sys.executable, "-c", script, *args]).returncode != 0
+    assert {"images", "labels"} & set(os.listdir("job"))
+    run(*args)
+    assert sorted(os.listdir("job")) == ["data.yaml", "images", "labels", "yolo-cfgtool.toml"]
+
+
+@pytest.mark.parametrize("exists", [False, True])
+def test_a_second_run_cannot_spoil_the_first(exists, monkeypatch):
+    if exists:
+        os.mkdir("job")
+    link = os.link
+
+    def link_during_another_run(*args):
+        monkeypatch.setattr(os, "link", link)
+        with pytest.raises(yc.WriteError, match="Another run"):
+            yc.prepare(None, SAMPLE, "job")
+        link(*args)
+
+    monkeypatch.setattr(os, "link", link_during_another_run)
+    yc.prepare(None, SAMPLE, "job")
+    assert len(yc.load_dataset("job")) == 20

@@ -62,7 +62,6 @@ def refusal(*args):
         ("dev/train", "dev/test", "test"),
         ("train/car", "val/train", "val"),
         ("street", "crash-test", "train"),
-        ("train", "latest", "train"),
     ],
 )
 def test_folders_name_splits(train, other, split):
@@ -132,13 +131,17 @@ def test_several_sources_mean_their_folder_and_held_out_ones_alone_are_refused()
         ("clip{group}_mp4-{member}_jpg.rf.{member:032}", []),
         ("p{group}_jpg.rf.{member:032}", []),
         ("clip{group}/frame{member}", []),
+        ("field{group}_{member}_0_512_512", []),
+        ("DJI_000{group}-00{member}", []),
+        ("scene{group}/view{member}", []),
+        ("0a1b2c{group}{member}-walk{group}.{member}", []),
         ("{member}-cow{group}", ["--group-by", r"cow\d+"]),
     ],
 )
 def test_a_drawn_split_keeps_groups_whole(name, flags):
     groups = [[f"set/{name.format(group=group, member=member)}.png" for member in range(4)] for group in range(6)]
     meant = labelled(*np.ravel(groups))
-    assert "keeps 6 groups whole" in run("prepare", CFG, "--labels", "set", *flags, "-o", "job").out
+    assert "Names make 6 groups" in run("prepare", CFG, "--labels", "set", *flags, "-o", "job").out
     splits = assert_prepared(meant)
     assert sorted(len({splits[path] for path in group}) for group in groups) == [1] * 6
     assert 4 <= list(splits.values()).count("val") <= 8

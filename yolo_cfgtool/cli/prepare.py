@@ -40,7 +40,7 @@ def define(parser: ArgumentParser) -> None:
         parser, "the model", ConfigOptions, "heads", WeightsOptions, but="units", size=AUTO_HELP, weights=_WEIGHTS_HELP
     )
     add_flags(parser, "the labels", "labels", LabelOptions, "ignore", but="image_size")
-    add_flags(parser, "splits and classes", PrepareOptions, but="heads")
+    add_flags(parser, "splits and classes", "names", PrepareOptions, but="heads")
 
 
 def jobs_of(flags: Namespace, models: Sequence[ListedModel]) -> Iterator[tuple[str, Namespace]]:
@@ -49,7 +49,7 @@ def jobs_of(flags: Namespace, models: Sequence[ListedModel]) -> Iterator[tuple[s
 
 
 def run(job: Job) -> int:
-    given = job.given(ConfigOptions, LabelOptions, PrepareOptions, WeightsOptions, "ignore")
+    given = job.given(ConfigOptions, LabelOptions, PrepareOptions, WeightsOptions, "names", "ignore")
     config = (
         job.config() if job.flags.auto and job.path else job.path or None
     )  # which has the size that `auto` starts from
@@ -105,7 +105,7 @@ def prepare_report(prepared: Prepared) -> list[str]:
         else f"Assuming trainer {prepared.trainer}. Use {option('trainer')} if not.",
         "",
         *table([["split", "images", "boxes"], *rows]),
-        *([prepared.grouping] if prepared.grouping else []),
+        *textwrap.wrap(prepared.grouping, 100, break_long_words=False, break_on_hyphens=False),
         "",
     ]
     if prepared.left_out:

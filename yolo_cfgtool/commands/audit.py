@@ -19,6 +19,7 @@ from ..core.types import Floats, PathArgument, Record, Size, SizeArgument, Train
 from ..core.values import path_of
 from ..dataset.folders import Folders
 from ..dataset.labels import Labels, labels_of, source_paths
+from ..dataset.leaks import find_split_look_alikes
 from ..dataset.load import read_dataset
 from ..dataset.model import SPLITS, TRAIN, Dataset
 from ..dataset.paths import suffix_of
@@ -238,6 +239,7 @@ class Auditor:
             from ..rules import decoding
 
             problems += decoding.check(loaded)
+            problems += find_split_look_alikes(loaded.dataset)
         dataset = loaded.dataset
         if dataset.more_than_boxes:
             what = f"The labels have {dataset.more_than_boxes}, and only the box of each object is audited."

@@ -1,7 +1,7 @@
 """`prepare`: from a stock config and any labels to a folder that trains."""
 
 import os
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any
@@ -11,6 +11,7 @@ import numpy as np
 from ..core import codes
 from ..core.boxes import turned_back
 from ..core.errors import WriteError
+from ..core.new_folder import require_empty_folder
 from ..core.options import (
     ConfigOptions,
     LabelOptions,
@@ -22,20 +23,21 @@ from ..core.problems import Problem
 from ..core.types import PathArgument, Record, SizeArgument, TrainerName
 from ..core.values import auto_size, path_of
 from ..core.wording import counted
-from ..core.writing import require_empty_folder
-from ..dataset.editing import class_warnings, clean_boxes, edit_classes, with_some_names
-from ..dataset.findings import find_split_groups
-from ..dataset.groups import Drawn, with_val_split
+from ..dataset.drawing import draw_val_split
+from ..dataset.editing import class_warnings, clean_boxes, edit_classes, order_classes, with_some_names
 from ..dataset.headers import sizes_in
+from ..dataset.leaks import find_split_groups
 from ..dataset.load import Sources, dataset_sources, read_dataset
 from ..dataset.model import SPLITS, Count, Dataset, Reason
+from ..dataset.names import name_class_ids
 from ..dataset.settling import settle_problems
+from ..dataset.sources.descriptions import require_class_names
 from ..models.model import Config
 from ..rules.flip import mirrored_classes
 from ..trainers import Trainer
 from ..trainers.images import image_problems
 from .audit import SplitSummary
-from .prepared_folder import write_folder
+from .prepared_folder import require_outside_splits, write_folder
 from .shaping import size_record
 from .training import Training, fitted, planned, require_sound
 from .weights import Weights, start_path
@@ -103,6 +105,7 @@ def prepare(
     skip_difficult: bool = False,
     skip_bad: bool = False,
     images: PathArgument | None = None,
+    names: PathArgument | None = None,
     rename: Mapping[Any, str] | None = None,
     drop: str | int | Iterable[str | int] = (),
     ignore: Iterable[str] = (),
@@ -125,6 +128,7 @@ def prepare(
         skip_difficult: Leave out Pascal VOC's difficult objects.
         skip_bad: Leave out each image that has a bad label or cannot be used, instead of raising an error.
         images: The folder that holds the images, if they are not near the labels.
+        names: A file that gives the classes their order, after `rename` and `drop`. It also names bare ids.
         rename: New class names by old name, or by id where there are no names. Equal names merge classes.
         drop: The classes whose boxes are left out.
         ignore: The codes of problems to accept, in the config or about the whole data set.
@@ -141,18 +145,29 @@ def prepare(
         ConfigError: The config cannot be trained from.
         WriteError: The folder cannot be made. Nothing is left behind.
     """
-    given = dict(locals())
     auto = auto_size(size)
-    given["size"] = None if auto else size
-    options = PrepareOptions(**given)
-    label_options = LabelOptions(**given)
-    ignored = ProblemOptions(**given).ignore
+    config_options = ConfigOptions(size=None if auto else size, trainer=trainer, strides=strides)
+    options = PrepareOptions(val=val, val_share=val_share, group_by=group_by, rename=rename, drop=drop, heads=heads)
+    label_options = LabelOptions(images=images, skip_difficult=skip_difficult, skip_bad=skip_bad)
+    ignored = ProblemOptions(ignore=ignore).ignore
+    listed = None if names is None else require_class_names(path_of("names", names))
     sources = dataset_sources(labels, "labels")
+    val_sources = [] if val is None else dataset_sources(val, "val")
     folder = path_of("folder", folder)
     require_empty_folder(folder)
-    training = planned(config, ConfigOptions(**given), WeightsOptions(**given), options.heads)
+    require_outside_splits(folder, [*sources, *val_sources])
+    weights_options = WeightsOptions(weights=weights, weights_names=weights_names)
+    training = planned(config, config_options, weights_options, options.heads)
 
-    dataset, grouping = _read_and_split(sources, training.trainer, label_options, options, ignored)
+    dataset = _mark_unusable_images(read_dataset(sources, val_sources, label_options), training.trainer)
+    if listed and not dataset.names:
+        dataset = name_class_ids(dataset, listed)
+    dataset = settle_problems(dataset, skip_bad=label_options.skip_bad, ignored=ignored)
+    dataset = edit_classes(with_some_names(dataset), options.rename, options.drop)
+    if listed:
+        dataset = order_classes(dataset, listed)
+    dataset, grouping = draw_val_split(dataset, options.val_share, options.group_by)
+    dataset = _in_trainers_frame(dataset, training.trainer)
     boxes_read = np.bincount(dataset.images.splits[dataset.boxes.image_index], minlength=len(SPLITS)).tolist()
     # Which boxes are too small depends on the size, which may be chosen only now.
     dataset = clean_boxes(dataset, (0, 0) if auto else training.trainer.smallest_box(training.size))
@@ -182,20 +197,6 @@ def prepare(
     )
 
 
-def _read_and_split(
-    sources: Sequence[str | Dataset],
-    trainer: Trainer,
-    label_options: LabelOptions,
-    options: PrepareOptions,
-    ignored: Collection[str],
-) -> Drawn:
-    val = [] if options.val is None else dataset_sources(options.val, "val")
-    dataset = _marking_unusable(read_dataset(sources, val, label_options), trainer)
-    dataset = settle_problems(dataset, skip_bad=label_options.skip_bad, ignored=ignored)
-    dataset = edit_classes(with_some_names(dataset), options.rename, options.drop)
-    return with_val_split(_in_trainers_frame(dataset, trainer), options.val_share, options.group_by)
-
-
 def _warnings(dataset: Dataset, training: Training, is_split_drawn: bool) -> Iterator[Problem]:
     yield from dataset.warnings
     yield from class_warnings(dataset)
@@ -207,7 +208,7 @@ def _warnings(dataset: Dataset, training: Training, is_split_drawn: bool) -> Ite
         yield from (problem.as_notice() for problem in islice(find_split_groups(dataset), 1))
 
 
-def _marking_unusable(dataset: Dataset, trainer: Trainer) -> Dataset:
+def _mark_unusable_images(dataset: Dataset, trainer: Trainer) -> Dataset:
     """Mark the images that this trainer cannot load as bad."""
     images = dataset.images
     assert images.headers is not None

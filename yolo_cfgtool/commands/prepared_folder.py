@@ -2,13 +2,17 @@
 
 import json
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from pathlib import Path
 
 from ..core.errors import WriteError
+from ..core.new_folder import new_folder
 from ..core.wording import place
-from ..core.writing import new_folder, write_all
+from ..core.writing import write_all
 from ..dataset.folders import PREPARED_MARK, PROJECT_FILE, UNTURNED_MARK
 from ..dataset.model import Dataset
+from ..dataset.paths import IMAGE_FOLDERS, split_named
+from ..dataset.sources.descriptions import find_split_folders
 from ..trainers.export import as_lines, write_file
 from ..trainers.families import writer_of
 from ..trainers.loading import load_project
@@ -64,3 +68,17 @@ def _audit_draft(training: Training, draft: str, data_file: str, splits: dict[st
             faults.append(f"The trainer would load {found.loaded:,} of the {splits[name].loaded:,} boxes of {name}.")
     if faults:
         raise WriteError(f"The new folder failed its audit, so nothing was written. {faults[0]}", folder)
+
+
+def require_outside_splits(folder: str, sources: Sequence[str | Dataset]) -> None:
+    """Raise WriteError if a new folder would lie in a split of its own source, whose trainer would then take it in."""
+    above = Path(folder).resolve().parents
+    for source in (path for each in sources for path in ([each] if isinstance(each, str) else each.sources)):
+        root = Path(source).resolve()
+        splits = [Path(path).resolve() for path in find_split_folders(source)]
+        for parent in above:
+            is_named_for_training = split_named(parent.name) == "train" or parent.name in IMAGE_FOLDERS
+            is_split_of_source = root in parent.parents and split_named(parent.name)
+            if parent in splits or is_split_of_source or (is_named_for_training and parent.is_relative_to(root)):
+                what = f"This lies in {parent}, so its validation images would become part of that split of {source}."
+                raise WriteError(f"{what} Name a folder outside it.", folder)

@@ -104,6 +104,7 @@ OLD_ARRAY = Code("stale-cache", "audit", "warning")
 TOO_MANY_BOXES = Code("too-many-boxes", "audit", "error")
 TRUNCATED_IMAGE = Code("truncated-image", "audit", "error")
 TWO_FORMATS = Code("two-formats", "audit", "error")
+UNKNOWN_SPLIT = Code("unknown-split", "audit", "error")
 UNLABELLED = Code("unlabelled", "audit", "error")
 VALIDATION_LIST = Code("validation-list", "audit", "error")
 

@@ -194,6 +194,12 @@ class WeightsOptions(Options):
     weights_names = Option[str | None](None, path(), "Their class names, so that classes are kept by name.")
 
 
+class NamesOptions(Options):
+    """The classes of a model."""
+
+    names = Option[str | None](None, path(), "A file with the class names, in the order of their ids.")
+
+
 class PrepareOptions(Options):
     """What `prepare` is to do with the data set."""
 

@@ -2,10 +2,8 @@
 
 import contextlib
 import os
-import re
 import stat
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from .errors import WriteError
@@ -114,71 +112,6 @@ def link_or_copy(source: str, target: str) -> None:
 def _remove(path: str) -> None:
     with contextlib.suppress(OSError):
         os.remove(path)
-
-
-def require_empty_folder(path: str) -> None:
-    """Raise WriteError unless `path` is new, or is a folder that holds nothing but the drafts of killed runs."""
-    if os.path.isdir(path):
-        is_empty = all(_is_draft(name, "") for name in os.listdir(path))
-    else:
-        is_empty = bool(path) and not os.path.lexists(path)
-    if not is_empty:
-        raise WriteError("This exists already, and is not an empty folder. Name a new one.", path)
-
-
-@contextmanager
-def new_folder(path: str) -> Iterator[str]:
-    """Give a hidden draft, whose content appears at `path` only if the block ends well.
-
-    An existing folder is filled and not replaced, because it may be a mount point or someone's working directory.
-    """
-    import shutil
-
-    target = os.path.realpath(path)
-    exists = os.path.isdir(target)
-    home, name = (target, "") if exists else os.path.split(target)
-    made = _absent_folders(home)
-    draft = os.path.join(home, f".{name[:100]}.yolo-cfgtool-{os.urandom(6).hex()}")
-    try:
-        os.makedirs(home, exist_ok=True)
-        for other in os.listdir(home):
-            if _is_draft(other, name):
-                shutil.rmtree(os.path.join(home, other), ignore_errors=True)
-        os.mkdir(draft)
-        yield draft
-        if exists:
-            require_empty_folder(path)
-            _move_content(draft, target)
-        else:
-            os.rename(draft, target)
-    except OSError as error:
-        raise WriteError(f"The folder cannot be made ({error.strerror}). Fix that or choose another.", path) from None
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
-        for folder in made:
-            with contextlib.suppress(OSError):  # unless it holds the result
-                os.rmdir(folder)
-
-
-def _is_draft(name: str, of: str) -> bool:
-    return bool(re.fullmatch(rf"\.{re.escape(of[:100])}\.yolo-cfgtool-[0-9a-f]{{12}}", name))
-
-
-def _move_content(draft: str, target: str) -> None:
-    """Move everything or nothing. Folders go first, so that no file names images that are not there yet."""
-    names = sorted(os.listdir(draft), key=lambda name: os.path.isfile(os.path.join(draft, name)))
-    try:
-        for name in names:
-            os.rename(os.path.join(draft, name), os.path.join(target, name))
-    except BaseException:
-        for name in set(names) - set(os.listdir(draft)):
-            os.rename(os.path.join(target, name), os.path.join(draft, name))
-        raise
-
-
-def _absent_folders(folder: str) -> list[str]:
-    """Return the folders of a path that do not exist yet, innermost first."""
-    return [] if os.path.exists(folder) else [folder, *_absent_folders(os.path.dirname(folder))]
 
 
 def _copy_ownership(old: os.stat_result, path: str) -> None:

@@ -24,6 +24,10 @@ if TYPE_CHECKING:
     from .resolver import ImageResolver
 
 
+class NoLabelsError(LabelError):
+    """A list is empty, or a folder has files and none of them is a label."""
+
+
 class ReadContext:
     """The caller's options, the image resolver, and what was noticed so far."""
 
@@ -33,6 +37,7 @@ class ReadContext:
         self.folders = Folders()
         self.places: list[LabelPlace] = []
         self.label_files: list[str] = []  # that were read in a folder, in any format
+        self.listed_images: set[str] = set()  # that the lists in a folder name
         self._warnings: dict[str, Problem] = {}
 
     @cached_property

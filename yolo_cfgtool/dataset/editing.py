@@ -11,10 +11,11 @@ import numpy as np
 
 from ..core import codes
 from ..core.boxes import clipped, clipped_sizes
-from ..core.errors import OptionError
+from ..core.errors import LabelError, OptionError
 from ..core.problems import Problem
 from ..core.types import Bools, Floats, Pair
 from ..core.wording import counted, excerpt, option, shortened
+from .class_names import ClassNames
 from .model import TRAIN, BoxTable, Dataset
 
 DECIMALS = 6  # of the coordinates that are written
@@ -46,6 +47,18 @@ def edit_classes(dataset: Dataset, rename: Mapping[str, str], drop: Sequence[str
     new_ids = {name: index for index, name in enumerate(dict.fromkeys(kept))}
     class_id = np.array([new_ids.get(name, -1) for name in renamed], np.int32)[dataset.boxes.class_id]
     return replace(dataset, boxes=dataset.boxes._replace(class_id=class_id), names=tuple(new_ids))
+
+
+def order_classes(dataset: Dataset, listed: ClassNames) -> Dataset:
+    """Number the classes as a names file does. It may have more, but must have all of them."""
+    lacking = [name for name in dataset.names or () if name not in listed.names]
+    if lacking:
+        what = f"This lacks {counted(len(lacking), 'class')} of the labels: {shortened(lacking)}."
+        raise LabelError(f"{what} Add each, or pass {option('rename')} or {option('drop', lacking[:1])}.", listed.path)
+    for line, name in enumerate(listed.names, 1):
+        if not name or listed.names.index(name) < line - 1:
+            raise LabelError("This name is blank, or is there already. Give each class one line.", listed.path, line)
+    return replace(dataset.with_names(listed.names), names_files=(listed.path,))
 
 
 def _require_known(old: Sequence[str], rename: Mapping[str, str], drop: Sequence[str]) -> None:

@@ -11,9 +11,8 @@ from ..core import codes
 from ..core.boxes import clipped_sizes, from_corners, from_top_left, overhang, to_corners
 from ..core.problems import Problem
 from ..core.types import Floats
-from ..core.wording import counted, excerpt, quoted
+from ..core.wording import counted, quoted
 from .folders import Folders
-from .groups import members_of
 from .model import SPLITS, TRAIN, VAL, Dataset
 from .paths import file_key, folder_and_name, labels_twin, names_backgrounds, parts_of, stem_of
 
@@ -119,20 +118,3 @@ def _why_unused(path: str) -> str | None:
     if not os.path.exists(path):
         return "it is a link to a file that does not exist"
     return "it has another format, name or place than the labels that are read" if os.path.getsize(path) > 2 else None
-
-
-def find_split_groups(dataset: Dataset) -> Iterator[Problem]:
-    """Find the frames of one video, or the variants of one photo, in train and in another split."""
-    images = dataset.images
-    groups: dict[str, dict[int, int]] = defaultdict(dict)
-    for row, member in members_of(images.paths).items():
-        if member.group:
-            groups[member.group].setdefault(int(images.splits[row]), row)
-    for name, rows in groups.items():
-        if TRAIN in rows and len(rows) > 1:
-            split = min(rows.keys() - {TRAIN})
-            what = (
-                f"This image of {SPLITS[split]} and {quoted(images.paths[rows[TRAIN]])} of train both come from "
-                f"{excerpt(name)}. They may be nearly the same, which flatters the score."
-            )
-            yield codes.SPLIT_GROUPS.at(images.paths[rows[split]], None, what, "Keep all its images in one split.")

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from .paths import file_key
+from .paths import file_key, splits_among, suffix_of
 
 PROJECT_FILE = "yolo-cfgtool.toml"
 PREPARED_MARK = "# This folder was made by `yolo-cfgtool prepare`."
@@ -24,6 +24,7 @@ class Folders:
 
     def __init__(self) -> None:
         self._listings: dict[str, Listing] = {}
+        self._splits: dict[tuple[str, str | None], dict[str, str]] = {}
         self._spellings: dict[str, dict[str, list[str]]] = {}
 
     def listing(self, folder: str) -> Listing:
@@ -39,6 +40,16 @@ class Folders:
             for name in (*self.listing(folder).files, *self.listing(folder).folders):
                 names.setdefault(file_key(name), []).append(name)
         return self._spellings[folder]
+
+    def splits_in(self, folder: str, suffix: str | None) -> dict[str, str]:
+        """Return the split that each subfolder is named for, or else each file with a suffix."""
+        if (folder, suffix) not in self._splits:
+            listing = self.listing(folder)
+            names = listing.folders
+            if suffix is not None:
+                names = [file for file in listing.files if suffix_of(file) == suffix]
+            self._splits[folder, suffix] = splits_among(names)
+        return self._splits[folder, suffix]
 
     def children(self, folder: str) -> list[str]:
         """Return the paths of a folder's subfolders, but not those that `prepare` made: they only repeat the data."""

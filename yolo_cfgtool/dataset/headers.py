@@ -6,13 +6,12 @@ JPEG and PNG are read here, which is about twelve times as fast as Pillow. Pillo
 import errno
 import io
 import os
+import re
 import struct
-import warnings
 import zlib
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from itertools import chain
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,9 +22,7 @@ from ..core.files import OPEN_FLAGS
 from ..core.problems import Problem
 from ..core.progress import track
 from ..core.types import Floats
-
-if TYPE_CHECKING:
-    from PIL.Image import Image
+from .photos import unlimited_pixels
 
 HEADER = np.dtype(
     [
@@ -33,6 +30,7 @@ HEADER = np.dtype(
         ("width", "i4"),  # as it is stored
         ("height", "i4"),
         ("orientation", "u2"),  # EXIF's
+        ("has_unsure_turn", "?"),  # programs disagree on how it is turned
         ("is_whole", "?"),
         ("is_32_bit", "?"),  # per channel
         ("has_trailer", "?"),  # a JPEG whose last bytes are not its end marker
@@ -42,17 +40,21 @@ HEADER = np.dtype(
 )
 Headers = NDArray[np.void]
 
-# The format, width, height and orientation, and an offset: where the pixels start, or for a TIFF where they end.
-_Start = tuple[bytes, int, int, int, int]
+# The format, width, height, orientation, whether programs disagree on that, and an offset: where the pixels start, or
+# for a TIFF where they end.
+_Start = tuple[bytes, int, int, int, bool, int]
 
 _BLOCK = 2048
 _TAIL = 64
 _FRAME_MARKERS = frozenset(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 _MOST_SEGMENTS = 10_000
-_NO_IMAGE: _Start = (b"", 0, 0, 1, 0)
+_NO_IMAGE: _Start = (b"", 0, 0, 1, False, 0)
 _PILLOW_NAMES = {"WEBP": "WebP", "PPM": "PNM", "JPEG2000": "JP2", "DIB": "BMP"}
 _DEEP = b"deep"  # stands for a TIFF with 32 bits per channel
-_TURNS = ("FLIP_LEFT_RIGHT", "ROTATE_180", "FLIP_TOP_BOTTOM", "TRANSPOSE", "ROTATE_270", "TRANSVERSE", "ROTATE_90")
+_SCAN = 0xDA  # the marker before a JPEG's pixels
+_XMP = b"http:/"
+_XMP_TURN = re.compile(rb'tiff:Orientation(="|>)[2-8]')
+_PNG_TAIL = 2**16 + _BLOCK  # which holds an EXIF block that follows the pixels
 _JPEG_END = b"\xff\xd9"
 
 
@@ -91,7 +93,7 @@ def _stored_size(path: str) -> tuple[float, float, int]:
     return start[1:4] if start[0] else (np.nan, np.nan, 1)
 
 
-def _inspect(path: str) -> tuple[bytes, int, int, int, bool, bool, bool, int, int]:
+def _inspect(path: str) -> tuple[bytes, int, int, int, bool, bool, bool, bool, int, int]:
     try:
         descriptor = os.open(path, OPEN_FLAGS)
         try:
@@ -102,16 +104,17 @@ def _inspect(path: str) -> tuple[bytes, int, int, int, bool, bool, bool, int, in
             else:
                 size = os.lseek(descriptor, -_TAIL, os.SEEK_END) + _TAIL
                 tail = os.read(descriptor, _TAIL)
-            kind, width, height, orientation, pixels_from = _read_start(descriptor, head)
+            kind, width, height, orientation, is_unsure, pixels_from = _read_start(descriptor, head)
             has_trailer = kind == b"JPEG" and not tail.endswith(_JPEG_END)
             is_whole = (kind == b"JPEG" and not has_trailer) or _is_whole(descriptor, kind, pixels_from, size, tail)
         finally:
             os.close(descriptor)
     except (OSError, ValueError) as error:  # a name with a NUL in it is a ValueError
-        return b"", 0, 0, 1, False, False, False, 0, getattr(error, "errno", None) or errno.ENOENT
+        return b"", 0, 0, 1, False, False, False, False, 0, getattr(error, "errno", None) or errno.ENOENT
     fingerprint = (size & 0xFFFFFFFF) << 32 | zlib.crc32(tail, zlib.crc32(head))
     is_deep = kind == _DEEP
-    return b"TIFF" if is_deep else kind, width, height, orientation, is_whole, is_deep, has_trailer, fingerprint, 0
+    kind = b"TIFF" if is_deep else kind
+    return kind, width, height, orientation, is_unsure, is_whole, is_deep, has_trailer, fingerprint, 0
 
 
 def _read(descriptor: int, offset: int, count: int) -> bytes:
@@ -133,45 +136,84 @@ def _read_start(descriptor: int, data: bytes) -> _Start:
 def _jpeg(descriptor: int, data: bytes) -> _Start:
     base = 0
     at = 2
-    orientation = 0
     last = len(data) - 10
+    width = height = pixels_from = 0
+    notes: list[tuple[int, int]] = []  # the offset and the length of each segment for EXIF or XMP
     for _ in range(_MOST_SEGMENTS):
         if at > last:
             base += at
             at = 0
             data = _read(descriptor, base, _BLOCK)
             last = len(data) - 10
+            if pixels_from and last < 0:
+                break
         marker = data[at + 1]
         if data[at] != 0xFF or marker == 0xFF:  # decoders skip padding
             at += 1
             continue
-        if marker in _FRAME_MARKERS:
-            return (
-                b"JPEG",
-                data[at + 7] << 8 | data[at + 8],
-                data[at + 5] << 8 | data[at + 6],
-                orientation or 1,
-                base + at,
-            )
         length = data[at + 2] << 8 | data[at + 3]
-        if marker == 0xE1 and not orientation and data[at + 4 : at + 10] == b"Exif\0\0":  # the first one counts
-            orientation = _orientation(_read(descriptor, base + at + 10, length))
+        if marker in _FRAME_MARKERS and not pixels_from:
+            width = data[at + 7] << 8 | data[at + 8]
+            height = data[at + 5] << 8 | data[at + 6]
+            pixels_from = base + at
+            scan = data.find(b"\xff\xda", at)
+            if scan > 0 and data.find(b"\xff\xe1", at, scan) < 0:  # which spares most files the other segments
+                break
+        elif marker == 0xE1:
+            notes.append((base + at + 4, length))
+        elif marker == _SCAN:
+            break
         at += 2 + length
-    return _NO_IMAGE
+    if not notes:
+        return b"JPEG", width, height, 1, False, pixels_from
+    return b"JPEG", width, height, *_jpeg_turn(descriptor, notes, pixels_from), pixels_from
+
+
+def _jpeg_turn(descriptor: int, notes: list[tuple[int, int]], pixels_from: int) -> tuple[int, bool]:
+    """Return a JPEG's orientation, and whether programs disagree on it.
+
+    All agree on an EXIF block that comes before any XMP and before the frame. Only some read one elsewhere, or XMP.
+    """
+    is_turned_by_xmp = False
+    orientation = 0
+    is_first = False
+    for index, (offset, length) in enumerate(notes):
+        segment = _read(descriptor, offset, length)
+        if segment.startswith(b"Exif\0\0") and not orientation:
+            orientation = _orientation(segment[6:])
+            is_first = index == 0 and offset < pixels_from
+        elif segment.startswith(_XMP):
+            is_turned_by_xmp |= bool(_XMP_TURN.search(segment))
+    if orientation > 1:
+        return orientation, not is_first
+    return 1, is_turned_by_xmp
 
 
 def _png(descriptor: int, data: bytes) -> _Start:
     width, height = struct.unpack_from(">II", data, 16)
     at = 33
-    orientation = 1
+    orientation = 0
     for _ in range(_MOST_SEGMENTS):
         length, kind = struct.unpack(">I4s", data[at : at + 8] if at + 8 <= len(data) else _read(descriptor, at, 8))
         if kind == b"IDAT":
-            return b"PNG", width, height, orientation, at
+            orientation = orientation or _late_orientation(descriptor, data, at)
+            return b"PNG", width, height, orientation, orientation > 1, at
         if kind == b"eXIf":
             orientation = _orientation(_read(descriptor, at + 8, min(length, 2**16)))
         at += 12 + length
     return _NO_IMAGE
+
+
+def _late_orientation(descriptor: int, data: bytes, pixels_from: int) -> int:
+    """Look for EXIF behind a PNG's pixels. Searching its end is faster than following all its chunks."""
+    if len(data) == _BLOCK:
+        size = os.lseek(descriptor, 0, os.SEEK_END)
+        data = _read(descriptor, max(size - _PNG_TAIL, pixels_from), _PNG_TAIL)
+    found = data.rfind(b"eXIf")
+    exif = data[found + 4 :].removeprefix(b"Exif\0\0")
+    if found < 0 or not exif.startswith((b"II*\0", b"MM\0*")):
+        return 1
+    return _orientation(exif)
 
 
 def _orientation(exif: bytes) -> int:
@@ -183,21 +225,6 @@ def _orientation(exif: bytes) -> int:
             if tag == 0x0112:
                 return int(value) if 1 <= value <= 8 else 1
     return 1
-
-
-@contextmanager
-def unlimited_pixels() -> Iterator[None]:
-    """Lift Pillow's limit on an image's pixels, which aerial images exceed, and silence its warnings."""
-    from PIL import Image
-
-    most_pixels = Image.MAX_IMAGE_PIXELS
-    Image.MAX_IMAGE_PIXELS = None
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            yield
-    finally:
-        Image.MAX_IMAGE_PIXELS = most_pixels
 
 
 def _other(descriptor: int) -> _Start:
@@ -215,7 +242,8 @@ def _other(descriptor: int) -> _Start:
             width, height = tags.get(256, image.width), tags.get(257, image.height)  # Pillow's own may be turned
             orientation = tags.get(274) or _orientation(image.info.get("exif", b"").removeprefix(b"Exif\0\0"))
             kind = _DEEP if max(tags.get(258, (8,))) > 16 else name
-            return kind, width, height, orientation if orientation in range(1, 9) else 1, end
+            orientation = orientation if orientation in range(1, 9) else 1
+            return kind, width, height, orientation, orientation > 1, end
     except (OSError, ValueError, SyntaxError, RuntimeError, TypeError):
         return _NO_IMAGE
 
@@ -257,32 +285,3 @@ def unreadable_image(path: str, error_number: int) -> Problem:
         return codes.BAD_IMAGE.at(path, None, what, "Correct its path or its permissions.")
     what = "The file is empty, or is not an image."
     return codes.BAD_IMAGE.at(path, None, what, "Replace it, or remove it from the set.")
-
-
-UNDECODABLE = (OSError, ValueError, SyntaxError, RuntimeError, EOFError, MemoryError)  # what Pillow raises
-
-
-def open_photo(path: str, orientation: int, side: int | None = None, most_pixels: float = np.inf) -> "Image":
-    """Decode an image as 8-bit RGB, and turn it by an EXIF orientation.
-
-    Args:
-        path: The file.
-        orientation: As its header gave it. Pillow's own reading also takes XMP, which no trainer does.
-        side: Shrink it to this longer side. A JPEG then takes less time to decode.
-        most_pixels: Raise MemoryError rather than decode more.
-    """
-    from PIL import Image
-
-    with Image.open(path) as file:
-        if side and max(file.size) > side:
-            file.draft("RGB", (file.width * side // max(file.size) + 1, file.height * side // max(file.size) + 1))
-        if file.width * file.height > most_pixels:
-            raise MemoryError
-        is_turned = file.format == "TIFF"  # by Pillow, as it decodes
-        is_deep = file.mode.startswith("I")
-        photo: Image.Image = Image.fromarray((np.asarray(file) >> 8).astype(np.uint8)) if is_deep else file
-        photo.load()
-        photo = photo if photo.mode == "RGB" else photo.convert("RGB")
-    if side:
-        photo.thumbnail((side, side), Image.Resampling.BILINEAR)
-    return photo if is_turned or orientation < 2 else photo.transpose(Image.Transpose[_TURNS[orientation - 2]])

@@ -25,8 +25,9 @@ from .model import SPLITS, VAL, Dataset, are_mostly_gone
 from .names import name_class_ids
 from .settling import settle_problems
 from .sources import LabelSource
+from .sources.descriptions import description_in
 from .sources.folder import read_folder
-from .splits import without_unlisted
+from .splits import find_unknown_splits, without_unlisted
 
 Sources = PathArgument | Dataset | Labels | Iterable[PathArgument | Dataset]
 
@@ -86,6 +87,9 @@ def read_dataset(sources: Sequence[str | Dataset], val: Sequence[str | Dataset],
     dataset = merge_copies(join_sources(parts), parts)
     if any(isinstance(source, str) for source in sources):
         dataset = dataset.with_doubts(*find_unlabelled_splits(dataset))
+    for source in sources:
+        if isinstance(source, str) and os.path.isdir(source) and not description_in(source, context.folders):
+            dataset = dataset.with_doubts(*find_unknown_splits(dataset, source, context))
 
     context.warn(*size_warnings(dataset, clipped_sizes(dataset.boxes.xywh)))
     images = dataset.images

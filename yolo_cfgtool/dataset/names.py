@@ -36,6 +36,7 @@ class NamesFinder:
         self._context = context
         self._home = source if os.path.isdir(source) else os.path.dirname(source)
         self._nearest: Callable[[str], ClassNames | None] = cache(self._find_nearest)
+        self._names_in: Callable[[str, bool], ClassNames | None] = cache(self._read_names_in)
         self.files: dict[str, None] = {}  # that names were taken from
 
     def name_classes(self, dataset: Dataset) -> list[Dataset]:
@@ -97,11 +98,11 @@ class NamesFinder:
             above = [os.path.normpath(os.path.join(beside, *[os.pardir] * step)) for step in steps] + above
         around_source = [os.path.normpath(self._home), os.path.normpath(os.path.join(self._home, os.pardir))]
         for folder in dict.fromkeys([beside, *above, *around_source]):
-            if names := self._names_in(folder, is_beside=folder == beside):
+            if names := self._names_in(folder, folder == beside):
                 return names
         return None
 
-    def _names_in(self, folder: str, is_beside: bool) -> ClassNames | None:
+    def _read_names_in(self, folder: str, is_beside: bool) -> ClassNames | None:
         files = _names_files_among(self._context.folders.listing(folder).files, is_beside)
         read = (read_names(os.path.normpath(os.path.join(folder, name))) for name in files)
         found = [each for each in read if each and not holds_rows(each.names[0]) and not lists_files(each.names[0])]

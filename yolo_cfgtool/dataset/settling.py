@@ -21,7 +21,8 @@ def settle_problems(dataset: Dataset, *, skip_bad: bool, ignored: Collection[str
         stops = [*bad[:-1], last]
     for doubt in dict.fromkeys(dataset.doubts):
         if doubt.code not in ignored:
-            stops.append(offer_option(doubt, option("ignore", [doubt.code]), "go on as it is"))
+            effect = "train on it" if doubt.is_of(codes.UNKNOWN_SPLIT) else "go on as it is"
+            stops.append(offer_option(doubt, option("ignore", [doubt.code]), effect))
     if stops:
         raise label_error(stops)
     if bad:

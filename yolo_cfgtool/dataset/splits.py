@@ -3,19 +3,19 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
-from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
 
 from ..core import codes, limits
 from ..core.errors import LabelError
+from ..core.problems import Problem
 from ..core.text import split_lines
 from ..core.types import Bools, Ints
-from ..core.wording import counted
+from ..core.wording import counted, option
 from .context import ReadContext
 from .formats import detect_format, read_first_text
 from .model import SPLITS, TRAIN, Dataset, ImageTable, split_of_copies
@@ -24,7 +24,9 @@ from .paths import (
     SPLIT_WORDS,
     file_key,
     folder_and_name,
+    names_backgrounds,
     parts_of,
+    split_mentioned,
     split_named,
     split_words_in,
     splits_among,
@@ -39,6 +41,9 @@ from .text import read_text
 _LIST_SUFFIXES = (".txt", ".lst", ".list", ".csv")
 _SPLIT_LETTERS = re.compile(r"(?i)train|val|dev|test|hold|held")  # which spares most names a closer look
 _LISTED_SUFFIXES = {*ALL_IMAGE_SUFFIXES, ".txt", ".xml", ".json"}
+
+
+Ending = tuple[str, ...]  # a file's stem, and then the subjects of the folders above it
 
 
 class _Statement(NamedTuple):
@@ -59,13 +64,13 @@ def split_of_path(path: str, root: str, context: ReadContext) -> str | None:
         if name in (os.curdir, os.pardir):
             parent = os.path.join(parent, name)
             continue
-        listing = context.folders.listing(parent)
-        if name in listing.folders:
-            splits = splits_among(listing.folders)
+        if os.path.isdir(os.path.join(parent, name)):
+            splits = context.folders.splits_in(parent, None)
         else:
-            splits = splits_among(file for file in listing.files if suffix_of(file) == suffix_of(name))
-            if named := split_named(subject_of_file(name)):
-                splits[name] = named
+            splits = context.folders.splits_in(parent, suffix_of(name))
+            named = split_named(subject_of_file(name))
+            if named:
+                splits = splits | {name: named}
         # The outermost counts, since a class may be called `train`. But a folder may hold several splits.
         if name in splits and (found is None or len(set(splits.values())) > 1):
             found = splits[name]
@@ -97,7 +102,7 @@ def assign_listed_splits(dataset: Dataset, folder: str, context: ReadContext) ->
         return dataset
     images = dataset.images
     index = _ImageIndex(images)
-    stated: Ints = np.where(images.splits == TRAIN, 0, 1 << images.splits)
+    stated: Ints = np.where(images.splits == TRAIN, 0, 1 << images.splits)  # a bit for each split
     is_listed = np.zeros(len(dataset), bool)
     is_covered = np.zeros(len(dataset), bool)
     for statement in statements:
@@ -107,13 +112,44 @@ def assign_listed_splits(dataset: Dataset, folder: str, context: ReadContext) ->
             stated[rows] |= 1 << statement.split
         if statement.split == TRAIN and statement.is_inside and len(rows):
             is_covered |= index.is_below(os.path.commonpath([statement.home, *index.folders_of(rows)]))
-    splits = split_of_copies(stated | np.where(is_listed & (stated == 0), 1 << TRAIN, 0))
-    if len(several := np.flatnonzero((stated & 1 << TRAIN > 0) & (stated > 1))):
-        what = (
-            f"The lists put {counted(len(several), 'image')} into several splits (first: {images.paths[several[0]]})."
-        )
+    context.listed_images.update(images.paths[row] for row in np.flatnonzero(is_listed).tolist())
+
+    in_train = stated & (1 << TRAIN) > 0
+    in_another_split = stated > (1 << TRAIN)
+    several = np.flatnonzero(in_train & in_another_split)
+    if len(several):
+        what = f"The lists put {counted(len(several), 'image')} into several splits"
+        what += f" (first: {images.paths[several[0]]})."
         context.warn(codes.SPLIT_OVERLAP.notice(what, "Each is kept in one only."))
-    return without_unlisted(dataset.in_splits(splits), is_covered & ~is_listed & (stated == 0), context)
+    is_unstated = stated == 0
+    stated[is_listed & is_unstated] = 1 << TRAIN
+    dataset = dataset.in_splits(split_of_copies(stated))
+    return without_unlisted(dataset, is_covered & ~is_listed & is_unstated, context)
+
+
+def find_unknown_splits(dataset: Dataset, root: str, context: ReadContext) -> Iterator[Problem]:
+    """Find the labelled folders beside a train split that would be trained on, though nothing says what they are."""
+    images = dataset.images
+    folders = set()
+    for row in np.flatnonzero((images.splits == TRAIN) & ~images.is_unlabelled).tolist():
+        if images.paths[row] not in context.listed_images:
+            folders.add(folder_and_name(images.paths[row])[0])
+    inside = os.path.join(os.path.abspath(root), "")
+    absolute = [os.path.join(os.path.abspath(folder), "") for folder in folders]
+    below = {tuple(parts_of(folder[len(inside) :])[:-1]) for folder in absolute if folder.startswith(inside)}
+    # The folders that hold a train split, by their parts below the root.
+    parents = {parts[:at] for parts in below for at, name in enumerate(parts) if split_mentioned(name) == "train"}
+    unknown = set()
+    for parts in below:
+        depths = [at for at in range(len(parts)) if parts[:at] in parents]
+        if depths and not any(map(split_mentioned, parts)):
+            unknown.add(parts[: depths[0] + 1])
+    for parts in sorted(unknown):
+        if subject_of(parts[-1]) and not names_backgrounds(parts[-1]):
+            path = os.path.join(root, *parts)
+            what = "This labelled folder lies beside the train split, but its name is that of no known split."
+            hint = f"To hold it out, rename it to val or test, or pass {option('val', path)}."
+            yield codes.UNKNOWN_SPLIT.at(path, None, what, hint)
 
 
 def without_unlisted(dataset: Dataset, is_unlisted: Bools, context: ReadContext) -> Dataset:
@@ -177,14 +213,30 @@ class _ImageIndex:
 
     def __init__(self, images: ImageTable) -> None:
         absolute = cache(lambda folder: os.path.join(os.path.abspath(folder), ""))
+        self._subjects: Callable[[str], Ending] = cache(_list_subjects)
         self._folders: list[str] = []
-        self._by_stem: dict[str, list[int]] = defaultdict(list)
+        self._by_ending: dict[Ending, list[int]] = defaultdict(list)
         for row, (path, label) in enumerate(zip(images.paths, images.label_paths, strict=True)):
             folder, name = folder_and_name(path or label)
             self._folders.append(absolute(folder))
-            names = {name, folder_and_name(label)[1]} if images.has_own_label[row] else {name}
-            for key in {file_key(stem_of(name)) for name in names if name}:
-                self._by_stem[key].append(row)
+            names = [name]
+            if images.has_own_label[row]:
+                names.append(folder_and_name(label)[1])
+            for stem in {file_key(stem_of(name)) for name in names if name}:
+                self._by_ending[(stem,)].append(row)
+        self._add_folders_to_shared_names()
+
+    def _add_folders_to_shared_names(self) -> None:
+        waiting = [ending for ending, rows in self._by_ending.items() if len(rows) > 1]
+        while waiting:
+            ending = waiting.pop()
+            longer = defaultdict(list)
+            for row in self._by_ending[ending]:
+                subjects = self._subjects(self._folders[row])
+                if len(subjects) >= len(ending):
+                    longer[(*ending, subjects[len(ending) - 1])].append(row)
+            self._by_ending.update(longer)
+            waiting += [ending for ending, rows in longer.items() if len(rows) > 1]
 
     def folders_of(self, rows: Ints) -> set[str]:
         return {self._folders[row] for row in rows.tolist()}
@@ -197,26 +249,31 @@ class _ImageIndex:
         if not os.path.isfile(statement.path):
             return np.flatnonzero(self.is_below(statement.path))
         lines = split_lines(read_text(statement.path, limits.LIST_BYTES).replace("\\", "/"))
-        rows = []
+        endings = set()
         for line in filter(None, map(str.strip, lines)):
             # A line may go on, as with a flag in Pascal VOC's lists for one class.
             entries = line, line.rsplit(None, 1)[0], re.split(r"[\s,;]", line)[0]
-            rows += next(filter(None, (self._named(entry.strip('"'), statement.home) for entry in entries)), [])
+            endings.add(next(filter(None, map(self._find_ending, entries)), ()))
+        rows = []
+        home = statement.home + os.sep
+        for ending in filter(None, endings):
+            named = self._by_ending[ending]
+            rows += [row for row in named if self._folders[row].startswith(home)] or named
         return np.array(rows, int)
 
-    def _named(self, entry: str, home: str) -> list[int]:
-        *folders, name = entry.split("/")
-        rows = self._by_stem.get(file_key(stem_of(name) if suffix_of(name) in _LISTED_SUFFIXES else name), [])
-        if len(rows) < 2:
-            return rows
-        ranks = [
-            (_shared_tail(folders, self._folders[row]), self._folders[row].startswith(home + os.sep)) for row in rows
-        ]
-        best = max(ranks)
-        return [row for row, rank in zip(rows, ranks, strict=True) if rank == best]
+    def _find_ending(self, entry: str) -> Ending:
+        """Return the longest ending of a listed path that any image has."""
+        folder, _, name = entry.strip('"').rpartition("/")
+        if suffix_of(name) in _LISTED_SUFFIXES:
+            name = stem_of(name)
+        ending: Ending = ()
+        for part in (file_key(name), *self._subjects(folder)):
+            if (*ending, part) not in self._by_ending:
+                break
+            ending = (*ending, part)
+        return ending
 
 
-def _shared_tail(written: list[str], folder: str) -> int:
-    """Count the last folders that two paths share. `images` and `labels` stand for each other."""
-    ours, theirs = ([*filter(None, map(subject_of, names))][::-1] for names in (written, parts_of(folder)))
-    return len(list(takewhile(bool, map(str.__eq__, ours, theirs))))
+def _list_subjects(folder: str) -> Ending:
+    """Return the subjects of a path's folders, innermost first. `images` and `labels` stand for each other."""
+    return tuple(filter(None, map(subject_of, reversed(parts_of(folder)))))

@@ -13,7 +13,7 @@ from ..core import codes
 from ..core.errors import LabelError, MissingDataError
 from ..core.wording import option
 from .class_names import ClassNames
-from .context import ReadContext
+from .context import NoLabelsError, ReadContext
 from .findings import find_box_layout, find_unused_labels
 from .folders import is_prepared_unturned
 from .joining import require_joinable
@@ -22,7 +22,6 @@ from .model import SPLITS, TEST, TRAIN, Dataset
 from .names import NamesFinder, name_class_ids, refuse_unusable_classes
 from .sources import LabelSource
 from .sources.descriptions import usable_descriptions
-from .sources.folder import NoLabelsError
 from .splits import assign_listed_splits
 
 

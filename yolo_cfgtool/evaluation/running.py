@@ -5,8 +5,8 @@ import numpy as np
 from ..core.errors import LabelError
 from ..core.threads import map_in_threads
 from ..core.wording import format_size, option
-from ..dataset.headers import UNDECODABLE, open_photo, unlimited_pixels
 from ..dataset.model import BoxTable, Dataset
+from ..dataset.photos import UNDECODABLE, open_photo, unlimited_pixels
 from ..inference.model import Model
 from ..inference.readers import FinalBoxes
 from ..inference.selection import select_every_class
@@ -58,7 +58,9 @@ def _read_photo(dataset: Dataset, row: int, channels: int) -> np.ndarray:
         what = "The model must see this label's image, which is not here."
         raise LabelError(f"{what} Name the images' folder with {option('images')}.", dataset.name_of(row))
     try:
-        photo = open_photo(images.paths[row], int(images.headers["orientation"][row]))
+        photo = open_photo(
+            images.paths[row], int(images.headers["orientation"][row]), mode="L" if channels == 1 else "RGB"
+        )
     except UNDECODABLE:
         raise LabelError("This image is damaged. Replace it, or remove it from the set.", images.paths[row]) from None
-    return np.atleast_3d(np.asarray(photo.convert("L") if channels == 1 else photo))
+    return np.atleast_3d(np.asarray(photo))

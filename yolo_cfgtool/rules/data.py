@@ -8,6 +8,7 @@ from ..core.wording import excerpt, quoted
 from ..dataset import findings
 from ..dataset.copies import differing_copies, find_copies
 from ..dataset.folders import Folders
+from ..dataset.leaks import find_split_groups
 from ..dataset.model import SPLITS, TRAIN, VAL, ImageTable
 from ..models.model import Config
 from ..trainers.loading import Loaded
@@ -20,7 +21,7 @@ def check(loaded: Loaded, config: Config | None) -> Iterator[Problem]:
         copies = find_copies(dataset.images)
         yield from _overlap(dataset.images, copies)
         yield from differing_copies(dataset, copies)
-    yield from findings.find_split_groups(dataset)
+    yield from find_split_groups(dataset)
     yield from findings.find_box_layout(dataset)
     yield from findings.find_unlabelled_splits(dataset)
     unused = findings.find_unused_labels(dataset, Folders(), dataset.images.label_paths)

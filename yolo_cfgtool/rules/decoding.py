@@ -9,8 +9,8 @@ from PIL import Image
 from ..core import codes
 from ..core.problems import Problem
 from ..core.progress import track
-from ..dataset.headers import unlimited_pixels
 from ..dataset.model import SPLITS
+from ..dataset.photos import unlimited_pixels
 from ..trainers.loading import Loaded
 
 _CHUNK = 64  # images between two steps of the progress bar

@@ -13,14 +13,23 @@ from ..core.progress import track
 from ..core.text import to_bytes
 from ..core.writing import link_or_copy
 from ..dataset.editing import DECIMALS
-from ..dataset.headers import open_photo, unlimited_pixels
 from ..dataset.model import SPLITS, Dataset
 from ..dataset.paths import file_key, stem_of
+from ..dataset.photos import open_photo, save_photo, unlimited_pixels
 from .images import has_unsure_turn
 from .trainer import Trainer
 
-# Every decoder goes by an image's content, so the suffix only has to be one that the trainer knows.
-_SUFFIXES = {b"PNG": ".png", b"BMP": ".bmp", b"TIFF": ".tiff", b"WebP": ".webp", b"PNM": ".ppm", b"GIF": ".gif"}
+_SUFFIXES = {
+    b"JPEG": ".jpg",
+    b"PNG": ".png",
+    b"BMP": ".bmp",
+    b"TIFF": ".tiff",
+    b"WebP": ".webp",
+    b"PNM": ".ppm",
+    b"GIF": ".gif",
+    b"AVIF": ".avif",
+    b"JP2": ".jp2",
+}
 _UNSAFE = re.compile(r"^\.|[\x00-\x1f\x85\u2028\u2029\\\ud800-\udfff]")
 _LONGEST_STEM = 200  # bytes
 _ROW = b"%d" + b" %%.%df" % DECIMALS * 4 + b"\n"
@@ -68,14 +77,15 @@ def write_images(
     for index in track(range(len(dataset)), "Writing images and labels"):
         source = dataset.images.paths[index]
         split = SPLITS[splits[index]]
-        suffix = ".png" if is_unsure[index] else _SUFFIXES.get(formats[index], ".jpg")
+        suffix = _SUFFIXES[formats[index]]
+        if is_unsure[index] and suffix != ".jpg":
+            suffix = ".png"
         image, label = namer.place(source, suffix, *places[split])
         listed[split].append(image)
-        # YOLOv5 saves over a JPEG that has bytes after its end marker. Through a link, that would change the source.
         if is_unsure[index]:
             with unlimited_pixels():
-                open_photo(source, int(headers["orientation"][index])).save(prefix + image, "PNG", exif=b"")
-        elif has_trailer[index]:
+                save_photo(open_photo(source, int(headers["orientation"][index])), prefix + image)
+        elif has_trailer[index]:  # YOLOv5 saves over such a JPEG. Through a link, that would change the source
             shutil.copyfile(source, prefix + image)
         else:
             link_or_copy(source, prefix + image)

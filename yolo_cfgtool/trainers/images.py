@@ -23,9 +23,9 @@ class ImageProblem(NamedTuple):
 
 
 def has_unsure_turn(headers: Headers, trainer: Trainer) -> Bools:
-    """Mark the photos whose EXIF rotation the trainer may or may not apply."""
-    marked: Bools = np.isin(headers["format"], [name.encode() for name in trainer.unsure_turns])
-    return marked & (headers["orientation"] > 1)
+    """Mark the photos whose rotation the trainer may or may not apply, depending on its version and its OpenCV."""
+    marked: Bools = headers["has_unsure_turn"] & trainer.turns_photos
+    return marked
 
 
 def image_problems(paths: Sequence[str], headers: Headers, trainer: Trainer) -> Iterator[ImageProblem]:
@@ -58,8 +58,12 @@ def image_problems(paths: Sequence[str], headers: Headers, trainer: Trainer) -> 
         elif is_cut[row]:
             yield ImageProblem(row, codes.TRUNCATED_IMAGE.at(path, None, "The image is cut off.", _REPLACE), "cut")
         else:
-            does = "may not turn or load it, depending on its OpenCV" if trainer.turns_photos else "does not turn it"
-            what = f"The image is stored rotated, and {trainer.title} {does}."
-            yield ImageProblem(
-                row, codes.EXIF_ROTATION.at(path, None, what, "If it was labelled upright, save it upright."), None
-            )
+            yield ImageProblem(row, _rotation_problem(path, trainer), None)
+
+
+def _rotation_problem(path: str, trainer: Trainer) -> Problem:
+    if not trainer.turns_photos:
+        what = f"The image is stored rotated, and {trainer.title} does not turn it."
+        return codes.EXIF_ROTATION.at(path, None, what, "If it was labelled upright, save it upright.")
+    what = f"The image states a rotation in a way that only some programs read, so {trainer.title} may not turn it."
+    return codes.EXIF_ROTATION.at(path, None, what, "Save it upright, as `yolo-cfgtool prepare` does.")

@@ -65,7 +65,6 @@ class Trainer:
     image_formats: tuple[str, ...]
     with_bad_image: Callable[[Damage, str, str], str]  # what it does, given the damage, the format and the split
     turns_photos: bool = True  # by their EXIF orientation
-    unsure_turns: tuple[str, ...] = ()  # the formats that only some versions of OpenCV turn, or load at all if turned
     opens_ansi_paths: bool = True  # on Windows, so it cannot open a name from a UTF-8 list that is not ASCII
     smallest_image: int = 1  # pixels on a side
     most_pixels: float = math.inf  # of an image

@@ -45,6 +45,7 @@ FORMATS = {
     "cvat": (".xml",),
     "label_studio": (".json",),
     "kitti": (".txt",),
+    "named_corners": (".txt",),
     "visdrone": (".txt",),
     "keras_yolo3": (".txt",),
     "corners_csv": (".csv", ".tsv", ".txt"),

@@ -12,10 +12,12 @@ from ...core import limits
 from ...core.errors import LabelError, MissingDataError
 from ...core.files import read_first_bytes
 from ...core.options import LabelOptions
+from ...core.text import first_bad_byte
 from ..class_names import ClassNames, names_in_text
 from ..context import ReadContext
 from ..data_files import DataYaml, Value, YamlEntry, model_yaml_error, parse_data_file, parse_data_yaml
 from ..folders import Folders
+from ..model import SPLITS
 from ..paths import SPLIT_WORDS, labels_twin, split_named, suffix_of
 from ..text import read_text
 from .locate import Locator
@@ -163,3 +165,23 @@ def read_class_names(path: str) -> tuple[str, ...]:
     description = read_description(path, ReadContext(LabelOptions()))
     found = description.read_names() if description else read_names(path)
     return found.names if found else ()
+
+
+def require_class_names(path: str) -> ClassNames:
+    """Read the names that a user has pointed at, or raise LabelError if the file has none."""
+    names = read_class_names(path)
+    if not names or any("\0" in name or first_bad_byte(name) for name in names):
+        raise LabelError("This holds no class names as UTF-8 text. Give a file with one name per line.", path)
+    return ClassNames(names, path)
+
+
+def find_split_folders(source: str) -> list[str]:
+    """Return the folders that a source's data yaml gives to a trainer, which takes in all that lies below them."""
+    context = ReadContext(LabelOptions())
+    path = description_in(source, context.folders) if os.path.isdir(source) else source
+    folders: list[str] = []
+    for split in SPLITS:
+        with suppress(LabelError):
+            description = read_description(path or "", context)
+            folders += filter(os.path.isdir, description.locate(split) if description else ())
+    return folders

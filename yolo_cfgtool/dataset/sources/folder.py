@@ -14,7 +14,7 @@ from ...core.errors import LabelError, MissingDataError
 from ...core.problems import Problem
 from ...core.types import Ints
 from ...core.wording import counted, option
-from ..context import ReadContext
+from ..context import NoLabelsError, ReadContext
 from ..formats import FORMATS, LABEL_SUFFIXES, detect_format, format_named, formats_for, read_first_text
 from ..formats.txt_kinds import is_companion
 from ..model import TRAIN, Count, Dataset, ImageTable
@@ -39,10 +39,6 @@ from ..splits import assign_named_splits
 from .parsing import parse
 
 _SAMPLE = 5  # files of a folder that decide its format, so that one broken file does not
-
-
-class NoLabelsError(LabelError):
-    """A folder has files, and none of them is a label."""
 
 
 def read_folder(folder: str, context: ReadContext, has_splits: bool, known: Container[str] = ()) -> list[Dataset]:

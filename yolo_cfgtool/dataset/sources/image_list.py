@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.errors import LabelError, MissingDataError
+from ...core.errors import MissingDataError
 from ...core.progress import track
 from ...core.text import split_lines
 from ...core.wording import excerpt
-from ..context import ReadContext
+from ..context import NoLabelsError, ReadContext
 from ..formats import FormatSettings
 from ..formats.yolo import BATCH_FILES, parse_files, read_files, read_label
 from ..model import Dataset, ImageTable, are_mostly_gone
@@ -32,7 +32,7 @@ def read_list(text: str, path: str, context: ReadContext) -> Iterator[Dataset]:
     locator = Locator(path, context.warn)
     batches = list(_batches_in(text, locator, context))
     if not batches:
-        raise LabelError("The list is empty. List one image per line.", path)
+        raise NoLabelsError("The list is empty. List one image per line.", path)
     return _read_batches(batches, locator, context.settings)
 
 

@@ -98,7 +98,6 @@ ALEXEYAB = Darknet(
     most_boxes=lambda head_kind: 200,
     image_formats=("JPEG", "PNG", "BMP", "TIFF", "WebP", "PNM"),
     with_bad_image=_crashes_or_misses,
-    unsure_turns=("TIFF", "WebP"),
     random_is_square=False,
     trains_single_images=False,
     channels=(1, 3),
