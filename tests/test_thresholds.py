@@ -7,11 +7,12 @@ import numpy as np
 import pytest
 from datasets import assert_prepared, photos, write_labels, write_names
 from projects import lay_out
-from support import FIXTURES, MODEL, codes, image, write, write_sizes, yolo_cfg
+from support import FIXTURES, MODEL, codes, image, run, write, write_sizes, yolo_cfg
 
 import yolo_cfgtool as yc
 from yolo_cfgtool.commands.set_up import DataSummary, set_up
-from yolo_cfgtool.commands.staleness import gaps, stale_reasons
+from yolo_cfgtool.commands.staleness import keeps_matching_anchors, measure_gaps, stale_reasons
+from yolo_cfgtool.trainers import YOLOV5
 
 CFG = FIXTURES / "two-heads.cfg"
 
@@ -80,7 +81,7 @@ def test_small_objects_are_over_a_tenth_under_the_finest_stride(count, side, is_
 )
 def test_anchors_are_stale_past_the_tolerance(iou, recall, tolerance, reasons):
     anchors = np.ones((1, 2))
-    found = gaps(yc.Fit(anchors, iou, 0, recall), yc.Fit(anchors, 0.7, 0, 1), "iou", 20, 0)
+    found = measure_gaps(yc.Fit(anchors, iou, 0, recall), yc.Fit(anchors, 0.7, 0, 1), "iou", 20, 0)
     assert stale_reasons(found, tolerance, False) == reasons
 
 
@@ -89,3 +90,17 @@ def test_an_anchor_matches_sides_within_a_factor_of_four(ratio, recall):
     config = write("a.cfg", yolo_cfg((32,), [(50, 50)]))
     sizes = [(50 * ratio, 50), *((40 + index, 50) for index in range(9))]
     assert yc.check(config, write_sizes(sizes)).current.recall == pytest.approx(recall)
+
+
+@pytest.mark.parametrize(("recall", "keeps"), [(0.98, False), (0.9801, True)])
+def test_a_yaml_keeps_anchors_whose_recall_is_over_98_percent(recall, keeps):
+    assert keeps_matching_anchors(YOLOV5, yc.Fit(np.ones((1, 2)), 0.5, 0.5, recall), None) == keeps
+
+
+@pytest.mark.parametrize(("burn_in", "found"), [(5999, False), (6000, True)])
+def test_a_warm_up_must_end_before_training_does(burn_in, found):
+    yc.prepare(FIXTURES / "two-heads.cfg", FIXTURES / "sample" / "train.txt", "job")
+    text = Path("job/two-heads.cfg").read_text()
+    assert "max_batches=6000" in text
+    write("job/two-heads.cfg", text.replace("[net]", f"[net]\nburn_in={burn_in}"))
+    assert ("warm-up outlasts" in run("audit", "job").out) == found

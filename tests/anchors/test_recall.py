@@ -97,9 +97,10 @@ def test_autoanchor_counts_the_boxes_that_the_fit_leaves_out(command):
     assert "AutoAnchor will try to replace" in run(command, "model", "--labels", "set", "--quiet").out
 
 
-def test_a_refit_is_optional_only_if_autoanchor_would_keep_the_anchors():
+def test_only_anchors_that_match_are_kept_for_that():
     flags = write("model", MODEL), "--labels", write_sizes(cloud(900, (20, 60)), side=640)
-    assert "optional" in run("check", *flags, status=1).out and "optional" in run("update", *flags).out
+    assert "seldom helps" in run("check", *flags).out
+    assert "--force" in run("update", *flags).out
     write("model", edited(MODEL, "anchors:\n", "anchors: 3\nunused:\n"))
-    assert "optional" not in run("check", *flags, status=1).out
+    run("check", *flags, status=1)
     assert "autoanchor" in codes(yc.check(yc.load_config("model"), yc.load_labels("set")).warnings)

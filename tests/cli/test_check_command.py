@@ -31,10 +31,10 @@ POSIX = pytest.mark.skipif(os.name == "nt", reason="POSIX quoting")
 @pytest.mark.parametrize("text", [TWO_HEADS, REGION, MODEL], ids=["yolo", "region", "yaml"])
 def test_stale_then_fresh(text, sample):
     config = write("model", text)
-    assert yc.check(yc.load_config(config), sample).reasons == ("fit",)
-    out = run("check", config, *LABELS, status=1).out
+    assert yc.check(yc.load_config(config), sample, tolerance=0.02).reasons == ("fit",)
+    out = run("check", config, *LABELS, "--tolerance", 0.02, status=1).out
     assert ("AutoAnchor will keep" in out) == (text is MODEL) and config.read_text() == text
-    run("update", config, *LABELS)
+    run("update", config, *LABELS, "--tolerance", 0.02)
     assert run("check", config, *LABELS).out.count("\n") == 1
 
 

@@ -43,9 +43,9 @@ def test_each_model_goes_with_its_own_settings_from_any_folder(project, shared, 
     assert (first["config"], first["trainer"], second["size"]) == ("a.cfg", "hank-ai", [512, 512])
     run("update", "a.cfg")
     run("check", "./a.cfg")
-    run("check", status=1)
-    run("update")
-    run("check")
+    run("check", "--tolerance", 0.02, status=1)
+    run("update", "--tolerance", 0.02)
+    run("check", "--tolerance", 0.02)
     run("lint", "--strict")
 
 
@@ -92,7 +92,7 @@ def test_a_trained_model_pins_its_config_and_settings():
     models = "[[models]]\nconfig = 'v5.yaml'\nlabels = 'wide'\ncompare = ['hailo.json', 'v5-best.pt']\n"
     write("yolo-cfgtool.toml", models + "[[models]]\nconfig = 'dn-csp.cfg'\ncompare = 'dn-csp.weights'\n")
     assert run("compare").out.count("agrees with") == 3
-    run("update", "v5.yaml")
+    run("update", "v5.yaml", "--force")
     assert "update v5.yaml --from v5-best.pt" in run("compare", status=1).out
     run("compare", "dn-csp.cfg")
     run("update", "v5.yaml", "--from", "v5-best.pt")

@@ -84,7 +84,7 @@ def test_heads_without_boxes_keep_anchors_that_suit_them_and_else_get_squares():
 @pytest.mark.parametrize("text", [TWO_HEADS, REGION, MODEL], ids=["yolo", "region", "yaml"])
 def test_labels_of_one_size_get_a_verdict_and_that_size(text, assign):
     labels, path = labels_of([[104, 26]] * 50), write("model", text)
-    change = yc.update(yc.load_config(path, 416), labels, assign=assign)
+    change = yc.update(yc.load_config(path, 416), labels, assign=assign, tolerance=0.02)
     anchors = [anchor for head in change.heads for anchor in head.anchors]
     assert change.stale and change.write() and (104, 26) in anchors and len(set(anchors)) == len(anchors)
     assert not yc.check(yc.load_config(path, 416), labels, assign=assign).stale

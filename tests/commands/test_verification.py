@@ -34,7 +34,7 @@ def test_swapped_masks_are_caught(monkeypatch):
 def test_swapped_yaml_rows_are_caught(monkeypatch):
     sound = YamlConfig.rewrite
     monkeypatch.setattr(YamlConfig, "rewrite", lambda config, rows, nc: sound(config, [rows[i] for i in (1, 0, 2)], nc))
-    assert_caught(MODEL, "boxes of another size")
+    assert_caught(MODEL, "boxes of another size", "--force")
 
 
 @pytest.mark.parametrize(

@@ -163,3 +163,21 @@ def test_a_yamls_trainer_carries_weights_over_itself():
     write("m.yaml", MODEL)
     assert "itself" in run("update", "m.yaml", *LABELS, "--weights", write("best.pt", "x"), status=2).err
     assert f"--weights={os.path.abspath('best.pt')}" in yc.prepare("m.yaml", SAMPLE, "job", weights="best.pt").command
+
+
+def test_no_bias_makes_up_for_new_anchors_behind_another_activation():
+    write("a.cfg", edited(TWO_HEADS, "activation=linear", "activation=leaky"))
+    assert carried()["same_boxes"] is False
+
+
+@pytest.mark.parametrize("flags", [["--size", "auto:608"], ["--classes", 3]])
+def test_the_same_boxes_are_not_promised_at_another_size_or_for_other_classes(flags):
+    assert carried(*flags)["same_boxes"] is False
+
+
+@pytest.mark.parametrize(("names", "kept"), [(("A", "a"), 1), (("a", "c"), 1), (("c", "d"), 0)])
+def test_a_name_in_another_case_counts_only_if_it_is_the_only_one(names, kept):
+    write_labels(photos("set", 12, names=names), "set", names=names)
+    write_names("set", names)
+    prepared = yc.prepare("a.cfg", "set", "job", weights="old.weights", weights_names=write("old.names", "A\nb\n"))
+    assert prepared.weights.kept_classes == kept

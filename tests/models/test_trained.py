@@ -57,7 +57,7 @@ def test_mask_coefficients_are_no_classes(name):
 
 def test_a_model_is_checked_but_never_written():
     model = write("best.pt", (TRAINED / "v5-best.pt").read_bytes())
-    assert "update the config" in run("check", model, *LABELS, status=1).out
+    assert "update the config" in run("check", model, *LABELS, "--tolerance", 0.02, status=1).out
     run("update", model, *LABELS, status=2)
     run("update", model, "--from", TRAINED / "v5-autoanchor.pt", status=2)
     run("update", TRAINED / "v5.yaml", *LABELS, "-o", model, status=2)

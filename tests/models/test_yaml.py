@@ -88,7 +88,7 @@ def test_rows_that_yolov7_would_turn_over_still_reach_their_heads():
 
 
 def test_partly_traced_heads_are_fresh_after_an_update(sample):
-    change = yc.update(load(edited(MODEL, "[2, 7, 4]", "[3, 2, 7]").replace("C3", "Forked")), sample)
+    change = yc.update(load(edited(MODEL, "[2, 7, 4]", "[3, 2, 7]").replace("C3", "Forked")), sample, force=True)
     assert change.changed and not yc.check(load(change.text), sample).stale
 
 

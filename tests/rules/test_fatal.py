@@ -105,7 +105,7 @@ def test_what_only_the_yolo_family_minds(monkeypatch):
     assert not errors("yolov5", *args) and "encoding" in errors("yolov7", *args)
     assert "YAML reads the name 'no' as False" in run("audit", args[0]).out
     for height, expected in (17_895, set()), (17_896, {"bad-image"}):
-        monkeypatch.setattr(headers, "_png", lambda *args, height=height: (b"PNG", 10_000, height, 1, 33))
+        monkeypatch.setattr(headers, "_png", lambda *args, height=height: (b"PNG", 10_000, height, 1, False, 33))
         assert errors("yolov5", *args) == expected
 
 

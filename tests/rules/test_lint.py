@@ -15,6 +15,14 @@ def case(base, old, new, code, fix, at=None):
 
 
 ERRORS = [
+    case(
+        TWO_HEADS,
+        "[yolo]",
+        "[shortcut]\nfrom=-1\nweights_type=per_channel\n[yolo]",
+        "shortcut-weights",
+        "weights_normalization=relu",
+        at="weights_type",
+    ),
     case(TWO_HEADS, "filters=21", "filters=35", "filters", "3 anchors x (5 + 2 classes). Set filters=21"),
     case(TWO_HEADS, "classes=2", "classes=5", "filters", "set filters=30", at="filters=21"),
     case(TWO_HEADS, "= 3,4,5", "= 2,3,4,5", "filters", "set filters=28", at="filters=21"),

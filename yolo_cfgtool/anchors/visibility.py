@@ -32,27 +32,37 @@ class Visibility(NamedTuple):
     enough_size: Size | None  # the smallest input at which few are under the stride, if this one is too small
 
 
-def visibility(config: Config, sizes: Floats, centres: Floats, image_of_box: Ints, anchor_t: float) -> Visibility:
-    """Measure how well the network sees some boxes. Sizes and centres are in input pixels."""
+def measure_visibility(
+    config: Config, sizes: Floats, centres: Floats, image_of_box: Ints, anchor_t: float
+) -> Visibility:
+    """Measure how well a network with anchors sees some boxes. Sizes and centres are in input pixels."""
     heads = config.heads
     scales = scales_of(heads)
-    under = enough = lost = overwritten = None
+    seen = measure_smallness(sizes, config.size, scales) if scales else Visibility(None, None, None, None, None)
+    if not all(head.anchors and not head.fault for head in heads):
+        return seen
+    if config.trainer_record.drops_unmatched:
+        anchors = np.concatenate([np.array(head.anchors) for head in heads])
+        return seen._replace(unmatched=len(unmatched(anchors, sizes, anchor_t)) / len(sizes))
     if scales:
-        under = share_under(sizes, min(scales))
-        if under > TOLERABLE_SHARE:
-            sides = np.sqrt(sizes[:, 0] * sizes[:, 1])
-            last = math.ceil(TOLERABLE_SHARE * len(sides)) - 1
-            factor = min(scales) / np.partition(sides, last)[last]
-            step = max(math.ceil(max(scales)), 32)
-            width, height = (math.ceil(side * factor / step - 1e-4) * step for side in config.size)
-            enough = width, height
-    if all(head.anchors and not head.fault for head in heads):
-        if config.trainer_record.drops_unmatched:
-            anchors = np.concatenate([np.array(head.anchors) for head in heads])
-            lost = len(unmatched(anchors, sizes, anchor_t)) / len(sizes)
-        elif scales:
-            lost, overwritten = _slot_losses(heads, sizes, centres, image_of_box)
-    return Visibility(min(scales) if scales else None, under, lost, overwritten, enough)
+        lost, overwritten = _slot_losses(heads, sizes, centres, image_of_box)
+        return seen._replace(unmatched=lost, overwritten=overwritten)
+    return seen
+
+
+def measure_smallness(sizes: Floats, size: Size, strides: Sequence[float]) -> Visibility:
+    """Measure what needs no anchors: how many boxes are smaller than the finest stride, and which input cures that."""
+    finest = min(strides)
+    under = share_under(sizes, finest)
+    enough = None
+    if under > TOLERABLE_SHARE:
+        sides = np.sqrt(sizes[:, 0] * sizes[:, 1])
+        last = math.ceil(TOLERABLE_SHARE * len(sides)) - 1
+        factor = finest / max(np.partition(sides, last)[last], 1e-3)
+        step = max(math.ceil(max(strides)), 32)
+        width, height = (math.ceil(side * factor / step - 1e-4) * step for side in size)
+        enough = width, height
+    return Visibility(stride=finest, under_stride=under, unmatched=None, overwritten=None, enough_size=enough)
 
 
 def share_under(sizes: Floats, stride: float) -> float:

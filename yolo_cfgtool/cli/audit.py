@@ -1,6 +1,7 @@
 """The `audit` command: its flags, and what it prints."""
 
 import itertools
+import os
 from argparse import ArgumentParser, Namespace
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -12,6 +13,7 @@ from ..commands.shaping import auto_for
 from ..commands.small_objects import Alternative
 from ..core.errors import OptionError
 from ..core.options import AuditOptions, ConfigOptions, FitOptions, LabelOptions, ProblemOptions
+from ..core.project_file import ListedModel, read_models_in
 from ..core.shell import command_line
 from ..core.types import Size
 from ..core.wording import counted, format_number, format_size, option
@@ -21,9 +23,9 @@ from . import FINE, FOUND
 from .fixes import add_fix_flags, fix_all, fix_record, fixable_lines, fixed_lines, show_diff
 from .flags import add_configs, add_flags
 from .head_phrases import HOW_TO_CHECK, cost_text, listed, unneeded_heads
-from .job import Job, each_config
+from .job import Job
+from .listed import each_config, fill_flags
 from .phrases import as_operand, flag_words, table
-from .project_file import ListedModel
 
 EXAMPLES = (
     "--labels data.yaml",
@@ -51,11 +53,14 @@ def define(parser: ArgumentParser) -> None:
 
 
 def jobs_of(flags: Namespace, models: Sequence[ListedModel]) -> Iterator[tuple[str, Namespace]]:
-    """Yield the configs to audit. Labels that the project file has no config for are audited alone."""
+    """Yield the configs to audit. Labels that no project file has a config for are audited alone."""
     if flags.configs or not flags.labels:
         return each_config(flags, models, needs_config=False)
+    is_prepared = len(flags.labels) == 1 and os.path.isdir(flags.labels[0]) and read_models_in(flags.labels[0])
     entries = [model for model in models if model.has_labels(flags.labels) or "labels" not in model.settings]
-    return each_config(flags, entries, needs_config=False) if entries else iter([("", flags)])
+    if is_prepared or entries:
+        return each_config(flags, models if is_prepared else entries, needs_config=False)
+    return iter([("", fill_flags(flags, "", None))])
 
 
 def _auditor(job: Job) -> Auditor:
@@ -114,7 +119,7 @@ def audit_report(audit: Audit, fixable: list[str], is_trainer_named: bool) -> li
         verdict,
         table([["split", "images", "boxes", "loaded"], *rows]) if rows else [],
         _classes(audit),
-        visibility_lines(audit.visibility, audit.config.size) if audit.visibility and audit.config else [],
+        visibility_lines(audit.visibility, audit.size) if audit.visibility and audit.size else [],
         _alternatives(audit),
         unneeded_heads(audit.config, audit.needed_strides) if audit.config else [],
     ]
@@ -132,6 +137,8 @@ def outcome_of(audit: Audit) -> str:
     title = TRAINERS[audit.trainer].title
     if not audit.passed:
         return f"{title} will stop, or lose or misread something."
+    if audit.splits and audit.path and not audit.config:
+        return f"{title} will load what the labels mean. The model is anchor-free, and its layers were not checked."
     if audit.splits:
         return f"{title} will start and load what the labels mean."
     return "Only the config was audited." if audit.config else "Nothing was audited."
@@ -185,6 +192,8 @@ def _command_for(choice: Alternative, audit: Audit, config: Config) -> str:
         return "(as it is)"
     if choice.size == config.size:
         words = ["update", *flag_words(flags | {"size": config.options.size})]
+    elif choice is audit.alternatives[0] and config.trainer_record.trains_on_squares:  # a yaml holds no size
+        words = ["prepare", *flag_words(flags | {"size": auto_for(config)}), "-o", "reshaped"]
     elif choice is audit.alternatives[0]:
         words = ["update", *flag_words(flags | {"size": auto_for(config)})]
     else:  # `update` writes no size that it did not choose

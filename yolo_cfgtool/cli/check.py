@@ -5,7 +5,7 @@ from argparse import ArgumentParser
 from collections.abc import Mapping
 
 from ..commands.check import Verdict, check, unchecked_record
-from ..commands.staleness import ENOUGH_RECALL
+from ..commands.staleness import ENOUGH_RECALL, USUAL_TOLERANCE
 from ..core import codes
 from ..core.errors import MissingDataError
 from ..core.head_order import misordered, name_of
@@ -66,11 +66,12 @@ def check_report(verdict: Verdict, flags: Mapping[str, object]) -> list[str]:
         found = f"{METRIC_NAMES[metric]} {current.score(metric):.4f}, search {verdict.fitted.score(metric):.4f}"
         basis = f"{counted(len(verdict.boxes.sizes), 'box')} at {size_of(config)}"
         basis += f", {verdict.resize}, for {config.trainer}"
-        return [" ".join([f"{config.path}: the anchors fit ({found}; {basis}).", *autoanchor_lines(verdict)])]
+        sentences = [f"{config.path}: the anchors fit ({found}; {basis})."]
+        if verdict.keeps_despite_better_fit:
+            sentences.append(f"They match {current.recall:.1%} of the boxes, and then a refit seldom helps.")
+        return [" ".join([*sentences, *autoanchor_lines(verdict)])]
     lines = [f"{config.path}: {boxes_used(verdict.boxes)}", assumptions(config, verdict.resize), *why_stale(verdict)]
     lines += autoanchor_lines(verdict)
-    if verdict.is_refit_optional:
-        lines.append("So a refit is optional: in trials it did not raise mAP on average.")
     if config.purpose == "config":
         lines += ["To refit them, which needs retraining:", _command("update", config, flags)]
     else:
@@ -92,6 +93,17 @@ def autoanchor_lines(verdict: Verdict) -> list[str]:
     return [f"AutoAnchor will {'keep' if found.keeps else 'try to replace'} these anchors{recall}."]
 
 
+def why_kept(verdict: Verdict) -> str:
+    """Say why anchors stay although a new fit scores more."""
+    assert verdict.current is not None
+    now = verdict.current.score(verdict.metric)
+    return (
+        f"The anchors stay, since they match {verdict.current.recall:.1%} of the boxes. A refit would raise "
+        f"{METRIC_NAMES[verdict.metric]} from {now:.4f} to {verdict.fitted.score(verdict.metric):.4f}, but in trials "
+        "it mostly lowered the mAP of such a model. `yolo-cfgtool update` refits them with --force."
+    )
+
+
 def _command(name: str, config: Config, flags: Mapping[str, object]) -> str:
     return "    " + command_line(["yolo-cfgtool", name, as_operand(config.path), *flag_words(flags)])
 
@@ -107,7 +119,8 @@ def why_stale(verdict: Verdict) -> list[str]:
     found = []
     if "fit" in verdict.reasons:
         what = f"{METRIC_NAMES[metric]} is {current.score(metric):.4f}, and the search reaches {best.score(metric):.4f}"
-        found.append(f"{what}, which is more than {verdict.options.tolerance:g} better")
+        tolerance = verdict.options.tolerance
+        found.append(f"{what}, which is more than {USUAL_TOLERANCE if tolerance is None else tolerance:g} better")
     if "recall" in verdict.reasons:
         found.append(f"recall is {current.recall:.4f}, under {ENOUGH_RECALL}, and the search reaches {best.recall:.4f}")
     if pair := misordered(heads, [head.anchors for head in heads]):

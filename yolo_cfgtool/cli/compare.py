@@ -11,6 +11,7 @@ from ..commands.compare import compare
 from ..core import codes
 from ..core.errors import OptionError
 from ..core.options import ConfigOptions
+from ..core.project_file import ListedModel
 from ..core.shell import command_line
 from ..dataset.sources.locate import near_miss
 from ..models.kinds import WEIGHTS, kind_by_name
@@ -18,8 +19,8 @@ from ..models.source import split_selector
 from . import FINE, FOUND
 from .flags import add_flags
 from .job import Job
+from .listed import fill_flags
 from .phrases import as_operand, flag_words, in_words
-from .project_file import ListedModel
 from .show import place_lines
 
 if TYPE_CHECKING:
@@ -39,7 +40,7 @@ def jobs_of(flags: Namespace, models: Sequence[ListedModel]) -> Iterator[tuple[s
     if len(flags.configs) > 1:
         reference, *paths = flags.configs
         model = next((entry for entry in models if any(map(entry.is_for, flags.configs))), None)
-        yield from _jobs(reference, paths, model.applied_to(flags) if model else flags)
+        yield from _jobs(reference, paths, fill_flags(flags, model.config, model) if model else flags)
         return
     chosen = [entry for entry in models if entry.compare and entry.config and all(map(entry.is_for, flags.configs))]
     if not chosen and (flags.configs or not models):
@@ -47,7 +48,7 @@ def jobs_of(flags: Namespace, models: Sequence[ListedModel]) -> Iterator[tuple[s
         raise OptionError(f"There is nothing to compare. {hint}")
     for entry in chosen:
         for reference, paths in _groups(entry):
-            yield from _jobs(reference, paths, entry.applied_to(flags))
+            yield from _jobs(reference, paths, fill_flags(flags, entry.config, entry))
 
 
 def _jobs(reference: str, paths: Sequence[str], flags: Namespace) -> list[tuple[str, Namespace]]:
@@ -89,7 +90,9 @@ def compare_report(comparison: Comparison, flags: Mapping[str, object]) -> list[
     lines = place_lines(comparison.places)
     if comparison.agrees:
         agreed = f"{comparison.path}: agrees with {comparison.reference} on {in_words(comparison.checked)}."
-        return [f"{agreed} Not checked: {in_words(comparison.unchecked)}.", *lines]
+        if comparison.lacking:
+            agreed += f" Not checked: {in_words(comparison.lacking)}."
+        return [agreed, *lines]
     words = ["yolo-cfgtool", "update", as_operand(comparison.path), "--from", as_operand(comparison.reference)]
     return (
         [*lines, "To fix it:", f"    {command_line([*words, *flag_words(flags)])}"] if comparison.is_fixable else lines

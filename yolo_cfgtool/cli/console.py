@@ -81,7 +81,7 @@ class Console:
 
     def fail(self, config: str | None, error: CfgToolError) -> None:
         """Print why a job could not be done."""
-        for failure in (error, *error.others):
+        for failure in error.fold():
             self._say_once(self._style(sys.stderr).failure(failure))
         if self.as_json:
             self.record({"config": config, "error": error.to_dict()})

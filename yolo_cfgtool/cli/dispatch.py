@@ -4,21 +4,22 @@ import importlib
 import os
 import sys
 from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextvars import copy_context
 from typing import Protocol, cast
 
 from .. import __version__
 from ..core.errors import CfgToolError, OptionError
 from ..core.progress import WATCHER
+from ..core.project_file import ListedModel, read_models, read_models_below
 from ..core.values import auto_size
 from ..core.wording import SPELLING
 from ..models.source import AnchorFreeError
 from . import FAILED, FINE
 from .console import Console
 from .flags import add_flags
-from .job import Job, Shared, each_config, refuse_early
-from .project_file import read_models
+from .job import Job, Shared, refuse_early
+from .listed import each_config
 
 PROGRAM = "yolo-cfgtool"
 COMMANDS = {
@@ -33,12 +34,13 @@ COMMANDS = {
     "decode": "Turn dumped tensors into boxes, and tell why yours differ.",
     "anchors": "Fit anchors without a config.",
 }
+_RUN_MODELS = ("evaluate", "export", "predict")  # their first argument is no config
 
 
 class Command(Protocol):
     """What the module of a command provides.
 
-    It may also have `jobs_of`, to replace `job.each_config`, and `before_jobs`, for work that all its jobs share.
+    It may also have `jobs_of`, to replace `listed.each_config`, and `before_jobs`, for work that all its jobs share.
     """
 
     EXAMPLES: tuple[str, ...]  # the arguments of each
@@ -108,9 +110,9 @@ def _run(flags: Namespace) -> int:
     flags.is_listed = False  # the project file gave all of this job
     try:
         flags.auto = _take_auto(flags)
-        planned = (
-            getattr(command, "jobs_of", each_config)(flags, read_models()) if "configs" in flags else [("", flags)]
-        )
+        planned: Iterable[tuple[str, Namespace]] = [("", flags)]
+        if "configs" in flags:
+            planned = getattr(command, "jobs_of", each_config)(flags, _read_project(flags))
         jobs = [Job(path, job_flags, console, shared) for path, job_flags in planned]
         refuse_early(jobs)
         getattr(command, "before_jobs", lambda jobs: None)(jobs)
@@ -120,6 +122,13 @@ def _run(flags: Namespace) -> int:
     if not jobs:
         console.note(f"The project file lists nothing to {flags.command}.")
     return max((_attempt(command, job) for job in jobs), default=FINE)
+
+
+def _read_project(flags: Namespace) -> list[ListedModel]:
+    """Read the nearest project file. Without one, a command that is told nothing takes the prepared folders here."""
+    names_config = flags.configs and flags.command not in _RUN_MODELS
+    is_told = names_config or getattr(flags, "labels", None) or getattr(flags, "config", None)
+    return read_models() or ([] if is_told else read_models_below())
 
 
 def _take_auto(flags: Namespace) -> str | None:

@@ -6,13 +6,14 @@ from collections.abc import Iterator, Sequence
 
 from ..commands.evaluate import FEWEST_IMAGES, ClassScore, Difference, Evaluation, evaluate
 from ..core.options import EvaluateOptions, LabelOptions
+from ..core.project_file import ListedModel
 from ..core.wording import counted
 from ..evaluation.thresholds import FEWEST_BOXES
 from . import FINE, FOUND
 from .flags import add_flags
 from .job import Job
+from .listed import fill_flags
 from .phrases import table
-from .project_file import ListedModel
 
 EXAMPLES = (
     "runs/val/exp/labels --labels data.yaml",
@@ -52,10 +53,12 @@ def define(parser: ArgumentParser) -> None:
 def jobs_of(flags: Namespace, models: Sequence[ListedModel]) -> Iterator[tuple[str, Namespace]]:
     """Take settings from the project file's entry for the config, or else from its only entry."""
     entries = [model for model in models if flags.config is None or model.is_for(flags.config)]
-    if len(entries) == 1 and (flags.config or not flags.labels):
-        own = {"against": flags.against, "report": flags.report}  # in the file, these are for other commands
-        flags = Namespace(**vars(entries[0].applied_to(flags)) | own)
-    yield flags.configs[0], flags
+    entry = entries[0] if len(entries) == 1 and (flags.config or not flags.labels) else None
+    filled = fill_flags(flags, flags.config or "", entry)
+    # In a project file, these two are for other commands.
+    filled.against = flags.against
+    filled.report = flags.report
+    yield flags.configs[0], filled
 
 
 def run(job: Job) -> int:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import io
 import os
 from argparse import Namespace
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..core.errors import CfgToolError, OptionError
@@ -16,7 +16,6 @@ from ..core.values import Options, size_of
 from ..models import read_config
 from ..models.model import Config
 from .console import Console
-from .project_file import ListedModel, models_beside
 
 if TYPE_CHECKING:
     from ..commands.anchors import Survey
@@ -88,20 +87,6 @@ class Job(NamedTuple):
 
             figure_of(result).savefig(picture := io.BytesIO(), format=self.flags.plot[-3:].lower(), dpi=110)
             write_atomically(self.flags.plot, picture.getvalue())
-
-
-def each_config(
-    flags: Namespace, models: Sequence[ListedModel], needs_config: bool = True
-) -> Iterator[tuple[str, Namespace]]:
-    """Yield the configs that were named, or else those of the project file, each with its settings from that file."""
-    if not (models or flags.configs):
-        ways = "Name one" if needs_config else "Name one, pass --labels alone"
-        raise OptionError(f"There is no config to read. {ways}, or list it in a yolo-cfgtool.toml.")
-    for path in flags.configs:
-        entries = [model for model in models if model.is_for(path)] or models_beside(path)
-        yield from [(path, model.applied_to(flags)) for model in entries] or [(path, flags)]
-    if not flags.configs:
-        yield from ((model.config, model.applied_to(flags)) for model in models if model.config or not needs_config)
 
 
 def refuse_early(jobs: Sequence[Job]) -> None:

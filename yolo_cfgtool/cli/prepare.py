@@ -9,16 +9,18 @@ from contextlib import contextmanager
 
 from ..commands.prepare import Prepared, prepare
 from ..core.options import ConfigOptions, LabelOptions, PrepareOptions, WeightsOptions
+from ..core.project_file import ListedModel
 from ..core.shell import command_line
 from ..core.wording import counted, option, shortened
 from ..dataset.model import Reason
 from ..trainers.families import writer_of
 from . import FINE
+from .check import why_kept
 from .flags import AUTO_HELP, add_flags
 from .head_phrases import carried_weights, changed_heads, chosen_shape
-from .job import Job, each_config
+from .job import Job
+from .listed import each_config
 from .phrases import as_operand, assumptions, table
-from .project_file import ListedModel
 
 EXAMPLES = (
     "--labels export.json -o job",
@@ -116,6 +118,8 @@ def prepare_report(prepared: Prepared) -> list[str]:
     if config and training.stock:
         lines += textwrap.wrap(f"Changed in {training.name}: {', '.join(prepared.changes) or 'nothing'}.", 100)
         lines += [*chosen_shape(training.shaping, config), *changed_heads(training.stock, config)]
+    if training.verdict and training.verdict.keeps_despite_better_fit:
+        lines += textwrap.wrap(why_kept(training.verdict), 100, break_on_hyphens=False)
     return lines + _training(prepared)
 
 

@@ -13,20 +13,20 @@ from ..core.errors import ConfigError, OptionError, WriteError
 from ..core.head_order import finest_first
 from ..core.model import Fit
 from ..core.options import ConfigOptions, FitOptions, LabelOptions, SearchOptions, UpdateOptions, WeightsOptions
+from ..core.project_file import PROJECT_FILE, ListedModel
 from ..core.shell import command_line
 from ..core.text import split_lines, to_bytes
 from ..core.wording import counted, format_size, option
-from ..dataset.folders import PROJECT_FILE
 from ..models import read_partly
 from ..models.kinds import kind_by_name
 from ..models.model import require_trainable
 from . import FINE, FOUND
-from .check import autoanchor_lines, why_stale
+from .check import autoanchor_lines, why_kept, why_stale
 from .flags import AUTO_HELP, add_configs, add_flags
 from .head_phrases import carried_weights, changed_heads, chosen_shape, unneeded_heads
-from .job import Job, each_config
+from .job import Job
+from .listed import each_config, fill_flags
 from .phrases import METRIC_NAMES, anchors_of, as_operand, assumptions, boxes_used, in_words, stride_of, table
-from .project_file import ListedModel
 from .show import show_report
 
 EXAMPLES = (
@@ -69,7 +69,7 @@ def _deployments(flags: Namespace, models: Sequence[ListedModel]) -> Iterator[tu
     for model in models:
         paths = list(filter(None, [model.config, *model.compare]))
         if reference in map(os.path.realpath, paths):
-            job_flags = Namespace(**vars(model.applied_to(flags)) | {"size": None})
+            job_flags = Namespace(**vars(fill_flags(flags, model.config, model)) | {"size": None})
             jobs += [
                 (path, job_flags) for path in paths if os.path.realpath(path) != reference and _is_writable_kind(path)
             ]
@@ -209,11 +209,11 @@ def _what_was_done(change: Change, written_to: str | None) -> list[str]:
         "the same anchors in the right masks and order" if change.action not in ("kept", "fitted") else "new anchors",
     )
     lines = autoanchor_lines(change)
-    if change.action == "kept":
+    if change.action == "kept" and change.keeps_despite_better_fit:
+        lines.insert(0, why_kept(change))
+    elif change.action == "kept":
         forced = f"{METRIC_NAMES[change.metric]} {change.fitted.score(change.metric):.4f}"
         lines.insert(0, f"The anchors already fit and stay as they are; --force would give {forced}.")
-    elif change.changed and change.is_refit_optional and not _has_other_heads(change):
-        lines.append("It would have kept the old ones too, so this refit is optional.")
     if written_to is None:
         return [*lines, "Nothing to write."]
     if parts or written_to != change.config.path:

@@ -8,14 +8,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..anchors.visibility import TOLERABLE_SHARE, Visibility, visibility
+from ..anchors.visibility import Visibility, measure_smallness, measure_visibility
 from ..core import codes
-from ..core.boxes import clipped_sizes
 from ..core.changes import Changes
 from ..core.errors import ConfigError, LabelError, MissingDataError
 from ..core.options import AuditOptions, ConfigOptions, FitOptions, LabelOptions, ProblemOptions
 from ..core.problems import Problem
-from ..core.types import Floats, PathArgument, Record, Size, SizeArgument, TrainerName
+from ..core.types import PathArgument, Record, Size, SizeArgument, TrainerName
 from ..core.values import path_of
 from ..dataset.folders import Folders
 from ..dataset.labels import Labels, labels_of, source_paths
@@ -28,7 +27,7 @@ from ..models import path_and_options
 from ..models.model import Config, TrainableConfig
 from ..models.source import AnchorFreeError, Source
 from ..rules.project import audit_config, audit_data, trainer_without_anchors
-from ..trainers import ALEXEYAB, ULTRALYTICS, Trainer
+from ..trainers import ALEXEYAB, TRAINERS, ULTRALYTICS, Trainer
 from ..trainers.loading import Loaded, NotForTrainerError, load_project
 from ..trainers.project import Limits
 from .autoanchor import autoanchor_warnings
@@ -37,7 +36,7 @@ from .fitting import Fitter
 from .fixing import plan_fixes, within_reach
 from .heads import needed_strides
 from .shaping import better_size
-from .small_objects import Alternative, alternatives, small_objects
+from .small_objects import Alternative, NetworkInput, alternatives, find_small_objects
 
 
 class SplitSummary(NamedTuple):
@@ -75,6 +74,7 @@ class Audit:
     config: TrainableConfig | None = field(repr=False)  # None if there is none with anchors that can be read
     names: list[str] | None = field(default=None, repr=False)
     visibility: Visibility | None = field(default=None, repr=False)
+    size: Size | None = field(default=None, repr=False)  # of the input that `visibility` is for
     path: str = field(default="", repr=False)  # of the config
     warnings: tuple[Problem, ...] = ()
     fixed: list[Problem] = field(default_factory=list)
@@ -214,19 +214,26 @@ class Auditor:
         problems = result.problems
         if labels and result.config:
             problems += _stale_anchors(result.config, labels, self.fit)
-        if (seen := result.visibility) and seen.stride and seen.under_stride and _has_many_small(seen):
-            problems.append(small_objects(seen.under_stride, seen.stride))
         return replace(result, problems=self._reported(problems))
 
     def _without_anchors(self, keeps_dataset: bool) -> tuple[Audit, Labels | None]:
         """Audit all but the fit of the anchors, and return the boxes to judge that by."""
         result, train = self._load(keeps_dataset)
         config = result.config
-        if not (train and len(train.boxes.class_id) and config) or config.why_unfittable():
+        trainer = TRAINERS[result.trainer]
+        if train is None or not len(train.boxes.class_id):
+            return result, None
+        if config is None and trainer.trains_on_squares:
+            network = NetworkInput.usual(trainer, self.options)
+            seen = measure_smallness(network.box_sizes(train), network.size, network.strides)
+            result.problems.extend(find_small_objects(train, network, seen))
+            return replace(result, visibility=seen, size=network.size), None
+        if config is None or config.why_unfittable():
             return result, None
         labels = labels_of(train)
-        result = _with_visibility(result, config, train, self.fit)
-        return _with_alternatives(result, config, train, self.fit, better_size(config, labels, self.fit)), labels
+        network = NetworkInput.of(config, self.fit.resize)
+        result = _with_visibility(result, config, network, train, self.fit.anchor_t)
+        return _with_alternatives(result, config, network, train, better_size(config, labels, self.fit)), labels
 
     def _load(self, keeps_dataset: bool) -> tuple[Audit, Dataset | None]:
         """Audit the config and what the trainer loads, and return the train split."""
@@ -319,38 +326,26 @@ def _stale_anchors(config: Config, labels: Labels, fit: FitOptions) -> Iterator[
             yield codes.STALE_ANCHORS.on_line(line, warning.what, warning.hint)
 
 
-def _extents(config: Config, train: Dataset, fit: FitOptions, size: Size) -> Floats:
-    """Return for each box the size that its image has inside an input."""
-    placement = config.trainer_record.place_for_training(train.images.sizes, size, fit.resize or config.resize)
-    return placement.inner[train.boxes.image_index]
-
-
-def _sizes_at(config: Config, train: Dataset, fit: FitOptions, size: Size) -> Floats:
-    sizes = clipped_sizes(train.boxes.xywh)
-    sizes *= _extents(config, train, fit, size)
-    return sizes
-
-
-def _with_visibility(result: Audit, config: TrainableConfig, train: Dataset, fit: FitOptions) -> Audit:
+def _with_visibility(
+    result: Audit, config: TrainableConfig, network: NetworkInput, train: Dataset, anchor_t: float
+) -> Audit:
     """Add how well the network can see the boxes, and which heads they need."""
-    sizes = _sizes_at(config, train, fit, config.size)
+    sizes = network.box_sizes(train)
     centres = train.boxes.xywh[:, :2] - 0.5
-    centres *= _extents(config, train, fit, config.size)
+    centres *= network.place(train).inner[train.boxes.image_index]
     centres += np.array(config.size) / 2
-    seen = visibility(config, sizes, centres, train.boxes.image_index, fit.anchor_t)
-    return replace(result, visibility=seen, needed_strides=needed_strides(config, sizes))
+    seen = measure_visibility(config, sizes, centres, train.boxes.image_index, anchor_t)
+    result.problems.extend(find_small_objects(train, network, seen))
+    return replace(result, visibility=seen, size=config.size, needed_strides=needed_strides(config, sizes))
 
 
 def _with_alternatives(
-    result: Audit, config: TrainableConfig, train: Dataset, fit: FitOptions, shape: Size | None
+    result: Audit, config: TrainableConfig, network: NetworkInput, train: Dataset, shape: Size | None
 ) -> Audit:
     """Add what other heads or input sizes would do, if there is a better shape or many boxes are small."""
-    if not (shape or (result.visibility and _has_many_small(result.visibility))):
+    has_many_small = result.visibility and result.visibility.enough_size
+    if not (shape or has_many_small):
         return result
     width, height = np.nan_to_num(np.nanmedian(train.images.sizes, axis=0)).astype(int).tolist()
-    found = alternatives(config, shape, (width, height), partial(_sizes_at, config, train, fit))
+    found = alternatives(config, shape, (width, height), partial(network.box_sizes, train))
     return replace(result, alternatives=list(found))
-
-
-def _has_many_small(seen: Visibility) -> bool:
-    return (seen.under_stride or 0) > TOLERABLE_SHARE

@@ -16,7 +16,7 @@ from ..models.model import Config
 from .autoanchor import AutoAnchor, autoanchor_of, autoanchor_warnings
 from .fitting import Candidate, Fitter
 from .scaling import Boxes
-from .staleness import stale_reasons
+from .staleness import USUAL_TOLERANCE, keeps_matching_anchors, stale_reasons
 from .warnings import fit_warnings
 
 
@@ -63,10 +63,13 @@ class Verdict:
         return self.config.heads
 
     @property
-    def is_refit_optional(self) -> bool:
-        """Whether AutoAnchor would keep the anchors as they were read."""
-        before = autoanchor_of(self.config, self.current, self.boxes, self.options.anchor_t)
-        return bool(before and before.keeps) and "head-order" not in self.reasons
+    def keeps_despite_better_fit(self) -> bool:
+        """Whether the anchors stay only because they match the boxes, though the search scores clearly more."""
+        if self.stale or self.current is None:
+            return False
+        gain = self.fitted.score(self.metric) - self.current.score(self.metric)
+        keeps = keeps_matching_anchors(self.config.trainer_record, self.current, self.options.tolerance)
+        return keeps and gain > USUAL_TOLERANCE
 
     @property
     def autoanchor(self) -> AutoAnchor | None:
@@ -110,6 +113,7 @@ def check(
     config: Config | PathArgument,
     labels: LabelsArgument,
     *,
+    size: SizeArgument | None = None,
     resize: Resize | None = None,
     image_size: SizeArgument | None = None,
     metric: MetricName | None = None,
@@ -117,13 +121,14 @@ def check(
     assign: Assign = FitOptions.assign,
     min_size: float = FitOptions.min_size,
     decimals: int = FitOptions.decimals,
-    tolerance: float = FitOptions.tolerance,
+    tolerance: float | None = None,
 ) -> Verdict:
     """Tell whether a config's anchors still fit the labels. Whatever this calls stale, `update` fixes.
 
     Args:
         config: A config, trained model or deployment setting, as a path or loaded.
         labels: One label source or several, as paths or loaded.
+        size: The network's input, as one number or (width, height). By default the config's, or 640 for a yaml.
         resize: How training brings an image to the input size. By default as the trainer does.
         image_size: The size of images that are not on disk.
         metric: The score to compare. By default fitness for a yaml, and IoU for a cfg.
@@ -131,7 +136,8 @@ def check(
         assign: How anchors reach the heads: by each head's stride, or in the order of their area.
         min_size: Leave out boxes with both sides under this many pixels at the input.
         decimals: The decimals of anchors in pixels.
-        tolerance: How much better the search must be before anchors are stale.
+        tolerance: How much better the search must be before anchors are stale. By default that is 0.02, but the
+            anchors of YOLOv5 and YOLOv7 stay while their recall is over 0.98.
 
     Returns:
         The verdict, with the present fit and the best that was found.
@@ -140,12 +146,20 @@ def check(
         ConfigError: The config cannot be read.
         LabelError: The labels are malformed, missing or too few.
     """
-    options = FitOptions(**locals())
-    fitter = Fitter(as_config(config), as_labels(labels), options)
-    verdict, untrained = judge(fitter)
-    return replace(
-        verdict, warnings=(*fit_warnings(fitter, fitter.config, untrained), *autoanchor_warnings(verdict.autoanchor))
+    options = FitOptions(
+        resize=resize,
+        image_size=image_size,
+        metric=metric,
+        anchor_t=anchor_t,
+        assign=assign,
+        min_size=min_size,
+        decimals=decimals,
+        tolerance=tolerance,
     )
+    fitter = Fitter(as_config(config, size), as_labels(labels), options)
+    verdict, untrained = judge(fitter)
+    warnings = *fit_warnings(fitter, fitter.config, untrained), *autoanchor_warnings(verdict.autoanchor)
+    return replace(verdict, warnings=warnings)
 
 
 def judge(fitter: Fitter) -> tuple[Verdict, int]:

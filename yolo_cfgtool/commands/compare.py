@@ -17,10 +17,10 @@ from ..core.types import Floats, PathArgument, Record, TrainerName
 from ..core.wording import option
 from ..models import path_and_options, read_partly
 from ..models.kinds import WEIGHTS, kind_of
-from ..models.model import AnchorPlace, Config
-from ..models.source import Source, split_selector
-from ..trainers import TRAINERS
-from .differences import FACTS, copied_kinds, counterparts, differences, has_anchors, has_other_layers
+from ..models.model import AnchorPlace, ClassCount, Config
+from ..models.source import AnchorFreeError, Source, split_selector
+from ..trainers import TRAINERS, ULTRALYTICS
+from .differences import FACTS, copied_kinds, counterparts, differences, has_anchors, has_other_layers, lacking_facts
 from .rewrite import Rewrite, rewritten
 
 _DECIMALS = 3
@@ -45,6 +45,7 @@ class Comparison:
     warnings: tuple[Problem, ...]
     is_fixable: bool = field(repr=False)  # by `update --from`
     checked: tuple[str, ...] = ()
+    lacking: tuple[str, ...] = field(default=(), repr=False)  # what was not checked, though such a file can hold it
     places: tuple[AnchorPlace, ...] = field(default=(), repr=False)  # of the anchors in a text file
 
     @property
@@ -95,7 +96,7 @@ def compare(
     Raises:
         ConfigError: A file cannot be read, is ambiguous, or has nothing to compare.
     """
-    reference, path, options = _arguments(reference, path, ConfigOptions(**locals()))
+    reference, path, options = _arguments(reference, path, ConfigOptions(trainer=trainer, strides=strides, units=units))
     if comparison := _compare_weights(reference, path, options):
         return comparison
     truth, config, have_strides = _read_both(reference, path, options)
@@ -103,7 +104,17 @@ def compare(
     problems, warnings = _errors_and_notices(found, config)
     is_fixable = any(problem.is_of(*copied_kinds(truth, config)) for problem in problems)
     everything = (*truth.warnings, *config.warnings, *warnings)
-    return Comparison(reference, path, problems, everything, is_fixable, checked, config.places)
+    lacking = [fact for fact in lacking_facts(truth, config) if fact not in checked]
+    return Comparison(
+        reference=reference,
+        path=path,
+        problems=problems,
+        warnings=everything,
+        is_fixable=is_fixable,
+        checked=checked,
+        lacking=tuple(lacking),
+        places=config.places,
+    )
 
 
 def update_from(
@@ -129,7 +140,7 @@ def update_from(
     Raises:
         ConfigError: The files are for different networks, or the result would not work in its runtime.
     """
-    reference, path, options = _arguments(reference, path, ConfigOptions(**locals()))
+    reference, path, options = _arguments(reference, path, ConfigOptions(trainer=trainer, strides=strides, units=units))
     truth, config, have_strides = _read_both(reference, path, options)
     config.require_editor()
     found, _ = differences(truth, config, have_strides)
@@ -230,16 +241,38 @@ def _read(path: str, options: ConfigOptions) -> Config:
     asked = TRAINERS.get(options.trainer or "")
     trainer = options.trainer if usual and asked and type(usual) is type(asked) else None
     suited = ConfigOptions(trainer=trainer, units=options.units)
-    config = read_partly(path, suited)
+    try:
+        config = read_partly(path, suited)
+    except AnchorFreeError as error:
+        return _without_anchors(path, suited, error)
     if options.strides and config.purpose != "setting" and config.heads and not scales_of(config.heads):
         return read_partly(path, suited.but(strides=options.strides))
     return config
+
+
+def _without_anchors(path: str, options: ConfigOptions, error: AnchorFreeError) -> Config:
+    """Return what an anchor-free model still tells: its names, its classes and its size."""
+    return Config(
+        path=path,
+        format="anchor-free",
+        purpose="model",
+        trainer_record=ULTRALYTICS,
+        options=options,
+        refusal=error,
+        stated_size=error.size,
+        stated_classes=ClassCount(error.classes) if error.classes else None,
+        names=error.names,
+        is_size_fixed=bool(error.size),
+    )
 
 
 def _read_both(reference: str, path: str, options: ConfigOptions) -> tuple[Config, Config, bool]:
     """Read both files, each completed by the other. Also tell whether each had strides of its own."""
     truth = _read(reference, options)
     config = _read(path, options)
+    for one, other in (truth, config), (config, truth):
+        if isinstance(one.refusal, AnchorFreeError) and has_anchors(other):
+            raise one.refusal
     have_strides = all(file.heads and scales_of(file.heads) for file in (truth, config))
     truth = _with_classes_of_raw_heads(truth.beside(config), config)
     config = _with_classes_of_raw_heads(config.beside(truth), truth)

@@ -17,6 +17,7 @@ from ..core.files import check_size, read_bytes
 from ..core.options import DecodeOptions, DumpOptions, Thresholds
 from ..core.problems import Problem
 from ..core.wording import option
+from ..core.wrong_kind import refuse_other_kinds
 from ..decoding.decoding import detections_of, head_values
 from ..decoding.detections import Detections
 from ..decoding.explain import findings_in
@@ -67,6 +68,7 @@ def _for_files(problem: Problem, files: DumpOptions, is_flat: bool) -> Problem:
 
 
 def _read_dump(path: str, dtype: str, config: Config) -> list[NDArray[Any]]:
+    refuse_other_kinds(path, "the tensors that a network put out", ["dump"], TensorError)
     data = read_bytes(path, limits.DUMP_BYTES, TensorError)
     if not data.startswith((b"\x93NUMPY", b"PK\x03\x04")) and not path.lower().endswith((".npy", ".npz")):
         kind = np.dtype(dtype).newbyteorder("<")

@@ -64,6 +64,13 @@ def _facts_of(config: Config) -> set[str]:
     return {fact for fact, stated in is_stated.items() if stated}
 
 
+def lacking_facts(truth: Config, config: Config) -> list[str]:
+    """Return the anchors and classes that the reference states, if the other file is of a kind that could too."""
+    if config.purpose == "names" or config.is_provisional:
+        return []
+    return [fact for fact in ("anchors", "classes") if fact in _facts_of(truth)]
+
+
 def _own_problems(config: Config) -> list[Problem]:
     """Return what is wrong with a setting. That of a config is for `lint` to report."""
     return [problem.located(config.path) for problem in config.problems] if config.purpose == "setting" else []

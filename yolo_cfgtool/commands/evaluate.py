@@ -18,6 +18,7 @@ from ..core.problems import Problem
 from ..core.types import PathArgument, Record, Resize, Size, SizeArgument
 from ..core.values import path_of
 from ..core.wording import option
+from ..core.wrong_kind import refuse_other_kinds
 from ..dataset.held_out import read_split
 from ..dataset.load import Sources, dataset_sources
 from ..dataset.model import Dataset
@@ -302,9 +303,7 @@ def _read(name: str, results: ResultsArgument) -> Results | str:
     if isinstance(results, Mapping):
         return read_mapping(results)
     path = path_of(name, results) or os.curdir
-    if suffix_of(path) in (".pt", ".weights"):
-        hint = "Export it to ONNX, or give what `val.py --save-txt --save-conf` or `darknet detector valid` writes."
-        raise ResultsError(f"Only its trainer can run this model. {hint}", path)
+    refuse_other_kinds(path, "predictions or a model to run", ["onnx"], ResultsError)
     return path if suffix_of(path) == ".onnx" else read_results(path)
 
 

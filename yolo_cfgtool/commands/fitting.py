@@ -19,7 +19,7 @@ from ..core.wording import option
 from ..dataset.labels import Labels
 from ..models.model import Config
 from .scaling import scale_to_input
-from .staleness import gaps
+from .staleness import keeps_matching_anchors, measure_gaps
 
 
 class Candidate(NamedTuple):
@@ -63,8 +63,11 @@ class Fitter:
 
     def gaps(self, current: Fit, best: Fit) -> dict[str, float]:
         """Return by how much the best fit beats the current one, by reason."""
+        if keeps_matching_anchors(self.config.trainer_record, current, self.options.tolerance):
+            return {}
         chance = self._planner.chance_gain(current.anchors, best.anchors, self.metric)
-        return gaps(current, best, self.metric.name, RECALL_WORTH * self._recall_first, chance)
+        recall_worth = RECALL_WORTH if self._recall_first else 0
+        return measure_gaps(current, best, self.metric.name, recall_worth, chance)
 
     def scored(self, plan: Plan) -> Candidate:
         """Score a plan on all boxes."""

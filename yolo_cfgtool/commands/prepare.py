@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ..anchors.visibility import measure_smallness
 from ..core import codes
 from ..core.boxes import turned_back
 from ..core.errors import WriteError
@@ -28,7 +29,7 @@ from ..dataset.editing import class_warnings, clean_boxes, edit_classes, order_c
 from ..dataset.headers import sizes_in
 from ..dataset.leaks import find_split_groups
 from ..dataset.load import Sources, dataset_sources, read_dataset
-from ..dataset.model import SPLITS, Count, Dataset, Reason
+from ..dataset.model import SPLITS, TRAIN, Count, Dataset, Reason
 from ..dataset.names import name_class_ids
 from ..dataset.settling import settle_problems
 from ..dataset.sources.descriptions import require_class_names
@@ -39,6 +40,7 @@ from ..trainers.images import image_problems
 from .audit import SplitSummary
 from .prepared_folder import require_outside_splits, write_folder
 from .shaping import size_record
+from .small_objects import NetworkInput, find_small_objects
 from .training import Training, fitted, planned, require_sound
 from .weights import Weights, start_path
 
@@ -204,8 +206,20 @@ def _warnings(dataset: Dataset, training: Training, is_split_drawn: bool) -> Ite
         what = f"The labels have {dataset.more_than_boxes}, and only the box of each object is written."
         yield codes.BOXES_ONLY.notice(what, "To train on more than boxes, use the labels as they are.")
     yield from mirrored_classes(dataset.names or (), training.trainer, training.config)
+    yield from _find_small_objects(dataset, training)
     if not is_split_drawn:
         yield from (problem.as_notice() for problem in islice(find_split_groups(dataset), 1))
+
+
+def _find_small_objects(dataset: Dataset, training: Training) -> Iterator[Problem]:
+    if training.config:
+        network = NetworkInput.of(training.config)
+    else:
+        network = NetworkInput.usual(training.trainer, ConfigOptions(size=training.size))
+    train = dataset.select(dataset.images.splits == TRAIN)
+    if network.strides and len(train.boxes.line):
+        seen = measure_smallness(network.box_sizes(train), network.size, network.strides)
+        yield from find_small_objects(train, network, seen)
 
 
 def _mark_unusable_images(dataset: Dataset, trainer: Trainer) -> Dataset:

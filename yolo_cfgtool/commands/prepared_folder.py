@@ -7,9 +7,10 @@ from pathlib import Path
 
 from ..core.errors import WriteError
 from ..core.new_folder import new_folder
+from ..core.project_file import PROJECT_FILE
 from ..core.wording import place
 from ..core.writing import write_all
-from ..dataset.folders import PREPARED_MARK, PROJECT_FILE, UNTURNED_MARK
+from ..dataset.folders import PREPARED_MARK, UNTURNED_MARK
 from ..dataset.model import Dataset
 from ..dataset.paths import IMAGE_FOLDERS, split_named
 from ..dataset.sources.descriptions import find_split_folders

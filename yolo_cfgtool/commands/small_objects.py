@@ -1,18 +1,31 @@
 """What a larger input or a finer head would do for boxes that are smaller than the finest stride."""
 
-from collections.abc import Callable, Iterator
+import math
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import NamedTuple
 
-from ..anchors.visibility import TOLERABLE_SHARE, share_under
+import numpy as np
+
+from ..anchors.visibility import TOLERABLE_SHARE, Visibility, share_under
 from ..core import codes
+from ..core.boxes import clipped_sizes
 from ..core.errors import ConfigError
+from ..core.head_order import scales_of
+from ..core.options import ConfigOptions
+from ..core.placement import Placement
 from ..core.problems import Problem
-from ..core.types import Floats, Size
+from ..core.types import Floats, Resize, Size
+from ..core.wording import format_size, option
+from ..dataset.model import Dataset
 from ..models import read_config
-from ..models.model import Cost, TrainableConfig
+from ..models.model import Config, Cost, TrainableConfig
+from ..models.sizes import DEFAULT_SIZE
+from ..trainers import Trainer
 from .heads import attempt, strides_of
 
+_USUAL_STRIDES = (8, 16, 32)
 _ENLARGEMENTS = (1, 1.5, 2)
 
 
@@ -32,11 +45,54 @@ class Alternative(NamedTuple):
     cost: Cost
 
 
-def small_objects(share: float, stride: float) -> Problem:
-    """Report that many boxes are too small for the config as it is."""
-    what = f"{share:.0%} of the boxes are smaller than the finest stride, {stride:.0f} pixels."
-    hint = "A finer head or a larger input may help. Check the result with `yolo-cfgtool evaluate`."
-    return codes.SMALL_OBJECTS.on_line(None, what, hint)
+@dataclass(frozen=True)
+class NetworkInput:
+    """What a network sees an image through, with or without a config."""
+
+    trainer: Trainer
+    size: Size
+    resize: Resize
+    strides: Sequence[float]
+    has_config: bool
+
+    @classmethod
+    def of(cls, config: Config, resize: Resize | None = None) -> "NetworkInput":
+        """Take it from a config with anchors."""
+        strides = scales_of(config.heads) or ()
+        return cls(config.trainer_record, config.size, resize or config.resize, strides, has_config=True)
+
+    @classmethod
+    def usual(cls, trainer: Trainer, options: ConfigOptions) -> "NetworkInput":
+        """Take that of a trainer's stock models, unless the caller knows better."""
+        strides = options.strides or _USUAL_STRIDES
+        return cls(trainer, options.size or DEFAULT_SIZE, trainer.resize, strides, has_config=False)
+
+    def place(self, train: Dataset, size: Size | None = None) -> Placement:
+        """Return where each image lies in the input, or in one of another size."""
+        return self.trainer.place_for_training(train.images.sizes, size or self.size, self.resize)
+
+    def box_sizes(self, train: Dataset, size: Size | None = None) -> Floats:
+        """Return the sizes of the boxes there."""
+        sizes = clipped_sizes(train.boxes.xywh)
+        sizes *= self.place(train, size).inner[train.boxes.image_index]
+        return sizes
+
+
+def find_small_objects(train: Dataset, network: NetworkInput, seen: Visibility) -> Iterator[Problem]:
+    """Report that many boxes are too small for the network as it is, with what would cure that."""
+    if not (seen.stride and seen.under_stride and seen.enough_size):
+        return
+    whose = "the finest stride" if network.has_config else "the usual finest stride"
+    what = f"At {format_size(network.size)}, {seen.under_stride:.0%} of the boxes are smaller than {whose},"
+    what += f" {seen.stride:.0f} pixels."
+    hints = []
+    largest = np.nanmax(train.images.sizes)
+    if max(seen.enough_size) <= largest + max(network.strides):
+        size = max(seen.enough_size) if network.trainer.trains_on_squares else seen.enough_size
+        times = math.prod(seen.enough_size) / math.prod(network.size)
+        hints.append(f"Few would be with {option('size', size)}, at {times:.1f} times the cost.")
+    hints.append("A finer head may help too." if hints else "A finer head may help.")
+    yield codes.SMALL_OBJECTS.on_line(None, what, " ".join(hints))
 
 
 def alternatives(

@@ -12,11 +12,11 @@ from ..core.errors import ConfigError, OptionError
 from ..core.head_kinds import module_kind
 from ..core.options import ConfigOptions, FitOptions, SearchOptions, UpdateOptions, WeightsOptions
 from ..core.problems import Problem
+from ..core.project_file import PROJECT_FILE
 from ..core.text import split_lines
 from ..core.types import PathArgument, Size
 from ..core.values import AutoSize
 from ..core.wording import counted, option
-from ..dataset.folders import PROJECT_FILE
 from ..dataset.labels import labels_of
 from ..dataset.model import TRAIN, Dataset
 from ..models import path_and_options, read_config
@@ -27,6 +27,7 @@ from ..rules.project import audit_config, trainer_without_anchors
 from ..trainers import Trainer
 from ..trainers.darknet import Darknet
 from ..trainers.families import writer_of
+from .check import Verdict
 from .fitting import Fitter
 from .heads import strides_of, with_heads
 from .set_up import DataSummary, set_up
@@ -54,6 +55,7 @@ class Training:
     shaping: Shaping | None = None
     changes: list[str] = field(default_factory=list)
     warnings: list[Problem] = field(default_factory=list)
+    verdict: Verdict | None = None  # on the stock anchors, if they were kept
     flags: list[str] = field(default_factory=list)  # that the command needs for this config
 
     def command(self, home: str) -> list[str]:
@@ -162,6 +164,7 @@ def fitted(training: Training, dataset: Dataset, heads: Sequence[int] | None, au
         old_weights=None,
         weights=change.weights,
         shaping=change.shaping,
+        verdict=change if change.action == "kept" else None,
         changes=[*changes, *_changes(config, change)],
         warnings=[warning for warning in change.warnings if not warning.is_of(*settled)],
         flags=[] if change.autoanchor is None or change.autoanchor.keeps else ["--noautoanchor"],

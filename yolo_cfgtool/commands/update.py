@@ -13,14 +13,14 @@ from ..core import codes
 from ..core.errors import ConfigError
 from ..core.head_order import finest_first
 from ..core.model import Fit, Head
-from ..core.options import Assign, FitOptions, Method, SearchOptions, UpdateOptions, WeightsOptions
+from ..core.options import Assign, ConfigOptions, FitOptions, Method, SearchOptions, UpdateOptions, WeightsOptions
 from ..core.problems import Problem
 from ..core.types import MetricName, PathArgument, Record, Resize, SizeArgument
 from ..core.values import AutoSize, auto_size
 from ..core.wording import counted, option
 from ..core.writing import FileChange
 from ..dataset.labels import Labels, LabelsArgument, as_labels
-from ..models import as_config, read_config
+from ..models import as_config
 from ..models.model import Config, require_trainable
 from ..rules.deep_layers import deep_layers
 from .autoanchor import AutoAnchor, autoanchor_of, autoanchor_warnings
@@ -105,7 +105,7 @@ def update(
     assign: Assign = FitOptions.assign,
     min_size: float = FitOptions.min_size,
     decimals: int = FitOptions.decimals,
-    tolerance: float = FitOptions.tolerance,
+    tolerance: float | None = None,
     method: Method = SearchOptions.method,
     seed: int = SearchOptions.seed,
     generations: int = SearchOptions.generations,
@@ -130,7 +130,8 @@ def update(
         assign: How anchors reach the heads: by each head's stride, or in the order of their area.
         min_size: Leave out boxes with both sides under this many pixels at the input.
         decimals: The decimals of anchors in pixels.
-        tolerance: How much better the search must be before anchors are stale.
+        tolerance: How much better the search must be before anchors are stale. By default that is 0.02, but the
+            anchors of YOLOv5 and YOLOv7 stay while their recall is over 0.98.
         method: The search. Any but "best" refits anchors that are not stale.
         seed: The seed of a method that draws random numbers.
         generations: The generations of the genetic method.
@@ -149,15 +150,21 @@ def update(
         ConfigError: The config cannot be read, or cannot be changed as asked.
         LabelError: The labels are malformed, missing or too few.
     """
-    given = locals()
-    fit = FitOptions(**given)
-    search = SearchOptions(**given)
-    options = UpdateOptions(**given)
+    fit = FitOptions(
+        resize=resize,
+        image_size=image_size,
+        metric=metric,
+        anchor_t=anchor_t,
+        assign=assign,
+        min_size=min_size,
+        decimals=decimals,
+        tolerance=tolerance,
+    )
+    search = SearchOptions(method=method, seed=seed, generations=generations, tol=tol)
+    options = UpdateOptions(force=force, num=num, classes=classes, heads=heads)
     auto = auto_size(size)
-    config = require_trainable(as_config(config))
-    if size is not None and not auto:
-        config = require_trainable(read_config(config.path, config.options.but(size=size), config.text))
-    old_weights = read_weights(config, WeightsOptions(**given))
+    config = require_trainable(as_config(config, None if auto else ConfigOptions(size=size).size))
+    old_weights = read_weights(config, WeightsOptions(weights=weights, weights_names=weights_names))
     return update_config(Fitter(config, as_labels(labels), fit), search, options, auto, old_weights)
 
 

@@ -1,6 +1,7 @@
 """`--weights`: carries darknet weights over from a cfg as it was to the cfg as it will be."""
 
 import os
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
@@ -122,7 +123,7 @@ def carried_over(old: OldWeights, config: Config, origins: Sequence[int | None],
         if len(layers[-1]) != floats_in(layout):
             raise _cannot_follow(config, index)
 
-    remarks = tuple(dict.fromkeys(_why_boxes_change(old, config, origins)))
+    remarks = tuple(dict.fromkeys(_why_boxes_change(old, config, origins, classes)))
     if not remarks:
         _verify(old, config, origins, layers)
     is_whole = len(old.layers) == len(old_layouts)
@@ -142,8 +143,13 @@ def _class_origins(old: OldWeights, classes: int, names: Sequence[str]) -> dict[
     if not names:
         what = f"{option('weights_names')} matches classes by name, but the labels list no names."
         raise OptionError(f"{what} Give a .data file or a data yaml that has them.")
-    ids = {name.casefold(): index for index, name in reversed(list(enumerate(old.names)))}
-    return {index: ids[name.casefold()] for index, name in enumerate(names[:classes]) if name.casefold() in ids}
+    names = names[:classes]
+    exact = {name: index for index, name in reversed(list(enumerate(old.names)))}
+    # Another letter case will do, unless either list has several names that differ only in that.
+    spellings = Counter(name.casefold() for name in old.names) | Counter(name.casefold() for name in names)
+    alike = {name.casefold(): index for name, index in exact.items() if spellings[name.casefold()] == 1}
+    origins = {index: exact.get(name, alike.get(name.casefold())) for index, name in enumerate(names)}
+    return {index: origin for index, origin in origins.items() if origin is not None}
 
 
 def _fresh(layout: Layout, random: np.random.Generator) -> Floats:
@@ -212,10 +218,19 @@ def _can_shift(config: DarknetConfig, head: Head) -> bool:
     return convolution.word("activation") == "linear" and not head.decoding.formula.squared
 
 
-def _why_boxes_change(old: OldWeights, config: DarknetConfig, origins: Sequence[int | None]) -> Iterator[str]:
+def _why_boxes_change(
+    old: OldWeights, config: DarknetConfig, origins: Sequence[int | None], classes: dict[int, int]
+) -> Iterator[str]:
     if len(old.layers) < len(old.config.cfg.layers):
         yield f"The old weights end after layer {len(old.layers) - 1}, so the later layers must learn anew."
         return
+    if config.written_size != old.config.written_size:
+        yield "The boxes change until you train, since the network sees them at another size."
+    has_softmax = any(head.decoding.softmax for head in config.heads)
+    if len(set(classes.values())) < (old.config.class_count or 0):
+        yield "The boxes of the classes that were not kept are gone."
+    elif has_softmax and config.class_count != old.config.class_count:
+        yield "The scores change until you train, since the classes share them by softmax."
     heads = {origins[head.layer or 0]: head for head in config.heads}
     for was in old.config.heads:
         head = heads.get(was.layer)

@@ -1,5 +1,7 @@
 """Everything the library raises on purpose."""
 
+_EXAMPLES = 3
+
 
 class CfgToolError(Exception):
     """A job that could not be done. `message` says what is wrong and what to do; `path` and `line` say where."""
@@ -9,20 +11,39 @@ class CfgToolError(Exception):
         self.message = message
         self.path = path
         self.line = line
+        self.cause: object = None  # errors with the same one are shown together
         self.others: tuple[CfgToolError, ...] = ()  # more errors that the same run found
 
     def __str__(self) -> str:
-        return "\n".join(error.as_line() for error in (self, *self.others))
+        return "\n".join(error.as_line() for error in self.fold())
+
+    def fold(self) -> list["CfgToolError"]:
+        """Return this error and the others, with only a few examples and a count for each cause."""
+        by_cause: dict[object, list[CfgToolError]] = {}
+        for error in (self, *self.others):
+            by_cause.setdefault(error.cause or error, []).append(error)
+        shown = []
+        for errors in by_cause.values():
+            if len(errors) > _EXAMPLES:
+                places = ", ".join(error.place for error in errors[1 : 1 + _EXAMPLES])
+                others = f"The same holds for {len(errors) - 1:,} more, such as {places}. --json lists all."
+                errors = [errors[0], CfgToolError(others)]
+            shown += errors
+        return shown
 
     def to_dict(self) -> dict[str, object]:
         """Return the error's JSON record."""
         record: dict[str, object] = {"path": self.path, "line": self.line, "message": self.message}
         return record | ({"others": [other.to_dict() for other in self.others]} if self.others else {})
 
+    @property
+    def place(self) -> str:
+        """The path with its line, as far as they are known."""
+        return f"{self.path}:{self.line}" if self.line else self.path or ""
+
     def as_line(self) -> str:
         """Return this error alone, as `path:line: message`."""
-        where = f"{self.path}:{self.line}" if self.line else self.path
-        return f"{where}: {self.message}" if self.path else self.message
+        return f"{self.place}: {self.message}" if self.path else self.message
 
 
 class ConfigError(CfgToolError):

@@ -1,6 +1,7 @@
 """The packages that only some commands need."""
 
 import importlib
+import os
 from types import ModuleType
 
 from .errors import OptionError
@@ -17,5 +18,7 @@ def required(module: str, needed_for: str) -> ModuleType:
         hint = f"Run `pip install {package}`"
         if module in _EXTRAS:
             hint += f', or `pip install ".[{_EXTRAS[module]}]"` in a checkout of yolo-cfgtool'
+        if os.environ.get("PRE_COMMIT"):  # a hook has an environment of its own
+            hint = f"Add `additional_dependencies: [{package}]` to the hook in .pre-commit-config.yaml"
         cause = "" if isinstance(error, ModuleNotFoundError) else f", and cannot be loaded ({error})"
         raise OptionError(f"The package {package} is needed for {needed_for}{cause}. {hint}.") from None

@@ -164,7 +164,11 @@ class FitOptions(Options):
     anchor_t = Option(4.0, real(1, above=True, metavar="T"), "YOLOv5's anchor_t.")
     decimals = Option(0, whole(0, 6), "Decimals of anchors in pixels. Grid cells get 4.")
     assign = Option[Assign]("stride", one_of(get_args(Assign)), "Fit each head to its own sizes, or assign by area.")
-    tolerance = Option(0.02, real(0), "Anchors are stale if a new fit scores this much more.")
+    tolerance = Option[float | None](
+        None,
+        real(0),
+        "Anchors are stale if a new fit scores this much more. Default: 0.02, but a yaml's stay while they match.",
+    )
 
 
 class SearchOptions(Options):

@@ -24,6 +24,9 @@ if TYPE_CHECKING:
     from .resolver import ImageResolver
 
 
+_OR_PASS = "Or pass"
+
+
 class NoLabelsError(LabelError):
     """A list is empty, or a folder has files and none of them is a label."""
 
@@ -81,11 +84,14 @@ def background_warning(unlabelled: Sequence[str], lost: Sequence[str] = ()) -> P
 
 def label_error(problems: Sequence[Problem]) -> LabelError:
     """Make one error of some problems."""
-    first, *others = (LabelError(problem.message, problem.path, problem.line) for problem in problems)
-    first.others = tuple(others)
-    return first
+    errors = []
+    for problem in problems:
+        errors.append(LabelError(problem.message, problem.path, problem.line))
+        errors[-1].cause = problem.code, problem.hint.partition(_OR_PASS)[0].strip()
+    errors[0].others = tuple(errors[1:])
+    return errors[0]
 
 
 def offer_option(problem: Problem, flag: str, effect: str) -> Problem:
     """Add to a problem's advice the option that accepts it."""
-    return replace(problem, hint=f"{problem.hint} Or pass {flag} to {effect}.".strip())
+    return replace(problem, hint=f"{problem.hint} {_OR_PASS} {flag} to {effect}.".strip())

@@ -4,9 +4,9 @@ import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ..core.project_file import PROJECT_FILE
 from .paths import file_key, splits_among, suffix_of
 
-PROJECT_FILE = "yolo-cfgtool.toml"
 PREPARED_MARK = "# This folder was made by `yolo-cfgtool prepare`."
 UNTURNED_MARK = "# Its boxes are for the photos as they are stored, without their EXIF rotation."
 

@@ -15,6 +15,7 @@ VIDEO_WORDS = "frames?|mp4|mov|avi|mkv|webm|mpe?g|m4v|wmv|h264"
 
 _UPLOAD_PREFIX = re.compile(r"(?:^|(?<=/))[0-9a-f]{8}-(?=[^/]+$)")  # Label Studio's
 _BEFORE_FRAME_NUMBER = re.compile(rf"(?i)({VIDEO_WORDS})(?:#t=)?(?=\d)")
+_VIDEO = re.compile(rf"(?i)(?<![a-z])({VIDEO_WORDS})[\d_.\s-]*$")
 _WORD = re.compile(r"[/_.\s-]*[^/_.\s-]+")  # with the separators before it
 _SEPARATORS = "/_.- \t"
 _FEWEST_OF_CLASS = 10  # images. Fewer may well be the variants of one photo
@@ -50,7 +51,7 @@ def group_by_names(dataset: Dataset, rows: Sequence[int], most: float) -> Iterat
             if not word:  # such as many uploads of one name
                 yield from (NameGroup(os.path.basename(dataset.images.paths[row]), [row]) for row in branch)
                 continue
-            is_video = re.search(rf"(?i)(?<![a-z])({VIDEO_WORDS})$", word)
+            is_video = _VIDEO.search("".join(beginning))
             is_one_of_a_series = len(branches) > 1 and word[-1].isdecimal() and not classes.is_most_of_one(branch)
             frames = _read_numbers(branch, words, depth + 1) if is_video or is_one_of_a_series else None
             if frames:
@@ -94,11 +95,12 @@ def _name_clip(beginning: Sequence[str]) -> str:
 
 
 def _read_numbers(rows: list[int], words: dict[int, list[str]], depth: int) -> list[int] | None:
-    """Return the number that each name goes on with, if all do."""
+    """Return the number that each name goes on with, if all do and they differ."""
     following = ["".join(words[row][depth : depth + 1]).lstrip(_SEPARATORS) for row in rows]
-    if all(word.isdecimal() and len(word) < 20 for word in following):
-        return list(map(int, following))
-    return None
+    if not all(word.isdecimal() and len(word) < 20 for word in following):
+        return None
+    numbers = list(map(int, following))
+    return numbers if len(set(numbers)) > 1 else None
 
 
 class _ClassShares:

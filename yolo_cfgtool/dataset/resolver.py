@@ -16,13 +16,16 @@ import numpy as np
 
 from ..core import codes
 from ..core.problems import Problem
-from ..core.wording import option
+from ..core.wording import option, sentence
 from .folders import Folders
 from .image_folders import FolderClues, FolderSearch, ImageFolder
 from .model import Dataset, ImageTable, are_mostly_gone
 from .paths import ALL_IMAGE_SUFFIXES, file_key, folder_and_name, names_labels, stem_of, subject_of_file, suffix_of
 
 Names = dict[int, str]  # what to look for, by row. A name without an image's suffix matches any suffix
+
+
+_MOST_FOLDERS_NAMED = 12
 
 
 class _Match(NamedTuple):
@@ -238,6 +241,7 @@ def _has_own_label(image: str, label: str) -> bool:
 def _settle(matches: dict[int, _Match], images: ImageTable) -> dict[int, Problem]:
     """Remove each match that a better one beats, and return a problem for each row that stays ambiguous."""
     problems = dict(_two_images(matches, images))
+    hint = _advise_on_two_labels(images)
     best: dict[str, int] = {}
     for row, match in matches.items():
         if match.rank < matches[best.setdefault(match.paths[0], row)].rank:
@@ -250,9 +254,17 @@ def _settle(matches: dict[int, _Match], images: ImageTable) -> dict[int, Problem
         elif match.claim != matches[winner].claim:
             for one, other in (row, winner), (winner, row):
                 what = f"Both {_described(images, one)} and {_described(images, other)} could mean {match.paths[0]}."
-                hint = "Give each label file the name of its image, in a folder that matches the image's."
                 problems[one] = codes.AMBIGUOUS_IMAGE.at(images.label_paths[one], None, what, hint)
     return problems
+
+
+def _advise_on_two_labels(images: ImageTable) -> str:
+    renaming = "give each label file the name of its image, in a folder that matches the image's."
+    folders = sorted({folder_and_name(label)[0] for label in images.label_paths if label})
+    if not 1 < len(folders) <= _MOST_FOLDERS_NAMED:
+        return sentence(renaming)
+    sources = option("labels", [os.path.normpath(folder) for folder in folders])
+    return f"If the folders label different classes of the same images, join them with {sources}. If not, {renaming}"
 
 
 def _two_images(matches: Mapping[int, _Match], images: ImageTable) -> Iterator[tuple[int, Problem]]:

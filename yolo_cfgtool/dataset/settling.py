@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from ..core import codes
+from ..core.problems import Problem
 from ..core.wording import counted, option, place
 from .context import label_error, offer_option
 from .model import Dataset
@@ -17,8 +18,7 @@ def settle_problems(dataset: Dataset, *, skip_bad: bool, ignored: Collection[str
     bad = sorted(set(dataset.diagnostics), key=lambda problem: (problem.path, problem.line or 0, problem.what))
     stops = []
     if bad and not skip_bad:
-        last = offer_option(bad[-1], option("skip_bad", True), "leave out every image that has such a problem")
-        stops = [*bad[:-1], last]
+        stops = _offer_to_skip(bad)
     for doubt in dict.fromkeys(dataset.doubts):
         if doubt.code not in ignored:
             effect = "train on it" if doubt.is_of(codes.UNKNOWN_SPLIT) else "go on as it is"
@@ -32,3 +32,16 @@ def settle_problems(dataset: Dataset, *, skip_bad: bool, ignored: Collection[str
         dataset = dataset.without_images(is_bad, "bad-label")
         dataset = dataset.with_warnings(codes.BAD_LABELS.notice(what, hint))
     return replace(dataset, diagnostics=(), doubts=())
+
+
+def _offer_to_skip(bad: list[Problem]) -> list[Problem]:
+    """Add the option to the first problem of each cause. Where two labels claim an image, other advice loses less."""
+    offered = []
+    causes = set()
+    for problem in bad:
+        is_first = (problem.code, problem.hint) not in causes
+        causes.add((problem.code, problem.hint))
+        if is_first and not problem.is_of(codes.AMBIGUOUS_IMAGE):
+            problem = offer_option(problem, option("skip_bad", True), "leave out every image that has such a problem")
+        offered.append(problem)
+    return offered

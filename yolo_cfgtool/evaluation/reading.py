@@ -111,11 +111,12 @@ def _read_darknet_json(text: str, path: str) -> Results:
 
 def read_mapping(found: Mapping[Any, Any]) -> Results:
     """Take rows of left, top, right, bottom, score and class, in pixels, by the path of their image."""
+    paths = [path_of("results", image) for image in found]
     tables = [_as_rows(image, rows) for image, rows in found.items()]
     table = np.concatenate([np.empty((0, 6)), *tables])
     results = Results(
         path=IN_MEMORY,
-        images=[path_of("results", image) for image in found],
+        images=paths,
         image_index=np.arange(len(tables)).repeat([len(rows) for rows in tables]),
         class_id=table[:, 5].astype(int),
         numbers=table[:, :4],

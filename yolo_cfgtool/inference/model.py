@@ -10,7 +10,7 @@ from ..core.placement import Placement
 from ..core.types import Resize, Size
 from ..core.wording import option
 from ..decoding.detections import Detections
-from ..models import read_config
+from ..models import as_config
 from ..models.model import Config
 from ..trainers import HANK_AI, YOLOV5, Trainer
 from .layouts import Layout, find_layout
@@ -68,7 +68,7 @@ def load_model(path: str, config: Config | None, size: Size | None, resize: Resi
     if size is None:
         raise ResultsError(f"This model runs at any size. Pass {option('size')}, such as 640.", path)
     if config:
-        config = read_config(config.path, config.options.but(size=size), config.text or None)
+        config = as_config(config, size)
     layout = find_layout(network, size, config)
     if config:
         trainer = config.trainer_record

@@ -8,9 +8,12 @@ from ..core.errors import ConfigError
 from ..core.options import ConfigOptions
 from ..core.types import PathArgument, SizeArgument, TrainerName
 from ..core.values import path_of
+from ..core.wrong_kind import KindName, refuse_other_kinds
 from .kinds import FileKind, kind_by_name, kind_of
 from .model import Config
 from .source import Source, split_selector
+
+_READ_KINDS: tuple[KindName, ...] = ("cfg", "yaml", "weights", "onnx", "checkpoint", "names", "other")
 
 
 def load_config(
@@ -37,9 +40,13 @@ def load_config(
     return read_config(path_of("path", path), ConfigOptions(**locals()))
 
 
-def as_config(config: Config | PathArgument) -> Config:
-    """Take what a caller gives as `config`: a loaded one, or a path."""
-    return config if isinstance(config, Config) else read_config(path_of("config", config), ConfigOptions())
+def as_config(config: Config | PathArgument, size: SizeArgument | None = None) -> Config:
+    """Take what a caller gives as `config`: a loaded one, or a path. With a `size`, it is read for that input."""
+    if not isinstance(config, Config):
+        return read_config(path_of("config", config), ConfigOptions(size=size))
+    if size is None:
+        return config
+    return read_config(config.path, config.options.but(size=size), config.text or None)
 
 
 def path_and_options(name: str, config: Config | PathArgument, asked: ConfigOptions) -> tuple[str, ConfigOptions]:
@@ -65,6 +72,7 @@ def read_config(path: str, options: ConfigOptions, text: str | None = None) -> C
 def read_partly(path: str, options: ConfigOptions, text: str | None = None) -> Config:
     """Read a file that may tell only a part, such as class names. It then has a `refusal`."""
     path, selector = split_selector(path)
+    refuse_other_kinds(path, "a config or a model", _READ_KINDS, ConfigError)
     source = Source(path, options.but(selector=selector) if selector else options, text)
     if not source.first_bytes:
         raise ConfigError("This file is empty. Fetch or save it again.", path)

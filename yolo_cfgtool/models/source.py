@@ -13,7 +13,7 @@ from ..core.files import check_size, read_first_bytes
 from ..core.options import ConfigOptions
 from ..core.problems import Code, Fix, Problem
 from ..core.text import to_bytes, to_text
-from ..core.types import Pair
+from ..core.types import Pair, Size
 from ..core.wording import counted, option
 from ..trainers import TRAINERS
 from ..trainers.trainer import Trainer
@@ -26,11 +26,21 @@ class UnparsableError(ConfigError):
 
 
 class AnchorFreeError(ConfigError):
-    """A model that has no anchors to fit: skipped by `lint`."""
+    """A model that has no anchors to fit: skipped by `lint`.
+
+    Attributes:
+        head: The name of its last module, if training can start from this file.
+        names: Its class names, which `compare` can still check.
+        classes: Their number.
+        size: Its input, if that is fixed.
+    """
 
     def __init__(self, message: str, path: str | None = None, line: int | None = None, head: str = "") -> None:
         super().__init__(message, path, line)
-        self.head = head  # the name of its last module, if training can start from this file
+        self.head = head
+        self.names: tuple[str, ...] | None = None
+        self.classes: int | None = None
+        self.size: Size | None = None
 
 
 class Source:

@@ -18,8 +18,35 @@ _OWN_LINE = "Move the comment to a line of its own."
 
 def check(config: DarknetConfig) -> Iterator[Problem]:
     """Run all checks of this module."""
-    for find in (_inline_comments, _activations, _head_activations, unknown_keys, _counts, _strict_syntax, _input_size):
+    finders = (
+        _inline_comments,
+        _activations,
+        _head_activations,
+        _shortcut_weights,
+        unknown_keys,
+        _counts,
+        _strict_syntax,
+        _input_size,
+    )
+    for find in finders:
         yield from find(config)
+
+
+def _shortcut_weights(config: DarknetConfig) -> Iterator[Problem]:
+    title = config.trainer_record.title
+    for layer in config.cfg.layers:
+        kind = layer.word("weights_type", "none")
+        if layer.name != "shortcut" or kind == "none":
+            continue
+        normalisations = layer.dialect.shortcut_normalisations
+        if kind not in ("per_feature", "per_layer", "per_channel"):
+            what = f"{title} stops at this `weights_type`."
+            hint = "Write per_feature, per_channel or none."
+            yield codes.SHORTCUT_WEIGHTS.on_line(layer.line_of("weights_type"), what, hint)
+        elif layer.word("weights_normalization", "none") not in normalisations:
+            what = f"{title} stops at a [shortcut] with `weights_type` and no `weights_normalization` that it takes."
+            hint = "Add weights_normalization=relu or softmax."
+            yield codes.SHORTCUT_WEIGHTS.on_line(layer.line_of("weights_type"), what, hint)
 
 
 def _inline_comments(config: DarknetConfig) -> Iterator[Problem]:

@@ -10,6 +10,7 @@ from ...core import codes, limits
 from ...core.errors import LabelError, MissingDataError
 from ...core.files import read_bytes
 from ...core.text import to_text
+from ...core.wrong_kind import refuse_other_kinds
 from ..context import ReadContext
 from ..formats import FIRST_BYTES, detect_format, formats_for, read_first_text
 from ..formats.txt_kinds import holds_rows, lists_files
@@ -30,6 +31,7 @@ class LabelSource:
         if not os.path.exists(path) and not labels_twin(path):
             hint = near_miss(path) or "Check the path."
             raise MissingDataError(f"This does not exist (looked for {os.path.abspath(path)}). {hint}", path)
+        refuse_other_kinds(path, "labels", ["yaml", "data"], LabelError)
         self.given_path = path
         self.is_folder = not os.path.isfile(path)
         self._context = context

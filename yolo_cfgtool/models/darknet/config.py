@@ -32,6 +32,11 @@ class DarknetConfig(TrainableConfig):
     def resize(self) -> Resize:
         return "letterbox" if self.cfg.net.integer("letter_box", 0) else self.trainer_record.resize
 
+    @property
+    def written_size(self) -> Size:
+        """The input that [net] gives, whatever size the cfg is read for."""
+        return self.cfg.net.integer("width", 0), self.cfg.net.integer("height", 0)
+
     @cached_property
     def graph(self) -> Graph:
         from .graph import graph_of

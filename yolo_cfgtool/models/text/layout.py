@@ -53,7 +53,10 @@ class Target:
         indices = sorted(itertools.chain(*self.masks))
         is_sound = len(self.rows) == len(self.heads) and not self.heads[0].in_cells
         self.has_odd_masks = is_sound and indices != list(range(len(self.listed)))  # they skip or share an anchor
-        self.counts = {2 * sum(self.slots), *([self.listed.size] if self.has_odd_masks else [])}
+        self.used = sorted(set(indices))
+        self.counts = {2 * sum(self.slots)}
+        if self.has_odd_masks:  # a port may list all anchors, or only those that the masks use
+            self.counts |= {self.listed.size, 2 * len(self.used)}
 
     def known_rows(self) -> list[list[Floats]]:
         """Return the target's own anchors and the stock ones for such heads, each as rows in pixels."""
@@ -82,6 +85,8 @@ class Target:
         for unit in [unit for unit in scales if units in (None, unit)]:
             if follows_masks and unit == "pixels" and self.has_odd_masks and count == self.listed.size:
                 yield Layout(self.masks, scales[unit], unit, True)
+            elif follows_masks and unit == "pixels" and self.has_odd_masks and count == 2 * len(self.used):
+                yield Layout([tuple(map(self.used.index, mask)) for mask in self.masks], scales[unit], unit, True)
             if count == 2 * sum(self.slots):
                 for step in (1, -1)[: len(self.heads)]:
                     ends = itertools.accumulate(self.slots[::step])
@@ -99,7 +104,7 @@ def layout_of(found: AnchorSet, target: Target, units: Units | None) -> Layout |
     values = found.values
     is_applied = found.row_length is not None or len(np.unique(values, axis=0)) < len(values)
     layouts = list(
-        target.layouts(values.size, units, follows_masks=not is_applied or values.size > 2 * sum(target.slots))
+        target.layouts(values.size, units, follows_masks=not is_applied or values.size != 2 * sum(target.slots))
     )
     if target.has_odd_masks:
         for rows in target.known_rows()[:1]:

@@ -3,6 +3,7 @@
 No language is parsed. The scanner follows only brackets, indentation and assignments, which all have in common.
 """
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -108,6 +109,7 @@ class Scan:
         elif token.kind == "ASSIGN" and not level.is_fresh:
             self._read_assignment(position, level)
         elif token.kind == "OPEN":
+            self._name_braces(position, level)
             self._levels.append(_Level(level.owner, level.owner, in_call=level.in_call or token.text == "("))
         elif token.kind == "CLOSE" and len(self._levels) > 1:
             self._levels.pop()
@@ -116,6 +118,13 @@ class Scan:
         elif token.kind == "NEWLINE" and self._tokens[position - 1].text != "=":
             level.is_fresh = True
         return position + 1
+
+    def _name_braces(self, position: int, level: _Level) -> None:
+        """Give numbers in braces the name before them, as in C++'s `std::vector<float> bias {10, 13}`."""
+        is_initialiser = self._kind(position - 1) == "NAME" and self._kind(position + 1) in ("NUMBER", "OPEN")
+        if self._tokens[position].text == "{" and is_initialiser and not level.owner.name:
+            name = self._tokens[position - 1]
+            level.owner = Owner(name.text, name.line, level.owner.outer)
 
     def _is_method(self, position: int) -> bool:
         """Tell whether a name is that of a method which adds no values, as in (...).reshape(3, 2)."""
@@ -129,6 +138,8 @@ class Scan:
             level.names = []
             level.is_fresh = False
         level.names.append(token)
+        if self._text.startswith("::", token.start + len(token.text)):  # a namespace, such as std
+            return
         if level.has_owner and token.text.lower() in _ADDERS:
             level.owner.takes_items = True
             return
@@ -211,7 +222,16 @@ class Scan:
         is_initialised = self._kind(first - 1) == "NAME" and self._tokens[first].text == "{"
         ends_here = self._kind(last + 1) in ("NEWLINE", "SEMICOLON", "COMMA", "CLOSE", "QUOTE")
         is_value = first == owner.value_at or is_macro or is_initialised
-        return is_value and ends_here and not (in_call or owner.is_attribute or owner.takes_items)
+        if not (is_value and ends_here) or in_call or owner.is_attribute or owner.takes_items:
+            return False
+        return owner.meaning != "classes" or not self._is_fallback(self._tokens[first].start, owner.name)
+
+    def _is_fallback(self, at: int, name: str) -> bool:
+        """Tell whether a value is set only on a condition: in its own line, or on the same name in the lines above."""
+        *above, line = self._text[max(at - 400, 0) : at].split("\n")[-3:]
+        if re.match(r"[\s}]*(if|elif|else)\b", line):
+            return True
+        return any(re.match(rf"[\s}}]*(else )?(if|elif)\b.*\b{re.escape(name)}\b", each) for each in above)
 
     def _note_string(self, position: int) -> None:
         """Add a string to the list before it, if that has the same owner."""

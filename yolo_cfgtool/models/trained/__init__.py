@@ -15,7 +15,7 @@ from ...core.types import Floats, Size
 from ...trainers.trainer import Trainer
 from ..model import Config
 from ..sizes import DEFAULT_SIZE, grid_at, rounded_size
-from ..source import Source
+from ..source import AnchorFreeError, Source
 
 
 class TrainedHead(NamedTuple):
@@ -105,3 +105,12 @@ def read_onnx(source: Source) -> Config:
     from .onnx_heads import read_heads
 
     return read_heads(source)
+
+
+def anchor_free(message: str, path: str, names: object, size: Size | None = None, head: str = "") -> AnchorFreeError:
+    """Make the error for a trained model without anchors, with what it states besides."""
+    error = AnchorFreeError(message, path, head=head)
+    error.names = class_names(names)
+    error.classes = len(names) if isinstance(names, dict | list | tuple) else None
+    error.size = size
+    return error

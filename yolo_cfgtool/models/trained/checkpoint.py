@@ -17,8 +17,8 @@ from ...core.head_kinds import Decoding, module_kind
 from ...core.types import Floats
 from ...trainers.yolov5 import likely_trainer
 from ..model import Config
-from ..source import AnchorFreeError, Source
-from . import TrainedHead, inert_pickle, model_config, unreadable_model
+from ..source import Source
+from . import TrainedHead, anchor_free, inert_pickle, model_config, unreadable_model
 from .inert_pickle import Stub
 
 _DTYPES = {"HalfStorage": "<f2", "FloatStorage": "<f4", "DoubleStorage": "<f8", "BFloat16Storage": "<u2"}
@@ -179,7 +179,8 @@ def _head_among(modules: Sequence[tuple[str, Any]], model: object, path: str) ->
     has_classes = any("reg_max" in members or "nc" in members for _, members in modules)
     if has_classes or any(".dfl." in str(key) for key in _members(model)):
         head = next((name for name, members in modules if "reg_max" in members), "Detect")
-        raise AnchorFreeError("This is an anchor-free model. There is nothing to read.", path, head=head)
+        names = _members(model).get("names")
+        raise anchor_free("This is an anchor-free model. There are no anchors to read.", path, names, head=head)
     raise ConfigError("This holds no head with anchors. Give a checkpoint of YOLOv5, YOLOv7 or a fork of them.", path)
 
 

@@ -20,8 +20,8 @@ from ...core.model import Head
 from ...core.types import Floats, Size
 from ...trainers.yolov5 import YOLOV5, YOLOV7
 from ..model import Config
-from ..source import AnchorFreeError, Source
-from . import TrainedHead, class_names, model_config, unreadable_model
+from ..source import Source
+from . import TrainedHead, anchor_free, class_names, model_config, unreadable_model
 from .onnx_graph import OnnxGraph, dimensions
 
 _QUANTISED = {"QuantizeLinear", "DequantizeLinear", "QLinearConv"}
@@ -42,7 +42,7 @@ def read_heads(source: Source) -> Config:
     if any(node.op_type == "ConvInteger" for node in graph.nodes):
         raise unreadable_model("a quantised ONNX model", source.path)
     what = "This is anchor-free, or does not decode as YOLOv5 and YOLOv7 do."
-    raise AnchorFreeError(f"{what} There are no anchors to read.", source.path)
+    raise anchor_free(f"{what} There are no anchors to read.", source.path, _names(model), size)
 
 
 def _load(path: str) -> tuple[onnx.ModelProto, OnnxGraph, list[tuple[TrainedHead, bool]]]:

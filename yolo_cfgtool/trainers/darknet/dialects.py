@@ -15,6 +15,7 @@ class Dialect:
     counts_every_comma: bool = False  # also in the comment after a head's list, and writes past a full list
     batchnorm_biases: bool = True  # are among the weights of a [batchnorm]
     strided_shortcuts: bool = False  # a shortcut may join layers of different sizes
+    shortcut_normalisations: tuple[str, ...] = ("relu", "avg_relu", "softmax")  # that its weights may have
 
 
 def _keys(in_any_layer: str, sections: Mapping[str, str]) -> dict[str, frozenset[str]]:
@@ -115,7 +116,12 @@ _NEW = {
 _NEW_ACTIVATIONS = f"""{_ACTIVATIONS} gelu hard_mish mish normalize_channels normalize_channels_softmax
     normalize_channels_softmax_maxval relu6 revleaky swish"""
 
-HANK_AI_CFG = Dialect(_keys(_NEW_ANY, _NEW), frozenset(_NEW_ACTIVATIONS.split()), strict=True)
+HANK_AI_CFG = Dialect(
+    _keys(_NEW_ANY, _NEW),
+    frozenset(_NEW_ACTIVATIONS.split()),
+    strict=True,
+    shortcut_normalisations=("none", "relu", "avg_relu", "softmax"),
+)
 ALEXEYAB_CFG = Dialect(
     _keys(
         _NEW_ANY,

@@ -265,7 +265,8 @@ def _resolve(base: str, part: str, retries: bool) -> str:
 
 def _datasets_folder() -> str:
     """Return where the ultralytics package looks for a relative `path`, if its settings on this machine tell."""
-    homes = os.environ.get("YOLO_CONFIG_DIR"), os.environ.get("APPDATA"), "~/.config", "~/Library/Application Support"
+    variables = "YOLO_CONFIG_DIR", "XDG_CONFIG_HOME", "APPDATA"
+    homes = *map(os.environ.get, variables), "~/.config", "~/Library/Application Support"
     for home in filter(None, homes):
         with suppress(OSError, ValueError, LookupError, TypeError):
             settings = Path(home, "Ultralytics", "settings.json").expanduser()

@@ -3,17 +3,18 @@
 import os
 import re
 import sys
-from argparse import Namespace
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from ..core import limits
-from ..core.errors import OptionError
-from ..core.files import read_bytes
-from ..core.options import FLAGS
-from ..core.text import BOM, to_text
-from ..core.wording import excerpt
+from . import limits
+from .errors import OptionError
+from .files import read_bytes
+from .options import FLAGS
+from .text import BOM, to_text
+from .wording import excerpt
 
 VERSION = 1  # of the format. A file that states none has the first
+PROJECT_FILE = "yolo-cfgtool.toml"
 
 _NAME = "yolo-cfgtool"
 
@@ -31,25 +32,18 @@ class ListedModel(NamedTuple):
         """Tell whether this is the entry of a config."""
         return bool(self.config) and "\0" not in path and os.path.realpath(path) == os.path.realpath(self.config)
 
-    def has_labels(self, paths: list[str]) -> bool:
+    @property
+    def labels(self) -> list[str]:
+        """Its label sources, as seen from the working directory."""
+        return [_beside(self.file, str(path)) for path in _as_list(self.settings.get("labels", []))]
+
+    def has_labels(self, paths: Sequence[str]) -> bool:
         """Tell whether this is the entry of some labels."""
-        own = [_beside(self.file, str(path)) for path in _as_list(self.settings.get("labels", []))]
-        return list(map(os.path.abspath, own)) == list(map(os.path.abspath, paths))
+        return list(map(os.path.abspath, self.labels)) == list(map(os.path.abspath, paths))
 
-    def applied_to(self, flags: Namespace) -> Namespace:
-        """Fill in the settings that the command has and the user did not type."""
-        merged = vars(flags) | {"start": "" if getattr(flags, "labels", None) else self.start}
-        merged["is_listed"] = not flags.configs or "PRE_COMMIT" in os.environ
-        for key, value in self.settings.items():
-            if merged.get(FLAGS[key].name, False) is None:
-                try:
-                    merged[FLAGS[key].name] = self._parsed(key, value)
-                except (ValueError, OptionError):
-                    hint = f"`{_NAME} {flags.command} --help` says what --{key} takes."
-                    raise OptionError(f"`{key}` cannot be {excerpt(value)}. {hint}", self.file) from None
-        return Namespace(**merged)
-
-    def _parsed(self, key: str, value: Any) -> Any:
+    def read_setting(self, key: str) -> Any:
+        """Return a setting as its flag would give it, or raise ValueError or OptionError."""
+        value = self.settings[key]
         kind = FLAGS[key].kind
         values = _as_list(value)
         allowed = (bool,) if kind.parse is None else (str, int, float)
@@ -60,7 +54,7 @@ class ListedModel(NamedTuple):
         words = [_beside(self.file, str(item)) if kind.is_path else str(item) for item in values]
         if kind.repeats:
             return words
-        word = ("x" if key.endswith("size") else ",").join(words)
+        word = ("x" if key.endswith(("size", "tile")) else ",").join(words)
         if kind.choices and word not in kind.choices:
             raise ValueError
         return kind.parse(word)
@@ -76,15 +70,30 @@ def read_models() -> list[ListedModel]:
     return models
 
 
-def models_beside(config: str) -> list[ListedModel]:
-    """Return the entries for a config in a project file in its own folder. Its training is taken to start there."""
-    folder = os.path.dirname(config)
-    models = _models_in(folder) if folder and "\0" not in folder else None
-    return [model._replace(start=folder) for model in models or () if model.is_for(config)]
+def read_models_below() -> list[ListedModel]:
+    """Return the entries of the project files in the working directory's own subfolders."""
+    folders = sorted(entry.name for entry in os.scandir() if entry.is_dir() and not entry.name.startswith("."))
+    prepared = [folder for folder in folders if os.path.isfile(os.path.join(folder, PROJECT_FILE))]
+    return [model for folder in prepared for model in read_models_in(folder)]
+
+
+def read_models_in(folder: str) -> list[ListedModel]:
+    """Return the entries of a folder's own project file. Their training is taken to start there."""
+    models = None if "\0" in folder else _models_in(folder)
+    return [model._replace(start=folder) for model in models or ()]
+
+
+def read_models_of_labels(source: str) -> list[ListedModel]:
+    """Return the entries of the prepared folder that some labels are, or are the data file of."""
+    is_folder = os.path.isdir(source)
+    folder = source if is_folder else os.path.dirname(source) or os.curdir
+    if "\0" in folder or not os.path.isfile(os.path.join(folder, PROJECT_FILE)):
+        return []
+    return [model for model in read_models_in(folder) if is_folder or model.has_labels([source])]
 
 
 def _models_in(folder: str) -> list[ListedModel] | None:
-    dedicated = os.path.join(folder, f"{_NAME}.toml")
+    dedicated = os.path.join(folder, PROJECT_FILE)
     shared = os.path.join(folder, "pyproject.toml")
     if os.path.isfile(dedicated):
         return _models(_parse(_text(dedicated), _short(dedicated)), _short(dedicated))
