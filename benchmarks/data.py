@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 
 from yolo_cfgtool import load_config
-from yolo_cfgtool.models.darknet.layout import floats_in, layouts_of
+from yolo_cfgtool.models.darknet.arrays import count_floats, list_layouts
 from yolo_cfgtool.models.darknet.weights import NEW_HEADER
 
 INPUT = 416
@@ -104,7 +104,7 @@ def write_wide_network(folder, small):
     """A cfg with two very wide layers, and weights for it."""
     config, weights = folder / "wide.cfg", folder / "wide.weights"
     config.write_text(small.read_text().replace("filters=64", "filters=2700").replace("filters=128", "filters=2700"))
-    count = sum(map(floats_in, layouts_of(load_config(config))))
+    count = sum(map(count_floats, list_layouts(load_config(config))))
     weights.write_bytes(NEW_HEADER + np.random.default_rng(0).random(count, np.float32).tobytes())
     return config, weights
 

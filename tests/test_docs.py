@@ -14,7 +14,7 @@ from support import FIXTURES, LABELS, ROOT, record, run, write
 import yolo_cfgtool as yc
 from yolo_cfgtool.cli.dispatch import COMMANDS
 from yolo_cfgtool.core.codes import ALL
-from yolo_cfgtool.models.darknet.layout import floats_in, layouts_of
+from yolo_cfgtool.models.darknet.arrays import count_floats, list_layouts
 from yolo_cfgtool.models.darknet.weights import NEW_HEADER
 
 README, DOCS = ROOT / "README.md", ROOT / "docs"
@@ -49,7 +49,7 @@ def test_decoder_guide_passes_and_catches_a_wrong_anchor():
 
 def test_opencv_gives_the_raw_heads_of_a_darknet_model():
     pytest.importorskip("cv2")
-    count = sum(map(floats_in, layouts_of(yc.load_config(shutil.copy("fixtures/two-heads.cfg", "my.cfg")))))
+    count = sum(map(count_floats, list_layouts(yc.load_config(shutil.copy("fixtures/two-heads.cfg", "my.cfg")))))
     write("my_best.weights", NEW_HEADER + np.random.default_rng(0).uniform(0, 0.005, count).astype("<f4").tobytes())
     shutil.copy("fixtures/sample/images/00.png", "photo.png")
     exec(blocks(DOCS / "decoder.md", "python")[2], names := {})

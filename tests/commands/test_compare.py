@@ -109,7 +109,7 @@ def test_ncnns_region_layer_holds_grid_cells():
 def test_agreement_says_on_what():
     result = record("compare", STOCK, DEPLOY / "anchors.txt")
     assert result["checked"] == ["anchors"] and {"classes", "masks"} < set(result["unchecked"])
-    assert "Not checked" not in run("compare", TRAINED / "dn-csp.cfg", TRAINED / "dn-csp.weights").out
+    assert "anchors" in run("compare", TRAINED / "dn-csp.cfg", TRAINED / "dn-csp.weights").out
     raw = yc.compare(STOCK, TRAINED / "v7-raw.onnx")
     assert (raw.checked, codes(raw.problems)) == (("strides", "classes", "size"), ["classes"])
 

@@ -137,3 +137,13 @@ def test_refusals_name_the_line_and_the_cause(old, new, cause):
 def test_files_that_are_no_detector(content, cause):
     with pytest.raises(yc.ConfigError, match=cause):
         load(content)
+
+
+def test_a_number_in_the_comment_of_a_route_is_an_input_everywhere():
+    """Darknet splits the whole line at its commas."""
+    text = TWO_HEADS
+    config = yc.load_config(write("a.cfg", text.replace("[upsample]", "[route]\nlayers=-1 # was -2,-1\n[upsample]", 1)))
+    route = next(layer for layer in config.layers if "# was" in layer.section.options[0].comment)
+    assert route.sources == [route.number - 1] * 2
+    assert route.output.channels == 2 * route.input.channels
+    assert config.graph.nodes[route.number].inputs == tuple(route.sources)

@@ -167,7 +167,9 @@ def _compare_weights(reference: str, path: str, options: ConfigOptions) -> Compa
             from ..models.darknet.weights import measure
 
             problems = [problem.located(other) for problem in measure(_read(config_path, options), other)]
-            return Comparison(reference, path, problems, (), is_fixable=False, checked=("weights",))
+            return Comparison(
+                reference, path, problems, (), is_fixable=False, checked=("weights",), lacking=("anchors",)
+            )
     return None
 
 

@@ -30,7 +30,7 @@ from .heads import needed_strides, strides_of, with_heads
 from .rewrite import Rewrite, rewritten
 from .shaping import Shaping, choose_size, input_of, random_undoes, shape_advice, size_record, with_size
 from .warnings import fit_warnings, needed_classes
-from .weights import OldWeights, Weights, carried_over, read_weights
+from .weights import OldWeights, Weights, carry_over, read_weights
 
 Action = Literal["kept", "mended", "fitted"]
 
@@ -194,7 +194,7 @@ def update_config(
         inputs = input_of(before, fitter.boxes.sizes), input_of(change.after, change.boxes.sizes)
         change = replace(change, shaping=Shaping(*inputs, random_undoes(before, config.size)))
     if old_weights:
-        change = replace(change, weights=carried_over(old_weights, change.after, origins, labels.names))
+        change = replace(change, weights=carry_over(old_weights, change.after, origins, labels.names))
     return replace(change, warnings=(*change.warnings, *warnings))
 
 

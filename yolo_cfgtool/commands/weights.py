@@ -4,7 +4,6 @@ import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -17,8 +16,9 @@ from ..core.wording import counted, option
 from ..core.writing import FileChange
 from ..dataset.sources.descriptions import read_class_names
 from ..decoding.formulas import box_rows, decode_boxes
+from ..models.darknet.arrays import Arrays, Layout, count_floats, list_layouts, split_arrays
 from ..models.darknet.config import DarknetConfig
-from ..models.darknet.layout import Layout, floats_in, layouts_of
+from ..models.darknet.operations import Convolution
 from ..models.darknet.weights import NEW_HEADER, read_layers
 from ..models.model import Config
 
@@ -90,7 +90,7 @@ def read_weights(config: Config, options: WeightsOptions) -> OldWeights | None:
     return OldWeights(config, layers, names)
 
 
-def carried_over(old: OldWeights, config: Config, origins: Sequence[int | None], names: Sequence[str]) -> Weights:
+def carry_over(old: OldWeights, config: Config, origins: Sequence[int | None], names: Sequence[str]) -> Weights:
     """Make whole weights for the new cfg.
 
     Args:
@@ -100,35 +100,48 @@ def carried_over(old: OldWeights, config: Config, origins: Sequence[int | None],
         names: Its classes, if the labels list them.
     """
     assert isinstance(config, DarknetConfig)
-    layouts = layouts_of(config)
-    old_layouts = layouts_of(old.config)
-    old_heads = {head.layer: head for head in old.config.heads}
-    fed_by = _fed_heads(config)
+    layouts = list_layouts(config)
+    old_layouts = list_layouts(old.config)
+    old_heads = _fed_heads(old.config)
+    heads = _fed_heads(config)
     classes = _class_origins(old, config.heads[0].class_count, names)
     random = np.random.default_rng(0)
     layers = []
-    kept = 0
+    kept_layers = 0
     for index, (layout, origin) in enumerate(zip(layouts, origins, strict=True)):
-        is_known = origin is not None and origin < len(old.layers)
-        kept += bool(layout and is_known)
-        if layout and index in fed_by:
-            layers.append(_silent(_fresh(layout, random), layout, fed_by[index]))
-            if origin is not None and is_known:
-                learnt = _arrays(old.layers[origin], old_layouts[origin])
-                _copy_rows(learnt, old_heads[origin + 1], _arrays(layers[-1], layout), fed_by[index], classes, old)
-        elif origin is not None and is_known:
-            layers.append(old.layers[origin])
+        if origin is not None and origin >= len(old.layers):
+            origin = None  # the old weights are cut before it
+        if layout and origin is not None:
+            kept_layers += 1
+        if layout and index in heads:
+            floats = _draw_floats(layout, random)
+            arrays = split_arrays(floats, layout)
+            _silence(arrays, heads[index])
+            if origin is not None:
+                learnt = split_arrays(old.layers[origin], old_layouts[origin])
+                _copy_rows(learnt, arrays, was=old_heads[origin], head=heads[index], classes=classes, old=old)
+        elif origin is None:
+            floats = _draw_floats(layout, random)
         else:
-            layers.append(_fresh(layout, random))
-        if len(layers[-1]) != floats_in(layout):
+            floats = old.layers[origin]
+        if len(floats) != count_floats(layout):
             raise _cannot_follow(config, index)
+        layers.append(floats)
 
     remarks = tuple(dict.fromkeys(_why_boxes_change(old, config, origins, classes)))
     if not remarks:
         _verify(old, config, origins, layers)
-    is_whole = len(old.layers) == len(old_layouts)
-    new = sum(map(bool, layouts)) - kept
-    return Weights(start_path(config.path), kept, new, not remarks, len(classes) * is_whole, remarks, layers)
+    if len(old.layers) < len(old_layouts):
+        classes = {}
+    return Weights(
+        path=start_path(config.path),
+        kept_layers=kept_layers,
+        new_layers=sum(1 for layout in layouts if layout) - kept_layers,
+        same_boxes=not remarks,
+        kept_classes=len(classes),
+        remarks=remarks,
+        layers=layers,
+    )
 
 
 def _fed_heads(config: DarknetConfig) -> dict[int, Head]:
@@ -152,48 +165,46 @@ def _class_origins(old: OldWeights, classes: int, names: Sequence[str]) -> dict[
     return {index: origin for index, origin in origins.items() if origin is not None}
 
 
-def _fresh(layout: Layout, random: np.random.Generator) -> Floats:
-    floats = np.empty(floats_in(layout), "<f4")
-    for array, block in zip(_arrays(floats, layout), layout, strict=True):
-        array[:] = block.start + block.spread * (2 * random.random(array.shape, np.float32) - 1)
+def _draw_floats(layout: Layout, random: np.random.Generator) -> Floats:
+    """Return a layer's floats as training starts them."""
+    floats = np.empty(count_floats(layout), "<f4")
+    for name, values in split_arrays(floats, layout).items():
+        noise = 2 * random.random(values.shape, np.float32) - 1
+        values[:] = layout[name].start + layout[name].spread * noise
     return floats
-
-
-def _arrays(floats: Floats, layout: Layout) -> list[Floats]:
-    """Return views of a layer's floats, each with a row for every output."""
-    parts = np.split(floats, list(accumulate(block.rows * block.columns for block in layout)))
-    return [part.reshape(block.rows, block.columns) for part, block in zip(parts, layout, strict=False)]
 
 
 def _by_slot(array: Floats, head: Head) -> Floats:
     return array.reshape(len(head.mask), head.decoding.entries(head.class_count), -1)
 
 
-def _silent(floats: Floats, layout: Layout, head: Head) -> Floats:
+def _suits(arrays: Arrays, head: Head) -> bool:
+    """Tell whether a convolution has the filters that its head needs."""
+    return len(arrays["biases"]) == len(head.mask) * head.decoding.entries(head.class_count)
+
+
+def _silence(arrays: Arrays, head: Head) -> None:
     """Make a head's convolution give low scores, whatever it is shown."""
-    if layout[0].rows == len(head.mask) * head.decoding.entries(head.class_count):
-        biases, *_, weights = _arrays(floats, layout)
-        _by_slot(biases, head)[:, head.decoding.box_entries :] = _SILENT
-        _by_slot(weights, head)[:, head.decoding.box_entries :] = 0
-    return floats
+    if _suits(arrays, head):
+        _by_slot(arrays["biases"], head)[:, head.decoding.box_entries :] = _SILENT
+        _by_slot(arrays["weights"], head)[:, head.decoding.box_entries :] = 0
 
 
 def _copy_rows(
-    learnt: list[Floats], was: Head, arrays: list[Floats], head: Head, classes: dict[int, int], old: OldWeights
+    learnt: Arrays, arrays: Arrays, *, was: Head, head: Head, classes: dict[int, int], old: OldWeights
 ) -> None:
     """Put what a head's convolution has learnt into the rows where it now belongs."""
-    for each, biases in (was, learnt[0]), (head, arrays[0]):
-        if len(biases) != len(each.mask) * each.decoding.entries(each.class_count):
-            what = "The filters before this head do not match its classes, so its rows cannot be told apart."
-            raise ConfigError(f"{what} Give the cfg that the weights were trained with.", old.config.path, was.line)
+    if not (_suits(learnt, was) and _suits(arrays, head)):
+        what = "The filters before this head do not match its classes, so its rows cannot be told apart."
+        raise ConfigError(f"{what} Give the cfg that the weights were trained with.", old.config.path, was.line)
     first_class = head.decoding.box_entries + 1
     entries = [*range(first_class), *(first_class + index for index in classes)]
     old_entries = [*range(first_class), *(first_class + index for index in classes.values())]
     for old_slot, slot in _slot_pairs(was, head):
-        for source, target in zip(learnt, arrays, strict=True):
-            _by_slot(target, head)[slot, entries] = _by_slot(source, was)[old_slot, old_entries]
+        for name, array in arrays.items():
+            _by_slot(array, head)[slot, entries] = _by_slot(learnt[name], was)[old_slot, old_entries]
         if _can_shift(old.config, was) and was.anchors and head.anchors:
-            box_biases = _by_slot(arrays[0], head)[slot, box_rows(head), 0]
+            box_biases = _by_slot(arrays["biases"], head)[slot, box_rows(head), 0]
             box_biases[2:] += np.log(np.divide(was.anchors[old_slot], head.anchors[slot]))
 
 
@@ -212,10 +223,12 @@ def _slot_pairs(was: Head, head: Head) -> list[tuple[int, int]]:
 
 def _can_shift(config: DarknetConfig, head: Head) -> bool:
     """Tell whether a bias can make up for another anchor. That needs sizes of the form anchor * exp(bias + ...)."""
-    convolution = config.cfg.feeding_convolution(head)
-    if convolution is None or convolution.get("share_index") or head.fault:
+    if head.fault or head.decoding.formula.squared or not config.cfg.feeding_convolution(head):
         return False
-    return convolution.word("activation") == "linear" and not head.decoding.formula.squared
+    match config.layers[(head.layer or 0) - 1].operation:
+        case Convolution(activation="linear", shares_weights=False):
+            return True
+    return False
 
 
 def _why_boxes_change(

@@ -8,6 +8,7 @@ from ..core import codes
 from ..core.problems import Problem
 from ..core.wording import counted, excerpt, format_size, option
 from ..models.darknet.config import DarknetConfig
+from ..models.darknet.operations import WEIGHTINGS, Shortcut
 from ..models.darknet.syntax import LIST_KEYS, squeeze
 from ..trainers.darknet import FORKS
 
@@ -34,19 +35,17 @@ def check(config: DarknetConfig) -> Iterator[Problem]:
 
 def _shortcut_weights(config: DarknetConfig) -> Iterator[Problem]:
     title = config.trainer_record.title
-    for layer in config.cfg.layers:
-        kind = layer.word("weights_type", "none")
-        if layer.name != "shortcut" or kind == "none":
+    for layer in config.layers:
+        shortcut = layer.operation
+        if not isinstance(shortcut, Shortcut) or shortcut.weighting == "none":
             continue
-        normalisations = layer.dialect.shortcut_normalisations
-        if kind not in ("per_feature", "per_layer", "per_channel"):
+        line = layer.section.line_of("weights_type")
+        if shortcut.weighting not in WEIGHTINGS:
             what = f"{title} stops at this `weights_type`."
-            hint = "Write per_feature, per_channel or none."
-            yield codes.SHORTCUT_WEIGHTS.on_line(layer.line_of("weights_type"), what, hint)
-        elif layer.word("weights_normalization", "none") not in normalisations:
+            yield codes.SHORTCUT_WEIGHTS.on_line(line, what, "Write per_feature, per_channel or none.")
+        elif shortcut.normalisation not in layer.section.dialect.shortcut_normalisations:
             what = f"{title} stops at a [shortcut] with `weights_type` and no `weights_normalization` that it takes."
-            hint = "Add weights_normalization=relu or softmax."
-            yield codes.SHORTCUT_WEIGHTS.on_line(layer.line_of("weights_type"), what, hint)
+            yield codes.SHORTCUT_WEIGHTS.on_line(line, what, "Add weights_normalization=relu or softmax.")
 
 
 def _inline_comments(config: DarknetConfig) -> Iterator[Problem]:
@@ -82,7 +81,7 @@ def _head_activations(config: DarknetConfig) -> Iterator[Problem]:
     cfg = config.cfg
     for head in config.heads:
         before = cfg.before(head)
-        activation = before.word("activation", "logistic" if before.name in ("convolutional", "logistic") else "linear")
+        activation = config.layers[(head.layer or 0) - 1].activation
         if head.decoding.formula.activated:
             if activation != "logistic":
                 what = "new_coords=1 applies no logistic itself."

@@ -15,8 +15,10 @@ from ..graph import Branch, Graph, Removal
 from ..model import Editor, TrainableConfig
 from ..source import Source
 from .heads import read_head
+from .layers import Layer, build_layers
+from .operations import Convolution
 from .pitfalls import check_characters, check_text
-from .shapes import Shape, trace
+from .shapes import Shape
 from .syntax import Cfg, Section, parse
 
 
@@ -26,7 +28,7 @@ class DarknetConfig(TrainableConfig):
 
     trainer_record: Darknet
     cfg: Cfg = field(compare=False)
-    shapes: Sequence[Shape] = field(compare=False)  # that each layer puts out
+    layers: Sequence[Layer] = field(compare=False)
 
     @property
     def resize(self) -> Resize:
@@ -39,9 +41,9 @@ class DarknetConfig(TrainableConfig):
 
     @cached_property
     def graph(self) -> Graph:
-        from .graph import graph_of
+        from .graph import make_graph
 
-        return graph_of(self, self.cfg, self.shapes)
+        return make_graph(self, self.cfg, self.layers)
 
     def require_changeable_heads(self) -> None:
         from .layer_edits import require_changeable
@@ -53,7 +55,7 @@ class DarknetConfig(TrainableConfig):
 
         if isinstance(change, Branch):
             return with_branch(self.text, self.cfg, change)
-        return without_layers(self.text, self.cfg, change)
+        return without_layers(self.text, self.cfg, self.layers, change)
 
     def max_of_heads(self) -> list[int]:
         """Return each head's `max`, which has a default."""
@@ -76,11 +78,11 @@ def read(source: Source) -> DarknetConfig:
     trainer = source.trainer(ALEXEYAB)
     cfg = _parsed(source, trainer)
     size, warnings = _input_size(cfg.net, source.options.size, source)
-    shapes = trace(cfg.layers, Shape(size, cfg.net.integer("channels", 0)), source)
-    heads = _read_heads(cfg, shapes, size, source)
+    layers = build_layers(cfg.layers, Shape(size, cfg.net.integer("channels", 0)), source)
+    heads = _read_heads(layers, size, source)
     classes_agree = len({head.classes for head in heads}) == 1
     for head in heads:
-        _check_filters(head, cfg, shapes[head.layer or 0], classes_agree, source)
+        _check_filters(head, cfg, layers, classes_agree, source)
     return DarknetConfig(
         path=source.path,
         format="cfg",
@@ -94,7 +96,7 @@ def read(source: Source) -> DarknetConfig:
         stated_size=size,
         editor=Editor(_rewrite),
         cfg=cfg,
-        shapes=shapes,
+        layers=layers,
     )
 
 
@@ -112,13 +114,13 @@ def _parsed(source: Source, trainer: Darknet) -> Cfg:
     return cfg
 
 
-def _read_heads(cfg: Cfg, shapes: Sequence[Shape], size: Size, source: Source) -> list[Head]:
-    indices = [index for index, layer in enumerate(cfg.layers) if layer.name in CFG_HEADS]
-    grids = [shapes[index].known_size for index in indices]
+def _read_heads(layers: Sequence[Layer], size: Size, source: Source) -> list[Head]:
+    head_layers = [layer for layer in layers if layer.name in CFG_HEADS]
+    grids = [layer.output.known_size for layer in head_layers]
     strides = source.strides([grid and (size[0] / grid[0], size[1] / grid[1]) for grid in grids])
     heads = []
-    for index, stride in zip(indices, strides, strict=True):
-        heads.append(read_head(cfg.layers[index], index, shapes[index], stride, size, source))
+    for layer, stride in zip(head_layers, strides, strict=True):
+        heads.append(read_head(layer, stride, size, source))
         source.limit_anchors(max(len(heads), sum(len(head.mask) for head in heads)), heads[-1].line)
     return heads
 
@@ -135,10 +137,14 @@ def _input_size(net: Section, asked: Size | None, source: Source) -> tuple[Size,
     return asked or declared, ()
 
 
-def _check_filters(head: Head, cfg: Cfg, shape: Shape, classes_agree: bool, source: Source) -> None:
+def _check_filters(head: Head, cfg: Cfg, layers: Sequence[Layer], classes_agree: bool, source: Source) -> None:
     needed = len(head.mask) * head.decoding.entries(head.class_count)
     convolution = cfg.feeding_convolution(head)
-    channels = convolution.integer("filters", 1) if convolution else shape.channels
+    shape = layers[head.layer or 0].output
+    channels = shape.channels
+    feeder = layers[(head.layer or 0) - 1].operation
+    if convolution and isinstance(feeder, Convolution):
+        channels = feeder.filters
     if not head.mask or channels in (None, needed):
         return
     sum_ = f"{counted(len(head.mask), 'anchor')} x ({head.decoding.entries(0)} + {counted(head.class_count, 'class')})"

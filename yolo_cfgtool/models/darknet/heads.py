@@ -7,15 +7,16 @@ from ...core.types import Pair, Size
 from ...core.wording import counted, excerpt
 from ..sizes import grid_at
 from ..source import Source
-from .shapes import Shape
+from .layers import Layer
 from .syntax import Item, Section, squeeze
 
 _REFIT = "`yolo-cfgtool update` writes a correct list."
 _CENTRE_SHIFTS = {"left_top": 0.5, "right_bottom": -0.5}
 
 
-def read_head(section: Section, layer: int, shape: Shape, stride: Pair | None, size: Size, source: Source) -> Head:
+def read_head(layer: Layer, stride: Pair | None, size: Size, source: Source) -> Head:
     """Read a head's section, and note what is wrong with it in `source`."""
+    section = layer.section
     kind = CFG_HEADS[section.name]
     num = section.integer("num", 1)
     classes = section.integer("classes", 20)
@@ -32,10 +33,10 @@ def read_head(section: Section, layer: int, shape: Shape, stride: Pair | None, s
     values = _read_values(section, num, source)
     mask = _read_mask(section, num, source)
     return Head(
-        layer=layer,
+        layer=layer.number,
         kind=section.name,
         line=section.line,
-        grid=shape.known_size or grid_at(size, stride),
+        grid=layer.output.known_size or grid_at(size, stride),
         stride=stride,
         classes=classes,
         mask=mask,

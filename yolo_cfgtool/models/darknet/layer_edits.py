@@ -1,14 +1,14 @@
 """Adds layers to the text of a cfg, and removes layers from it."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from ...core.problems import Edit
 from ...core.spans import apply_edits, line_around, line_ending, renumber
 from ..branches import NoSoundWayError
 from ..graph import BRANCH_COMMENT, Branch, NewLayer, Removal
 from ..model import Config
-from .graph import reference_keys
+from .layers import Layer
 from .syntax import Cfg, CfgEntry, Section, parse
 
 _FROM_LAST_HEAD = ("random", "jitter", "resize", "max")  # darknet loads its data by these, from the last layer
@@ -84,19 +84,19 @@ def _line_of(text: str, entry: CfgEntry) -> str:
     return text[line_around(text, entry.end).start : entry.end].partition("#")[0].rstrip()
 
 
-def without_layers(text: str, cfg: Cfg, removal: Removal) -> str:
+def without_layers(text: str, cfg: Cfg, layers: Sequence[Layer], removal: Removal) -> str:
     """Return the text without some layers. Comments stay, unless they speak of nothing but a layer that goes."""
     edits = list(_comment_edits(text, cfg, removal))
-    for index, layer in enumerate(cfg.layers):
-        if index in removal.layers:
-            ends = [layer.end, *(entry.end for entry in layer.options)]
+    for layer in layers:
+        if layer.number in removal.layers:
+            ends = [layer.section.end, *(entry.end for entry in layer.section.options)]
             edits += [Edit(*line_around(text, end), "") for end in ends]
             after = line_around(text, ends[-1]).end
             blank = re.compile(r"(?:[ \t\r]*\n)*").match(text, after)
             edits.append(Edit(after, blank.end() if blank else after, ""))
         else:
-            items = [item for key in reference_keys(layer) for item in layer.items(key)]
-            new = [removal.new_reference(index, item.integer) for item in items]
+            items = [reference.item for reference in layer.references if reference.item.number]
+            new = [removal.new_reference(layer.number, item.integer) for item in items]
             edits += renumber([item.span for item in items], [item.integer for item in items], new)
     return _keeping_last_settings(apply_edits(text, edits), cfg)
 

@@ -141,6 +141,9 @@ class Section:
         option = self.get(key)
         return option.items()[0].integer if option else default
 
+    def flag(self, key: str) -> bool:
+        return self.integer(key, 0) != 0
+
     def real(self, key: str, default: float) -> float:
         option = self.get(key)
         return option.items()[0].real if option else default
@@ -194,8 +197,8 @@ _BUILDER = _CfgBuilder()
 
 
 def parse(text: str, dialect: Dialect) -> Cfg:
-    # Replacements of equal length, so that offsets hold for the original.
     """Parse a cfg's text as one fork reads it."""
+    # Replacements of equal length, so that offsets hold for the original.
     plain = LONE_CR.sub(lambda match: "\n" * len(match[0]), re.sub("^\ufeff", " ", text))
     plain = re.sub(r"\A[ \t]*[#;][^\r\n]*", lambda match: " " * len(match[0]), plain)
     cfg = cast("Cfg", parser_for("darknet", "cfg.lark", transformer=_BUILDER).parse(plain + "\n"))

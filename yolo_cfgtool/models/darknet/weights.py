@@ -15,8 +15,8 @@ from ...core.types import Floats
 from ...core.wording import counted
 from ..model import Config
 from ..source import Source
+from .arrays import Layout, count_floats, list_layouts
 from .config import DarknetConfig
-from .layout import Layout, floats_in, layouts_of
 
 NEW_HEADER = struct.pack("<3iQ", 0, 2, 5, 0)  # the format's version, and no images seen
 
@@ -35,8 +35,8 @@ def measure(config: Config, path: str) -> Iterator[Problem]:
     if not isinstance(config, DarknetConfig):
         raise ConfigError("This holds darknet weights, which can be compared only with a cfg.", path)
     header = _header_bytes(path) or len(NEW_HEADER)
-    layouts = layouts_of(config)
-    if os.path.getsize(path) != header + 4 * sum(map(floats_in, layouts)):
+    layouts = list_layouts(config)
+    if os.path.getsize(path) != header + 4 * sum(map(count_floats, layouts)):
         what, hint = _misfit(config, layouts, path, header)
         yield codes.WEIGHTS.on_line(None, f"{what} Darknet would misread them, or stop.", hint)
 
@@ -48,10 +48,10 @@ def read_layers(config: DarknetConfig, path: str) -> list[Floats]:
             what = f"With `{key}`, darknet loads this [{layer.name}] otherwise than it saves it."
             raise ConfigError(f"{what} Remove that key to carry weights over.", config.path, layer.line_of(key))
     header = _header_bytes(path)
-    layouts = layouts_of(config)
+    layouts = list_layouts(config)
     if header is None:
         raise ConfigError("This holds no darknet weights. If a download has failed, fetch the file again.", path)
-    ends = list(accumulate(map(floats_in, layouts)))
+    ends = list(accumulate(map(count_floats, layouts)))
     count = (os.path.getsize(path) - header) / 4
     if not count or count not in ends:
         raise ConfigError(" ".join(_misfit(config, layouts, path, header)), path)
@@ -77,11 +77,11 @@ def _header_bytes(path: str) -> int | None:
 def _misfit(config: DarknetConfig, layouts: list[Layout], path: str, header: int) -> tuple[str, str]:
     """Say how a file's length differs from what a cfg needs, and what to do."""
     size = os.path.getsize(path)
-    needed = header + 4 * sum(map(floats_in, layouts))
+    needed = header + 4 * sum(map(count_floats, layouts))
     what = f"This has {size:,} bytes, but {config.path} needs {needed:,}."
     hint = "Give the cfg that the weights were trained with."
     fed = [(head, layouts[(head.layer or 0) - 1]) for head in config.heads if config.cfg.feeding_convolution(head)]
-    per_class = 4 * sum(len(head.mask) * block.columns for head, layout in fed for block in layout)
+    per_class = 4 * sum(len(head.mask) * block.columns for head, layout in fed for block in layout.values())
     more, rest = divmod(size - needed, per_class) if per_class else (0, 1)
     if not rest and (classes := config.heads[0].class_count + more) > 0:
         return f"{what} That suits {counted(classes, 'class')}, not {config.heads[0].classes}.", hint
