@@ -237,7 +237,7 @@ def test_an_empty_folder_is_filled_and_stays_empty_on_failure(monkeypatch):
 
 def test_a_folder_that_fails_its_audit_does_not_appear(monkeypatch):
     named_set()
-    monkeypatch.setattr("yolo_cfgtool.trainers.export._ROW", b"%d.0 %f %f %f %f\n")
+    monkeypatch.setattr("yolo_cfgtool.trainers.writing._ROW", b"%d.0 %f %f %f %f\n")
     with pytest.raises(yc.WriteError, match="failed its audit"):
         yc.prepare(CFG, "set", "job")
     assert os.listdir() == ["set"]

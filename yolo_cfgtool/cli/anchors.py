@@ -43,7 +43,7 @@ def run(job: Job) -> int:
         raise OptionError("-o takes one set of anchors. Give --num a single count.")
     if flags.output is not None:
         require_anchors_file(flags.output)
-    options = FitOptions(**job.given(FitOptions)), SearchOptions(**job.given(SearchOptions))
+    options = job.options(FitOptions), job.options(SearchOptions)
     result = survey(job.labels(), flags.num, flags.size, flags.stride, *options)
     job.plot(result)
     if flags.output is not None:

@@ -36,7 +36,13 @@ def define(parser: ArgumentParser) -> None:
 def run(job: Job) -> int:
     flags = job.flags
     config = job.config()
-    decoded = decode_dumps(config, flags.dumps, **job.given(DumpOptions, DecodeOptions, Thresholds))
+    decoded = decode_dumps(
+        config,
+        flags.dumps,
+        files=job.options(DumpOptions),
+        options=job.options(DecodeOptions),
+        cuts=job.options(Thresholds),
+    )
     job.console.warn([*config.warnings, *decoded.warnings])
     if job.console.as_json:
         job.console.record(decode_record(decoded, config))

@@ -6,7 +6,7 @@ import io
 import os
 from argparse import Namespace
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from ..core.errors import CfgToolError, OptionError
 from ..core.extras import required
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from ..commands.check import Verdict
     from ..dataset.labels import Labels
 
+
+Group = TypeVar("Group", bound=Options)
 
 _PLOT_FORMATS = ("png", "svg", "pdf")
 
@@ -54,9 +56,13 @@ class Job(NamedTuple):
         names = [name for part in parts for name in ([part] if isinstance(part, str) else part.fields())]
         return {name: value for name in names if (value := getattr(self.flags, name, None)) is not None}
 
+    def options(self, group: type[Group]) -> Group:
+        """Return a group of options, as the user or the project file has set them."""
+        return group(**self.given(group))
+
     def config(self) -> Config:
         """Read the job's config."""
-        return read_config(self.path, ConfigOptions(**self.given(ConfigOptions)))
+        return read_config(self.path, self.options(ConfigOptions))
 
     def sources(self) -> list[str]:
         """Return the label sources, of which there must be one at least."""
@@ -69,7 +75,7 @@ class Job(NamedTuple):
         """Read the labels, unless an earlier job has."""
         from ..dataset.labels import read_labels
 
-        key = tuple(self.sources()), LabelOptions(**self.given(LabelOptions))
+        key = tuple(self.sources()), self.options(LabelOptions)
         if key not in self.shared.labels:
             try:
                 self.shared.labels[key] = read_labels(*key)

@@ -21,8 +21,7 @@ def define(parser: ArgumentParser) -> None:
 
 
 def _lint(job: Job, files: Changes) -> Linted:
-    given = job.given(ConfigOptions, ProblemOptions)
-    return lint_file(job.path, ConfigOptions(**given), ProblemOptions(**given).ignore, files)
+    return lint_file(job.path, job.options(ConfigOptions), job.options(ProblemOptions).ignore, files)
 
 
 def before_jobs(jobs: Sequence[Job]) -> None:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -140,9 +140,18 @@ def audit(
         LabelError: `labels` does not exist, or is nothing that the trainer reads.
         WriteError: A fix cannot be written.
     """
-    auditor = Auditor(**locals())
+    auditor = Auditor(
+        config,
+        labels,
+        config_options=ConfigOptions(size=size, trainer=trainer, strides=strides),
+        ignored=ProblemOptions(ignore=ignore).ignore,
+        fit=FitOptions(),
+        asked=AuditOptions(decode_images=decode_images, allow_missing_data=allow_missing_data),
+    )
     changes = Changes()
-    fixed = plan_fixes(auditor.problems, changes) if fix else []
+    fixed = []
+    if fix:
+        fixed = plan_fixes(auditor.problems, changes)
     backup = changes.write(with_backup=True)
     return replace(auditor.run(), fixed=fixed, backup=backup)
 
@@ -159,16 +168,25 @@ class Auditor:
     """One config and its data, with what the caller asks."""
 
     def __init__(
-        self, config: Config | PathArgument | None, labels: PathArgument | Dataset | Labels, **given: Any
+        self,
+        config: Config | PathArgument | None,
+        labels: PathArgument | Dataset | Labels,
+        *,
+        config_options: ConfigOptions,
+        ignored: frozenset[str],
+        fit: FitOptions,
+        asked: AuditOptions,
     ) -> None:
-        asked = ConfigOptions(**given)
-        self.path, self.options = ("", asked) if config is None else path_and_options("config", config, asked)
-        (self.data,) = source_paths(
-            labels.sources[0] if isinstance(labels, Dataset | Labels) else path_of("labels", labels)
-        )
-        self.ignored = ProblemOptions(**given).ignore
-        self.fit = FitOptions(**given)
-        self.asked = AuditOptions(**given)
+        self.path = ""
+        self.options = config_options
+        if config is not None:
+            self.path, self.options = path_and_options("config", config, config_options)
+        if isinstance(labels, Dataset | Labels):
+            labels = labels.sources[0]
+        (self.data,) = source_paths(path_of("labels", labels))
+        self.ignored = ignored
+        self.fit = fit
+        self.asked = asked
 
     def problems(self, files: Changes) -> list[Problem]:
         """Find the problems that may have a fix, in the project as it is in `files`."""

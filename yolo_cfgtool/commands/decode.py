@@ -34,11 +34,10 @@ class Decoded(NamedTuple):
     warnings: list[Problem]
 
 
-def decode_dumps(config: Config, dumps: Sequence[str], **given: Any) -> Decoded:
+def decode_dumps(
+    config: Config, dumps: Sequence[str], *, files: DumpOptions, options: DecodeOptions, cuts: Thresholds
+) -> Decoded:
     """Decode dumped files, and compare the result with the user's own boxes if there are any."""
-    files = DumpOptions(**given)
-    options = DecodeOptions(**given)
-    cuts = Thresholds(**given)
     arrays = [array for path in dumps for array in _read_dump(path, files.dtype, config)]
     values = head_values(arrays, config, options, wary=True)
     boxes = detections_of(values, config, options).filter(cuts.threshold).nms(cuts.nms)

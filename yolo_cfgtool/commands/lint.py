@@ -47,7 +47,7 @@ def lint(
         ConfigError: The file cannot be read.
         WriteError: A fix cannot be written.
     """
-    file, options = path_and_options("path", path, ConfigOptions(**locals()))
+    file, options = path_and_options("path", path, ConfigOptions(trainer=trainer, strides=strides))
     ignored = ProblemOptions(ignore=ignore).ignore
     if fix:
         changes = Changes()

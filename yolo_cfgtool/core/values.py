@@ -48,12 +48,17 @@ Self = TypeVar("Self", bound="Options")
 
 
 class Options:
-    """A frozen group of options, which checks itself. Other keywords than its own are passed over."""
+    """A frozen group of options, which checks itself."""
 
     def __init__(self, /, **given: Any) -> None:
-        for name, field in self.fields().items():
+        fields = self.fields()
+        for name in given.keys() - fields.keys():
+            raise TypeError(f"{type(self).__name__} has no option {name!r}.")
+        for name, field in fields.items():
             value = given.get(name, field.default)
-            vars(self)[name] = value if value is field.default else field.kind.check(name, value)
+            if value is not field.default:
+                value = field.kind.check(name, value)
+            vars(self)[name] = value
 
     @classmethod
     def fields(cls) -> dict[str, Option[Any]]:

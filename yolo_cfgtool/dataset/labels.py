@@ -116,7 +116,8 @@ def load_labels(
         MissingDataError: The data is not on this machine.
         LabelError: The labels are malformed, or hold no boxes.
     """
-    return read_labels(source_paths(sources), LabelOptions(**locals()))
+    options = LabelOptions(skip_difficult=skip_difficult, skip_bad=skip_bad, image_size=image_size, images=images)
+    return read_labels(source_paths(sources), options)
 
 
 def read_labels(paths: Sequence[str], options: LabelOptions) -> Labels:

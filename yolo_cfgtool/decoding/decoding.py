@@ -68,7 +68,9 @@ def decode(
     Raises:
         TensorError: The arrays do not suit the heads. The message gives the likely cause.
     """
-    options = DecodeOptions(**locals())
+    options = DecodeOptions(
+        image_size=image_size, resize=resize, activated=activated, layout=layout, scale=scale, zero_point=zero_point
+    )
     config = as_config(config)
     return detections_of(head_values(outputs, config, options), config, options)
 

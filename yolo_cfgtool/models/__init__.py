@@ -37,7 +37,7 @@ def load_config(
     Raises:
         ConfigError: The file cannot be read, or holds no anchors.
     """
-    return read_config(path_of("path", path), ConfigOptions(**locals()))
+    return read_config(path_of("path", path), ConfigOptions(size=size, trainer=trainer, strides=strides))
 
 
 def as_config(config: Config | PathArgument, size: SizeArgument | None = None) -> Config:

@@ -8,10 +8,12 @@ from lark import Lark, Token, Transformer
 
 
 @functools.cache
-def parser_for(*path: str, transformer: Transformer[Token, Any] | None = None) -> Lark:
-    """Build the parser for a grammar at some path below this package."""
+def parser_for(
+    *path: str, transformer: Transformer[Token, Any] | None = None, rules: tuple[str, ...] = ("start",)
+) -> Lark:
+    """Build the parser for a grammar at some path below this package. Parsing may start at any of `rules`."""
     # No lark cache: it is a pickle in the shared temp folder, and building takes only milliseconds.
-    return Lark(_grammar(path), parser="lalr", maybe_placeholders=False, transformer=transformer)
+    return Lark(_grammar(path), parser="lalr", maybe_placeholders=False, transformer=transformer, start=list(rules))
 
 
 @functools.cache

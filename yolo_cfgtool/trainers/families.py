@@ -1,12 +1,12 @@
 """The loader and the writer of each family of trainers."""
 
 from .darknet import Darknet
-from .darknet.export import DarknetWriter
 from .darknet.load import DarknetLoader
+from .darknet.writer import DarknetWriter
 from .trainer import Trainer
 from .yolov5 import YoloV5
-from .yolov5.export import YamlWriter
 from .yolov5.load import YamlLoader
+from .yolov5.writer import YamlWriter
 
 Loader = DarknetLoader | YamlLoader
 

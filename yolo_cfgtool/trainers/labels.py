@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Iterator, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -101,11 +102,22 @@ class LabelScanner:
                 for each in noted
             ]
         self.written += len(meant) + errors
-        noted += self._limit_problems(meant, lines, path)
+        large_enough = self._find_large_enough([*meant, *(scan.rows or ())])
+        noted += self._limit_problems(meant, lines, large_enough, path)
         self.problems += noted
         if not _same_boxes(scan.rows, meant):
             self._report_misread(path, noted, is_skipped=scan.rows is None)
-        return self._within_limits(scan.rows, meant, lines, path)
+        classes, _, most = self._limits
+        if most and len(meant) > most:
+            self.crowded.append(Crowded(path, lines[most], len(meant)))
+        if scan.rows is None:
+            return None
+        return [row for row in scan.rows[:most] if 0 <= row[0] < (classes or 2**31) and row in large_enough]
+
+    def _find_large_enough(self, rows: Sequence[Row]) -> set[Row]:
+        with np.errstate(invalid="ignore", over="ignore"):  # a misread row may hold any float
+            is_kept = is_large_enough(np.array(rows, float).reshape(-1, 5)[:, 1:], self._limits.smallest_box)
+        return set(compress(rows, is_kept.tolist()))
 
     def _report_misread(self, path: str, noted: list[Problem], is_skipped: bool) -> None:
         """Report that the trainer does not load what a label means, unless an error says so already."""
@@ -114,35 +126,15 @@ class LabelScanner:
             hint = "Write plain rows of `class cx cy w h`."
             self.problems.append(codes.BAD_ROW.at(path, None, f"{self._trainer.title} {does}.", hint))
 
-    def _within_limits(
-        self, rows: list[Row] | None, meant: list[Row], lines: list[int | None], path: str
-    ) -> list[Row] | None:
-        classes, _, most = self._limits
-        if most and len(meant) > most:
-            self.crowded.append(Crowded(path, lines[most], len(meant)))
-        if rows is None:
-            return None
-        return [row for row in rows[:most] if 0 <= row[0] < (classes or 2**31) and self._is_large_enough(row)]
-
-    def _is_large_enough(self, row: Row) -> bool:
-        """Do what `is_large_enough` does for one row, where arrays would take ten times as long."""
-        _, x, y, width, height = row
-        smallest = self._limits.smallest_box
-        inside_x, inside_y = (
-            min(x + width / 2, 1) - max(x - width / 2, 0),
-            min(y + height / 2, 1) - max(y - height / 2, 0),
-        )
-        if math.isnan(x + y + width + height) or (any(smallest) and x == y == 0):
-            return False
-        return inside_x >= max(smallest[0] - 1e-6, 1e-9) and inside_y >= max(smallest[1] - 1e-6, 1e-9)
-
-    def _limit_problems(self, rows: Sequence[Row], lines: Sequence[int | None], path: str) -> Iterator[Problem]:
+    def _limit_problems(
+        self, rows: Sequence[Row], lines: Sequence[int | None], large_enough: set[Row], path: str
+    ) -> Iterator[Problem]:
         classes = self._limits.classes
         for row, line in zip(rows, lines, strict=True):
             if classes is not None and row[0] >= classes:
                 what = f"The class id {row[0]:.0f} is past the {counted(classes, 'class')}, which count from 0."
                 yield codes.CLASS_RANGE.at(path, line, what, "Correct the id or the classes.")
-            if min(row[3:]) > 0 and not self._is_large_enough(row):
+            if min(row[3:]) > 0 and row not in large_enough:
                 what = f"The box is outside the image or under a pixel across, so {self._trainer.title} drops it."
                 yield codes.DROPPED_BOX.at(path, line, what, "Correct or delete the row.")
 

@@ -15,7 +15,7 @@ from ...core.problems import Problem
 from ...core.wording import counted, format_size, place
 from ...core.writing import write_atomically
 from ...trainers import TRAINERS
-from .. import audit as audit_text, evaluate as evaluate_text
+from .. import audit_text, evaluation_text
 from . import charts
 from .data import page_data
 from .paths import Paths
@@ -54,11 +54,11 @@ def write_evaluation(result: Evaluation, path: str) -> None:
         [*result.problems, *result.warnings],
         [result.results, result.against.results if result.against else ""],
         result=result,
-        headline=evaluate_text.headline(result),
-        scored=evaluate_text.what_was_scored(result),
-        comparison=evaluate_text.comparison(result.against) if result.against else [],
-        class_rows=evaluate_text.class_rows(result, [entry for entry in result.classes if entry.boxes]),
-        errors=evaluate_text.rank_errors(result),
+        headline=evaluation_text.headline(result),
+        scored=evaluation_text.what_was_scored(result),
+        comparison=evaluation_text.comparison(result.against) if result.against else [],
+        class_rows=evaluation_text.class_rows(result, [entry for entry in result.classes if entry.boxes]),
+        errors=evaluation_text.rank_errors(result),
     )
 
 

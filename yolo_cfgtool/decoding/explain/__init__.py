@@ -79,7 +79,9 @@ def explain(
     Raises:
         TensorError: The boxes or the arrays do not have the right shape.
     """
-    options = DecodeOptions(**locals())
+    options = DecodeOptions(
+        image_size=image_size, resize=resize, activated=activated, layout=layout, scale=scale, zero_point=zero_point
+    )
     config = as_config(config)
     cuts = Thresholds(threshold=threshold, nms=nms)
     found = findings_in(boxes, head_values(outputs, config, options, wary=True), config, options, cuts)

@@ -1,10 +1,13 @@
 """Cfg text as sections and options, each value with its place in the text."""
 
 import re
-from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, cast
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import takewhile
+from typing import Any, NamedTuple
 
-from lark import Token, Transformer
+from lark import Token
 
 from ...core.model import Head
 from ...core.spans import Span
@@ -58,28 +61,38 @@ class Item(NamedTuple):
 class CfgEntry:
     """A line with a key. Unless it is `bare`, an `=` and a value follow."""
 
-    def __init__(self, tokens: list[Token]) -> None:
-        self.key = squeeze(tokens[0])
-        self.line = tokens[0].line or 1
-        self.end = tokens[-1].end_pos or 0
-        self.bare = len(tokens) == 1
-        self.empty = len(tokens) == 2
-        self._tokens = tokens[1:]
-        self._comment_at = next((at for at, token in enumerate(self._tokens) if token.type == "COMMENT"), len(tokens))
-        self.comment = "".join(self._tokens[self._comment_at :])
+    def __init__(self, line: Token) -> None:
+        key, equals, value = line.partition("=")
+        if not key:
+            key, equals = str(line), ""
+        self.key = squeeze(key)
+        self.line = line.line or 1
+        self.end = line.end_pos or 0
+        self.bare = not equals
+        self.empty = bool(equals) and not squeeze(value)
+        self._offset = (line.start_pos or 0) + len(key)  # of the tokens in the file
+        self._tokens: Sequence[Token] = ()
+        if equals:
+            self._tokens = _parse_value(equals + value)
+            self.end = self._offset + (self._tokens[-1].end_pos or 0)
+        self._before_comment = list(takewhile(lambda token: token.type != "COMMENT", self._tokens))
+        self.comment = "".join(self._tokens[len(self._before_comment) :])
 
     def items(self, *, past_comment: bool = False) -> list[Item]:
         """Split the value at its commas. `past_comment` is for lists in which darknet counts a comment's commas too."""
         items: list[Item] = []
-        for token in self._tokens if past_comment else self._tokens[: self._comment_at]:
-            start, end = token.start_pos or 0, token.end_pos or 0
+        for token in self._tokens if past_comment else self._before_comment:
+            start = self._offset + (token.start_pos or 0)
+            end = start + len(token)
             if token.type in ("EQUALS", "COMMA"):
                 items.append(Item("", Span(end, end), ""))
             elif items[-1].text:
                 text, span, number = items[-1]
                 items[-1] = Item(text + " " * (start - span.end) + token, Span(span.start, end), number)
+            elif token.type == "NUMBER":
+                items[-1] = Item(str(token), Span(start, end), str(token))
             else:
-                items[-1] = Item(str(token), Span(start, end), str(token) if token.type == "NUMBER" else "")
+                items[-1] = Item(str(token), Span(start, end), "")
         return items
 
     @property
@@ -179,27 +192,39 @@ class Cfg(NamedTuple):
         return before if before.name == "convolutional" and not self.section_of(head).place_of("from") else None
 
 
-class _CfgBuilder(Transformer[Token, Cfg]):
-    option = staticmethod(CfgEntry)
-
-    def section(self, children: list[Any]) -> Section:
-        header, *options = children
-        name, bracket, _ = squeeze(header)[1:].partition("]")
-        name = _ALIASES.get(name, name) if bracket else squeeze(header)
-        return Section(name, str(header), header.line, header.end_pos, options)
-
-    def start(self, children: list[Any]) -> Cfg:
-        sections = [child for child in children if isinstance(child, Section)]
-        return Cfg(children[: len(children) - len(sections)], sections)
-
-
-_BUILDER = _CfgBuilder()
-
-
 def parse(text: str, dialect: Dialect) -> Cfg:
     """Parse a cfg's text as one fork reads it."""
     # Replacements of equal length, so that offsets hold for the original.
     plain = LONE_CR.sub(lambda match: "\n" * len(match[0]), re.sub("^\ufeff", " ", text))
     plain = re.sub(r"\A[ \t]*[#;][^\r\n]*", lambda match: " " * len(match[0]), plain)
-    cfg = cast("Cfg", parser_for("darknet", "cfg.lark", transformer=_BUILDER).parse(plain + "\n"))
-    return Cfg(cfg.preamble, [replace(section, dialect=dialect) for section in cfg.sections])
+    cfg = Cfg([], [])
+    for child in _parse(plain, "start"):
+        if isinstance(child, Token):
+            cfg.preamble.append(CfgEntry(child))
+        else:
+            cfg.sections.append(_make_section(child.children, dialect))
+    return cfg
+
+
+def _make_section(lines: list[Token], dialect: Dialect) -> Section:
+    header = lines[0]
+    name = squeeze(header)
+    if "]" in name:
+        name = name[1 : name.index("]")]
+    return Section(
+        name=_ALIASES.get(name, name),
+        header=str(header),
+        line=header.line or 1,
+        end=header.end_pos or 0,
+        options=[CfgEntry(line) for line in lines[1:]],
+        dialect=dialect,
+    )
+
+
+@lru_cache(maxsize=256)
+def _parse_value(text: str) -> Sequence[Token]:
+    return _parse(text, "value")
+
+
+def _parse(text: str, rule: str) -> list[Any]:
+    return parser_for("darknet", "cfg.lark", rules=("start", "value")).parse(text, rule).children

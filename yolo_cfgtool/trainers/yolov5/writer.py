@@ -7,8 +7,8 @@ import os
 import yaml
 
 from ...dataset.model import SPLITS, Dataset
-from ..export import as_lines, write_file, write_images
 from ..trainer import Trainer
+from ..writing import as_lines, write_file, write_images
 
 
 class YamlWriter:

@@ -3,8 +3,8 @@
 import os
 
 from ...dataset.model import Dataset
-from ..export import as_lines, write_file, write_images
 from ..trainer import Trainer
+from ..writing import as_lines, write_file, write_images
 
 _KEYS = {"train": "train", "val": "valid", "test": "test"}
 
