@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -124,12 +125,14 @@ def test_order_of_the_boxes_does_not_matter(orders, count):
     st.lists(st.tuples(st.integers(0, 99) | st.just(10**9), *[st.floats(0, 1)] * 4), min_size=1, max_size=4),
     st.sampled_from(["\n", "\r\n", "\n\n"]),
     st.data(),
+    st.sampled_from([1, 1000]),
 )
-def test_bulk_parsing_agrees_with_parsing_row_by_row(rows, ending, data):
+def test_bulk_parsing_agrees_with_parsing_row_by_row(rows, ending, data, many_rows):
     sound = "".join(f"{row[0]} " + " ".join(f"{value:.6f}" for value in row[1:]) + ending for row in rows)
     position, character = data.draw(st.integers(0, len(sound) - 1)), data.draw(st.sampled_from("09 .-+,e/:\r\n"))
     files = [sound.encode(), b"", (sound[:position] + character + sound[position + 1 :]).encode()]
-    bulk = parse_bulk(files)
+    with patch("yolo_cfgtool.dataset.formats.yolo_bulk._MANY_ROWS", many_rows):  # both ways of reading numbers
+        bulk = parse_bulk(files)
     for index in set(range(3)) - set(bulk.irregular):
         expected = parse_rows(files[index], "a.txt", problems := [])
         boxes = bulk.boxes.take(bulk.boxes.image_index == index)

@@ -198,10 +198,16 @@ def _with_values(truth: Config, config: Config, found: Sequence[Problem]) -> tup
         stored = list(map(_in_whole_steps, config.heads, editor.storable(wanted)))
         rounding = _rounding(config, wanted, stored)
     has_other_count = editor.classes == "written" and any(problem.is_of(codes.OTHER_CLASSES) for problem in found)
-    classes = truth.class_count if has_other_count else None
-    after = rewritten(config, stored, classes, truth) if stored or classes else config
-    if truth.names and after.names != truth.names and (text := editor.with_names(after, truth.names)):
-        after = read_partly(config.path, config.options, text)
+    classes = None
+    if has_other_count:
+        classes = truth.class_count
+    after = config
+    if stored or classes:
+        after = rewritten(config, stored, classes, truth)
+    if truth.names and after.names != truth.names:
+        text = editor.with_names(after, truth.names)
+        if text:
+            after = read_partly(config.path, config.options, text)
     return after, rounding
 
 
@@ -241,13 +247,15 @@ def _read(path: str, options: ConfigOptions) -> Config:
     """Read a file with those of the options that suit it."""
     usual = kind_of(Source(split_selector(path)[0], options)).trainer
     asked = TRAINERS.get(options.trainer or "")
-    trainer = options.trainer if usual and asked and type(usual) is type(asked) else None
-    suited = ConfigOptions(trainer=trainer, units=options.units)
+    suited = ConfigOptions(units=options.units)
+    if usual and type(usual) is type(asked):
+        suited = suited.but(trainer=options.trainer)
     try:
         config = read_partly(path, suited)
     except AnchorFreeError as error:
         return _without_anchors(path, suited, error)
-    if options.strides and config.purpose != "setting" and config.heads and not scales_of(config.heads):
+    lacks_strides = bool(config.heads) and not scales_of(config.heads)
+    if options.strides and lacks_strides and config.purpose != "setting":
         return read_partly(path, suited.but(strides=options.strides))
     return config
 
@@ -297,6 +305,9 @@ def _with_classes_of_raw_heads(config: Config, other: Config) -> Config:
         return config
     heads = []
     for head, known in zip(config.heads, known_heads, strict=True):
-        entries = math.ceil((head.values_per_cell or 0) / len(known.mask)) if known.mask else 0
-        heads.append(replace(head, classes=max(entries - known.decoding.entries(0), 0) if entries else None))
+        classes = None
+        if known.mask and head.values_per_cell:
+            entries = math.ceil(head.values_per_cell / len(known.mask))
+            classes = max(entries - known.decoding.entries(0), 0)
+        heads.append(replace(head, classes=classes))
     return replace(config, heads=tuple(heads))

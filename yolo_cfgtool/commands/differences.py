@@ -33,7 +33,9 @@ def differences(truth: Config, config: Config, have_strides: bool) -> tuple[list
         ConfigError: The files have no fact in common.
     """
     if truth.heads and config.heads and not counterparts(truth, config):
-        return [_other_heads(truth, config)], ("strides",) if have_strides else ("anchors",)
+        if have_strides:
+            return [_other_heads(truth, config)], ("strides",)
+        return [_other_heads(truth, config)], ("anchors",)
     shared = _shared_facts(truth, config, have_strides)
     if not shared:
         raise config.refusal or truth.refusal or ConfigError("The files have nothing to compare.", config.path)
@@ -83,16 +85,23 @@ def has_anchors(config: Config) -> bool:
 
 def counterparts(truth: Config, config: Config) -> list[Head]:
     """Return the reference's head for each of the config's, at the same stride. Empty unless they all correspond."""
-    ours, theirs = scales_of(truth.heads), scales_of(config.heads)
-    if len(truth.heads) != len(config.heads) or (
-        ours and theirs and not np.allclose(sorted(ours), sorted(theirs), 0.1)
-    ):
+    if len(truth.heads) != len(config.heads):
+        return []
+    ours = scales_of(truth.heads)
+    theirs = scales_of(config.heads)
+    if ours and theirs and not np.allclose(sorted(ours), sorted(theirs), 0.1):
         return []
     by_index = dict(zip(finest_first(config.heads), finest_first(truth.heads), strict=True))
     heads = [truth.heads[by_index[index]] for index in range(len(config.heads))]
     slots_differ = [len(head.mask) for head in heads] != [len(head.mask) for head in config.heads]
-    is_fixed = (config.editor and config.editor.fixed_slots) or not (has_anchors(truth) and has_anchors(config))
-    return [] if slots_differ and is_fixed and all(head.mask for head in (*heads, *config.heads)) else heads
+    are_slots_known = all(head.mask for head in (*heads, *config.heads))
+    if not (slots_differ and are_slots_known):
+        return heads
+    has_fixed_slots = config.editor is not None and config.editor.fixed_slots
+    both_have_anchors = has_anchors(truth) and has_anchors(config)
+    if has_fixed_slots or not both_have_anchors:
+        return []
+    return heads
 
 
 def _other_heads(truth: Config, config: Config) -> Problem:
@@ -113,8 +122,11 @@ def _other_anchors(truth: Config, config: Config) -> Iterator[Problem]:
     for rank, index in enumerate(finest_first(config.heads)):
         head = config.heads[index]
         right = heads[index]
-        with_stride = head if head.stride else right
-        name = name_of(with_stride).capitalize() if with_stride.stride else f"Head {rank + 1} from the finest"
+        name = f"Head {rank + 1} from the finest"
+        if head.stride:
+            name = name_of(head).capitalize()
+        elif right.stride:
+            name = name_of(right).capitalize()
         theirs = f"{truth.path} has {format_pairs(right.anchors or (), 2)}"
         if head.fault or not head.anchors:
             what = f"{name} has no usable anchors, but {theirs}. {head.fault or ''}".strip()
@@ -135,11 +147,18 @@ def _effect(used: Floats, trained: Floats) -> str | None:
     logs = np.log(used / trained) * is_off
     effects = []
     for side, (more, less) in zip(logs.T, (("wide", "narrow"), ("tall", "short")), strict=True):
-        if worst := side[np.abs(side).argmax()]:
-            factor = math.exp(abs(worst))
-            amount = f"{factor:.1f} times" if factor >= 1.25 else f"{abs(math.exp(worst) - 1):.1%}"
-            effects.append(f"{amount} too {more if worst > 0 else less}")
-    return f"boxes come out up to {' and '.join(effects)}" if effects else None
+        worst = side[np.abs(side).argmax()]
+        factor = math.exp(abs(worst))
+        amount = f"{abs(math.exp(worst) - 1):.1%}"
+        if factor >= 1.25:
+            amount = f"{factor:.1f} times"
+        if worst > 0:
+            effects.append(f"{amount} too {more}")
+        elif worst < 0:
+            effects.append(f"{amount} too {less}")
+    if not effects:
+        return None
+    return f"boxes come out up to {' and '.join(effects)}"
 
 
 def _other_classes(truth: Config, config: Config) -> Iterator[Problem]:

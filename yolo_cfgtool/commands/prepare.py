@@ -41,7 +41,7 @@ from .audit import SplitSummary
 from .prepared_folder import require_outside_splits, write_folder
 from .shaping import size_record
 from .small_objects import NetworkInput, find_small_objects
-from .training import Training, fitted, planned, require_sound
+from .training import Training, fit_config, plan_training, require_sound
 from .weights import Weights, start_path
 
 
@@ -159,7 +159,7 @@ def prepare(
     require_empty_folder(folder)
     require_outside_splits(folder, [*sources, *val_sources])
     weights_options = WeightsOptions(weights=weights, weights_names=weights_names)
-    training = planned(config, config_options, weights_options, options.heads)
+    training = plan_training(config, config_options, weights_options, options.heads)
 
     dataset = _mark_unusable_images(read_dataset(sources, val_sources, label_options), training.trainer)
     if listed and not dataset.names:
@@ -173,7 +173,7 @@ def prepare(
     boxes_read = np.bincount(dataset.images.splits[dataset.boxes.image_index], minlength=len(SPLITS)).tolist()
     # Which boxes are too small depends on the size, which may be chosen only now.
     dataset = clean_boxes(dataset, (0, 0) if auto else training.trainer.smallest_box(training.size))
-    training = fitted(training, dataset, options.heads, auto)
+    training = fit_config(training, dataset, options.heads, auto)
     if auto:
         dataset = clean_boxes(dataset, training.trainer.smallest_box(training.size))
     _require_accounts(dataset, folder)

@@ -62,25 +62,36 @@ class Training:
         """Return the command that trains the folder at the absolute path `home`."""
         trainer = self.trainer
         writer = writer_of(trainer)
-        start = home if not writer.starts_inside else os.curdir if self.name.startswith("-") else ""
-        config = os.path.join(start, self.name) if self.name else ""
-        values = {
-            "script": _training_script(self.config) if self.config else "train.py",
-            "data": writer.data_file if writer.starts_inside else os.path.join(home, writer.data_file),
-            "config": config,
-            "weights": start_path(config) if self.weights else self.checkpoint,
-            "side": max(self.size),
-        }
-        words = trainer.command if config else trainer.command_without_config
-        filled = (word.format(**values) for word in words if values["weights"] or word not in _NEED_WEIGHTS)
-        return [*filled, *self.flags]
+        data = writer.data_file
+        config = self.name
+        if not writer.starts_inside:
+            data = os.path.join(home, data)
+            config = config and os.path.join(home, config)
+        elif config.startswith("-"):
+            config = os.path.join(os.curdir, config)
+        weights = self.checkpoint
+        if self.weights:
+            weights = start_path(config)
+        script = "train.py"
+        if self.config:
+            script = _training_script(self.config)
+        words = list(trainer.command_without_config)
+        if config:
+            words = list(trainer.command)
+        if not weights:
+            words = [word for word in words if word not in _NEED_WEIGHTS]
+        values = {"script": script, "data": data, "config": config, "weights": weights, "side": max(self.size)}
+        return [word.format(**values) for word in words] + self.flags
 
 
-def planned(
+def plan_training(
     config: Config | PathArgument | None, asked: ConfigOptions, weights: WeightsOptions, heads: Sequence[int] | None
 ) -> Training:
     """Read what the caller gives, and refuse now what would be refused after the labels are read."""
-    training = _without_config(asked) if config is None else _with_config(*path_and_options("config", config, asked))
+    if config is None:
+        training = _without_config(asked)
+    else:
+        training = _with_config(*path_and_options("config", config, asked))
     stock = training.stock
     trainer = training.trainer
     if training.name.casefold() in (*writer_of(trainer).names, PROJECT_FILE):
@@ -92,7 +103,9 @@ def planned(
     if weights.weights_names is not None or not (weights.weights or ".pt").endswith(".pt"):
         what = f"{trainer.title} starts from a .pt checkpoint, and matches no class names."
         raise OptionError(f"{what} Give {option('weights')} such a file, without {option('weights_names')}.")
-    return replace(training, checkpoint=_checkpoint(weights.weights)) if weights.weights else training
+    if weights.weights:
+        return replace(training, checkpoint=_checkpoint(weights.weights))
+    return training
 
 
 def _without_config(asked: ConfigOptions) -> Training:
@@ -113,7 +126,9 @@ def _with_config(path: str, asked: ConfigOptions) -> Training:
             return replace(plain, checkpoint=os.path.abspath(path))
         return replace(plain, name=os.path.basename(path), text=Source(path, asked).plain_text())
     _training_script(stock)
-    return Training(stock.trainer_record, stock.size, stock, stock, os.path.basename(stock.path), stock.text)
+    return Training(
+        stock.trainer_record, stock.size, stock=stock, config=stock, name=os.path.basename(stock.path), text=stock.text
+    )
 
 
 def _checkpoint(path: str) -> str:
@@ -141,7 +156,7 @@ def _no_plain_detector(head: str, path: str) -> ConfigError:
     return ConfigError(f"{head} needs more than the boxes that `prepare` writes. Give a plain detector.", path)
 
 
-def fitted(training: Training, dataset: Dataset, heads: Sequence[int] | None, auto: AutoSize | None) -> Training:
+def fit_config(training: Training, dataset: Dataset, heads: Sequence[int] | None, auto: AutoSize | None) -> Training:
     """Set the config up for a data set, and fit its anchors."""
     if training.stock is None and auto is None:
         return training
@@ -149,13 +164,20 @@ def fitted(training: Training, dataset: Dataset, heads: Sequence[int] | None, au
     classes = dataset.class_count
     labels = labels_of(replace(dataset, warnings=(), left_out={}))
     most_boxes = int(np.bincount(labels.image_of_box).max())
-    config, changes = set_up(
-        stock, DataSummary(dataset.names or (), int((dataset.images.splits == TRAIN).sum()), most_boxes)
-    )
+    train_images = int((dataset.images.splits == TRAIN).sum())
+    config, changes = set_up(stock, DataSummary(dataset.names or (), train_images, most_boxes))
     options = UpdateOptions(classes=classes, heads=heads)
     change = update_config(Fitter(config, labels, FitOptions()), SearchOptions(), options, auto, training.old_weights)
     # The command takes care of AutoAnchor, and new anchors come with masks that leave none out.
-    settled = [codes.AUTOANCHOR] if change.action == "kept" else [codes.AUTOANCHOR, codes.UNTRAINED_BOXES]
+    settled = [codes.AUTOANCHOR]
+    verdict = None
+    if change.action == "kept":
+        verdict = change
+    else:
+        settled.append(codes.UNTRAINED_BOXES)
+    flags = []
+    if change.autoanchor and not change.autoanchor.keeps:
+        flags.append("--noautoanchor")
     return replace(
         training,
         size=change.after.size,
@@ -164,10 +186,10 @@ def fitted(training: Training, dataset: Dataset, heads: Sequence[int] | None, au
         old_weights=None,
         weights=change.weights,
         shaping=change.shaping,
-        verdict=change if change.action == "kept" else None,
+        verdict=verdict,
         changes=[*changes, *_changes(config, change)],
         warnings=[warning for warning in change.warnings if not warning.is_of(*settled)],
-        flags=[] if change.autoanchor is None or change.autoanchor.keeps else ["--noautoanchor"],
+        flags=flags,
     )
 
 

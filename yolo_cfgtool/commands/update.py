@@ -181,11 +181,15 @@ def update_config(
     warnings = _class_count_warnings(before, labels, options.classes)
     if auto is None:
         warnings += shape_advice(config, labels, fit)
-    elif (size := choose_size(config, labels, fit, auto)) != config.size or config.options.size:
-        config = with_size(config, size)
+    else:
+        size = choose_size(config, labels, fit, auto)
+        if size != config.size or config.options.size:
+            config = with_size(config, size)
 
-    if config.text == before.text:
-        change = _update_anchors(fitter if config is before else Fitter(config, labels, fit), search, options)
+    if config is before:
+        change = _update_anchors(fitter, search, options)
+    elif config.text == before.text:
+        change = _update_anchors(Fitter(config, labels, fit), search, options)
     else:
         change = _update_anchors(Fitter(config, labels, fit), search, options.but(force=True))
         verdict, _ = judge(fitter)
@@ -218,18 +222,28 @@ def _class_count_warnings(config: Config, labels: Labels, asked: int | None) -> 
 def _update_anchors(fitter: Fitter, search: SearchOptions, options: UpdateOptions) -> Change:
     config = fitter.config
     present = present_anchors(config.heads)
-    asked = fitter.search(present, _counts(config, options.num) if options.num else (), search)
+    counts: Sequence[int] = ()
+    if options.num:
+        counts = _counts(config, options.num)
+    asked = fitter.search(present, counts, search)
     verdict, untrained = judge(fitter)
-    forced = bool(options.force or options.num or search.method != "best")
-    action, chosen = ("fitted", asked) if forced else _choose(verdict, asked, fitter)
+    action: Action = "fitted"
+    chosen: Candidate | None = asked
+    is_forced = options.force or options.num or search.method != "best"
+    if not is_forced:
+        action, chosen = _choose(verdict, asked, fitter)
 
-    after = rewritten(config, chosen.plan.anchors if chosen else None, options.classes)
+    anchors = None
+    result = verdict.current or asked.fit
+    if chosen:
+        anchors = chosen.plan.anchors
+        result = chosen.fit
+    after = rewritten(config, anchors, options.classes)
     warnings = list(fit_warnings(fitter, after, untrained))
     if search.method != "best" and not would_pass(fitter, asked):
         what = f"`check` compares with the best search, and will call these {search.method} anchors stale."
         hint = f"Give it a larger {option('tolerance')}, or leave out {option('method')}."
         warnings.append(codes.STILL_STALE.notice(what, hint))
-    result = chosen.fit if chosen else verdict.current or asked.fit
     warnings += autoanchor_warnings(autoanchor_of(after, result, fitter.boxes, fitter.options.anchor_t))
     verdict = replace(verdict, warnings=tuple(warnings))
     return Change(**vars(verdict), after=after, action=action, asked=asked, result=result)
@@ -239,9 +253,13 @@ def _choose(verdict: Verdict, asked: Candidate, fitter: Fitter) -> tuple[Action,
     """Choose the smallest change after which `check` passes."""
     if not verdict.stale:
         return "kept", None
-    if (plan := reordered_plan(verdict.heads)) and would_pass(fitter, reordered := fitter.scored(plan)):
-        return "mended", reordered
-    return "fitted", asked if would_pass(fitter, asked) else verdict.best
+    if plan := reordered_plan(verdict.heads):
+        reordered = fitter.scored(plan)
+        if would_pass(fitter, reordered):
+            return "mended", reordered
+    if would_pass(fitter, asked):
+        return "fitted", asked
+    return "fitted", verdict.best
 
 
 def fit_before_evolution(change: Change) -> Fit | None:

@@ -21,7 +21,9 @@ def verify(before: Config, after: Config, anchors: Sequence[Floats] | None, clas
     if [place.line for place in after.places] != [place.line for place in before.places]:
         raise _failure(before, None, "the anchors were found at other lines")
     for index, (old, new) in enumerate(zip(before.heads, after.heads, strict=True)):
-        intended = np.array(old.anchors) if anchors is None else anchors[index]
+        intended = np.array(old.anchors)
+        if anchors is not None:
+            intended = anchors[index]
         if fault := _fault(old, new, intended, old.classes if classes is None else classes, after.size):
             raise _failure(before, old.line, fault)
     if classes is not None and after.class_count != classes:

@@ -32,12 +32,13 @@ def find_box_layout(dataset: Dataset) -> Iterator[Problem]:
     worst = int(np.bincount(boxes.image_index[overhangs]).argmax())
     is_yolo = not dataset.images.in_pixels[worst]
     is_often = overhangs.sum() >= max(_OFTEN * len(overhangs), 2)
-    hint = "Write `class cx cy w h`, with the box's centre." if is_yolo else "Convert the labels again."
-    for layout, xywh in _other_readings(boxes.xywh, is_yolo) if is_often else ():
-        if ((xywh[:, 2:] > 0).all(axis=1) & (overhang(xywh) <= _OVERHANG / 2)).mean() >= 0.99:
-            what = f"The labels seem to hold {layout}: as read, {overhangs.mean():.0%} of the boxes leave the image."
-            yield codes.BOX_LAYOUT.at(labels[worst], None, what, hint)
-            return
+    hint = "Convert the labels again."
+    if is_yolo:
+        hint = "Write `class cx cy w h`, with the box's centre."
+    if is_often and (layout := _find_fitting_layout(boxes.xywh, is_yolo)):
+        what = f"The labels seem to hold {layout}: as read, {overhangs.mean():.0%} of the boxes leave the image."
+        yield codes.BOX_LAYOUT.at(labels[worst], None, what, hint)
+        return
     is_outside = 2 * clipped_sizes(boxes.xywh).clip(0).prod(axis=1) < boxes.xywh[:, 2] * boxes.xywh[:, 3]
     if is_outside.sum() >= max(_OFTEN * len(overhangs), _FEWEST_BOXES):
         what = f"{is_outside.mean():.0%} of the boxes lie mostly outside their image."
@@ -54,14 +55,24 @@ def find_box_layout(dataset: Dataset) -> Iterator[Problem]:
                 yield codes.DOUBTFUL_LAYOUT.at(labels[row], None, what, hint)
 
 
-def _other_readings(xywh: Floats, is_yolo: bool) -> Iterator[tuple[str, Floats]]:
-    written = xywh if is_yolo else np.hstack([to_corners(xywh)[:, :2], xywh[:, 2:]])
-    yield "two corners", from_corners(written)
-    yield (
-        ("the top left corner and the size", from_top_left(written))
-        if is_yolo
-        else ("the centre and the size", written)
-    )
+def _find_fitting_layout(xywh: Floats, is_yolo: bool) -> str | None:
+    """Name another reading of the written numbers under which the boxes stay in their images."""
+    for layout, boxes in _read_otherwise(xywh, is_yolo):
+        has_area = (boxes[:, 2:] > 0).all(axis=1)
+        is_inside = overhang(boxes) <= _OVERHANG / 2
+        if (has_area & is_inside).mean() >= 0.99:
+            return layout
+    return None
+
+
+def _read_otherwise(xywh: Floats, is_yolo: bool) -> Iterator[tuple[str, Floats]]:
+    if is_yolo:
+        yield "two corners", from_corners(xywh)
+        yield "the top left corner and the size", from_top_left(xywh)
+    else:
+        written = np.hstack([to_corners(xywh)[:, :2], xywh[:, 2:]])
+        yield "two corners", from_corners(written)
+        yield "the centre and the size", written
 
 
 def find_unlabelled_splits(dataset: Dataset) -> Iterator[Problem]:
@@ -108,7 +119,10 @@ def find_unused_labels(dataset: Dataset, folders: Folders, read: Collection[str]
     for row in rows:
         folder, name = folder_and_name(images.paths[row])
         path = unused_for(folder).get(file_key(stem_of(name))) or unused_for(folder).get(file_key(name))
-        if path and (images.is_unlabelled[row] or path.lower().endswith(".txt")) and (why := _why_unused(path)):
+        if path is None:
+            continue
+        may_be_meant = images.is_unlabelled[row] or path.lower().endswith(".txt")
+        if may_be_meant and (why := _why_unused(path)):
             what = f"This seems to be the label of {quoted(name)}, but {why}, so that image would be a background."
             problems[row] = codes.BAD_ROW.at(path, None, what, "Write it like the other labels, or remove it.")
     return problems

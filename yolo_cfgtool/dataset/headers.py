@@ -126,11 +126,15 @@ def _read_start(descriptor: int, data: bytes) -> _Start:
     try:
         if data[:2] == b"\xff\xd8":
             start = _jpeg(descriptor, data)
+        elif data[:4] == b"\x89PNG":
+            start = _png(descriptor, data)
         else:
-            start = _png(descriptor, data) if data[:4] == b"\x89PNG" else _other(descriptor)
+            start = _other(descriptor)
     except (IndexError, struct.error):
         return _NO_IMAGE
-    return start if 0 < start[1] < 2**31 and 0 < start[2] < 2**31 else _NO_IMAGE
+    if 0 < start[1] < 2**31 and 0 < start[2] < 2**31:
+        return start
+    return _NO_IMAGE
 
 
 def _jpeg(descriptor: int, data: bytes) -> _Start:
@@ -241,9 +245,11 @@ def _other(descriptor: int) -> _Start:
             end = max((offset + length for offset, length in pieces), default=0)
             width, height = tags.get(256, image.width), tags.get(257, image.height)  # Pillow's own may be turned
             orientation = tags.get(274) or _orientation(image.info.get("exif", b"").removeprefix(b"Exif\0\0"))
-            kind = _DEEP if max(tags.get(258, (8,))) > 16 else name
-            orientation = orientation if orientation in range(1, 9) else 1
-            return kind, width, height, orientation, orientation > 1, end
+            if max(tags.get(258, (8,))) > 16:  # bits per sample
+                name = _DEEP
+            if orientation not in range(1, 9):
+                orientation = 1
+            return name, width, height, orientation, orientation > 1, end
     except (OSError, ValueError, SyntaxError, RuntimeError, TypeError):
         return _NO_IMAGE
 

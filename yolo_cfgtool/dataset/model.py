@@ -303,8 +303,11 @@ class Dataset:
     def name_of(self, row: int) -> str:
         """Return the path of an image, or else what its label calls it, or else that label's own path."""
         images = self.images
-        own_label = images.label_paths[row] if images.has_own_label[row] else ""
-        return images.paths[row] or own_label or images.stated_paths[row]
+        if images.paths[row]:
+            return images.paths[row]
+        if images.has_own_label[row] and images.label_paths[row]:
+            return images.label_paths[row]
+        return images.stated_paths[row]
 
     def boxes_by_image(self) -> tuple[BoxTable, list[int]]:
         """Return the boxes sorted by image, and the row where each image's boxes start, with one more for the end."""

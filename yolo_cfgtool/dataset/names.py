@@ -104,22 +104,35 @@ class NamesFinder:
 
     def _read_names_in(self, folder: str, is_beside: bool) -> ClassNames | None:
         files = _names_files_among(self._context.folders.listing(folder).files, is_beside)
-        read = (read_names(os.path.normpath(os.path.join(folder, name))) for name in files)
-        found = [each for each in read if each and not holds_rows(each.names[0]) and not lists_files(each.names[0])]
+        found = []
+        for name in files:
+            listed = read_names(os.path.normpath(os.path.join(folder, name)))
+            if listed is None:
+                continue
+            is_other_text = holds_rows(listed.names[0]) or lists_files(listed.names[0])
+            if not is_other_text:
+                found.append(listed)
+        if not found:
+            return self._read_described_names(folder)
         for other in found[1:]:
             if any(ours != theirs for ours, theirs in zip(found[0].names, other.names, strict=False)):
                 what = f"This file and {other.path} name the classes differently, and either could be meant."
                 raise LabelError(f"{what} Remove the one that is wrong.", found[0].path)
-        return found[0] if found else self._described_in(folder)
+        return found[0]
 
-    def _described_in(self, folder: str) -> ClassNames | None:
-        usual = os.path.normpath(os.path.join(folder, "data.yaml"))
-        paths = [usual] if os.path.isfile(usual) else usable_descriptions(folder, self._context.folders)
+    def _read_described_names(self, folder: str) -> ClassNames | None:
+        paths = [os.path.normpath(os.path.join(folder, "data.yaml"))]
+        if not os.path.isfile(paths[0]):
+            paths = usable_descriptions(folder, self._context.folders)
+        if len(paths) != 1:
+            return None
         try:
-            description = read_description(paths[0], self._context) if len(paths) == 1 else None
+            description = read_description(paths[0], self._context)
         except LabelError:
             return None
-        return description.read_names() if description else None
+        if description is None:
+            return None
+        return description.read_names()
 
 
 def _names_files_among(files: Sequence[str], is_beside: bool) -> list[str]:

@@ -110,8 +110,11 @@ def subject_of(name: str) -> str:
     words = [word for word in words_of(name) if not re.fullmatch(f"{_LABEL_WORD}|{_IMAGE_WORD}", word)]
     subject = "-".join(words)
     split = split_named(subject)
-    is_spelling = split and subject.startswith(split) and "trainval" not in subject  # `dev` may stand beside `val`
-    return split if split and is_spelling else subject
+    if not split or "trainval" in subject:
+        return subject
+    if subject.startswith(split):  # `valid` is a spelling of `val`, but `dev` may stand beside it
+        return split
+    return subject
 
 
 def subject_of_file(path: str) -> str:

@@ -55,7 +55,9 @@ class ImageResolver:
         matches = self._match_all(images, rows)
         ambiguous = _settle(matches, images)
         for row in rows:
-            paths[row] = matches[row].paths[0] if row in matches else ""
+            paths[row] = ""
+        for row, match in matches.items():
+            paths[row] = match.paths[0]
         images = images._replace(paths=paths, is_resolved=np.ones(len(paths), bool))
         return replace(dataset, images=images).mark_bad(list(ambiguous), ambiguous.values())
 
@@ -91,25 +93,28 @@ class ImageResolver:
         for row, match in stated_matches.items():
             if not images.has_own_label[row]:
                 matches[row] = match
-            elif row in matches and (both := [path for path in matches[row].paths if path in match.paths]):
-                matches[row] = matches[row]._replace(paths=both)
-            elif row not in matches and not _has_own_label(match.paths[0], images.label_paths[row]):
+            elif row in matches:
+                in_both = [path for path in matches[row].paths if path in match.paths]
+                if in_both:
+                    matches[row] = matches[row]._replace(paths=in_both)
+            elif not _has_own_label(match.paths[0], images.label_paths[row]):
                 matches[row] = _Match(match.paths, (len(rows), *match.rank), claim=row)
         return matches
 
     def _match_groups(self, groups: Mapping[FolderClues, Names], images: ImageTable) -> dict[int, _Match]:
-        found = {clues: self._match_group(clues, names, images) for clues, names in groups.items()}
-        subjects = {clues: self._search.subjects(clues) for clues in groups}
-        # Where `v1/` is found under its own name, a `v2/` that is not is gone, and its images are not those above it.
-        mirrored = {
-            subjects[clues][:-1]
-            for clues, (candidate, matches) in found.items()
-            if matches and subjects[clues] and subjects[clues][-1] not in candidate.missing
-        }
         result: dict[int, _Match] = {}
-        for clues, (candidate, matches) in found.items():
-            own_subjects = subjects[clues]
-            if not (own_subjects and own_subjects[-1] in candidate.missing and own_subjects[:-1] in mirrored):
+        found = []
+        mirrored = set()  # the parents of label folders whose images lie in a folder of the same name
+        for clues, names in groups.items():
+            candidate, matches = self._match_group(clues, names, images)
+            subjects = self._search.subjects(clues)
+            found.append((subjects, candidate, matches))
+            if matches and _has_own_subject(candidate, subjects):
+                mirrored.add(subjects[:-1])
+        for subjects, candidate, matches in found:
+            # Where `v1/` is found under its own name, a `v2/` that is not is gone. Its images are not those above it.
+            has_mirrored_sibling = bool(subjects) and subjects[:-1] in mirrored
+            if _has_own_subject(candidate, subjects) or not has_mirrored_sibling:
                 result.update(matches)
         return result
 
@@ -118,20 +123,28 @@ class ImageResolver:
     ) -> tuple[ImageFolder, dict[int, _Match]]:
         """Match labels where they say that their images are, or else in the most likely folders around them."""
         folder = os.path.normpath(os.path.join(clues.label_folder, clues.stated_folder))
-        literal = ImageFolder("" if folder == os.curdir else folder)
-        may_hold_masks = names_labels(os.path.basename(os.path.abspath(folder))) and not clues.stated_folder
-        at_literal = {} if self._root is not None else self._match_in([literal], names)
-        if not are_mostly_gone(len(names) - len(at_literal), len(names)) and not may_hold_masks:
+        literal = ImageFolder(folder)
+        if folder == os.curdir:
+            literal = ImageFolder("")
+        at_literal = {}
+        if self._root is None:
+            at_literal = self._match_in([literal], names)
+        are_there = not are_mostly_gone(len(names) - len(at_literal), len(names))
+        may_be_masks = names_labels(os.path.basename(os.path.abspath(folder))) and not clues.stated_folder
+        if are_there and not may_be_masks:
             return literal, at_literal
         for tier in self._tiers(clues):
             matches = self._match_in(tier, names)
-            if tier[0].missing or tier[0].extras or at_literal:
+            is_vague = bool(tier[0].missing or tier[0].extras)
+            if is_vague or at_literal:
                 matches = {row: match for row, match in matches.items() if not self._is_taken(match, images, row)}
             if matches:
                 return tier[0], at_literal | matches
-        if clues.stated_folder and not at_literal and self._root is None:  # from the working directory
+        if at_literal or self._root is not None:
+            return literal, at_literal
+        if clues.stated_folder:  # it may count from the working directory
             return literal, self._match_in([ImageFolder(clues.stated_folder)], names)
-        return literal, at_literal
+        return literal, {}
 
     def _tiers(self, clues: FolderClues) -> Iterator[list[ImageFolder]]:
         """Yield the folders to try. Once a folder of images has the labels' own subject, no vaguer one can be meant."""
@@ -144,8 +157,9 @@ class ImageResolver:
 
     def _stands_for(self, candidate: ImageFolder, clues: FolderClues, subjects: tuple[str, ...]) -> bool:
         """Tell whether a folder holds images, and has the labels' own subject."""
-        is_named_alike = bool(subjects) and subjects[-1] not in candidate.missing
-        return is_named_alike and candidate.folder != clues.label_folder and bool(self._index(candidate.folder))
+        if candidate.folder == clues.label_folder:
+            return False
+        return _has_own_subject(candidate, subjects) and bool(self._index(candidate.folder))
 
     def _is_taken(self, match: _Match, images: ImageTable, row: int) -> bool:
         """Tell whether a matched image has another label file of the same kind beside it."""
@@ -158,16 +172,21 @@ class ImageResolver:
     def _match_in(self, tier: Sequence[ImageFolder], names: Names) -> dict[int, _Match]:
         matches: dict[int, _Match] = {}
         with_images = [candidate for candidate in tier if self._index(candidate.folder)]
-        keys = {row: _key(name) for row, name in names.items()} if with_images else {}
+        if not with_images:
+            return matches
+        keys = {row: _key(name) for row, name in names.items()}
         for candidate in with_images:
             index = self._index(candidate.folder)
             prefix = os.path.join(candidate.folder, "")
-            for row in keys:
-                files, is_exact = _closest(index.get(keys[row], ()), names[row])
-                if files:
-                    paths = [*(matches[row].paths if row in matches else ()), *(prefix + file for file in files)]
-                    rank = len(candidate.missing), candidate.extras, not is_exact
-                    matches[row] = _Match(paths, rank, candidate.missing)
+            for row, key in keys.items():
+                files, is_exact = _closest(index.get(key, ()), names[row])
+                if not files:
+                    continue
+                paths = [prefix + file for file in files]
+                if row in matches:
+                    paths = matches[row].paths + paths
+                rank = len(candidate.missing), candidate.extras, not is_exact
+                matches[row] = _Match(paths, rank, candidate.missing)
         return matches
 
     def _index(self, folder: str) -> dict[str, list[str]]:
@@ -188,7 +207,9 @@ class ImageResolver:
     def _namesake(self, images: ImageTable, row: int) -> str | None:
         """Find any image near a label that has the right name. It may not be the right image."""
         label = images.label_paths[row]
-        name = stem_of(os.path.basename(label)) + "." if images.has_own_label[row] else images.stated_paths[row]
+        name = images.stated_paths[row]
+        if images.has_own_label[row]:
+            name = stem_of(os.path.basename(label)) + "."
         key = _key(name.replace("\\", "/").rpartition("/")[2])
         level = [os.path.normpath(os.path.join(os.path.dirname(label), os.pardir))]
         for _ in range(3):
@@ -197,6 +218,11 @@ class ImageResolver:
                     return os.path.normpath(os.path.join(folder, files[0]))
             level = [child for folder in level[:100] for child in self._folders.children(folder)]
         return None
+
+
+def _has_own_subject(candidate: ImageFolder, subjects: tuple[str, ...]) -> bool:
+    """Tell whether a folder is named for the same part of the data set as the labels' own folder."""
+    return bool(subjects) and subjects[-1] not in candidate.missing
 
 
 def _any_suffix(names: Names) -> Names:
@@ -214,7 +240,10 @@ def _before_upload(names: Names) -> Names:
 def _stem(name: str) -> str:
     """Cut off an image's suffix, or the bare dot that stands for any. Other dots belong to the name."""
     cut = name.rfind(".")
-    return name[:cut] if name[cut:] == "." or name[cut:].lower() in ALL_IMAGE_SUFFIXES else name
+    suffix = name[cut:].lower()
+    if suffix == "." or suffix in ALL_IMAGE_SUFFIXES:
+        return name[:cut]
+    return name
 
 
 def _key(name: str) -> str:

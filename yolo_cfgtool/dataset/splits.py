@@ -89,9 +89,14 @@ def assign_named_splits(dataset: Dataset, roots: Sequence[str], context: ReadCon
     images = dataset.images
     splits = []
     for path, label, has_own_label in zip(images.paths, images.label_paths, images.has_own_label.tolist(), strict=True):
-        of_label = label and split_at(folder_and_name(label)[0] if has_own_label else label)
-        name = of_label or (path and split_at(folder_and_name(path)[0]))
-        splits.append(SPLITS.index(name) if name else TRAIN)
+        name = None
+        if label and has_own_label:
+            name = split_at(folder_and_name(label)[0])
+        elif label:
+            name = split_at(label)
+        if path and not name:
+            name = split_at(folder_and_name(path)[0])
+        splits.append(SPLITS.index(name or "train"))
     return dataset.in_splits(np.where(np.array(splits) == TRAIN, images.splits, splits))
 
 
@@ -183,8 +188,10 @@ def _statements_in(folder: str, labels: set[str], context: ReadContext) -> Itera
     parts = parts_of(home.lower())
     if parts[-2] == "imagesets" and parts[-1] != "main" and os.path.isdir(os.path.join(home, os.pardir, "Main")):
         return  # these split the images for other tasks
-    if "imagesets" in parts[-2:]:
-        home = os.path.dirname(home if parts[-1] == "imagesets" else os.path.dirname(home))
+    if parts[-1] == "imagesets":
+        home = os.path.dirname(home)
+    elif parts[-2] == "imagesets":
+        home = os.path.dirname(os.path.dirname(home))
     yield from _stated_by_lists(folder, home, labels, context)
     for path in descriptions_in(folder, context.folders):
         for split in SPLITS:

@@ -118,14 +118,16 @@ def _add_images(document: CocoFile, path: str, boxes: PixelBoxes) -> dict[int | 
     """Return the index of each image id."""
     indices: dict[int | str, int] = {}
     for image in document.images:
-        if not isinstance(image, dict) or "id" not in image or (key := id_of(image["id"])) in indices:
-            what = f"The image {excerpt(image)} has no `id` of its own."
-            # Boxes under an id that two images share may belong to either.
-            first = indices.get(id_of(image.get("id"))) if isinstance(image, dict) else None
-            boxes.refuse_file(path, None, what, "Give it one.", image=first)
-        else:
-            size = usable_size(image.get("width"), image.get("height"))
-            indices[key] = boxes.add_image(path, str(image.get("file_name") or ""), size)
+        first = None
+        if isinstance(image, dict) and "id" in image:
+            key = id_of(image["id"])
+            if key not in indices:
+                size = usable_size(image.get("width"), image.get("height"))
+                indices[key] = boxes.add_image(path, str(image.get("file_name") or ""), size)
+                continue
+            first = indices[key]  # boxes under an id that two images share may belong to either
+        what = f"The image {excerpt(image)} has no `id` of its own."
+        boxes.refuse_file(path, None, what, "Give it one.", image=first)
     return indices
 
 
@@ -180,23 +182,35 @@ def _bboxes(values: Sequence[Any]) -> Floats:
 
 
 def _fault(note: Annotation, number: int, is_readable: bool) -> tuple[str, str]:
-    name = (
-        f"The annotation number {number}" if note.id is msgspec.UNSET else f"The annotation with id {excerpt(note.id)}"
-    )
+    name = f"The annotation with id {excerpt(note.id)}"
+    if note.id is msgspec.UNSET:
+        name = f"The annotation number {number}"
     if not is_readable:
-        bbox = list(note.bbox) if isinstance(note.bbox, tuple) else note.bbox
+        bbox: object = note.bbox
+        if isinstance(bbox, tuple):
+            bbox = list(bbox)
         return f"{name} has the bbox {excerpt(bbox)}.", "Write [x, y, width, height]."
     return f"{name} names the image {excerpt(note.image_id)}, which `images` lacks.", "Add that image."
 
 
 def _category_names(categories: object, used: Sequence[int | str]) -> dict[int | str, str]:
     """Return the name of each category id, in the order of the ids. It is empty for an id that the list lacks."""
-    listed = [entry for entry in categories if isinstance(entry, dict)] if isinstance(categories, list) else []
-    names = {key: "" if listed or key == "None" else str(key) for key in used}
-    names |= {id_of(entry.get("id")): "" if entry.get("name") is None else str(entry["name"]) for entry in listed}
+    names: dict[int | str, str] = {}
+    if isinstance(categories, list):
+        for entry in categories:
+            if not isinstance(entry, dict):
+                continue
+            names[id_of(entry.get("id"))] = ""
+            if entry.get("name") is not None:
+                names[id_of(entry.get("id"))] = str(entry["name"])
+    if not names:
+        names = {key: str(key) for key in used if key != "None"}
+    names = dict.fromkeys(used, "") | names
     uses = Counter(names.values())
-    ordered = sorted(names, key=lambda key: (len(str(key)), str(key)))
-    return {key: f"{names[key]} {key}" if names[key] and uses[names[key]] > 1 else names[key] for key in ordered}
+    for key, name in names.items():
+        if name and uses[name] > 1:
+            names[key] = f"{name} {key}"
+    return {key: names[key] for key in sorted(names, key=lambda key: (len(str(key)), str(key)))}
 
 
 def _keys(values: Sequence[Any]) -> Sequence[int | str]:
@@ -207,7 +221,10 @@ def id_of(value: object) -> int | str:
     """Return one spelling for an id, which tools write as 7, 7.0 or "7"."""
     if type(value) is int or (isinstance(value, float) and value.is_integer()):
         return int(value)
-    return int(text) if _WHOLE.fullmatch(text := str(value)) else text
+    text = str(value)
+    if _WHOLE.fullmatch(text):
+        return int(text)
+    return text
 
 
 def _more_than_boxes(path: str) -> str:

@@ -92,15 +92,18 @@ def read(files: Sequence[str], settings: FormatSettings) -> Iterator[Dataset]:
     for path in files:
         text = read_text(path, limits.LIST_BYTES)
         table = _find_table(text)
-        if table is None or "class" not in table.columns:
-            what = "This table has no class column." if table else "This is not a table of boxes' corners."
-            hint = "Give it a header with the columns filename, class, xmin, ymin, xmax and ymax, in pixels."
-            raise LabelError(f"{what} {hint}", path, table.header_line if table else None)
+        hint = "Give it a header with the columns filename, class, xmin, ymin, xmax and ymax, in pixels."
+        if table is None:
+            raise LabelError(f"This is not a table of boxes' corners. {hint}", path)
+        if "class" not in table.columns:
+            raise LabelError(f"This table has no class column. {hint}", path, table.header_line)
         boxes = PixelBoxes(per_image=False)
         _add_rows(*_read_rows(text, table, path), table, path, boxes)
         is_numbered = table.has_ids and all(name.strip().isdecimal() and len(name) < 10 for name in boxes.used_classes)
-        finish = boxes.finish_numbered if is_numbered else boxes.finish
-        yield finish(are_normalised=boxes.looks_normalised())
+        if is_numbered:
+            yield boxes.finish_numbered(are_normalised=boxes.looks_normalised())
+        else:
+            yield boxes.finish(are_normalised=boxes.looks_normalised())
 
 
 def _read_rows(text: str, table: _Table, path: str) -> tuple[list[list[str]], list[int]]:
@@ -173,5 +176,7 @@ def _with_points(cells: list[str], separator: str) -> list[str]:
     """Replace decimal commas. Unless semicolons show a comma's locale, 1,234 may be a thousand, and stays an error."""
     if "," not in "".join(cells):
         return cells
-    decimal = re.compile(r"\s*-?\d+,\d+\s*" if separator == ";" else r"\s*-?(?![1-9]\d{0,2},\d{3}\s*$)\d+,\d+\s*")
+    decimal = re.compile(r"\s*-?(?![1-9]\d{0,2},\d{3}\s*$)\d+,\d+\s*")
+    if separator == ";":
+        decimal = re.compile(r"\s*-?\d+,\d+\s*")
     return [cell.replace(",", ".") if decimal.fullmatch(cell) else cell for cell in cells]

@@ -204,16 +204,25 @@ def _texts(values: object) -> list[str]:
 def _corners(region: Region, size: Pair | None) -> Sequence[float] | None:
     """Return a region's normalised box, or None for a key point, a brush stroke or an open line."""
     if "points" in region:
-        return None if region.get("closed") is False else [side / 100 for side in around_points(region["points"] or ())]
+        if region.get("closed") is False:
+            return None
+        return [side / 100 for side in around_points(region["points"] or ())]
     is_rectangle = "height" in region or "rectanglelabels" in region
-    if not is_rectangle and "radiusX" not in region:
+    if is_rectangle:
+        keys = ("x", "y", "width", "height")
+    elif "radiusX" in region:
+        keys = ("x", "y", "radiusX", "radiusY")
+    else:
         return None
-    keys = ("x", "y", "width", "height") if is_rectangle else ("x", "y", "radiusX", "radiusY")
     x, y, w, h = [pixels(region.get(key)) / 100 for key in keys]
     degrees = pixels(region.get("rotation") or 0)
-    if not degrees:
-        return (x, y, x + w, y + h) if is_rectangle else around_ellipse(x, y, w, h)
-    return _around_turned((x, y, w, h), degrees, is_rectangle, size) if size else NO_BOX
+    if degrees and size:
+        return _around_turned((x, y, w, h), degrees, is_rectangle, size)
+    if degrees:
+        return NO_BOX
+    if is_rectangle:
+        return x, y, x + w, y + h
+    return around_ellipse(x, y, w, h)
 
 
 def _around_turned(shape: Sequence[float], degrees: float, is_rectangle: bool, size: Pair) -> Sequence[float]:

@@ -46,7 +46,10 @@ def _read_annotation(root: etree._Element, path: str, boxes: PixelBoxes, skips_d
     size = usable_size(_number(root.find("{*}size/{*}width")), _number(root.find("{*}size/{*}height")))
     image = boxes.add_image(path, (root.findtext("{*}filename") or "").strip(), size)
     things = root.findall("{*}object")  # not their <part>s
-    if not things and (stray := next(root.iter("{*}bndbox", "{*}robndbox", "{*}xmin", "{*}Object"), None)) is not None:
+    stray = None
+    if not things:
+        stray = next(root.iter("{*}bndbox", "{*}robndbox", "{*}xmin", "{*}Object"), None)
+    if stray is not None:
         what = "A box stands outside any <object> of the <annotation>."
         boxes.refuse_box(image, path, line_of(stray), what, "Export the label as Pascal VOC.")
     for thing in things:

@@ -72,8 +72,9 @@ class LabelSource:
 
 
 def _read_file(path: str, context: ReadContext) -> Iterator[Dataset]:
-    if suffix_of(path) != ".txt" and (formats := formats_for(suffix_of(path))):
-        name = detect_format(path, read_first_text(path)) or formats[0]
+    suffix = suffix_of(path)
+    if suffix != ".txt" and formats_for(suffix):
+        name = detect_format(path, read_first_text(path)) or formats_for(suffix)[0]
         return parse(name, [path], context)
     # Anything else is text that may list images or ids, or may hold labels.
     data = read_bytes(path, limits.LIST_BYTES, LabelError)
@@ -83,10 +84,20 @@ def _read_file(path: str, context: ReadContext) -> Iterator[Dataset]:
     lists_paths = lists_files(text) and re.search(r"[/\\]", text[:4096])
     if not lists_paths and (annotations := annotations_of(path)):
         return read_id_list(text, path, annotations, context)
+    if name_of_format := _detect_labels(path, text):
+        return parse(name_of_format, [path], context)
+    parts = read_list(text, path, context)
+    if data.startswith(BOMS) and (bom := list_bom(path, to_text(data))):
+        return chain([Dataset(ImageTable.of([], []), diagnostics=(bom,))], parts)
+    return parts
+
+
+def _detect_labels(path: str, text: str) -> str | None:
+    """Return the format of a text that holds labels, or None if it is a list."""
     first_text = text[:FIRST_BYTES]
-    is_plain_list = lists_files(text) and "," not in first_text  # which spares a hook the import of every text format
-    if not is_plain_list and ((found := detect_format(path, first_text)) or holds_rows(text)):
-        return parse(found or "yolo", [path], context)
-    bom = list_bom(path, to_text(data)) if data.startswith(BOMS) else None
-    marked = [Dataset(ImageTable.of([], []), diagnostics=(bom,))] if bom else []
-    return chain(marked, read_list(text, path, context))
+    if lists_files(text) and "," not in first_text:
+        return None  # which spares a hook the import of every text format
+    found = detect_format(path, first_text)
+    if not found and holds_rows(text):
+        return "yolo"
+    return found

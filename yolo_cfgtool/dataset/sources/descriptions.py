@@ -47,15 +47,21 @@ def _names_a_train_split(path: str) -> bool:
 
 def description_in(folder: str, folders: Folders) -> str | None:
     """Return the file that says which of a folder's labels are for training, if it has one."""
+    usual = ["data.yaml"]
     data_files = [name for name in folders.listing(folder).files if suffix_of(name) == ".data"]
-    usual = ["data.yaml", *(data_files if len(data_files) == 1 else ())]
-    if any(name.lower().endswith(".xml") for name in folders.listing(os.path.join(folder, "Annotations")).files):
+    if len(data_files) == 1:
+        usual += data_files
+    annotations = folders.listing(os.path.join(folder, "Annotations")).files
+    if any(name.lower().endswith(".xml") for name in annotations):
         usual.append(os.path.join("ImageSets", "Main", "train.txt"))
-    for path in (os.path.join(folder, name) for name in usual):
+    for name in usual:
+        path = os.path.join(folder, name)
         if os.path.isfile(path):
             return path
     others = usable_descriptions(folder, folders)
-    return others[0] if len(others) == 1 else None
+    if len(others) == 1:
+        return others[0]
+    return None
 
 
 def usable_descriptions(folder: str, folders: Folders) -> list[str]:
@@ -88,8 +94,12 @@ def read_description(path: str, context: ReadContext) -> Description | None:
 
 
 def _names_of_data_file(values: dict[str, Value], path: str) -> ClassNames | None:
-    found = Locator(path).find(values["names"].meaning, os.path.isfile) if "names" in values else None
-    return read_names(found) if found else None
+    if "names" not in values:
+        return None
+    found = Locator(path).find(values["names"].meaning, os.path.isfile)
+    if not found:
+        return None
+    return read_names(found)
 
 
 def _in_data_file(values: dict[str, Value], locator: Locator, split: str) -> list[str]:
@@ -105,7 +115,9 @@ def _in_data_yaml(entries: DataYaml, locator: Locator, split: str) -> list[str]:
     path = locator.naming_file
     entry = entries[_key_of(split, [key for key in entries if entries[key].meaning], "val")]
     if entry.meaning:
-        base = "" if entries["path"].meaning is None else _paths_in(entries["path"], "path", path)[0]
+        base = ""
+        if entries["path"].meaning is not None:
+            base = _paths_in(entries["path"], "path", path)[0]
         parts = _paths_in(entry, split, path)
         return [locator.require(split, spellings_of(base, part), entry.line, _is_there) for part in parts]
     if split != "train":
@@ -117,9 +129,13 @@ def _in_data_yaml(entries: DataYaml, locator: Locator, split: str) -> list[str]:
 
 def _paths_in(entry: YamlEntry, key: str, path: str) -> list[str]:
     texts = entry.texts or []
-    is_valid = not isinstance(entry.meaning, list) if key == "path" else all(texts)
-    if not (texts and is_valid) or isinstance(entry.meaning, dict):
-        wanted = "a folder" if key == "path" else "a folder or a list file, or a list of these"
+    if key == "path":
+        wanted = "a folder"
+        is_valid = not isinstance(entry.meaning, list | dict)
+    else:
+        wanted = "a folder or a list file, or a list of these"
+        is_valid = all(texts) and not isinstance(entry.meaning, dict)
+    if not (texts and is_valid):
         raise LabelError(f"`{key}` is not a path. Give {wanted}.", path, entry.line)
     return texts
 
@@ -136,8 +152,15 @@ def _beside_voc_list(train: str, split: str) -> list[str]:
 
 def _key_of(split: str, keys: Collection[str], usual_for_val: str) -> str:
     """Return the key that names a split. That is the trainer's own, or else any word for the split."""
-    usual = usual_for_val if split == "val" else split
-    return usual if usual in keys else next((key for key in keys if SPLIT_WORDS.get(key.lower()) == split), usual)
+    usual = split
+    if split == "val":
+        usual = usual_for_val
+    if usual in keys:
+        return usual
+    for key in keys:
+        if SPLIT_WORDS.get(key.lower()) == split:
+            return key
+    return usual
 
 
 def read_names(path: str) -> ClassNames | None:
@@ -163,8 +186,13 @@ def _is_there(path: str) -> bool:
 def read_class_names(path: str) -> tuple[str, ...]:
     """Read the names in a names file, or those that a .data file or data yaml gives."""
     description = read_description(path, ReadContext(LabelOptions()))
-    found = description.read_names() if description else read_names(path)
-    return found.names if found else ()
+    if description:
+        found = description.read_names()
+    else:
+        found = read_names(path)
+    if found is None:
+        return ()
+    return found.names
 
 
 def require_class_names(path: str) -> ClassNames:
@@ -178,10 +206,12 @@ def require_class_names(path: str) -> ClassNames:
 def find_split_folders(source: str) -> list[str]:
     """Return the folders that a source's data yaml gives to a trainer, which takes in all that lies below them."""
     context = ReadContext(LabelOptions())
-    path = description_in(source, context.folders) if os.path.isdir(source) else source
+    if os.path.isdir(source):
+        source = description_in(source, context.folders) or ""
     folders: list[str] = []
     for split in SPLITS:
         with suppress(LabelError):
-            description = read_description(path or "", context)
-            folders += filter(os.path.isdir, description.locate(split) if description else ())
+            description = read_description(source, context)
+            if description:
+                folders += filter(os.path.isdir, description.locate(split))
     return folders

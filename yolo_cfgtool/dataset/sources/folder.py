@@ -53,29 +53,34 @@ def read_folder(folder: str, context: ReadContext, has_splits: bool, known: Cont
     roots = list(dict.fromkeys((folder, labels_twin(folder) or folder)))
     groups, images, problems = _list_files(roots, context)
     if known:
-        groups = [rest for files in groups if (rest := [path for path in files if os.path.abspath(path) not in known])]
+        groups = [[path for path in files if os.path.abspath(path) not in known] for files in groups]
+        groups = [files for files in groups if files]
     (name, files), *other_formats = _files_by_format(folder, groups, images).items()
     if name == "yolo":
         files = _without_shadowed(files)
         context.places += _label_places_of(images)
 
-    def parsed(format_name: str, paths: list[str]) -> Dataset:
+    def read_part(format_name: str, paths: list[str]) -> Dataset:
         part = _parse(format_name, paths, context)
-        part = context.resolver.resolve(part) if images or other_formats else part
-        return assign_named_splits(part, roots, context) if has_splits else part
+        if images or other_formats:
+            part = context.resolver.resolve(part)
+        if has_splits:
+            part = assign_named_splits(part, roots, context)
+        return part
 
-    parts = [parsed(name, files).mark_bad([], problems)]
+    parts = [read_part(name, files).mark_bad([], problems)]
     unread = []
     for other, other_files in other_formats:
         try:
-            parts = _joined(parts, name, parsed(other, other_files), other, context)
+            parts = _joined(parts, name, read_part(other, other_files), other, context)
         except LabelError:
             unread += [path for path in other_files if suffix_of(path) in (".txt", ".json", ".csv", ".xml")]
     backgrounds = _unclaimed(parts, images, name, context)
     if unread and backgrounds.images.is_unlabelled.any():
         what = f"This cannot be read, and may hold the labels of {backgrounds.images.paths[0]} and other images."
         backgrounds = backgrounds.with_doubts(codes.TWO_FORMATS.at(unread[0], None, what, "Convert or remove it."))
-    backgrounds = assign_named_splits(backgrounds, roots, context) if has_splits else backgrounds
+    if has_splits:
+        backgrounds = assign_named_splits(backgrounds, roots, context)
     return [Dataset.concatenate([parts[0], backgrounds]), *parts[1:]]
 
 
@@ -181,14 +186,21 @@ def _files_by_format(folder: str, groups: list[list[str]], images: Sequence[str]
     present = present or [_usual_format(folder, groups, images)]
     files: dict[str, list[str]] = {name: [] for name in present}
     for group, names in zip(groups, group_formats, strict=True):
-        candidates = formats_for(suffix_of(group[0]))
-        # Where no file shows its format, they may be broken labels of the usual format, or the empty labels of any.
-        if not names and present[0] in candidates:
-            is_taken = present[0] == candidates[0] or not format_named(present[0]).PER_IMAGE or _are_empty(group)
-            names = present[:1] if is_taken else []
         for name in names:
             files[name] += group
+        if not names and _may_be_of_format(group, present[0]):
+            files[present[0]] += group
     return files
+
+
+def _may_be_of_format(files: list[str], usual: str) -> bool:
+    """Files that show no format may be broken labels of the usual format, or the empty labels of any."""
+    candidates = formats_for(suffix_of(files[0]))
+    if usual not in candidates:
+        return False
+    if usual == candidates[0] or not format_named(usual).PER_IMAGE:
+        return True
+    return _are_empty(files)
 
 
 def _usual_format(folder: str, groups: list[list[str]], images: Sequence[str]) -> str:

@@ -90,9 +90,11 @@ def _read_batch(batch: _Batch, settings: FormatSettings) -> Iterator[Dataset]:
         names = batch.names[rows]
         start = rows.stop
         for row in [row for row, data in enumerate(contents) if data is None]:
-            beside = batch.folder + stem_of(names[row]) + ".txt"
-            contents[row] = read_label(beside, problems) if batch.twin else None
-            labels[row] = "" if contents[row] is None else beside
+            labels[row] = batch.folder + stem_of(names[row]) + ".txt"
+            if batch.twin:
+                contents[row] = read_label(labels[row], problems)
+            if contents[row] is None:
+                labels[row] = ""
         # A line may name the label itself. Its image is then still to be found.
         paths = [
             "" if name[-4:] == ".txt" and label else batch.folder + name
