@@ -15,7 +15,8 @@ NEEDS = {
     "cli/test_plots.py": "matplotlib",
     "decoding/test_opencv_agrees.py": "cv2",
     "commands/test_weights.py": "cv2",
-    "evaluation/test_export.py": "onnxruntime",
+    "commands/test_export.py": "onnxruntime",
+    "evaluation/test_running.py": "onnxruntime",
 }
 collect_ignore = [path for path, name in NEEDS.items() if name in ABSENT]
 

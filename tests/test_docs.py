@@ -7,15 +7,13 @@ import shutil
 import subprocess
 import sys
 
-import numpy as np
 import pytest
+from networks import write_network
 from support import FIXTURES, LABELS, ROOT, record, run, write
 
 import yolo_cfgtool as yc
 from yolo_cfgtool.cli.dispatch import COMMANDS
 from yolo_cfgtool.core.codes import ALL
-from yolo_cfgtool.models.darknet.arrays import count_floats, list_layouts
-from yolo_cfgtool.models.darknet.weights import NEW_HEADER
 
 README, DOCS = ROOT / "README.md", ROOT / "docs"
 PAGES = [README, ROOT / "CHANGELOG.md", *sorted(DOCS.glob("*.md"))]
@@ -47,14 +45,11 @@ def test_decoder_guide_passes_and_catches_a_wrong_anchor():
         exec(port.replace("(24, 24)", "(24, 25)") + test, {})
 
 
-def test_opencv_gives_the_raw_heads_of_a_darknet_model():
-    pytest.importorskip("cv2")
-    count = sum(map(count_floats, list_layouts(yc.load_config(shutil.copy("fixtures/two-heads.cfg", "my.cfg")))))
-    write("my_best.weights", NEW_HEADER + np.random.default_rng(0).uniform(0, 0.005, count).astype("<f4").tobytes())
-    shutil.copy("fixtures/sample/images/00.png", "photo.png")
+def test_the_raw_heads_of_a_darknet_model_are_decoded():
+    pytest.importorskip("onnxruntime")
+    write_network(stem="my")
     exec(blocks(DOCS / "decoder.md", "python")[2], names := {})
-    theirs, found = np.vstack(names["net"].forward(names["net"].getUnconnectedOutLayersNames())), names["found"]
-    assert sorted(found.xywh[:, 2] / names["config"].size[0]) == pytest.approx(sorted(theirs[:, 2]), rel=1e-3)
+    assert len(names["found"]) == yc.load_config("my.cfg").cost().predictions
 
 
 @pytest.mark.parametrize("page", list(filter(commands, PAGES)), ids=lambda page: page.name)

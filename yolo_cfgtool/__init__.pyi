@@ -11,6 +11,7 @@ from .commands.evaluate import (
     Evaluation as Evaluation,
     evaluate as evaluate,
 )
+from .commands.export import Export as Export, export as export
 from .commands.lint import lint as lint
 from .commands.prepare import Prepared as Prepared, prepare as prepare
 from .commands.rewrite import Rewrite as Rewrite

@@ -26,6 +26,7 @@ COMMANDS = {
     "prepare": "Make a folder that is ready to train, from any labels and a stock config, if any.",
     "audit": "Tell whether the trainer will start and load what the labels mean.",
     "evaluate": "Score a model, and tell whether it is better than another.",
+    "export": "Write darknet's weights as an ONNX model that computes the same.",
     "update": "Fit anchors and write them into the config.",
     "check": "Tell whether the config's anchors still fit the labels. Never writes.",
     "lint": "Tell whether the config is consistent. Needs no labels.",

@@ -33,6 +33,20 @@ def add_flags(parser: ArgumentParser, title: str, *parts: str | type[Options], b
     return group
 
 
+def add_model_flags(parser: ArgumentParser, names: str, config: str = "") -> None:
+    """Add the flags that tell about a trained model: --config, with another help if one is given, and some options."""
+    group = add_flags(
+        parser,
+        "the model",
+        names,
+        names="A file with the class names. Default: the model's own, or the project's.",
+        size="The network's input. Default: the model's own.",
+        trainer="The fork that trained darknet's weights. Default: the project's, or alexeyab.",
+    )
+    usual = "The cfg of darknet's weights. Default: that of the same name, or the project's."
+    group.add_argument("--config", metavar="FILE", help=f"{usual} {config}".strip())
+
+
 def add_configs(parser: ArgumentParser) -> None:
     """Add any number of configs."""
     help_text = "Darknet cfg or model yaml files. Default: those in the project file."

@@ -54,6 +54,17 @@ def require_report(target: str) -> None:
             raise _would_be_lost(target, "report of this tool")
 
 
+def require_onnx(target: str) -> None:
+    """Raise WriteError unless `target` is named as an ONNX model, and is new, empty or such a model."""
+    if _is_replaced(target):
+        # Every model starts with the field that holds the version of its format.
+        is_model = read_first_bytes(target, 1, WriteError) in (b"", b"\x08")
+        if not (is_model and target.lower().endswith(".onnx")):
+            raise _would_be_lost(target, "model in ONNX")
+    elif not os.path.exists(target) and not target.lower().endswith(".onnx"):
+        raise WriteError("Other programs know a model by its suffix. End its name with .onnx.", target)
+
+
 def _is_replaced(target: str) -> bool:
     """A device such as /dev/stdout is written through, and loses nothing."""
     return os.path.isfile(target) and not os.path.abspath(target).startswith(("/dev/", "/proc/"))

@@ -204,6 +204,12 @@ class NamesOptions(Options):
     names = Option[str | None](None, path(), "A file with the class names, in the order of their ids.")
 
 
+class ExportOptions(Options):
+    """What `export` writes."""
+
+    raw = Option(False, SWITCH, "Give an output for each head, for devices that decode outside the network.")
+
+
 class PrepareOptions(Options):
     """What `prepare` is to do with the data set."""
 

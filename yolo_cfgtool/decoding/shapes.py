@@ -67,7 +67,11 @@ def per_head(arrays: Sequence[NDArray[Any]], config: Config, options: DecodeOpti
         shapes = [array.shape for array in arrays]
         wanted = ", ".join(_expected(head, options.layout) for head in config.heads)
         are_decoded = any(_is_decoded(shape, config.heads[0]) for shape in shapes)
-        hint = _DECODED if are_decoded else "Give one array per head, in file order."
+        hint = "Give one array per head, in file order."
+        if are_decoded and config.trainer_record.exports_rows:
+            hint = _DECODED
+        elif are_decoded:
+            hint = "These look like rows that are already decoded. `yolo-cfgtool export --raw` gives the heads."
         what = f"Got {counted(len(shapes), 'array')} ({', '.join(map(str, shapes))}), but expected {wanted}."
         raise TensorError(f"{what} {hint}", config.path)
     return [

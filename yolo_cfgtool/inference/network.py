@@ -22,6 +22,7 @@ class Network:
     Args:
         path: The ONNX file, or the file that `graph` was made of.
         graph: A serialised model, to run in place of the file.
+        runs_once: Leave the graph as it is. Optimising it takes longer than one run, and a second copy of the weights.
 
     Attributes:
         metadata: What its exporter wrote about it.
@@ -29,9 +30,9 @@ class Network:
         channels: 1 or 3.
     """
 
-    def __init__(self, path: str, graph: bytes | None = None) -> None:
+    def __init__(self, path: str, graph: bytes | None = None, *, runs_once: bool = False) -> None:
         self.path = path
-        self._session = _open_session(path, graph)
+        self._session = _open_session(path, graph, runs_once)
         self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
         self._input = self._session.get_inputs()[0]
         shape = self._read_input_shape()
@@ -93,13 +94,15 @@ class Network:
         return ResultsError(f"This is no detector that can be run. {why}", self.path)
 
 
-def _open_session(path: str, graph: bytes | None) -> Any:
+def _open_session(path: str, graph: bytes | None, runs_once: bool) -> Any:
     if read_first_bytes(path, 64, ResultsError).startswith(b"version https://git-lfs"):
         raise ResultsError("This is a Git LFS pointer, not the model. Run `git lfs pull`.", path)
     onnxruntime = required("onnxruntime", "running a model")
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 4  # its errors are raised too
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # idle threads would hold the cores
+    if runs_once:
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     try:
         session = onnxruntime.InferenceSession(graph or path, options, providers=["CPUExecutionProvider"])
     except Exception as error:  # onnxruntime's errors share no other base

@@ -100,6 +100,7 @@ class Config:
     # What the file states. The caller may state the size in its place.
     heads: tuple[Head, ...] = ()
     stated_size: Size | None = None
+    stated_resize: Resize | None = None
     stated_classes: ClassCount | None = None
     names: tuple[str, ...] | None = None  # of the classes
     places: tuple[AnchorPlace, ...] = ()
@@ -122,7 +123,7 @@ class Config:
     @property
     def resize(self) -> Resize:
         """How its trainer brings an image to the input size."""
-        return self.trainer_record.resize
+        return self.stated_resize or self.trainer_record.resize
 
     @cached_property
     def size(self) -> Size:

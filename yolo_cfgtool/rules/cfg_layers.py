@@ -7,7 +7,7 @@ from ..core.problems import Problem
 from ..core.wording import counted
 from ..models.darknet.config import DarknetConfig
 from ..models.darknet.layers import Layer
-from ..models.darknet.operations import Convolution, Operation, Product
+from ..models.darknet.operations import Convolution, Product
 from ..models.darknet.syntax import Section
 
 _DEFORMATIONS = ("sway", "rotate", "stretch", "stretch_sway")
@@ -73,16 +73,9 @@ def _convolution(layer: Layer, shared: Layer | None) -> Iterator[Problem]:
     if len(used) > 1 or (used and convolution.window.side == 1):
         what = f"`{used[0]}` needs a size of 3 or more, and goes with no other of {', '.join(_DEFORMATIONS)}."
         yield codes.LAYER_SETTINGS.on_line(section.line_of(used[0]), what, "Delete it.")
-    if shared and not _have_one_kernel(convolution, shared.operation):
+    if shared and not (isinstance(shared.operation, Convolution) and convolution.has_kernel_of(shared.operation)):
         what = f"This shares the weights of the layer at line {shared.section.line}, which has another shape."
         yield codes.LAYER_SETTINGS.on_line(section.line_of("share_index"), what, "Give both the same size and filters.")
-
-
-def _have_one_kernel(convolution: Convolution, other: Operation) -> bool:
-    if not isinstance(other, Convolution):
-        return False
-    is_as_wide = convolution.filters == other.filters and convolution.groups == other.groups
-    return is_as_wide and convolution.window.side == other.window.side
 
 
 def _contrastive(layer: Section, head: Layer | None, net: Section) -> Iterator[Problem]:

@@ -8,7 +8,7 @@ from ...core import codes, limits
 from ...core.head_kinds import CFG_HEADS
 from ...core.model import Head
 from ...core.problems import Problem
-from ...core.types import Floats, Resize, Size
+from ...core.types import Floats, Size
 from ...core.wording import counted, format_size, option
 from ...trainers.darknet import ALEXEYAB, Darknet
 from ..graph import Branch, Graph, Removal
@@ -29,10 +29,6 @@ class DarknetConfig(TrainableConfig):
     trainer_record: Darknet
     cfg: Cfg = field(compare=False)
     layers: Sequence[Layer] = field(compare=False)
-
-    @property
-    def resize(self) -> Resize:
-        return "letterbox" if self.cfg.net.integer("letter_box", 0) else self.trainer_record.resize
 
     @property
     def written_size(self) -> Size:
@@ -94,6 +90,7 @@ def read(source: Source) -> DarknetConfig:
         warnings=warnings,
         heads=tuple(heads),
         stated_size=size,
+        stated_resize="letterbox" if cfg.net.flag("letter_box") else None,
         editor=Editor(_rewrite),
         cfg=cfg,
         layers=layers,

@@ -71,6 +71,13 @@ class Layer(NamedTuple):
                 return reference.layer
         return None
 
+    def find_weights_owner(self, layers: Sequence["Layer"]) -> int:
+        """Return the layer whose weights it runs with. That is itself, unless it shares those of another."""
+        shared = self.find_named("share_index")
+        if shared is None:
+            return self.number
+        return layers[shared].find_weights_owner(layers)
+
     @property
     def cost(self) -> float | None:
         """Its operations for one image, as darknet counts them. None if that cannot be known."""

@@ -26,9 +26,12 @@ class Convolution(NamedTuple):
     is_normalised: bool
     is_transposed: bool = False
     is_xnor: bool = False
-    is_flipped: bool = False  # the weights file holds the kernel with its outputs last
     shares_weights: bool = False  # with the layer that `share_index` names
     blur: Window | None = None  # antialiasing, which takes over the stride
+
+    def has_kernel_of(self, other: "Convolution") -> bool:
+        """Tell whether the two can share their weights."""
+        return (self.filters, self.groups, self.window.side) == (other.filters, other.groups, other.window.side)
 
 
 class Pool(NamedTuple):
@@ -62,7 +65,7 @@ class Reorg(NamedTuple):
 
     stride: int
     is_reversed: bool
-    is_3d: bool
+    is_3d: bool  # it shuffles the values by the shape of its output. [reorg] takes that of its input
 
 
 class Route(NamedTuple):
@@ -247,7 +250,6 @@ def _read_convolution(section: Section, filters: int, usual_side: int) -> Convol
         activation=section.word("activation", "logistic"),
         is_normalised=section.flag("batch_normalize") or section.flag("cbn"),
         is_xnor=section.flag("xnor"),
-        is_flipped=section.flag("flipped"),
         shares_weights=section.get("share_index") is not None,
         blur=blur,
     )

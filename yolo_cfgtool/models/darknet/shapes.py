@@ -36,6 +36,12 @@ class Shape(NamedTuple):
             return None
         return self.size
 
+    @property
+    def dimensions(self) -> tuple[int, int, int]:
+        """Its channels, rows and columns, with 0 for what is not known."""
+        width, height = self.size or (0, 0)
+        return self.channels or 0, height, width
+
     def drop_impossible(self) -> "Shape":
         """Return the shape with None for each number that darknet cannot hold."""
         shape = self

@@ -15,7 +15,7 @@ from ...core.types import Floats
 from ...core.wording import counted
 from ..model import Config
 from ..source import Source
-from .arrays import Layout, count_floats, list_layouts
+from .arrays import Arrays, Layout, count_floats, list_layouts, split_arrays
 from .config import DarknetConfig
 
 NEW_HEADER = struct.pack("<3iQ", 0, 2, 5, 0)  # the format's version, and no images seen
@@ -27,7 +27,7 @@ _LOADING_KEYS = ("dontload", "dontloadscales", "dontsave", "flipped", "numload")
 def read(source: Source) -> Config:
     """Refuse weights where a config is wanted."""
     what = "This holds darknet weights, which have no anchors."
-    raise ConfigError(f"{what} Give their cfg, and `compare` the two.", source.path)
+    raise ConfigError(f"{what} Give their cfg, or `export` them with it.", source.path)
 
 
 def measure(config: Config, path: str) -> Iterator[Problem]:
@@ -46,7 +46,9 @@ def read_layers(config: DarknetConfig, path: str) -> list[Floats]:
     for layer in config.cfg.layers:
         for key in (key for key in _LOADING_KEYS if layer.integer(key, 0)):
             what = f"With `{key}`, darknet loads this [{layer.name}] otherwise than it saves it."
-            raise ConfigError(f"{what} Remove that key to carry weights over.", config.path, layer.line_of(key))
+            raise ConfigError(
+                f"{what} Remove that key, if the weights were saved by this cfg.", config.path, layer.line_of(key)
+            )
     header = _header_bytes(path)
     layouts = list_layouts(config)
     if header is None:
@@ -64,6 +66,23 @@ def read_layers(config: DarknetConfig, path: str) -> list[Floats]:
         if not np.isfinite([values.min(initial=0), values.max(initial=0)]).all():
             raise ConfigError(f"Layer {index} holds NaN, as after training has diverged. Give earlier weights.", path)
     return layers
+
+
+def read_arrays(config: DarknetConfig, path: str) -> list[Arrays]:
+    """Return the arrays of each layer, from a file that must hold them all."""
+    layouts = list_layouts(config)
+    layers = read_layers(config, path)
+    if len(layers) < len(layouts):
+        what = (
+            f"This ends after layer {len(layers) - 1} of {len(layouts)}, as the weights that training starts from do."
+        )
+        raise ConfigError(f"{what} Give trained weights, and the cfg that they were trained with.", path)
+    arrays = [split_arrays(floats, layout) for floats, layout in zip(layers, layouts, strict=True)]
+    for index, named in enumerate(arrays):
+        if "variances" in named and named["variances"].min() < 0:
+            what = f"Layer {index} would have a variance below 0, so these are not the weights of {config.path}."
+            raise ConfigError(f"{what} Give the cfg that they were trained with.", path)
+    return arrays
 
 
 def _header_bytes(path: str) -> int | None:

@@ -22,6 +22,7 @@ from ...trainers.yolov5 import YOLOV5, YOLOV7
 from ..model import Config
 from ..source import Source
 from . import TrainedHead, anchor_free, class_names, model_config, unreadable_model
+from .export_record import read_record
 from .onnx_graph import OnnxGraph, dimensions
 
 _QUANTISED = {"QuantizeLinear", "DequantizeLinear", "QLinearConv"}
@@ -30,6 +31,8 @@ _QUANTISED = {"QuantizeLinear", "DequantizeLinear", "QLinearConv"}
 def read_heads(source: Source) -> Config:
     """Read an export. One with raw heads gives a Config with a `refusal`."""
     model, graph, found = _load(source.path)
+    if record := read_record({entry.key: entry.value for entry in model.metadata_props}, source.path):
+        return replace(record.to_config(source.path, _names(model)), options=source.options)
     height, width = [*dimensions(graph.image)[2:], 0, 0][:2]
     size = (width, height) if width and height else None
     if found:
