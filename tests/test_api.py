@@ -40,6 +40,9 @@ def test_a_docstring_describes_every_parameter(name):
 
 def sound_arguments(name):
     values = {"config": CFG, "path": CFG, "reference": CFG, "labels": SAMPLE, "sources": SAMPLE, "folder": "job"}
+    values |= {"weights": FIXTURES / "trained/dn-region.weights", "output": "m.onnx"}
+    values["model"] = FIXTURES / "trained/v5-fitted.onnx"
+    values["images"] = FIXTURES / "sample/images/00.png"
     values["results"] = write("results.json", "[]")
     values |= {"outputs": yc.probe(CFG), "boxes": [], "xywh": [], "class_ids": [], "wh": [[n, n] for n in range(2, 30)]}
     parameters = inspect.signature(getattr(yc, name)).parameters.values()

@@ -1,21 +1,15 @@
 # The public names. `__init__.py` reads this list.
 from .anchors.search import fit_anchors as fit_anchors
 from .anchors.visibility import Visibility as Visibility
-from .commands.audit import Audit as Audit, SplitSummary as SplitSummary, audit as audit
+from .commands.audit import audit as audit
 from .commands.autoanchor import AutoAnchor as AutoAnchor
 from .commands.check import Verdict as Verdict, check as check
 from .commands.compare import Comparison as Comparison, compare as compare, update_from as update_from
-from .commands.evaluate import (
-    ClassScore as ClassScore,
-    Difference as Difference,
-    Evaluation as Evaluation,
-    evaluate as evaluate,
-)
+from .commands.evaluate import evaluate as evaluate
 from .commands.export import Export as Export, export as export
 from .commands.lint import lint as lint
 from .commands.prepare import Prepared as Prepared, prepare as prepare
 from .commands.rewrite import Rewrite as Rewrite
-from .commands.small_objects import Alternative as Alternative
 from .commands.update import Change as Change, update as update
 from .commands.weights import Weights as Weights
 from .core.errors import (
@@ -38,7 +32,9 @@ from .decoding.detections import Detections as Detections
 from .decoding.encoding import encode as encode
 from .decoding.explain import explain as explain
 from .decoding.probing import probe as probe
+from .evaluation.summary import ClassScore as ClassScore, Difference as Difference, Evaluation as Evaluation
 from .models import load_config as load_config
 from .models.model import Config as Config, Cost as Cost
+from .rules.summary import Alternative as Alternative, Audit as Audit, SplitSummary as SplitSummary
 
 __version__: str

@@ -4,7 +4,7 @@ import os
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator, Sequence
 
-from ..commands.audit import Audit, Auditor
+from ..commands.audit import Auditor
 from ..core.errors import OptionError
 from ..core.options import AuditOptions, ConfigOptions, FitOptions, LabelOptions, ProblemOptions
 from ..core.project_file import ListedModel, read_models_in
@@ -68,19 +68,9 @@ def before_jobs(jobs: Sequence[Job]) -> None:
     fix_all(jobs, lambda job, files: _auditor(job).problems(files))
 
 
-def _with_report(job: Job) -> Audit:
-    from ..commands.outputs import require_report
-    from .report import write_audit
-
-    require_report(job.flags.report)
-    result = _auditor(job).run_for_report(LabelOptions(images=job.flags.images))
-    write_audit(result, job.flags.report)
-    return result
-
-
 def run(job: Job) -> int:
     console = job.console
-    result = _auditor(job).run() if job.flags.report is None else _with_report(job)
+    result = _auditor(job).run(LabelOptions(images=job.flags.images))
     console.warn(result.warnings)
     if console.as_json:
         console.record(result.to_dict() | fix_record(job))

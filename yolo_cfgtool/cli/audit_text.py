@@ -1,18 +1,16 @@
-"""The words for an audit, on the console and on the page."""
+"""What `audit` prints."""
 
 import itertools
-from collections import Counter
 
 from ..anchors.visibility import Visibility
-from ..commands.audit import Audit
 from ..commands.heads import strides_of
 from ..commands.shaping import auto_for
-from ..commands.small_objects import Alternative
 from ..core.shell import command_line
 from ..core.types import Size
-from ..core.wording import counted, format_number, format_size, option
+from ..core.wording import format_number, format_size, option
 from ..models.model import Config
-from ..trainers import TRAINERS
+from ..report.audit_words import outcome_of, problem_counts
+from ..rules.summary import Alternative, Audit
 from .head_phrases import HOW_TO_CHECK, cost_text, listed, unneeded_heads
 from .phrases import as_operand, flag_words, table
 
@@ -36,24 +34,6 @@ def audit_report(audit: Audit, fixable: list[str], is_trainer_named: bool) -> li
         unneeded_heads(audit.config, audit.needed_strides) if audit.config else [],
     ]
     return [line for part in parts if part for line in ("", *part)][1:]
-
-
-def problem_counts(audit: Audit) -> str:
-    """Say how many errors and warnings there are."""
-    counts = Counter(problem.severity for problem in audit.problems)
-    return " and ".join(counted(counts[severity], severity) for severity in ("error", "warning"))
-
-
-def outcome_of(audit: Audit) -> str:
-    """Say what the trainer will do."""
-    title = TRAINERS[audit.trainer].title
-    if not audit.passed:
-        return f"{title} will stop, or lose or misread something."
-    if audit.splits and audit.path and not audit.config:
-        return f"{title} will load what the labels mean. The model is anchor-free, and its layers were not checked."
-    if audit.splits:
-        return f"{title} will start and load what the labels mean."
-    return "Only the config was audited." if audit.config else "Nothing was audited."
 
 
 def _classes(audit: Audit) -> list[str]:

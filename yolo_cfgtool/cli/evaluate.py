@@ -50,16 +50,8 @@ def jobs_of(flags: Namespace, models: Sequence[ListedModel]) -> Iterator[tuple[s
 def run(job: Job) -> int:
     console = job.console
     page = job.flags.report
-    if page is not None:
-        from ..commands.outputs import require_report
-
-        require_report(page)
-    given = job.given(EvaluateOptions, LabelOptions, "against", "config", "size", "resize", "ignore")
+    given = job.given(EvaluateOptions, LabelOptions, "against", "config", "size", "resize", "ignore", "report")
     result = evaluate(job.path, job.sources(), **given)
-    if page is not None:
-        from .report import write_evaluation
-
-        write_evaluation(result, page)
     console.warn(result.warnings)
     if console.as_json:
         console.record(result.to_dict())

@@ -2,19 +2,19 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from ..anchors.visibility import Visibility, measure_smallness, measure_visibility
+from ..anchors.visibility import measure_smallness, measure_visibility
 from ..core import codes
 from ..core.changes import Changes
 from ..core.errors import ConfigError, LabelError, MissingDataError
 from ..core.options import AuditOptions, ConfigOptions, FitOptions, LabelOptions, ProblemOptions
 from ..core.problems import Problem
-from ..core.types import PathArgument, Record, Size, SizeArgument, TrainerName
+from ..core.types import PathArgument, Size, SizeArgument, TrainerName
 from ..core.values import path_of
 from ..dataset.folders import Folders
 from ..dataset.labels import Labels, labels_of, source_paths
@@ -27,6 +27,7 @@ from ..models import path_and_options
 from ..models.model import Config, TrainableConfig
 from ..models.source import AnchorFreeError, Source
 from ..rules.project import audit_config, audit_data, trainer_without_anchors
+from ..rules.summary import Audit, SplitSummary
 from ..trainers import ALEXEYAB, TRAINERS, ULTRALYTICS, Trainer
 from ..trainers.loading import Loaded, NotForTrainerError, load_project
 from ..trainers.project import Limits
@@ -35,75 +36,9 @@ from .check import judge
 from .fitting import Fitter
 from .fixing import plan_fixes, within_reach
 from .heads import needed_strides
+from .outputs import require_report
 from .shaping import better_size
-from .small_objects import Alternative, NetworkInput, alternatives, find_small_objects
-
-
-class SplitSummary(NamedTuple):
-    """The size of one split.
-
-    Attributes:
-        images: How many images it has.
-        boxes: How many boxes their labels hold.
-        loaded: How many of those the trainer loads.
-        classes: The loaded boxes of each class.
-    """
-
-    images: int
-    boxes: int
-    loaded: int
-    classes: list[int]
-
-
-@dataclass(frozen=True, eq=False)
-class Audit:
-    """What `audit` found.
-
-    Attributes:
-        trainer: The name of the trainer that the project was read for.
-        splits: A summary of each split, by name.
-        problems: Everything that is wrong, errors and warnings. After fixes, this is what remains.
-        warnings: Why the data was not audited, if it was allowed to be missing.
-        fixed: The problems that were fixed.
-        backup: The zip file that holds the changed files as they were, if any were changed.
-    """
-
-    trainer: str
-    splits: dict[str, SplitSummary]
-    problems: list[Problem]
-    config: TrainableConfig | None = field(repr=False)  # None if there is none with anchors that can be read
-    names: list[str] | None = field(default=None, repr=False)
-    visibility: Visibility | None = field(default=None, repr=False)
-    size: Size | None = field(default=None, repr=False)  # of the input that `visibility` is for
-    path: str = field(default="", repr=False)  # of the config
-    warnings: tuple[Problem, ...] = ()
-    fixed: list[Problem] = field(default_factory=list)
-    backup: str | None = None
-    alternatives: list[Alternative] = field(default_factory=list, repr=False)  # if another input would help
-    needed_strides: list[int] | None = field(default=None, repr=False)  # if no box needs the other heads
-    data: str = field(default="", repr=False)  # the .data file or data yaml
-    dataset: Dataset | None = field(default=None, repr=False)  # only for a report
-    is_trainers_view: bool = field(default=True, repr=False)  # else the trainer loads no box of that data set
-
-    @property
-    def passed(self) -> bool:
-        """Whether there is no error, so that the trainer will start and load what the labels mean."""
-        return not any(problem.severity == "error" for problem in self.problems)
-
-    def to_dict(self) -> Record:
-        """Return the record that `audit --json` prints."""
-        return {
-            "config": self.path or None,
-            "trainer": self.trainer,
-            "splits": {name: split._asdict() for name, split in self.splits.items()},
-            "visibility": self.visibility and self.visibility._asdict(),
-            "problems": [problem.to_dict() for problem in self.problems],
-            "fixed": [problem.to_dict() for problem in self.fixed],
-            "backup": self.backup,
-            "warnings": [warning.to_dict() for warning in self.warnings],
-            "alternatives": [choice._asdict() | {"cost": choice.cost._asdict()} for choice in self.alternatives],
-            "needed_strides": self.needed_strides,
-        }
+from .small_objects import NetworkInput, alternatives, find_small_objects
 
 
 def audit(
@@ -117,6 +52,7 @@ def audit(
     fix: bool = False,
     decode_images: bool = False,
     allow_missing_data: bool = False,
+    report: PathArgument | None = None,
 ) -> Audit:
     """Read a project as its trainer will when it is started from the working directory.
 
@@ -131,6 +67,7 @@ def audit(
         fix: First apply each fix whose intent is certain, with a backup in the working directory.
         decode_images: Decode every image, to find damage inside it.
         allow_missing_data: Audit only the config, with a warning, if the data is not on this machine.
+        report: Write an HTML page there that shows the images with their boxes.
 
     Returns:
         The problems, and what the trainer loads of each split.
@@ -146,14 +83,14 @@ def audit(
         config_options=ConfigOptions(size=size, trainer=trainer, strides=strides),
         ignored=ProblemOptions(ignore=ignore).ignore,
         fit=FitOptions(),
-        asked=AuditOptions(decode_images=decode_images, allow_missing_data=allow_missing_data),
+        asked=AuditOptions(decode_images=decode_images, allow_missing_data=allow_missing_data, report=report),
     )
     changes = Changes()
     fixed = []
     if fix:
         fixed = plan_fixes(auditor.problems, changes)
     backup = changes.write(with_backup=True)
-    return replace(auditor.run(), fixed=fixed, backup=backup)
+    return replace(auditor.run(LabelOptions()), fixed=fixed, backup=backup)
 
 
 class _Checked(NamedTuple):
@@ -192,10 +129,21 @@ class Auditor:
         """Find the problems that may have a fix, in the project as it is in `files`."""
         return self._reported(self._check(files).problems)
 
-    def run_for_report(self, label_options: LabelOptions) -> Audit:
+    def run(self, label_options: LabelOptions) -> Audit:
+        """Audit the project as it is on disk, and write the report if one is asked for."""
+        if self.asked.report is None:
+            return self._audit(keeps_dataset=False)
+        from ..report.pages import write_audit
+
+        require_report(self.asked.report)
+        result = self._audit_for_report(label_options)
+        write_audit(result, self.asked.report)
+        return result
+
+    def _audit_for_report(self, label_options: LabelOptions) -> Audit:
         """Audit the project, and keep its data set. If the trainer loads no box, read the labels as `prepare` does."""
         try:
-            result = self.run(keeps_dataset=True)
+            result = self._audit(keeps_dataset=True)
         except NotForTrainerError as error:
             config, trainer, problems = self._audit_config(Changes())
             refusal = codes.DATA_FILE.at(self.data, None, error.message)
@@ -226,8 +174,7 @@ class Auditor:
             is_trainers_view=False,
         )
 
-    def run(self, keeps_dataset: bool = False) -> Audit:
-        """Audit the project as it is on disk."""
+    def _audit(self, keeps_dataset: bool) -> Audit:
         result, labels = self._without_anchors(keeps_dataset)
         problems = result.problems
         if labels and result.config:

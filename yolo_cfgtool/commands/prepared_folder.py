@@ -14,10 +14,11 @@ from ..dataset.folders import PREPARED_MARK, UNTURNED_MARK
 from ..dataset.model import Dataset
 from ..dataset.paths import IMAGE_FOLDERS, split_named
 from ..dataset.sources.descriptions import find_split_folders
+from ..rules.summary import SplitSummary
 from ..trainers.families import writer_of
 from ..trainers.loading import load_project
 from ..trainers.writing import as_lines, write_file
-from .audit import SplitSummary, limits_of, summarise
+from .audit import limits_of, summarise
 from .training import Training
 
 

@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
@@ -20,29 +19,14 @@ from ..core.types import Floats, Resize, Size
 from ..core.wording import format_size, option
 from ..dataset.model import Dataset
 from ..models import read_config
-from ..models.model import Config, Cost, TrainableConfig
+from ..models.model import Config, TrainableConfig
 from ..models.sizes import DEFAULT_SIZE
+from ..rules.summary import Alternative
 from ..trainers import Trainer
 from .heads import attempt, strides_of
 
 _USUAL_STRIDES = (8, 16, 32)
 _ENLARGEMENTS = (1, 1.5, 2)
-
-
-class Alternative(NamedTuple):
-    """One input size with one set of heads.
-
-    Attributes:
-        size: The network's input.
-        heads: The strides of the heads.
-        too_small: The share of the boxes that are smaller than the finest of them.
-        cost: What one image costs.
-    """
-
-    size: Size
-    heads: list[int]
-    too_small: float
-    cost: Cost
 
 
 @dataclass(frozen=True)

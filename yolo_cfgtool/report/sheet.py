@@ -10,17 +10,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...commands.audit import Audit
-from ...commands.evaluate import Evaluation
-from ...core.boxes import iou
-from ...core.errors import LabelError
-from ...core.files import read_first_bytes
-from ...core.problems import Problem
-from ...core.types import Floats, Ints
-from ...core.wording import counted
-from ...dataset.formats.yolo_rows import is_number
-from ...dataset.model import BoxTable, Dataset, ImageTable
-from ...trainers import TRAINERS
+from ..core.boxes import iou
+from ..core.errors import LabelError
+from ..core.files import read_first_bytes
+from ..core.problems import Problem
+from ..core.types import Floats, Ints
+from ..core.wording import counted
+from ..dataset.formats.yolo_rows import is_number
+from ..dataset.model import BoxTable, Dataset, ImageTable
+from ..evaluation.summary import Evaluation
+from ..rules.summary import Audit
+from ..trainers import TRAINERS
 
 MOST_IMAGES = 25_000
 

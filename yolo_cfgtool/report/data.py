@@ -8,8 +8,8 @@ from urllib.parse import quote
 import msgspec
 import numpy as np
 
-from ...core.text import to_bytes
-from ...dataset.model import SPLITS
+from ..core.text import to_bytes
+from ..dataset.model import SPLITS
 from .paths import Paths, readable
 from .pictures import Order, probes, thumbnails
 from .sheet import Sheet

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 from PIL import Image, features
 
-from ...core.progress import track
-from ...dataset.photos import UNDECODABLE, open_photo, unlimited_pixels
+from ..core.progress import track
+from ..dataset.photos import UNDECODABLE, open_photo, unlimited_pixels
 
 _MOST_PICTURES = 2000  # which bounds the time
 _MOST_OF_A_LARGE_SET = 400

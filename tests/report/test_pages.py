@@ -15,7 +15,7 @@ from projects import lay_out
 from scored import as_json, as_set, as_txt, coco_labels, coco_results, guessed, truth
 from support import TWO_HEADS, run, write
 
-from yolo_cfgtool.cli.report import sheet
+from yolo_cfgtool.report import sheet
 
 AUDIT = "audit", "model.yaml", "--labels", "data.yaml", "--report", "r.html"
 ODD_NAME = '</script><img src=x onerror="alert(1)">{{ 1 }}' + "w" * 90

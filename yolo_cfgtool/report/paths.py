@@ -7,8 +7,8 @@ from contextlib import suppress
 from functools import cache
 from pathlib import PurePath
 
-from ...core.text import to_bytes
-from ...dataset.paths import folder_and_name
+from ..core.text import to_bytes
+from ..dataset.paths import folder_and_name
 
 
 class Paths:

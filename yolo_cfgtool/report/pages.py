@@ -1,4 +1,4 @@
-"""`--report`: one HTML page that shows a whole data set with its boxes, and needs no server or network."""
+"""Writes the page of each command."""
 
 import re
 from collections import defaultdict
@@ -9,14 +9,13 @@ import jinja2
 import msgspec
 from markupsafe import Markup
 
-from ...commands.audit import Audit
-from ...commands.evaluate import Evaluation
-from ...core.problems import Problem
-from ...core.wording import counted, format_size, place
-from ...core.writing import write_atomically
-from ...trainers import TRAINERS
-from .. import audit_text, evaluation_text
-from . import charts
+from ..core.problems import Problem
+from ..core.wording import counted, format_size, place
+from ..core.writing import write_atomically
+from ..evaluation.summary import Evaluation
+from ..rules.summary import Audit
+from ..trainers import TRAINERS
+from . import audit_words, charts, evaluation_words
 from .data import page_data
 from .paths import Paths
 from .sheet import Sheet, sheet_of_audit, sheet_of_evaluation
@@ -37,8 +36,8 @@ def write_audit(audit: Audit, path: str) -> None:
         audit=audit,
         trainer=TRAINERS[audit.trainer].title,
         size=config and format_size(config.size),
-        counts=audit_text.problem_counts(audit),
-        outcome=audit_text.outcome_of(audit),
+        counts=audit_words.problem_counts(audit),
+        outcome=audit_words.outcome_of(audit),
         class_bars=charts.class_bars(audit.splits, sheet.name_of),
         size_chart=charts.size_chart(sheet, config),
         centre_cells=charts.centre_cells(sheet.dataset.boxes.xywh),
@@ -54,11 +53,11 @@ def write_evaluation(result: Evaluation, path: str) -> None:
         [*result.problems, *result.warnings],
         [result.results, result.against.results if result.against else ""],
         result=result,
-        headline=evaluation_text.headline(result),
-        scored=evaluation_text.what_was_scored(result),
-        comparison=evaluation_text.comparison(result.against) if result.against else [],
-        class_rows=evaluation_text.class_rows(result, [entry for entry in result.classes if entry.boxes]),
-        errors=evaluation_text.rank_errors(result),
+        headline=evaluation_words.headline(result),
+        scored=evaluation_words.what_was_scored(result),
+        comparison=evaluation_words.comparison(result.against) if result.against else [],
+        class_rows=evaluation_words.class_rows(result, [entry for entry in result.classes if entry.boxes]),
+        errors=evaluation_words.rank_errors(result),
     )
 
 
@@ -72,7 +71,7 @@ def _write(
     for problem in problems:
         groups[problem.severity, problem.code].append(problem)
     templates = jinja2.Environment(
-        loader=jinja2.PackageLoader(__name__, "page"),
+        loader=jinja2.PackageLoader("yolo_cfgtool.report", "page"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
@@ -94,4 +93,4 @@ def _write(
 
 
 def _read(name: str) -> str:
-    return resources.files(__name__).joinpath("page").joinpath(name).read_text("utf-8")
+    return resources.files("yolo_cfgtool.report").joinpath("page").joinpath(name).read_text("utf-8")

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...anchors.bands import bands_of
-from ...commands.audit import SplitSummary
-from ...core.head_order import scales_of
-from ...core.model import Head
-from ...core.types import Floats
-from ...models.model import Config
+from ..anchors.bands import bands_of
+from ..core.head_order import scales_of
+from ..core.model import Head
+from ..core.types import Floats
+from ..models.model import Config
+from ..rules.summary import SplitSummary
 from .sheet import Sheet
 
 _CELLS = 34
