@@ -16,6 +16,7 @@ NEEDS = {
     "decoding/test_opencv_agrees.py": "cv2",
     "commands/test_weights.py": "cv2",
     "commands/test_export.py": "onnxruntime",
+    "commands/test_predict.py": "onnxruntime",
     "evaluation/test_running.py": "onnxruntime",
 }
 collect_ignore = [path for path, name in NEEDS.items() if name in ABSENT]

@@ -86,6 +86,12 @@ def test_changelog_opens_with_this_version():
     assert re.search("^## (.*)", text_of(ROOT / "CHANGELOG.md"), re.MULTILINE)[1] == yc.__version__
 
 
+def test_the_detector_example_runs(capsys):
+    (example,) = blocks(DOCS / "running.md", "python")
+    exec(example, {})
+    assert "[" in capsys.readouterr().out
+
+
 def test_python_example_runs(capsys):
     (example,) = blocks(DOCS / "python.md", "python")
     exec(example, {})

@@ -8,6 +8,7 @@ from .commands.compare import Comparison as Comparison, compare as compare, upda
 from .commands.evaluate import evaluate as evaluate
 from .commands.export import Export as Export, export as export
 from .commands.lint import lint as lint
+from .commands.predict import Prediction as Prediction, Predictions as Predictions, predict as predict
 from .commands.prepare import Prepared as Prepared, prepare as prepare
 from .commands.rewrite import Rewrite as Rewrite
 from .commands.update import Change as Change, update as update
@@ -15,6 +16,7 @@ from .commands.weights import Weights as Weights
 from .core.errors import (
     CfgToolError as CfgToolError,
     ConfigError as ConfigError,
+    ImageError as ImageError,
     LabelError as LabelError,
     MissingDataError as MissingDataError,
     OptionError as OptionError,
@@ -33,6 +35,7 @@ from .decoding.encoding import encode as encode
 from .decoding.explain import explain as explain
 from .decoding.probing import probe as probe
 from .evaluation.summary import ClassScore as ClassScore, Difference as Difference, Evaluation as Evaluation
+from .inference.detector import Detector as Detector
 from .models import load_config as load_config
 from .models.model import Config as Config, Cost as Cost
 from .rules.summary import Alternative as Alternative, Audit as Audit, SplitSummary as SplitSummary

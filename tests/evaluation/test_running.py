@@ -11,8 +11,6 @@ from support import FIXTURES, codes, run, write
 
 import yolo_cfgtool as yc
 from yolo_cfgtool.core.boxes import from_corners, unsuppressed
-from yolo_cfgtool.inference.pixels import fill_input
-from yolo_cfgtool.trainers import YOLOV5
 
 TRUTH = truth(1, 8)
 CLASSES = TRUTH[:, 1].astype(int)
@@ -107,18 +105,6 @@ def test_what_is_no_detector_is_refused(make, cause):
 @pytest.mark.parametrize("name", ["v5-fitted", "v5-dynamic", "v5-masks", "v50-grid", "v7-end2end", "v8"])
 def test_real_exports_run(name):
     assert "at 128x128" in yc.evaluate(FIXTURES / "trained" / f"{name}.onnx", as_set(TRUTH), size=128).how[0]
-
-
-@pytest.mark.parametrize("size", [(500, 301), (50, 77)])
-def test_a_photo_is_resized_as_opencv_does(size):
-    pixels = np.random.default_rng(0).integers(256, size=(*size[::-1], 3), dtype=np.uint8)
-    placement = YOLOV5.place_for_inference(size, (160, 128), "letterbox").in_whole_pixels()
-    left, top = placement.padding.astype(int)
-    width, height = placement.inner.astype(int)
-    expected = np.full((128, 160, 3), 114)
-    expected[top : top + height, left : left + width] = cv2.resize(pixels, (width, height))
-    assert width == 160 or height == 128
-    assert np.abs(fill_input(pixels, placement, (160, 128), YOLOV5).transpose(1, 2, 0) * 255 - expected).max() <= 1
 
 
 def test_an_input_that_is_not_square():

@@ -5,6 +5,7 @@ import os
 import sys
 from argparse import Namespace
 from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, TextIO
 
 from ..core.errors import CfgToolError
@@ -74,6 +75,10 @@ class Console:
             if not self.quiet:
                 self._say_once(self._style(sys.stderr).warning(warning))
 
+    def complain(self, problem: Problem) -> None:
+        """Name a part of the job that could not be done, while the rest goes on."""
+        _write(sys.stderr, self._style(sys.stderr).problems([problem], False))
+
     def note(self, message: str) -> None:
         """Print a remark, unless the user wants quiet."""
         if not self.quiet:
@@ -112,8 +117,18 @@ def _write(stream: TextIO | None, lines: Iterable[str]) -> None:
         return
     text = "".join(f"{line}\n" for line in lines)
     encoding = stream.encoding or "utf-8"
-    stream.write(text.encode(encoding, "backslashreplace").decode(encoding))
-    stream.flush()
+    with _without_bars(stream):
+        stream.write(text.encode(encoding, "backslashreplace").decode(encoding))
+        stream.flush()
+
+
+def _without_bars(stream: TextIO) -> AbstractContextManager[object]:
+    """Take a progress bar off the terminal while lines are printed there."""
+    if "tqdm" in sys.modules and stream.isatty():
+        from tqdm import tqdm
+
+        return tqdm.external_write_mode(stream)
+    return nullcontext()
 
 
 def _bar_when_slow(items: Sequence[Any], step: str) -> Iterable[Any]:

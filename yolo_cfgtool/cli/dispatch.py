@@ -17,7 +17,7 @@ from ..core.wording import SPELLING
 from ..models.source import AnchorFreeError
 from . import FAILED, FINE
 from .console import Console
-from .flags import add_flags
+from .flags import add_flags, complete_tile_flag
 from .job import Job, Shared, refuse_early
 from .listed import each_config
 
@@ -26,6 +26,7 @@ COMMANDS = {
     "prepare": "Make a folder that is ready to train, from any labels and a stock config, if any.",
     "audit": "Tell whether the trainer will start and load what the labels mean.",
     "evaluate": "Score a model, and tell whether it is better than another.",
+    "predict": "Run a model on photos, draw its boxes, or draft labels.",
     "export": "Write darknet's weights as an ONNX model that computes the same.",
     "update": "Fit anchors and write them into the config.",
     "check": "Tell whether the config's anchors still fit the labels. Never writes.",
@@ -59,7 +60,7 @@ def dispatch(argv: Sequence[str] | None) -> int:
     parser = ArgumentParser(
         prog=PROGRAM,
         allow_abbrev=False,
-        description="Keep an anchor-based YOLO right, from its labels to its deployment.",
+        description="From labels to a config, a training folder, a score and a model that runs anywhere.",
         epilog=f"`{PROGRAM} COMMAND --help` lists a command's flags, with examples. "
         "The exit status is 0 if all is well, 1 if something was found wrong, and 2 if the job could not be done.",
     )
@@ -79,9 +80,9 @@ def dispatch(argv: Sequence[str] | None) -> int:
     if not words:
         parser.print_help(sys.stderr)
         return FAILED
-    flags = parser.parse_args(words)
+    flags = parser.parse_args(complete_tile_flag(words))
     if os.name == "nt":
-        for name in ("configs", "dumps", "labels", "val"):
+        for name in ("configs", "dumps", "labels", "val", "photos"):
             if paths := getattr(flags, name, None):
                 setattr(flags, name, [match for path in paths for match in _matches(path)])
     return copy_context().run(_run, flags)

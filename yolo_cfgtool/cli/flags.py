@@ -1,11 +1,12 @@
 """Makes flags of options. A flag that is not given is None, so that defaults have one home."""
 
+import re
 from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from ..core.errors import OptionError
-from ..core.options import FLAGS
+from ..core.options import FLAGS, TileOptions
 from ..core.values import Option, Options
 
 AUTO_HELP = (
@@ -45,6 +46,23 @@ def add_model_flags(parser: ArgumentParser, names: str, config: str = "") -> Non
     )
     usual = "The cfg of darknet's weights. Default: that of the same name, or the project's."
     group.add_argument("--config", metavar="FILE", help=f"{usual} {config}".strip())
+
+
+def add_tile_flags(parser: ArgumentParser) -> None:
+    """Add the flags for tiles to a command that runs a model."""
+    help_text = "Run on tiles too: of the input's size, or of N|WxH if that follows. Default: as the model was trained."
+    group = add_flags(parser, "tiles", TileOptions, tile=help_text)
+    help_text = "Run on whole photos alone."
+    group.add_argument("--no-tile", dest="tile", action="store_false", default=None, help=help_text)
+
+
+def complete_tile_flag(words: Sequence[str]) -> list[str]:
+    """Give `--tile` a value where no size follows it. Argparse would take the path after it for one."""
+    completed = list(words)
+    for index, (word, following) in enumerate(zip(words, [*words[1:], ""], strict=True)):
+        if word == "--tile" and not re.fullmatch(r"\d+([xX,*]\d+)?", following):
+            completed[index] = "--tile=input"
+    return completed
 
 
 def add_configs(parser: ArgumentParser) -> None:

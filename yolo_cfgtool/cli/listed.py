@@ -8,6 +8,7 @@ from ..core.errors import OptionError
 from ..core.options import FLAGS
 from ..core.project_file import PROJECT_FILE, ListedModel, read_models_in, read_models_of_labels
 from ..core.wording import excerpt
+from ..core.wrong_kind import is_darknet_weights
 
 
 def each_config(
@@ -65,6 +66,23 @@ def fill_flags(flags: Namespace, config: str, entry: ListedModel | None, folder:
         if is_own_folder or home.has_labels(labels):
             filled.start = home.start
     filled.is_listed = bool(entry or own) and (not flags.configs or "PRE_COMMIT" in os.environ)
+    return filled
+
+
+def fill_model_flags(flags: Namespace, models: Sequence[ListedModel]) -> Namespace:
+    """Return the flags of a command that runs a model, with the settings of its config's entry or of the only entry."""
+    entries = [model for model in models if flags.config is None or model.is_for(flags.config)]
+    entry = None
+    if len(entries) == 1 and (flags.config or not getattr(flags, "labels", None)):
+        entry = entries[0]
+    filled = fill_flags(flags, flags.config or "", entry)
+    typed_only = ["against", "report", "draw", "names", "trainer"]  # in a project file, these are for other commands
+    if is_darknet_weights(flags.configs[0]):
+        typed_only += ["size", "tile", "overlap"]  # the weights lead to the entry of their own cfg
+    elif entry and entry.config.endswith(".cfg") and not flags.config:
+        typed_only += ["tile", "overlap"]  # an export of that cfg records them
+    for name in typed_only:
+        setattr(filled, name, getattr(flags, name, None))
     return filled
 
 

@@ -1,11 +1,8 @@
 """The `prepare` command: its flags, and what it prints."""
 
-import signal
 import textwrap
-import threading
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 
 from ..commands.prepare import Prepared, prepare
 from ..core.options import ConfigOptions, LabelOptions, PrepareOptions, WeightsOptions
@@ -21,6 +18,7 @@ from .head_phrases import carried_weights, changed_heads, chosen_shape
 from .job import Job
 from .listed import each_config
 from .phrases import as_operand, assumptions, table
+from .signals import interrupted_by_kill
 
 EXAMPLES = (
     "--labels export.json -o job",
@@ -56,7 +54,7 @@ def run(job: Job) -> int:
         job.config() if job.flags.auto and job.path else job.path or None
     )  # which has the size that `auto` starts from
     given["size"] = job.flags.auto or job.flags.size
-    with _interrupted_by_kill():
+    with interrupted_by_kill():
         prepared = prepare(config, job.sources(), job.flags.output, **given)
     job.console.warn(prepared.warnings)
     if job.console.as_json:
@@ -64,21 +62,6 @@ def run(job: Job) -> int:
     else:
         job.console.report(prepare_report(prepared))
     return FINE
-
-
-@contextmanager
-def _interrupted_by_kill() -> Iterator[None]:
-    """Treat SIGTERM like Ctrl-C, so that the draft is removed."""
-    before = (
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
-        if threading.current_thread() is threading.main_thread()
-        else None
-    )
-    try:
-        yield
-    finally:
-        if before is not None:
-            signal.signal(signal.SIGTERM, before)
 
 
 _REASONS: dict[Reason, str] = {

@@ -1,9 +1,8 @@
 """`evaluate`: how good is a model, and is it better than another?"""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -17,19 +16,20 @@ from ..core.options import (
     EvaluateOptions,
     FitOptions,
     LabelOptions,
+    NamesOptions,
     Numbering,
     ProblemOptions,
+    TileOptions,
 )
-from ..core.placement import Placement
 from ..core.problems import Problem
-from ..core.types import PathArgument, Record, Resize, Size, SizeArgument
+from ..core.threads import count_threads
+from ..core.types import Floats, PathArgument, Record, Resize, SizeArgument, TrainerName
 from ..core.values import path_of
 from ..core.wording import option
-from ..core.wrong_kind import refuse_other_kinds
+from ..core.wrong_kind import is_darknet_weights, is_model, refuse_other_kinds
 from ..dataset.held_out import read_split
 from ..dataset.load import Sources, dataset_sources
 from ..dataset.model import Dataset
-from ..dataset.paths import suffix_of
 from ..evaluation.mistakes import classify, measure_costs
 from ..evaluation.pairing import Pairing, pair_classes, pair_written
 from ..evaluation.problems import find_problems
@@ -39,10 +39,12 @@ from ..evaluation.results import Results
 from ..evaluation.scores import Scores
 from ..evaluation.summary import FEWEST_IMAGES, ClassScore, Difference, Evaluation, Verdict
 from ..evaluation.thresholds import Curve, find_class_threshold, find_common_threshold, trace_curves
-from ..models import as_config
+from ..models import read_config_with_anchors
 from ..models.model import Config
-from ..models.source import AnchorFreeError
 from .outputs import require_report
+
+if TYPE_CHECKING:
+    from ..inference.detector import Detector
 
 ResultsArgument = PathArgument | Mapping[Any, Any]
 
@@ -59,8 +61,12 @@ def evaluate(
     numbering: Numbering | None = None,
     max_drop: float | None = None,
     config: Config | PathArgument | None = None,
+    names: PathArgument | None = None,
     size: SizeArgument | None = None,
     resize: Resize | None = None,
+    trainer: TrainerName | None = None,
+    tile: SizeArgument | bool | None = None,
+    overlap: float | None = None,
     images: PathArgument | None = None,
     image_size: SizeArgument | None = None,
     skip_bad: bool = False,
@@ -71,17 +77,24 @@ def evaluate(
     """Score a model as COCO does, and compare it with another.
 
     Args:
-        results: What a trainer or device wrote, as a folder of txt files or a JSON file. Or an ONNX model to run.
-            Or a mapping from each image's path to rows of left, top, right, bottom, score and class, in pixels.
+        results: What a trainer or device wrote, as a folder of txt files or a JSON file. Or a model to run,
+            as for `Detector`. Or a mapping from each image's path to rows of left, top, right, bottom, score and
+            class, in pixels.
         labels: One label source or several, each a path or a `Dataset`.
         split: "train", "val", "test" or "all". By default val, or all of a source without splits.
         against: The results of an older or reference model, on the same images.
         numbering: How the results count their classes: "from-0", "from-1", "categories" or "coco-91". By default
             their boxes show it.
         max_drop: Report an error if the mAP is lower than that model's by more than this.
-        config: The model's config or checkpoint. It decodes raw heads, and gives the recall of each head.
-        size: The network's input, for a model that runs at any size.
-        resize: How an image is brought to that size. By default as the config's trainer does, or else letterboxed.
+        config: The cfg of darknet's weights, which by default is that of the same name or the project's. Or any
+            model's config or checkpoint, which decodes raw heads and gives the recall of each head.
+        names: A file with the class names of a model that is run.
+        size: The network's input, unless the model fixes it.
+        resize: How an image is brought to that size. By default as the model's trainer does.
+        trainer: The fork that trained darknet's weights. By default the project's, or else "alexeyab".
+        tile: True to run a model on tiles too, a size for them, or False. By default as the labels' folder was
+            prepared, or else as the model was trained.
+        overlap: The share by which tiles overlap.
         images: The folder that holds the images, if they are not near the labels.
         image_size: The size of images that are not on disk.
         skip_bad: Leave out each image that has a bad label, instead of raising an error.
@@ -102,18 +115,20 @@ def evaluate(
     if against is None and max_drop is not None:
         raise OptionError(f"{option('max_drop')} needs a model to compare with. Pass {option('against')} too.")
     settings = _ModelSettings(
-        config=_read_config_with_anchors(config),
-        size=ConfigOptions(size=size).size,
+        config=config,
+        options=ConfigOptions(size=size, trainer=trainer),
+        names=NamesOptions(names=names).names,
         resize=FitOptions(resize=resize).resize,
+        tiles=TileOptions(tile=tile, overlap=overlap),
     )
     sources = dataset_sources(labels, "labels")
     page = AuditOptions(report=report).report
     if page is not None:
         require_report(page)
 
-    given = [_read("results", results)]
+    given = [_read("results", results, settings, sources)]
     if against is not None:
-        given.append(_read("against", against))
+        given.append(_read("against", against, settings, sources))
     split, dataset = read_split(sources, options.split, label_options, ignored)
     scored = [_score(each, dataset, settings, options.numbering) for each in given]
     problems = [problem for each in scored for problem in each.problems if problem.code not in _IGNORABLE & ignored]
@@ -162,9 +177,11 @@ def evaluate(
 class _ModelSettings(NamedTuple):
     """What the caller says about the model."""
 
-    config: Config | None
-    size: Size | None
+    config: Config | PathArgument | None
+    options: ConfigOptions
+    names: str | None
     resize: Resize | None
+    tiles: TileOptions
 
 
 class _Scored(NamedTuple):
@@ -174,46 +191,61 @@ class _Scored(NamedTuple):
     scores: Scores
     problems: list[Problem]
     config: Config | None
-    placement: Placement | None  # of each image in the model's input, if that is known
+    seen_sizes: Floats | None  # of each image at the scale at which the model saw it, if that is known
 
 
-def _read_config_with_anchors(config: Config | PathArgument | None) -> Config | None:
-    """Read the config, unless it is anchor-free. Such a model decodes itself, and has no bands."""
-    if config is not None:
-        with suppress(AnchorFreeError):
-            return as_config(config)
-    return None
-
-
-def _read(name: str, results: ResultsArgument) -> Results | str:
-    """Read predictions before any label, so that a wrong file is refused at once. A model stays a path."""
+def _read(
+    name: str, results: ResultsArgument, settings: _ModelSettings, sources: Sequence[str | Dataset]
+) -> "Results | Detector":
+    """Read predictions or load a model before any label, so that a wrong file is refused at once."""
     if isinstance(results, Mapping):
         return read_mapping(results)
     path = path_of(name, results) or os.curdir
-    refuse_other_kinds(path, "predictions or a model to run", ["onnx"], ResultsError)
-    return path if suffix_of(path) == ".onnx" else read_results(path)
+    refuse_other_kinds(path, "predictions or a model to run", ["onnx", "weights"], ResultsError)
+    if not is_model(path):
+        return read_results(path)
+    from ..exporting.files import find_cfg
+    from ..inference.detector import Detector
+
+    config = settings.config
+    if config is None and is_darknet_weights(path) and os.path.isfile(path):
+        config = find_cfg(path, [source for source in sources if isinstance(source, str)])
+    return Detector(
+        path,
+        config=config,
+        names=settings.names,
+        size=settings.options.size,
+        resize=settings.resize,
+        trainer=settings.options.trainer,
+        tile=settings.tiles.tile,
+        overlap=settings.tiles.overlap,
+        threads=count_threads(),
+    )
 
 
-def _score(results: Results | str, dataset: Dataset, settings: _ModelSettings, numbering: Numbering | None) -> _Scored:
-    config, size, resize = settings
-    placement = None
-    if isinstance(results, str):
-        from ..evaluation.running import describe_run, run_model
-        from ..inference.model import load_model
-
-        model = load_model(results, config, size, resize)
-        paired = pair_classes(run_model(model, dataset), dataset, numbering=None)
-        paired = paired._replace(how=[describe_run(model), *paired.how])
-        size = model.size
-        placement = model.place(dataset.images.sizes)
-    else:
+def _score(
+    results: "Results | Detector", dataset: Dataset, settings: _ModelSettings, numbering: Numbering | None
+) -> _Scored:
+    sizes = dataset.images.sizes
+    size = settings.options.size
+    seen_sizes = None
+    if isinstance(results, Results):
         paired = pair_written(results, dataset, numbering)
+        config = read_config_with_anchors(settings.config, settings.options.trainer)
         if config:
             size = size or config.size
-            placement = config.trainer_record.place_for_inference(dataset.images.sizes, size, resize or config.resize)
+            seen_sizes = config.trainer_record.place_for_inference(sizes, size, settings.resize or config.resize).inner
+    else:
+        from ..evaluation.running import describe_run, measure_seen_sizes, run_model
+
+        paired = pair_classes(run_model(results, dataset), dataset, numbering=None)
+        paired = paired._replace(how=[describe_run(results), *paired.how])
+        config = results.model.config
+        size = results.size
+        seen_sizes = measure_seen_sizes(results, sizes)
     scores = Scores(dataset, paired.predictions)
     problems = list(find_problems(paired, scores, size))
-    return _Scored(paired=paired, scores=scores, problems=problems, config=config, placement=placement)
+    return _Scored(paired=paired, scores=scores, problems=problems, config=config, seen_sizes=seen_sizes)
 
 
 def _say_how(scored: list[_Scored]) -> list[str]:
@@ -246,10 +278,10 @@ def _measure_heads(scored: _Scored, threshold: float) -> list[Record] | None:
     """Return the recall of the boxes that have each head's size, where the model saw them."""
     config = scored.config
     strides = config and scales_of(config.heads)
-    if not (config and strides and scored.placement):
+    if not (config and strides) or scored.seen_sizes is None:
         return None
     labels = scored.scores.dataset.boxes
-    sizes = labels.xywh[:, 2:] * scored.placement.inner[labels.image_index]
+    sizes = labels.xywh[:, 2:] * scored.seen_sizes[labels.image_index]
     if np.isnan(sizes).any():
         hint = f"Pass {option('images')} or {option('image_size')}."
         raise OptionError(f"The recall of each head needs the images. {hint}")

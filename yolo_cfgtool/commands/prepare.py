@@ -35,9 +35,9 @@ from ..dataset.settling import settle_problems
 from ..dataset.sources.descriptions import require_class_names
 from ..models.model import Config
 from ..rules.flip import mirrored_classes
+from ..rules.summary import SplitSummary
 from ..trainers import Trainer
 from ..trainers.images import image_problems
-from .audit import SplitSummary
 from .prepared_folder import require_outside_splits, write_folder
 from .shaping import size_record
 from .small_objects import NetworkInput, find_small_objects

@@ -58,6 +58,10 @@ class MissingDataError(LabelError):
     """The data set is not on this machine."""
 
 
+class ImageError(CfgToolError):
+    """An image to run a model on is missing, damaged or too large."""
+
+
 class OptionError(CfgToolError):
     """An argument has a value that makes no sense."""
 

@@ -12,6 +12,7 @@ ANCHORS = 128
 BOXES = 50_000_000
 CLASSES = 1_000_000
 PIXELS = 1_000_000  # a side of the input, of an image or of an anchor
+PHOTO_PIXELS = 500_000_000  # of an image that is decoded whole. Each takes four bytes
 INDEX_BYTES = 16 * MB  # of an archive's directory, a checkpoint's pickle, or a tensor's storage up to its last value
 PICKLE_STEPS = 1_000_000
 ARCHIVE_BYTES = 512 * MB  # unpacked, up to the entry that is read

@@ -36,6 +36,7 @@ BoxFormat = Literal["cxcywh", "xyxy", "yolo"]
 Layout = Literal["nchw", "nhwc", "ahwe"]
 Method = Literal["best", "kmedians", "kmeans", "euclidean", "genetic", "sklearn", "sklearn-mini"]
 Numbering = Literal["from-0", "from-1", "categories", "coco-91"]
+_SMALLEST_TILE = 32
 DTYPES = ("float32", "float16", "float64", "int8", "uint8", "int16", "uint16", "int32")
 
 
@@ -91,6 +92,22 @@ def _renames(name: str, value: object) -> dict[str, str]:
 def _input_size(text: str) -> Size | str:
     """Pass `auto` on as it is, for the commands that take it."""
     return text if text.strip().lower().startswith("auto") else parse_size(text)
+
+
+def _tile(name: str, value: object) -> Size | bool:
+    if isinstance(value, bool):
+        return value
+    size = size_of(name, value)
+    if min(size) < _SMALLEST_TILE:
+        raise refused(name, value, f"a size of {_SMALLEST_TILE} pixels or more")
+    return size
+
+
+def _parse_tile(text: str) -> Size | bool:
+    """Read a size, or what stands for the flag alone."""
+    if text == "input":
+        return True
+    return parse_size(text)
 
 
 def _word(name: str, value: object) -> str:
@@ -208,6 +225,23 @@ class ExportOptions(Options):
     """What `export` writes."""
 
     raw = Option(False, SWITCH, "Give an output for each head, for devices that decode outside the network.")
+
+
+class PredictOptions(Options):
+    """What `predict` writes."""
+
+    draw = Option[str | None](None, path("FOLDER"), "Write the photos with their boxes into a new folder.")
+
+
+class TileOptions(Options):
+    """How photos are cut into tiles."""
+
+    tile = Option[Size | bool | None](
+        None,
+        ValueKind(_tile, _parse_tile, "N|WxH"),
+        "Cut photos into tiles of the input's size, or of this size.",
+    )
+    overlap = Option[float | None](None, real(0, 0.9), "The share by which tiles overlap. Default: 0.2.")
 
 
 class PrepareOptions(Options):

@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 from . import limits
 from .errors import OptionError
 from .files import read_bytes
-from .options import FLAGS
+from .options import FLAGS, TileOptions
 from .text import BOM, to_text
+from .tiles import Tiling, choose_tiling
 from .wording import excerpt
 
 VERSION = 1  # of the format. A file that states none has the first
@@ -41,12 +42,25 @@ class ListedModel(NamedTuple):
         """Tell whether this is the entry of some labels."""
         return list(map(os.path.abspath, self.labels)) == list(map(os.path.abspath, paths))
 
+    def read_tiling(self) -> Tiling | None:
+        """Return the tiles that its labels are cut into, if it states their size."""
+        try:
+            given = {key: self.read_setting(key) for key in ("tile", "overlap") if key in self.settings}
+            options = TileOptions(**given)
+        except (ValueError, OptionError):
+            raise OptionError("`tile` or `overlap` cannot be read. Give a size and a share.", self.file) from None
+        if not isinstance(options.tile, tuple):
+            return None
+        return choose_tiling(options.tile, options.overlap, input_size=options.tile)
+
     def read_setting(self, key: str) -> Any:
         """Return a setting as its flag would give it, or raise ValueError or OptionError."""
         value = self.settings[key]
         kind = FLAGS[key].kind
         values = _as_list(value)
         allowed = (bool,) if kind.parse is None else (str, int, float)
+        if key == "tile" and isinstance(value, bool):
+            return value
         if not values or not all(type(item) in allowed for item in values):
             raise ValueError
         if kind.parse is None:

@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import copy_context
 from itertools import islice
@@ -16,13 +16,19 @@ Result = TypeVar("Result")
 _MOST_THREADS = 8  # each holds a decoded photo
 
 
+def count_cores() -> int:
+    """Return how many cores this process may use."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
 def count_threads() -> int:
     """Return how many threads are worth starting."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(cores or 1, _MOST_THREADS)
+    return min(count_cores(), _MOST_THREADS)
 
 
-def map_in_threads(work: Callable[[Item], Result], items: Sequence[Item], step: str) -> Iterator[Result]:
+def map_in_threads(work: Callable[[Item], Result], items: Sequence[Item], step: str) -> Generator[Result, None, None]:
     """Yield the result for each item in order, with a progress bar. Only a few are ever held at once."""
     threads = count_threads()
     pool = ThreadPoolExecutor(threads)

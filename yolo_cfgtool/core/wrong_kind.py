@@ -53,3 +53,13 @@ def refuse_other_kinds(path: str, wanted: str, allowed: Collection[KindName], fa
     for kind in _KINDS:
         if suffix in kind.suffixes and kind.name not in allowed and os.path.isfile(path):
             raise failure(f"This is {kind.title}, and not {wanted}. {kind.use}".strip(), path)
+
+
+def is_darknet_weights(path: str) -> bool:
+    """Tell by its name whether a model is darknet's. pjreddie's fork calls its latest weights .backup."""
+    return path.lower().endswith((".weights", ".backup"))
+
+
+def is_model(path: str) -> bool:
+    """Tell by its name whether a file is a model that can be run."""
+    return is_darknet_weights(path) or path.lower().endswith(".onnx")

@@ -16,6 +16,7 @@ SPLIT_WORDS = {
     **dict.fromkeys(("val", "valid", "validation", "eval", "evaluation", "dev"), "val"),
     **dict.fromkeys(("test", "testing", "holdout"), "test"),
 }
+_LONGEST_STEM = 200  # bytes
 _SPLIT_WORD = rf"({'|'.join(SPLIT_WORDS)})(?:sets?|data(?:set)?|images?|imgs?|lists?)?"
 _LABEL_WORD = r"labels?(?:txt)?|annot(?:ation)?s?|ann?o?s?|xmls?|jsons?|txts?|csvs?|bbox(?:es)?|boxes"
 _IMAGE_WORD = r"(?:jpeg)?images?|imgs?|jpe?gs?|pngs?|photos?|pics?|pictures?|frames?"
@@ -177,3 +178,26 @@ def has_class_folders(images: Iterable[str]) -> bool:
     folders = {os.path.split(folder) for folder in set(map(os.path.dirname, images))}
     named = [parent for parent, name in folders if not split_mentioned(name) and name.lower() not in IMAGE_FOLDERS]
     return len(named) == len(folders) > len(set(named))
+
+
+class UniqueStems:
+    """Gives files names that are safe to write, and that differ on every file system."""
+
+    def __init__(self, reserved: Iterable[str] = ()) -> None:
+        self._uses = dict.fromkeys(reserved, 1)
+
+    def find(self, stem: str) -> str:
+        """Return a stem without odd characters, and with a number if another file has it."""
+        stem = re.sub(r"^\.|[\x00-\x1f\x85\u2028\u2029\\\ud800-\udfff]", "_", stem)
+        stem = stem.encode()[:_LONGEST_STEM].decode(errors="ignore")
+        name = stem
+        while (key := file_key(name)) in self._uses:
+            self._uses[key] += 1
+            name = f"{stem}-{self._uses[key]}"
+        return name
+
+    def take(self, stem: str) -> str:
+        """Do as `find` does, and keep the name from all later files."""
+        name = self.find(stem)
+        self._uses[file_key(name)] = 1
+        return name

@@ -3,21 +3,23 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ..core.boxes import clipped, to_corners, unsuppressed
+from ..core.boxes import from_corners, to_corners, unsuppressed
 from ..core.types import Floats, Ints, Record, Size
 from ..core.values import number
+from ..core.wording import counted, format_size
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Detections:
     """Decoded boxes, one row for each. `len()` counts them.
 
     Attributes:
-        xywh: Each box's centre and size, in pixels of the image. Boxes are not clipped.
+        xywh: Each box's centre and size, in pixels of the image. `decode` does not clip them.
         objectness: Each box's objectness.
         scores: Each box's score for every class, objectness included.
         index: The head, slot, row and column that each box came from, or -1 where the model does not tell.
@@ -36,6 +38,21 @@ class Detections:
         if objectness is None:
             objectness = np.ones(len(xywh), np.float32)
         return cls(xywh, objectness, scores, index=np.full((len(xywh), 4), -1))
+
+    @classmethod
+    def concatenate(cls, parts: Sequence[Detections]) -> Detections:
+        """Put the boxes of one image below each other. A class that a part does not know scores 0 there."""
+        classes = max(part.scores.shape[1] for part in parts)
+        return replace(
+            parts[0],
+            xywh=np.vstack([part.xywh for part in parts]),
+            objectness=np.concatenate([part.objectness for part in parts]),
+            scores=np.vstack([np.pad(part.scores, [(0, 0), (0, classes - part.scores.shape[1])]) for part in parts]),
+            index=np.vstack([part.index for part in parts]),
+        )
+
+    def __repr__(self) -> str:
+        return f"<Detections: {counted(len(self), 'box')} in an image of {format_size(self.image_size)}>"
 
     def __len__(self) -> int:
         return len(self.xywh)
@@ -79,10 +96,10 @@ class Detections:
             "boxes": [{"xywh": xywh, "score": round(score, 6), "class": class_id} for xywh, score, class_id in rows]
         }
 
-    def clip(self) -> Detections:
-        """Return the part of each box that lies inside the image."""
-        sides = np.tile(self.image_size, 2)
-        return replace(self, xywh=clipped(self.xywh / sides) * sides)
+    def clip(self, area: Ints) -> Detections:
+        """Return the part of each box that lies between some left, top, right and bottom, where there is one."""
+        xywh = from_corners(self.xyxy.clip(np.tile(area[:2], 2), np.tile(area[2:], 2)))
+        return replace(self, xywh=xywh).take(np.flatnonzero((xywh[:, 2] > 0) & (xywh[:, 3] > 0)))
 
     def take(self, rows: Ints) -> Detections:
         """Return the rows with the given indices."""

@@ -10,6 +10,7 @@ from ..core.errors import CfgToolError, ConfigError, OptionError
 from ..core.files import read_first_bytes
 from ..core.options import ConfigOptions
 from ..core.project_file import ListedModel, read_models, read_models_below, read_models_in, read_models_of_labels
+from ..core.tiles import Tiling
 from ..core.types import PathArgument
 from ..core.wording import counted, excerpt, option, shortened
 from ..dataset.paths import stem_of, suffix_of
@@ -27,6 +28,7 @@ class DarknetModel(NamedTuple):
     weights: str
     config: DarknetConfig  # at the size that it is to run at
     names: tuple[str, ...] | None
+    tiling: Tiling | None  # that it was trained on
 
 
 def find_darknet_model(
@@ -35,7 +37,6 @@ def find_darknet_model(
     config: Config | PathArgument | None,
     options: ConfigOptions,
     names: str | None,
-    labels: Sequence[str] = (),
 ) -> DarknetModel:
     """Complete what the caller says about some weights.
 
@@ -44,25 +45,26 @@ def find_darknet_model(
         config: Their cfg. By default that of the same name, or else the project's.
         options: The trainer and the size. By default those of the project that lists the cfg.
         names: A file of class names. By default the project's, or the one that is named like the cfg.
-        labels: The label sources of the same command, which may be a prepared folder.
     """
     read_first_bytes(weights, 1, ConfigError)  # so that a mistyped name is reported as that
-    path, options = path_and_options("config", config or _find_cfg(weights, labels), options)
+    path, options = path_and_options("config", config or find_cfg(weights), options)
     entries = [entry for entry in (*read_models(), *read_models_in(os.path.dirname(path) or ".")) if entry.is_for(path)]
     options = options.but(
         trainer=options.trainer or _read_setting(entries, "trainer"),
         size=options.size or _read_setting(entries, "size"),
     )
     loaded = _read_cfg(path, options, config)
-    if names is None:
-        return DarknetModel(weights, loaded, _find_names(loaded, entries))
-    return DarknetModel(weights, loaded, read_names_for(names, loaded.class_count or 0))
+    tilings = [tiling for entry in entries if (tiling := entry.read_tiling())]
+    class_names = _find_names(loaded, entries)
+    if names is not None:
+        class_names = read_names_for(names, loaded.class_count or 0)
+    return DarknetModel(weights, loaded, class_names, next(iter(tilings), None))
 
 
 def read_names_for(path: str, classes: int) -> tuple[str, ...]:
-    """Read a name for each of a model's classes, or raise OptionError."""
+    """Read a name for each of a model's classes, or raise OptionError. 0 stands for an unknown number."""
     names = require_class_names(path).names
-    if len(names) != classes:
+    if classes and len(names) != classes:
         what = f"This names {counted(len(names), 'class')}, but the model has {classes}."
         raise OptionError(f"{what} Give the names that it was trained with.", path)
     return names
@@ -78,7 +80,8 @@ def _read_cfg(path: str, options: ConfigOptions, given: object) -> DarknetConfig
     return config
 
 
-def _find_cfg(weights: str, labels: Sequence[str]) -> str:
+def find_cfg(weights: str, labels: Sequence[str] = ()) -> str:
+    """Return the cfg of some weights. `labels` are the sources of the same command, and may be a prepared folder."""
     for candidates in _list_candidates(weights, labels):
         found = list(dict.fromkeys(path for path in candidates if suffix_of(path) == ".cfg" and os.path.isfile(path)))
         if len(found) == 1:

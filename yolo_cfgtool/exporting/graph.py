@@ -60,5 +60,5 @@ def build_graph(model: DarknetModel, raw: bool = False) -> Graph:
     if not raw:
         outputs[OUTPUT] = (1, config.cost().predictions or 0, 5 + config.heads[0].class_count)
         graph.add_output(OUTPUT, graph.concatenate(tables), outputs[OUTPUT])
-    content = graph.finish(write_metadata(config, model.names, raw))
+    content = graph.finish(write_metadata(config, model.names, model.tiling, raw))
     return Graph(content, outputs, encode_outputs(raw_outputs))

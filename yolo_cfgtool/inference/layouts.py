@@ -32,6 +32,7 @@ class Layout(NamedTuple):
 
     title: str
     read: Reader
+    classes: int  # or 0 if only its boxes will tell
     resize: Resize = "letterbox"  # as the programs that write this layout do
     is_final: bool = False  # it needs no NMS
 
@@ -45,7 +46,9 @@ def find_layout(network: Network, size: Size, config: Config | None) -> Layout:
     outputs = network.run(np.full((network.channels, size[1], size[0]), 0.5, np.float32))
     boxes_at = _find_boxes_output(outputs)
     if boxes_at is not None:
-        return Layout("boxes and confs", BoxesAndScores(size, boxes_at), resize="stretch")
+        return Layout(
+            "boxes and confs", BoxesAndScores(size, boxes_at), outputs[1 - boxes_at].shape[2], resize="stretch"
+        )
     first = outputs[0]
     if first.ndim > 3:
         return _raw_heads(network, config)
@@ -56,7 +59,11 @@ def find_layout(network: Network, size: Size, config: Config | None) -> Layout:
         raise network.refuse(f"Its output has the shape {first.shape}, which holds no boxes.")
     if _holds_queries(network, first[0]):
         lists_class = first.shape[2] == 6 and bool((first[0, :, 5] % 1 == 0).all())
-        return Layout("RT-DETR's queries", Queries(size, classes, lists_class), resize="stretch", is_final=True)
+        if not lists_class:
+            classes = first.shape[2] - 4
+        return Layout(
+            "RT-DETR's queries", Queries(size, classes, lists_class), classes, resize="stretch", is_final=True
+        )
     return _choose_rows(network, outputs, size, config)
 
 
@@ -72,11 +79,11 @@ def _raw_heads(network: Network, config: Config | None) -> Layout:
     if config is None:
         what = "This puts out raw heads, which only its anchors turn into boxes."
         raise ResultsError(f"{what} Pass {option('config')} with its cfg, yaml or checkpoint.", network.path)
-    return Layout("raw heads", RawHeads(config))
+    return Layout("raw heads", RawHeads(config), config.class_count or 0)
 
 
 def _final_boxes(classes: int) -> Layout:
-    return Layout("final boxes", FinalBoxes(classes), is_final=True)
+    return Layout("final boxes", FinalBoxes(classes), classes, is_final=True)
 
 
 def _says_it_has_nms(network: Network) -> bool:
@@ -102,7 +109,7 @@ def _choose_rows(network: Network, outputs: Sequence[Floats], size: Size, config
         fitting = possible  # the names tell how many columns are classes
     if len(fitting) == 1:
         rows = fitting[0]
-        return Layout("rows with objectness" if rows.has_objectness else "rows without objectness", rows)
+        return Layout("rows with objectness" if rows.has_objectness else "rows without objectness", rows, rows.classes)
     what = f"Its output has the shape {shape}, and at {format_size(size)} that"
     if fitting:
         what += " could be rows with objectness, as YOLOv5 has them, or without, as YOLOv8 has them."

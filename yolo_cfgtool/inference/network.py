@@ -10,9 +10,12 @@ from ..core import limits
 from ..core.errors import ResultsError
 from ..core.extras import required
 from ..core.files import read_first_bytes
+from ..core.threads import count_cores
 from ..core.types import Floats, Size
 from ..core.wording import format_size
 
+# The first that loads is used. Others, such as Azure's, would send the image away.
+_PROVIDERS = ("CUDAExecutionProvider", "ROCMExecutionProvider", "CPUExecutionProvider")
 _INPUT_TYPES = {"tensor(float)": "f4", "tensor(float16)": "f2", "tensor(double)": "f8", "tensor(uint8)": "u1"}
 
 
@@ -22,6 +25,7 @@ class Network:
     Args:
         path: The ONNX file, or the file that `graph` was made of.
         graph: A serialised model, to run in place of the file.
+        threads: How many threads will run it at once. One core for each run is fastest, so they share the cores.
         runs_once: Leave the graph as it is. Optimising it takes longer than one run, and a second copy of the weights.
 
     Attributes:
@@ -30,9 +34,9 @@ class Network:
         channels: 1 or 3.
     """
 
-    def __init__(self, path: str, graph: bytes | None = None, *, runs_once: bool = False) -> None:
+    def __init__(self, path: str, graph: bytes | None = None, *, threads: int = 1, runs_once: bool = False) -> None:
         self.path = path
-        self._session = _open_session(path, graph, runs_once)
+        self._session = _open_session(path, graph, threads, runs_once)
         self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
         self._input = self._session.get_inputs()[0]
         shape = self._read_input_shape()
@@ -94,17 +98,20 @@ class Network:
         return ResultsError(f"This is no detector that can be run. {why}", self.path)
 
 
-def _open_session(path: str, graph: bytes | None, runs_once: bool) -> Any:
+def _open_session(path: str, graph: bytes | None, threads: int, runs_once: bool) -> Any:
     if read_first_bytes(path, 64, ResultsError).startswith(b"version https://git-lfs"):
         raise ResultsError("This is a Git LFS pointer, not the model. Run `git lfs pull`.", path)
     onnxruntime = required("onnxruntime", "running a model")
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 4  # its errors are raised too
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # idle threads would hold the cores
+    options.intra_op_num_threads = max(count_cores() // threads, 1)
+    providers = [name for name in _PROVIDERS if name in onnxruntime.get_available_providers()]
     if runs_once:
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+        providers = providers[-1:]
     try:
-        session = onnxruntime.InferenceSession(graph or path, options, providers=["CPUExecutionProvider"])
+        session = onnxruntime.InferenceSession(graph or path, options, providers=providers)
     except Exception as error:  # onnxruntime's errors share no other base
         raise ResultsError(f"onnxruntime cannot load this ({_reason(error)}). Export it again.", path) from None
     if not session.get_inputs():

@@ -11,7 +11,7 @@ from ..core.values import path_of
 from ..core.wrong_kind import KindName, refuse_other_kinds
 from .kinds import FileKind, kind_by_name, kind_of
 from .model import Config
-from .source import Source, split_selector
+from .source import AnchorFreeError, Source, split_selector
 
 _READ_KINDS: tuple[KindName, ...] = ("cfg", "yaml", "weights", "onnx", "checkpoint", "names", "other")
 
@@ -47,6 +47,16 @@ def as_config(config: Config | PathArgument, size: SizeArgument | None = None) -
     if size is None:
         return config
     return read_config(config.path, config.options.but(size=size), config.text or None)
+
+
+def read_config_with_anchors(config: Config | PathArgument | None, trainer: TrainerName | None) -> Config | None:
+    """Take what a caller gives as a trained model's config. That of an anchor-free model is of no use."""
+    if config is None or isinstance(config, Config):
+        return config
+    try:
+        return read_config(path_of("config", config), ConfigOptions(trainer=trainer))
+    except AnchorFreeError:
+        return None
 
 
 def path_and_options(name: str, config: Config | PathArgument, asked: ConfigOptions) -> tuple[str, ConfigOptions]:

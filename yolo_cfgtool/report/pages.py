@@ -2,23 +2,25 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from importlib import resources
 
 import jinja2
 import msgspec
+import numpy as np
 from markupsafe import Markup
 
 from ..core.problems import Problem
 from ..core.wording import counted, format_size, place
 from ..core.writing import write_atomically
+from ..dataset.model import BoxTable
 from ..evaluation.summary import Evaluation
-from ..rules.summary import Audit
+from ..rules.summary import Audit, SplitSummary
 from ..trainers import TRAINERS
 from . import audit_words, charts, evaluation_words
 from .data import page_data
 from .paths import Paths
-from .sheet import Sheet, sheet_of_audit, sheet_of_evaluation
+from .sheet import Sheet, sheet_of_audit, sheet_of_evaluation, sheet_of_predictions
 
 _SCRIPTS = ("pictures.js", "drawing.js", "grid.js", "viewer.js", "main.js")
 
@@ -59,6 +61,16 @@ def write_evaluation(result: Evaluation, path: str) -> None:
         class_rows=evaluation_words.class_rows(result, [entry for entry in result.classes if entry.boxes]),
         errors=evaluation_words.rank_errors(result),
     )
+
+
+def write_predictions(
+    found: Mapping[str, BoxTable], path: str, *, names: Sequence[str], how: str, problems: Sequence[Problem]
+) -> None:
+    """Write the page of a model's boxes. `found` has those of each image, numbered in its order."""
+    sheet = sheet_of_predictions(found, names)
+    counts = np.bincount(sheet.boxes.class_id, minlength=len(names)).tolist()
+    bars = charts.class_bars({"objects": SplitSummary(len(found), sum(counts), sum(counts), counts)}, sheet.name_of)
+    _write("predictions.html", path, sheet, problems, [], how=how, class_bars=[bar for bar in bars if bar.share])
 
 
 def _write(

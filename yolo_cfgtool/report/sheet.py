@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from itertools import chain, zip_longest
@@ -17,6 +17,7 @@ from ..core.problems import Problem
 from ..core.types import Floats, Ints
 from ..core.wording import counted
 from ..dataset.formats.yolo_rows import is_number
+from ..dataset.headers import inspect_images, sizes_in
 from ..dataset.model import BoxTable, Dataset, ImageTable
 from ..evaluation.summary import Evaluation
 from ..rules.summary import Audit
@@ -181,6 +182,22 @@ def sheet_of_evaluation(result: Evaluation) -> Sheet:
     all_scores = np.r_[np.zeros(len(label_kinds)), scores.predictions.scores[rows[is_shown]]]
     sheet = Sheet(dataset, dataset.class_names, boxes, np.r_[label_kinds, kinds[is_shown]], all_scores, {})
     return replace(sheet, notes=_mistakes(sheet), has_predictions=True)
+
+
+def sheet_of_predictions(found: Mapping[str, BoxTable], names: Sequence[str]) -> Sheet:
+    """Show a model's boxes as the labels that they would become, the least certain images first."""
+    paths = list(found)
+    headers = inspect_images(paths)
+    images = ImageTable.of(paths, [""] * len(paths))._replace(headers=headers, sizes=sizes_in(headers))
+    boxes = BoxTable.concatenate(list(found.values()))
+    lowest = {row: float(own.scores.min()) for row, own in enumerate(found.values()) if len(own.line)}
+    notes: dict[int, list[Note]] = {}
+    for row in sorted(lowest, key=lowest.__getitem__):
+        notes[row] = []
+        if lowest[row] < _SURE:
+            notes[row].append(Note("warning", "unsure", f"Its lowest score is {lowest[row]:.2f}."))
+    kinds = np.full(len(boxes.line), BoxKind.LABEL)
+    return Sheet(Dataset(images, boxes), names, boxes, kinds, boxes.scores, notes)
 
 
 def _mistakes(sheet: Sheet) -> dict[int, list[Note]]:

@@ -3,7 +3,6 @@
 import os
 import re
 import shutil
-from collections import Counter
 from collections.abc import Iterable
 
 import numpy as np
@@ -11,10 +10,11 @@ import numpy as np
 from ..core.errors import WriteError
 from ..core.progress import track
 from ..core.text import to_bytes
+from ..core.types import Floats
 from ..core.writing import link_or_copy
 from ..dataset.editing import DECIMALS
 from ..dataset.model import SPLITS, Dataset
-from ..dataset.paths import file_key, stem_of
+from ..dataset.paths import UniqueStems, stem_of
 from ..dataset.photos import open_photo, save_photo, unlimited_pixels
 from .images import has_unsure_turn
 from .trainer import Trainer
@@ -30,8 +30,6 @@ _SUFFIXES = {
     b"AVIF": ".avif",
     b"JP2": ".jp2",
 }
-_UNSAFE = re.compile(r"^\.|[\x00-\x1f\x85\u2028\u2029\\\ud800-\udfff]")
-_LONGEST_STEM = 200  # bytes
 _ROW = b"%d" + b" %%.%df" % DECIMALS * 4 + b"\n"
 _NEW_FILE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
 
@@ -89,13 +87,13 @@ def write_images(
             shutil.copyfile(source, prefix + image)
         else:
             link_or_copy(source, prefix + image)
-        image_rows = rows[starts[index] : starts[index + 1]]
-        _write_new(prefix + label, _ROW * len(image_rows) % tuple(image_rows.ravel().tolist()))
+        write_label(prefix + label, rows[starts[index] : starts[index + 1]])
     return listed
 
 
-def _write_new(path: str, data: bytes) -> None:
-    """Write a small file. A descriptor takes half the time of a file object."""
+def write_label(path: str, rows: Floats) -> None:
+    """Write rows of a class and a normalised box as a new label. A descriptor takes half the time of a file object."""
+    data = _ROW * len(rows) % tuple(rows.ravel().tolist())
     descriptor = os.open(path, _NEW_FILE, 0o666)
     try:
         while data:
@@ -110,14 +108,13 @@ class _Namer:
     def __init__(self, trainer: Trainer, root: str) -> None:
         self._trainer = trainer
         self._root = root
-        self._taken: Counter[str] = Counter()
+        self._stems = UniqueStems()
 
     def place(self, source: str, suffix: str, image_folder: str, label_folder: str) -> tuple[str, str]:
         """Return the paths for an image and its label."""
-        original = _UNSAFE.sub("_", stem_of(os.path.basename(source)))
+        original = stem_of(os.path.basename(source))
         if os.name == "nt" and self._trainer.opens_ansi_paths:
             original = re.sub(r"[^ -~]", lambda match: f"u{ord(match[0]):x}", original)
-        original = original.encode()[:_LONGEST_STEM].decode(errors="ignore")
         for is_plain, ending in (False, suffix), (False, ".jpg"), (True, suffix), (True, ".jpg"):
             # pjreddie's darknet replaces these words, and suffixes, anywhere in a path.
             stem = (
@@ -125,20 +122,12 @@ class _Namer:
                 if is_plain
                 else original
             )
-            name, key = self._unused(stem)
+            name = self._stems.find(stem)
             image = f"{image_folder}/{name}{ending}"
             label = f"{label_folder}/{name}.txt"
             derived = self._trainer.label_path(self._root + image.replace("/", os.sep))
             if derived == self._root + label.replace("/", os.sep):
-                self._taken[key] = 1
+                self._stems.take(name)
                 return image, label
         what = f"{self._trainer.title} would not find labels below this path."
         raise WriteError(f"{what} Choose one without `images` in it.", self._root)
-
-    def _unused(self, stem: str) -> tuple[str, str]:
-        """Return a name that no image has yet, and that name as some file systems compare it."""
-        name = stem
-        while (key := file_key(name)) in self._taken:
-            self._taken[key] += 1
-            name = f"{stem}-{self._taken[key]}"
-        return name, key

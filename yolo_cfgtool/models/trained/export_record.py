@@ -11,6 +11,7 @@ from ...core.errors import ConfigError
 from ...core.head_kinds import FORMULAS, Decoding
 from ...core.model import Head
 from ...core.options import ConfigOptions
+from ...core.tiles import Tiling
 from ...core.types import Resize
 from ...trainers import TRAINERS
 from ..model import Config
@@ -48,6 +49,14 @@ class ExportRecord(msgspec.Struct):
     classes: Annotated[int, msgspec.Meta(ge=1, le=limits.CLASSES)]
     raw: bool
     heads: Annotated[list[_StoredHead], msgspec.Meta(min_length=1, max_length=limits.ANCHORS)]
+    tiles: tuple[tuple[_Side, _Side], Annotated[float, msgspec.Meta(ge=0, lt=1)]] | None = None  # size and overlap
+
+    @property
+    def tiling(self) -> Tiling | None:
+        """The tiles that the model was trained on, if any."""
+        if self.tiles is None:
+            return None
+        return Tiling(*self.tiles)
 
     def to_config(self, path: str, names: object) -> Config:
         """Return the heads as they were in the cfg. `names` is what the model stores as its class names."""
@@ -89,7 +98,7 @@ class ExportRecord(msgspec.Struct):
         )
 
 
-def write_metadata(config: Config, names: Sequence[str] | None, raw: bool) -> dict[str, str]:
+def write_metadata(config: Config, names: Sequence[str] | None, tiling: Tiling | None, raw: bool) -> dict[str, str]:
     """Return the metadata of an export. `names` and `stride` are Python literals, as YOLOv5 writes and reads them."""
     classes = config.heads[0].class_count
     record = {
@@ -99,6 +108,7 @@ def write_metadata(config: Config, names: Sequence[str] | None, raw: bool) -> di
         "resize": config.resize,
         "classes": classes,
         "raw": raw,
+        "tiles": tiling,
         "heads": [_store(head) for head in config.heads],
     }
     strides = [side for head in config.heads for side in head.stride or ()]

@@ -1,0 +1,1 @@
+"""What `predict` reads and writes around a model: lists of photos, drawn photos and draft labels."""
