@@ -17,6 +17,7 @@ NEEDS = {
     "commands/test_weights.py": "cv2",
     "commands/test_export.py": "onnxruntime",
     "commands/test_predict.py": "onnxruntime",
+    "commands/test_tiles.py": "onnxruntime",
     "evaluation/test_running.py": "onnxruntime",
 }
 collect_ignore = [path for path, name in NEEDS.items() if name in ABSENT]

@@ -1,4 +1,4 @@
-"""The package as a user gets it: alone in a new environment, with no extras."""
+"""The package as a user gets it: alone in a new environment, without extras and then with the one for ONNX."""
 
 import os
 import subprocess
@@ -15,14 +15,14 @@ import yolo_cfgtool as yc
 @pytest.mark.installs
 @needs("git")
 @pytest.mark.parametrize("route", ["wheel", "git"])
-def test_installed_tool_updates_both_formats(checkout, route):
+def test_installed_tool_updates_exports_and_predicts(checkout, route):
     def call(program, *args):
         return subprocess.run(
             [Path("env", "Scripts" if os.name == "nt" else "bin", program), *args], capture_output=True, text=True
         )
 
     subprocess.run([sys.executable, "-m", "venv", "env"], check=True)
-    source = f"git+{checkout.as_uri()}"
+    source = f"git+{checkout.as_uri()}".replace("///", "//localhost/")  # an older pip wants a host
     if route == "wheel":
         call("pip", "wheel", "--no-deps", "--wheel-dir", "dist", checkout).check_returncode()
         (source,) = Path("dist").iterdir()
@@ -32,7 +32,7 @@ def test_installed_tool_updates_both_formats(checkout, route):
 
     assert call("yolo-cfgtool", "--version").stdout == f"yolo-cfgtool {yc.__version__}\n"
     configs = write("a.cfg", TWO_HEADS), write("m.yaml", MODEL)
-    assert call("yolo-cfgtool", "update", *configs, "--labels", SAMPLE).stdout.count("Wrote") == 2
+    assert call("yolo-cfgtool", "update", *configs, "--labels", SAMPLE, "--force").stdout.count("Wrote") == 2
     assert call("python", "-m", "yolo_cfgtool", "check", *configs, "--labels", SAMPLE.with_name("voc")).returncode == 0
     assert "pip install matplotlib" in call("yolo-cfgtool", "anchors", "--labels", SAMPLE, "--plot", "a.png").stderr
 
@@ -45,8 +45,12 @@ def test_installed_tool_updates_both_formats(checkout, route):
     )
     results = FIXTURES / "results" / "new.json"
     assert call("yolo-cfgtool", "evaluate", results, "--labels", SAMPLE, "--report", "r.html").returncode == 0
-    assert (
-        "pip install onnxruntime"
-        in call("yolo-cfgtool", "evaluate", model.with_name("v8.onnx"), "--labels", SAMPLE).stderr
-    )
-    assert "pip install onnx" in call("yolo-cfgtool", "show", model.with_name("v5-fitted.onnx")).stderr
+    weights = model.with_name("dn-csp.weights")
+    assert '".[onnx]"' in call("yolo-cfgtool", "export", weights, "-o", "my.onnx").stderr
+
+    call(
+        "pip", "install", f"{source}[onnx]" if route == "wheel" else f"yolo-cfgtool[onnx] @ {source}"
+    ).check_returncode()
+    call("yolo-cfgtool", "export", weights, "-o", "my.onnx").check_returncode()
+    call("yolo-cfgtool", "predict", "my.onnx", SAMPLE, "--draw", "seen").check_returncode()
+    assert len(list(Path("seen").iterdir())) == 20

@@ -200,3 +200,8 @@ def test_names_can_be_given_and_must_suit_the_model():
 @pytest.mark.parametrize(("model", "words"), [("trained/v8.pt", "export it to ONNX"), ("two-heads.cfg", "--config")])
 def test_another_kind_of_model_is_named(model, words):
     assert words in run("predict", FIXTURES / model, FIXTURES / "sample/images", status=2).err
+
+
+def test_a_box_whose_numbers_are_multiples_of_its_score_is_not_taken_for_quantised():
+    corners = np.array([[0, 0, 0, 0]] * 10 + [[24, 36, 30, 63]])
+    assert yc.Detector(write_finder())(paint(SIZE, corners)).best_scores == pytest.approx([0.75])

@@ -72,7 +72,7 @@ def test_a_model_is_checked_but_never_written():
         ("best.pt", b"version https://git-lfs.github.com/spec/v1", "git lfs pull"),
         ("best.pt", (TRAINED / "v5-best.pt").read_bytes()[:-999], "cut off"),
         ("best.onnx", (TRAINED / "v5-fitted.onnx").read_bytes()[:-999], "cut off"),
-        ("best.weights", bytes(20), "compare"),
+        ("best.weights", bytes(20), "`export`"),
         ("coco.json", b'{"images": []}', "No anchors"),
     ],
     ids=range(7),

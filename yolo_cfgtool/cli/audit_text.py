@@ -5,9 +5,10 @@ import itertools
 from ..anchors.visibility import Visibility
 from ..commands.heads import strides_of
 from ..commands.shaping import auto_for
+from ..core.project_file import read_models_of_labels
 from ..core.shell import command_line
 from ..core.types import Size
-from ..core.wording import format_number, format_size, option
+from ..core.wording import counted, format_number, format_size, option
 from ..models.model import Config
 from ..report.audit_words import outcome_of, problem_counts
 from ..rules.summary import Alternative, Audit
@@ -71,18 +72,24 @@ def _alternatives(audit: Audit) -> list[str]:
     rows = [["input", "heads", "too small", "cost", "command"]]
     for choice in audit.alternatives:
         command = _command_for(choice, audit, audit.config)
-        rows.append(
-            [format_size(choice.size), listed(choice.heads), f"{choice.too_small:.1%}", cost_text(choice.cost), command]
-        )
-    return [*table(rows), f"None of these is sure to raise mAP. {HOW_TO_CHECK}"]
+        size = format_size(choice.size)
+        if choice.tiles:
+            size += f", {counted(choice.tiles, 'tile')}"
+        rows.append([size, listed(choice.heads), f"{choice.too_small:.1%}", cost_text(choice.cost), command])
+    lines = [*table(rows), f"None of these is sure to raise mAP. {HOW_TO_CHECK}"]
+    if audit.alternatives[-1].tiles and read_models_of_labels(audit.data):
+        lines.append("If `prepare` left boxes out of this folder as too small, cut the labels that it was made from.")
+    return lines
 
 
 def _command_for(choice: Alternative, audit: Audit, config: Config) -> str:
     heads = None if choice.heads == strides_of(config) else tuple(choice.heads)
     flags = {"labels": [audit.data], "trainer": config.options.trainer, "heads": heads}
-    if choice.size == config.size and not heads:
+    if choice.tiles:
+        words = ["prepare", *flag_words(flags | {"size": config.options.size, "tile": True}), "-o", "tiled"]
+    elif choice.size == config.size and not heads:
         return "(as it is)"
-    if choice.size == config.size:
+    elif choice.size == config.size:
         words = ["update", *flag_words(flags | {"size": config.options.size})]
     elif choice is audit.alternatives[0] and config.trainer_record.trains_on_squares:  # a yaml holds no size
         words = ["prepare", *flag_words(flags | {"size": auto_for(config)}), "-o", "reshaped"]

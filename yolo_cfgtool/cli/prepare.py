@@ -5,11 +5,12 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator, Sequence
 
 from ..commands.prepare import Prepared, prepare
-from ..core.options import ConfigOptions, LabelOptions, PrepareOptions, WeightsOptions
+from ..core.options import ConfigOptions, LabelOptions, PrepareOptions, TileOptions, WeightsOptions
 from ..core.project_file import ListedModel
 from ..core.shell import command_line
 from ..core.wording import counted, option, shortened
 from ..dataset.model import Reason
+from ..dataset.tiling import TileSummary
 from ..trainers.families import writer_of
 from . import FINE
 from .check import why_kept
@@ -24,6 +25,7 @@ EXAMPLES = (
     "--labels export.json -o job",
     "yolov4-tiny.cfg --labels export/annotations.xml -o job",
     "yolov5s.yaml --labels jan.json --labels feb.json --images photos -o job",
+    "yolov4-tiny.cfg --labels drone --tile -o job",
     "yolov7.yaml --labels export --rename van=car --drop sign -o job",
 )
 
@@ -41,6 +43,12 @@ def define(parser: ArgumentParser) -> None:
     )
     add_flags(parser, "the labels", "labels", LabelOptions, "ignore", but="image_size")
     add_flags(parser, "splits and classes", "names", PrepareOptions, but="heads")
+    add_flags(
+        parser,
+        "tiles",
+        TileOptions,
+        tile="Cut the photos into tiles: of the input's size, or of N|WxH if that follows.",
+    )
 
 
 def jobs_of(flags: Namespace, models: Sequence[ListedModel]) -> Iterator[tuple[str, Namespace]]:
@@ -49,7 +57,7 @@ def jobs_of(flags: Namespace, models: Sequence[ListedModel]) -> Iterator[tuple[s
 
 
 def run(job: Job) -> int:
-    given = job.given(ConfigOptions, LabelOptions, PrepareOptions, WeightsOptions, "names", "ignore")
+    given = job.given(ConfigOptions, LabelOptions, PrepareOptions, TileOptions, WeightsOptions, "names", "ignore")
     config = (
         job.config() if job.flags.auto and job.path else job.path or None
     )  # which has the size that `auto` starts from
@@ -91,6 +99,7 @@ def prepare_report(prepared: Prepared) -> list[str]:
         "",
         *table([["split", "images", "boxes"], *rows]),
         *textwrap.wrap(prepared.grouping, 100, break_long_words=False, break_on_hyphens=False),
+        *textwrap.wrap(_describe_tiles(prepared.tiles), 100),
         "",
     ]
     if prepared.left_out:
@@ -104,6 +113,20 @@ def prepare_report(prepared: Prepared) -> list[str]:
     if training.verdict and training.verdict.keeps_despite_better_fit:
         lines += textwrap.wrap(why_kept(training.verdict), 100, break_on_hyphens=False)
     return lines + _training(prepared)
+
+
+def _describe_tiles(tiles: TileSummary | None) -> str:
+    if tiles is None:
+        return ""
+    photos = f"{counted(tiles.photos, 'photo')} with {counted(tiles.boxes, 'box')}"
+    if not (tiles.tiles or tiles.unused):
+        return f"Nothing was cut, since each of the {photos} fits into a tile."
+    return (
+        f"These images are {photos}, and {tiles.tiles:,} {tiles.tiling.describe()}. "
+        f"{tiles.empty:,} of those are empty, and {tiles.unused:,} more without a box were not kept. "
+        f"Slivers of boxes, which have no label: {tiles.slivers:,}. "
+        "`evaluate` runs a model on tiles, and scores the whole photos."
+    )
 
 
 def _training(prepared: Prepared) -> list[str]:

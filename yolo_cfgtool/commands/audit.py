@@ -23,6 +23,7 @@ from ..dataset.load import read_dataset
 from ..dataset.model import SPLITS, TRAIN, Dataset
 from ..dataset.paths import suffix_of
 from ..dataset.sources.descriptions import description_in
+from ..dataset.tiled_folder import find_tiled_folder, without_boxes_left_to_tiles
 from ..models import path_and_options
 from ..models.model import Config, TrainableConfig
 from ..models.source import AnchorFreeError, Source
@@ -38,7 +39,7 @@ from .fixing import plan_fixes, within_reach
 from .heads import needed_strides
 from .outputs import require_report
 from .shaping import better_size
-from .small_objects import NetworkInput, alternatives, find_small_objects
+from .small_objects import NetworkInput, alternatives, find_small_objects, offer_tiles
 
 
 def audit(
@@ -188,6 +189,8 @@ class Auditor:
         trainer = TRAINERS[result.trainer]
         if train is None or not len(train.boxes.class_id):
             return result, None
+        if folder := find_tiled_folder([self.data]):
+            train = without_boxes_left_to_tiles(train, folder.tiling)
         if config is None and trainer.trains_on_squares:
             network = NetworkInput.usual(trainer, self.options)
             seen = measure_smallness(network.box_sizes(train), network.size, network.strides)
@@ -312,5 +315,7 @@ def _with_alternatives(
     if not (shape or has_many_small):
         return result
     width, height = np.nan_to_num(np.nanmedian(train.images.sizes, axis=0)).astype(int).tolist()
-    found = alternatives(config, shape, (width, height), partial(network.box_sizes, train))
-    return replace(result, alternatives=list(found))
+    found = list(alternatives(config, shape, (width, height), partial(network.box_sizes, train)))
+    if has_many_small and (offer := network.try_tiles(train)):
+        found.append(offer_tiles(config, offer))
+    return replace(result, alternatives=found)

@@ -30,6 +30,8 @@ from ..core.wrong_kind import is_darknet_weights, is_model, refuse_other_kinds
 from ..dataset.held_out import read_split
 from ..dataset.load import Sources, dataset_sources
 from ..dataset.model import Dataset
+from ..dataset.paths import SPLIT_WORDS
+from ..dataset.tiled_folder import TiledFolder, find_tiled_folder, is_tile_name
 from ..evaluation.mistakes import classify, measure_costs
 from ..evaluation.pairing import Pairing, pair_classes, pair_written
 from ..evaluation.problems import find_problems
@@ -126,9 +128,17 @@ def evaluate(
     if page is not None:
         require_report(page)
 
+    folder = find_tiled_folder(sources)
+    if folder and (settings.tiles.tile is None or settings.tiles.tile is True):
+        settings = settings._replace(tiles=settings.tiles.but(tile=folder.tiling.size))
+    if folder and overlap is None and settings.tiles.tile:
+        settings = settings._replace(tiles=settings.tiles.but(overlap=folder.tiling.overlap))
     given = [_read("results", results, settings, sources)]
     if against is not None:
         given.append(_read("against", against, settings, sources))
+    remarks: list[str] = []
+    if folder:
+        sources, remarks = _choose_photos_or_tiles(sources, folder, given, options.split)
     split, dataset = read_split(sources, options.split, label_options, ignored)
     scored = [_score(each, dataset, settings, options.numbering) for each in given]
     problems = [problem for each in scored for problem in each.problems if problem.code not in _IGNORABLE & ignored]
@@ -165,7 +175,7 @@ def evaluate(
         warnings=dataset.warnings,
         scores=scores,
         mistakes=mistakes,
-        how=_say_how(scored),
+        how=[*_say_how(scored), *remarks],
     )
     if page is not None:
         from ..report.pages import write_evaluation
@@ -221,6 +231,25 @@ def _read(
         overlap=settings.tiles.overlap,
         threads=count_threads(),
     )
+
+
+def _choose_photos_or_tiles(
+    sources: Sequence[str | Dataset], folder: TiledFolder, given: "Sequence[Results | Detector]", split: str | None
+) -> tuple[list[str | Dataset], list[str]]:
+    """Return the sources to score a tiled folder by, and what to say of that. Only results of tiles score tiles."""
+    are_of_tiles = [
+        isinstance(each, Results) and any(is_tile_name(str(name)) for name in each.images) for each in given
+    ]
+    if all(are_of_tiles):
+        return list(sources), ["These are scores of tiles. For those of whole photos, give the model itself."]
+    if any(are_of_tiles):
+        raise ResultsError("One model's results are for tiles, and the other's for whole photos. Give both models.")
+    if split == "all" or SPLIT_WORDS.get(split or "") == "train":
+        what = "A tiled folder keeps only its held-out photos whole."
+        raise OptionError(
+            f"{what} To score the others, give the labels that it was made from, and {option('tile', True)}."
+        )
+    return [folder.photos if find_tiled_folder([source]) else source for source in sources], []
 
 
 def _score(

@@ -1,5 +1,6 @@
 """`prepare`: from a stock config and any labels to a folder that trains."""
 
+import math
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -11,19 +12,21 @@ import numpy as np
 from ..anchors.visibility import measure_smallness
 from ..core import codes
 from ..core.boxes import turned_back
-from ..core.errors import WriteError
+from ..core.errors import OptionError, WriteError
 from ..core.new_folder import require_empty_folder
 from ..core.options import (
     ConfigOptions,
     LabelOptions,
     PrepareOptions,
     ProblemOptions,
+    TileOptions,
     WeightsOptions,
 )
 from ..core.problems import Problem
-from ..core.types import PathArgument, Record, SizeArgument, TrainerName
-from ..core.values import auto_size, path_of
-from ..core.wording import counted
+from ..core.tiles import Tiling, choose_tiling
+from ..core.types import Ints, PathArgument, Record, SizeArgument, TrainerName
+from ..core.values import AutoSize, auto_size, path_of
+from ..core.wording import counted, option
 from ..dataset.drawing import draw_val_split
 from ..dataset.editing import class_warnings, clean_boxes, edit_classes, order_classes, with_some_names
 from ..dataset.headers import sizes_in
@@ -33,6 +36,8 @@ from ..dataset.model import SPLITS, TRAIN, Count, Dataset, Reason
 from ..dataset.names import name_class_ids
 from ..dataset.settling import settle_problems
 from ..dataset.sources.descriptions import require_class_names
+from ..dataset.tiled_folder import without_boxes_left_to_tiles
+from ..dataset.tiling import TileSummary
 from ..models.model import Config
 from ..rules.flip import mirrored_classes
 from ..rules.summary import SplitSummary
@@ -41,6 +46,7 @@ from ..trainers.images import image_problems
 from .prepared_folder import require_outside_splits, write_folder
 from .shaping import size_record
 from .small_objects import NetworkInput, find_small_objects
+from .tiling import Tiles, cut_photos, mark_vast_photos, require_whole_photos
 from .training import Training, fit_config, plan_training, require_sound
 from .weights import Weights, start_path
 
@@ -75,6 +81,7 @@ class Prepared:
     names_files: tuple[str, ...] = field(repr=False)
     grouping: str = field(repr=False)  # how the validation split was drawn, if it was
     training: Training = field(repr=False)
+    tiles: TileSummary | None = field(repr=False)
 
     def to_dict(self) -> Record:
         """Return the record that `prepare --json` prints."""
@@ -87,6 +94,7 @@ class Prepared:
             "names": self.names,
             "splits": {name: split._asdict() for name, split in self.splits.items()},
             "left_out": {reason: count._asdict() for reason, count in self.left_out.items()},
+            "tiles": self.tiles and self.tiles.to_dict(),
             "changes": self.changes,
             "command": self.command,
             "weights": self.weights and self.weights.to_dict(),
@@ -115,6 +123,8 @@ def prepare(
     group_by: str | None = None,
     weights: PathArgument | None = None,
     weights_names: PathArgument | None = None,
+    tile: SizeArgument | bool | None = None,
+    overlap: float | None = None,
 ) -> Prepared:
     """Make a folder that is ready to train, and passes `audit` and `check`. The sources never change.
 
@@ -138,6 +148,8 @@ def prepare(
         group_by: A regular expression. Images whose paths have the same match stay together in a drawn split.
         weights: What training starts from. Darknet's must suit the stock cfg, and are carried over to the new one.
         weights_names: A file with the class names of darknet's weights, so that classes are kept by name.
+        tile: True to cut the photos into tiles of the input's size, or another size for them.
+        overlap: The share by which tiles overlap.
 
     Returns:
         What was written, what was left out, and the command that trains.
@@ -158,10 +170,15 @@ def prepare(
     folder = path_of("folder", folder)
     require_empty_folder(folder)
     require_outside_splits(folder, [*sources, *val_sources])
+    require_whole_photos([*sources, *val_sources])
     weights_options = WeightsOptions(weights=weights, weights_names=weights_names)
     training = plan_training(config, config_options, weights_options, options.heads)
+    tile_options = TileOptions(tile=tile, overlap=overlap)
+    tiling = choose_tiling(tile_options.tile, tile_options.overlap, input_size=training.size)
+    if tiling and auto:
+        raise OptionError(f"Tiles have the input's shape, so there is none to choose. Give {option('size')} a number.")
 
-    dataset = _mark_unusable_images(read_dataset(sources, val_sources, label_options), training.trainer)
+    dataset = _mark_unusable_images(read_dataset(sources, val_sources, label_options), training.trainer, tiling)
     if listed and not dataset.names:
         dataset = name_class_ids(dataset, listed)
     dataset = settle_problems(dataset, skip_bad=label_options.skip_bad, ignored=ignored)
@@ -169,18 +186,23 @@ def prepare(
     if listed:
         dataset = order_classes(dataset, listed)
     dataset, grouping = draw_val_split(dataset, options.val_share, options.group_by)
-    dataset = _in_trainers_frame(dataset, training.trainer)
-    boxes_read = np.bincount(dataset.images.splits[dataset.boxes.image_index], minlength=len(SPLITS)).tolist()
-    # Which boxes are too small depends on the size, which may be chosen only now.
-    dataset = clean_boxes(dataset, (0, 0) if auto else training.trainer.smallest_box(training.size))
-    training = fit_config(training, dataset, options.heads, auto)
-    if auto:
-        dataset = clean_boxes(dataset, training.trainer.smallest_box(training.size))
-    _require_accounts(dataset, folder)
+    boxes_read = _count_boxes(dataset)
+    tiles = None
+    if tiling:
+        photos = clean_boxes(dataset, (0, 0))
+        _require_accounts(photos, folder)
+        dataset, tiles = cut_photos(photos, tiling, training.trainer.smallest_box(training.size))
+        # Each part of a box is a box of its own now.
+        _, firsts = np.unique(dataset.boxes.line, return_index=True)
+        boxes_read += _count_boxes(dataset) - _count_boxes(replace(dataset, boxes=dataset.boxes.take(firsts)))
+        training = fit_config(training, dataset, heads=options.heads, auto=None, tiling=tiling)
+    else:
+        dataset, training = _fit_to_photos(_in_trainers_frame(dataset, training.trainer), training, options.heads, auto)
+        _require_accounts(dataset, folder)
     require_sound(training, ignored)
 
-    splits = _summaries(dataset, boxes_read)
-    write_folder(folder, dataset, training, splits, ignored)
+    splits = _summaries(dataset, boxes_read.tolist())
+    write_folder(folder, dataset, training, splits=splits, ignored=ignored, tiles=tiles)
     path = os.path.join(folder, training.name)
     return Prepared(
         folder=folder,
@@ -191,22 +213,44 @@ def prepare(
         changes=training.changes,
         command=training.command(os.path.realpath(folder)),
         weights=training.weights and replace(training.weights, path=start_path(path)),
-        warnings=tuple(dict.fromkeys([*_warnings(dataset, training, bool(grouping)), *training.warnings])),
+        warnings=tuple(dict.fromkeys([*_warnings(dataset, training, bool(grouping), tiles), *training.warnings])),
         left_out=dict(dataset.left_out),
         names_files=dataset.names_files,
         grouping=grouping,
         training=training,
+        tiles=tiles.summary if tiles else None,
     )
 
 
-def _warnings(dataset: Dataset, training: Training, is_split_drawn: bool) -> Iterator[Problem]:
+def _count_boxes(dataset: Dataset) -> Ints:
+    return np.bincount(dataset.images.splits[dataset.boxes.image_index], minlength=len(SPLITS))
+
+
+def _fit_to_photos(
+    dataset: Dataset, training: Training, heads: Sequence[int] | None, auto: AutoSize | None
+) -> tuple[Dataset, Training]:
+    """Leave out the boxes that the trainer would drop, and fit the config to the others."""
+    if auto is None:
+        dataset = clean_boxes(dataset, training.trainer.smallest_box(training.size))
+        return dataset, fit_config(training, dataset, heads=heads, auto=None, tiling=None)
+    # Which boxes are too small depends on the size, which is chosen only now.
+    dataset = clean_boxes(dataset, (0, 0))
+    training = fit_config(training, dataset, heads=heads, auto=auto, tiling=None)
+    return clean_boxes(dataset, training.trainer.smallest_box(training.size)), training
+
+
+def _warnings(dataset: Dataset, training: Training, is_split_drawn: bool, tiles: Tiles | None) -> Iterator[Problem]:
     yield from dataset.warnings
     yield from class_warnings(dataset)
     if dataset.more_than_boxes:
         what = f"The labels have {dataset.more_than_boxes}, and only the box of each object is written."
         yield codes.BOXES_ONLY.notice(what, "To train on more than boxes, use the labels as they are.")
     yield from mirrored_classes(dataset.names or (), training.trainer, training.config)
-    yield from _find_small_objects(dataset, training)
+    if tiles:
+        yield from _find_small_objects(without_boxes_left_to_tiles(dataset, tiles.summary.tiling), training)
+        dataset = tiles.photos
+    else:
+        yield from _find_small_objects(dataset, training)
     if not is_split_drawn:
         yield from (problem.as_notice() for problem in islice(find_split_groups(dataset), 1))
 
@@ -222,8 +266,11 @@ def _find_small_objects(dataset: Dataset, training: Training) -> Iterator[Proble
         yield from find_small_objects(train, network, seen)
 
 
-def _mark_unusable_images(dataset: Dataset, trainer: Trainer) -> Dataset:
+def _mark_unusable_images(dataset: Dataset, trainer: Trainer, tiling: Tiling | None) -> Dataset:
     """Mark the images that this trainer cannot load as bad."""
+    if tiling:
+        dataset = mark_vast_photos(dataset)
+        trainer = replace(trainer, most_pixels=math.inf)  # it gets no photo that large
     images = dataset.images
     assert images.headers is not None
     errors = {row: problem for row, problem, damage in image_problems(images.paths, images.headers, trainer) if damage}

@@ -17,42 +17,55 @@ from ..dataset.sources.descriptions import find_split_folders
 from ..rules.summary import SplitSummary
 from ..trainers.families import writer_of
 from ..trainers.loading import load_project
-from ..trainers.writing import as_lines, write_file
+from ..trainers.writing import as_lines, write_file, write_whole_photos
 from .audit import limits_of, summarise
+from .tiling import Tiles
 from .training import Training
 
 
 def write_folder(
-    folder: str, dataset: Dataset, training: Training, splits: dict[str, SplitSummary], ignored: Collection[str]
+    folder: str,
+    dataset: Dataset,
+    training: Training,
+    *,
+    splits: dict[str, SplitSummary],
+    ignored: Collection[str],
+    tiles: Tiles | None,
 ) -> None:
     """Write everything or nothing. `splits` is what the trainer must load."""
     writer = writer_of(training.trainer)
     home = os.path.realpath(folder)
     with new_folder(folder) as draft:
         writer.write(dataset, draft, home)
+        if tiles:
+            write_whole_photos(tiles.photos, draft)
         if training.name:
             write_file(draft, training.name, training.text)
         if training.weights:
             write_all([training.weights.beside(os.path.join(draft, training.name))])
-        write_file(draft, PROJECT_FILE, _project_file(training, writer.data_file, ignored))
+        write_file(draft, PROJECT_FILE, _project_file(training, writer.data_file, ignored, tiles))
         _audit_draft(training, draft, writer.data_file, splits, folder)
         writer.point_at(list(dataset.names or ()), draft, home)
 
 
-def _project_file(training: Training, data_file: str, ignored: Collection[str]) -> str:
+def _project_file(training: Training, data_file: str, ignored: Collection[str], tiles: Tiles | None) -> str:
     """Write down what `check` and `audit` would need flags for. A cfg holds its own size."""
     trainer = training.trainer
     config = training.config
-    settings = {
-        "config": training.name,
-        "labels": data_file,
-        "trainer": trainer.name,
-        "size": list(training.size) if trainer.trains_on_squares else None,
-        "strides": list(config.options.strides or ()) if config else None,
-        "ignore": sorted(ignored),
-    }
+    settings: dict[str, object] = {}
+    if training.name:
+        settings["config"] = training.name
+    settings |= {"labels": data_file, "trainer": trainer.name}
+    if trainer.trains_on_squares:
+        settings["size"] = training.size
+    if config and config.options.strides:
+        settings["strides"] = config.options.strides
+    if ignored:
+        settings["ignore"] = sorted(ignored)
+    if tiles:
+        settings |= {"tile": tiles.summary.tiling.size, "overlap": tiles.summary.tiling.overlap}
     # TOML reads these values as JSON writes them.
-    lines = [f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in settings.items() if value]
+    lines = [f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in settings.items()]
     marks = [PREPARED_MARK] if trainer.turns_photos else [PREPARED_MARK, UNTURNED_MARK]
     return as_lines([*marks, "version = 1", "", "[[models]]", *lines])
 

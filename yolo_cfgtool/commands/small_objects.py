@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,11 +16,12 @@ from ..core.head_order import scales_of
 from ..core.options import ConfigOptions
 from ..core.placement import Placement
 from ..core.problems import Problem
+from ..core.tiles import Tiling
 from ..core.types import Floats, Resize, Size
 from ..core.wording import format_size, option
 from ..dataset.model import Dataset
 from ..models import read_config
-from ..models.model import Config, TrainableConfig
+from ..models.model import Config, Cost, TrainableConfig
 from ..models.sizes import DEFAULT_SIZE
 from ..rules.summary import Alternative
 from ..trainers import Trainer
@@ -61,6 +63,25 @@ class NetworkInput:
         sizes *= self.place(train, size).inner[train.boxes.image_index]
         return sizes
 
+    def try_tiles(self, train: Dataset) -> "TileOffer | None":
+        """Measure what tiles of the input's size would do, and return that if it halves the small boxes at least."""
+        photos = train.images.sizes
+        tiling = Tiling(self.size)
+        tiles = self.trainer.place_for_training(np.minimum(photos, self.size), self.size, self.resize)
+        sizes = clipped_sizes(train.boxes.xywh) * (photos / tiles.scale)[train.boxes.image_index]
+        too_small = share_under(sizes, min(self.strides))
+        if too_small > share_under(self.box_sizes(train), min(self.strides)) / 2:
+            return None
+        width, height = np.nanmedian(photos, axis=0).astype(int).tolist()
+        return TileOffer(too_small, runs=1 + len(tiling.cut((width, height))))
+
+
+class TileOffer(NamedTuple):
+    """What tiles would do."""
+
+    too_small: float  # the share of the boxes that would still be smaller than the finest stride
+    runs: int  # of the network, for a usual photo
+
 
 def find_small_objects(train: Dataset, network: NetworkInput, seen: Visibility) -> Iterator[Problem]:
     """Report that many boxes are too small for the network as it is, with what would cure that."""
@@ -70,6 +91,9 @@ def find_small_objects(train: Dataset, network: NetworkInput, seen: Visibility) 
     what = f"At {format_size(network.size)}, {seen.under_stride:.0%} of the boxes are smaller than {whose},"
     what += f" {seen.stride:.0f} pixels."
     hints = []
+    if offer := network.try_tiles(train):
+        tiled = f"If you prepare them with {option('tile', True)}"
+        hints.append(f"{tiled}, {offer.too_small:.0%} would be, at {offer.runs:,} runs of the network for a photo.")
     largest = np.nanmax(train.images.sizes)
     if max(seen.enough_size) <= largest + max(network.strides):
         size = max(seen.enough_size) if network.trainer.trains_on_squares else seen.enough_size
@@ -105,6 +129,13 @@ def alternatives(
             yield from _alternative(finer, size, sizes)
         if are_few_small:
             return
+
+
+def offer_tiles(config: TrainableConfig, offer: TileOffer) -> Alternative:
+    """Return tiles as an alternative, with the cost of a whole photo."""
+    predictions, bflops = config.cost()
+    cost = Cost(predictions and predictions * offer.runs, bflops and bflops * offer.runs)
+    return Alternative(config.size, strides_of(config), offer.too_small, cost, tiles=offer.runs - 1)
 
 
 def _alternative(config: TrainableConfig, size: Size, sizes: Floats) -> Iterator[Alternative]:

@@ -5,8 +5,6 @@ import os
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 
-import numpy as np
-
 from ..core import codes
 from ..core.errors import ConfigError, OptionError
 from ..core.head_kinds import module_kind
@@ -14,11 +12,13 @@ from ..core.options import ConfigOptions, FitOptions, SearchOptions, UpdateOptio
 from ..core.problems import Problem
 from ..core.project_file import PROJECT_FILE
 from ..core.text import split_lines
+from ..core.tiles import Tiling
 from ..core.types import PathArgument, Size
 from ..core.values import AutoSize
 from ..core.wording import counted, option
 from ..dataset.labels import labels_of
 from ..dataset.model import TRAIN, Dataset
+from ..dataset.tiled_folder import without_boxes_left_to_tiles
 from ..models import path_and_options, read_config
 from ..models.model import Config, TrainableConfig, require_trainable
 from ..models.sizes import DEFAULT_SIZE
@@ -156,14 +156,18 @@ def _no_plain_detector(head: str, path: str) -> ConfigError:
     return ConfigError(f"{head} needs more than the boxes that `prepare` writes. Give a plain detector.", path)
 
 
-def fit_config(training: Training, dataset: Dataset, heads: Sequence[int] | None, auto: AutoSize | None) -> Training:
+def fit_config(
+    training: Training, dataset: Dataset, *, heads: Sequence[int] | None, auto: AutoSize | None, tiling: Tiling | None
+) -> Training:
     """Set the config up for a data set, and fit its anchors."""
     if training.stock is None and auto is None:
         return training
     stock = _with_anchors(training, "size")
     classes = dataset.class_count
+    most_boxes = int(dataset.box_counts[dataset.images.splits == TRAIN].max())
+    if tiling:
+        dataset = without_boxes_left_to_tiles(dataset, tiling)
     labels = labels_of(replace(dataset, warnings=(), left_out={}))
-    most_boxes = int(np.bincount(labels.image_of_box).max())
     train_images = int((dataset.images.splits == TRAIN).sum())
     config, changes = set_up(stock, DataSummary(dataset.names or (), train_images, most_boxes))
     options = UpdateOptions(classes=classes, heads=heads)
@@ -176,7 +180,8 @@ def fit_config(training: Training, dataset: Dataset, heads: Sequence[int] | None
     else:
         settled.append(codes.UNTRAINED_BOXES)
     flags = []
-    if change.autoanchor and not change.autoanchor.keeps:
+    # AutoAnchor would also fit the specks that small objects are on the whole photos.
+    if change.autoanchor and (tiling or not change.autoanchor.keeps):
         flags.append("--noautoanchor")
     return replace(
         training,

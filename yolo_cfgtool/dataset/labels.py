@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ..core import codes, limits
-from ..core.boxes import clipped_sizes
+from ..core.boxes import clipped_sizes, turned_sizes
 from ..core.errors import LabelError, OptionError
 from ..core.options import LabelOptions
 from ..core.problems import Problem
@@ -22,6 +22,7 @@ from .context import ReadContext, background_warning, label_error, offer_option,
 from .model import SPLITS, TRAIN, Count, Dataset, ImageTable, LeftOut, Reason, add_counts
 from .paths import LabelPlace
 from .sources import LabelSource
+from .tiled_folder import find_boxes_left_to_tiles, find_tiled_folder
 
 _SKIPPED_NAMES: dict[Reason, str] = {"crowd": "crowd", "ignored": "ignored", "no-image": "imageless"}
 
@@ -125,7 +126,8 @@ def read_labels(paths: Sequence[str], options: LabelOptions) -> Labels:
     context = ReadContext(options)
     sources = [LabelSource(path, context) for path in source_paths(paths)]
     declared = [source.names.names for source in sources if source.names]
-    return _view(chain.from_iterable(source.read("train") for source in sources), paths, context, declared)
+    labels = _view(chain.from_iterable(source.read("train") for source in sources), paths, context, declared)
+    return _follow_tiles(labels)
 
 
 def labels_of(dataset: Dataset) -> Labels:
@@ -136,7 +138,22 @@ def labels_of(dataset: Dataset) -> Labels:
     # Its backgrounds have been warned of already.
     label_paths = [label or path for label, path in zip(train.images.label_paths, train.images.paths, strict=True)]
     train = replace(train, images=train.images._replace(label_paths=label_paths))
-    return _view([train], dataset.sources, context, [dataset.names or ()])
+    return _follow_tiles(_view([train], dataset.sources, context, [dataset.names or ()]))
+
+
+def _follow_tiles(labels: Labels) -> Labels:
+    """Leave out the boxes of a tiled folder's whole photos that its tiles show larger."""
+    folder = find_tiled_folder(labels.sources)
+    if folder is None:
+        return labels
+    images = turned_sizes(labels.stored_sizes[:, :2], labels.stored_sizes[:, 2])
+    kept = ~find_boxes_left_to_tiles(labels.sizes, images[labels.image_of_box], folder.tiling)
+    return replace(
+        labels,
+        sizes=labels.sizes[kept],
+        image_of_box=labels.image_of_box[kept],
+        class_of_box=labels.class_of_box[kept],
+    )
 
 
 def as_labels(labels: LabelsArgument) -> Labels:

@@ -14,6 +14,7 @@ from ..core.wording import counted, excerpt, quoted
 from .model import SPLITS, TRAIN, Dataset
 from .name_groups import VIDEO_WORDS
 from .paths import folder_and_name, parts_of, split_mentioned, stem_of, subject_of
+from .tiled_folder import find_tiles
 
 # Names that only begin alike are reason enough to draw them together, but not to doubt a split that someone chose.
 _MAY_NAME_ORIGIN = re.compile(rf"(?i)\.rf\.|{VIDEO_WORDS}")
@@ -64,8 +65,10 @@ def find_split_look_alikes(dataset: Dataset) -> Iterator[Problem]:
     images = dataset.images
     assert images.headers is not None
     is_train = images.splits == TRAIN
-    trained = np.flatnonzero(is_train & ~images.is_bad).tolist()
-    held_out = np.flatnonzero(~is_train & ~images.is_bad).tolist()
+    # Tiles of plain ground look alike everywhere. Their photos are in the set too, and speak for them.
+    is_judged = ~(images.is_bad | find_tiles(dataset))
+    trained = np.flatnonzero(is_train & is_judged).tolist()
+    held_out = np.flatnonzero(~is_train & is_judged).tolist()
     if not trained or not held_out:
         return
     nearest, correlations = find_nearest(describe_images(images, held_out), describe_images(images, trained))

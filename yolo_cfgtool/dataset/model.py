@@ -67,6 +67,7 @@ class ImageTable(NamedTuple):
     headers: NDArray[np.void] | None = None  # records of headers.HEADER
     stated_sizes: Floats | None = None  # once it is measured, what `sizes` was before
     ids: list[int | str] | None = None  # that COCO labels give
+    crops: Ints | None = None  # once they are tiled: each one's left, top, right and bottom in its photo
 
     @classmethod
     def of(cls, paths: list[str], label_paths: list[str]) -> ImageTable:

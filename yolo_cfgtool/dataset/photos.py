@@ -1,5 +1,6 @@
 """Decodes photos as trainers see them, and saves them again."""
 
+import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,6 +13,9 @@ if TYPE_CHECKING:
 
 UNDECODABLE = (OSError, ValueError, SyntaxError, RuntimeError, EOFError, MemoryError)  # what Pillow raises
 
+HUGE = 80_000_000  # pixels, a little under Pillow's own limit
+
+_ONE_HUGE_PHOTO = threading.Lock()
 _TURNS = ("FLIP_LEFT_RIGHT", "ROTATE_180", "FLIP_TOP_BOTTOM", "TRANSPOSE", "ROTATE_270", "TRANSVERSE", "ROTATE_90")
 
 
@@ -28,6 +32,16 @@ def unlimited_pixels() -> Iterator[None]:
             yield
     finally:
         Image.MAX_IMAGE_PIXELS = most_pixels
+
+
+@contextmanager
+def room_for(pixels: int) -> Iterator[None]:
+    """Let a thread hold a photo. One at a time gets a huge one, so that memory does not grow with the cores."""
+    if pixels <= HUGE:
+        yield
+        return
+    with _ONE_HUGE_PHOTO, unlimited_pixels():
+        yield
 
 
 def open_photo(
@@ -83,6 +97,6 @@ def save_photo(photo: "Image", path: str) -> None:
     """Save a photo without any metadata: as a PNG, or by its suffix as a JPEG that loses nothing visible."""
     photo.info = {}
     if path.endswith(".jpg"):
-        photo.save(path, "JPEG", quality=95)
+        photo.save(path, "JPEG", quality=95, subsampling="4:4:4")  # small objects keep their colour
     else:
         photo.save(path, "PNG", compress_level=1)

@@ -110,11 +110,17 @@ def _join(boxes: _Boxes, group: Ints, is_in_photo: Bools) -> tuple[Ints, _Boxes]
     trusted = _find_best(trust, group)
     corners = boxes.corners[trusted]
     is_cut = boxes.is_cut[trusted]
+    is_joined = is_part[trusted]
     for side, outward in enumerate((-1, -1, 1, 1)):
         outermost = _find_best(outward * boxes.corners[:, side], group)
-        is_joined = is_part[trusted]
         corners[is_joined, side] = boxes.corners[outermost[is_joined], side]
         is_cut[is_joined, side] = boxes.is_cut[outermost[is_joined], side]
+
+    # Where several tiles saw an object whole, the mean of their boxes is nearer to it than any one.
+    weights = boxes.scores * ~(is_part | is_in_photo)
+    is_averaged = weights[trusted] > 0
+    sums = np.column_stack([np.bincount(group, weights * side) for side in boxes.corners.T])
+    corners[is_averaged] = sums[is_averaged] / np.bincount(group, weights)[is_averaged, None]
     return surest, _Boxes(corners, boxes.class_ids[surest], boxes.scores[surest], is_cut)
 
 

@@ -1,9 +1,8 @@
 """What a caller may give as an image, as an upright photo with 8 bits a channel."""
 
 import os
-import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -15,17 +14,14 @@ from ..core.errors import ImageError
 from ..core.types import PathArgument
 from ..core.values import refused
 from ..dataset.headers import inspect_images, unreadable_image
-from ..dataset.photos import UNDECODABLE, open_photo, to_mode, unlimited_pixels
+from ..dataset.photos import UNDECODABLE, open_photo, room_for, to_mode
 
 ImageArgument = PathArgument | Image.Image | NDArray[Any]
-
-_HUGE = 80_000_000  # pixels, a little under Pillow's own limit
-_ONE_HUGE_PHOTO = threading.Lock()
 
 
 @contextmanager
 def opened(image: ImageArgument) -> Iterator[Image.Image]:
-    """Give an image in RGB. Only one thread at a time gets a huge one, so that memory does not grow with the cores.
+    """Give an image in RGB.
 
     Raises:
         ImageError: It is missing, damaged or too large.
@@ -52,10 +48,7 @@ def _read(path: str) -> Iterator[Image.Image]:
     if pixels > limits.PHOTO_PIXELS:
         what = f"The image has {pixels:,} pixels, and the limit is {limits.PHOTO_PIXELS:,}."
         raise ImageError(f"{what} Cut it into parts.", path)
-    with ExitStack() as held:
-        if pixels > _HUGE:
-            held.enter_context(_ONE_HUGE_PHOTO)
-            held.enter_context(unlimited_pixels())
+    with room_for(pixels):
         try:
             photo = open_photo(path, int(header["orientation"]))
         except UNDECODABLE:

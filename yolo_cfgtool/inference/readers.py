@@ -52,10 +52,10 @@ class DecodedRows:
     def __call__(self, outputs: Sequence[Floats], lowest: float) -> Detections:
         rows = outputs[0][0].T if self.is_transposed else outputs[0][0]
         first = 5 if self.has_objectness else 4
-        rows = rows[:, : first + self.classes]
-        limits = rows[:, 4] if self.has_objectness else rows[:, 4:].max(axis=1)
-        rows = rows[(limits >= lowest) & (limits > 0)]
-        if _is_quantised_whole(rows[:, :4], rows[:, 4:]):
+        all_rows = rows[:, : first + self.classes]
+        limits = all_rows[:, 4] if self.has_objectness else all_rows[:, 4:].max(axis=1)
+        rows = all_rows[(limits >= lowest) & (limits > 0)]
+        if _is_quantised_whole(rows) and _is_quantised_whole(all_rows):  # a few rows can look so by chance
             rows = rows[:0]
         _require_shares(rows[:, 4:])
         if len(rows) and (rows[:, :4].max() <= 2 or rows[:, 2:4].min() < -1):
@@ -130,9 +130,10 @@ def _require_shares(scores: Floats) -> None:
         raise UnreadableError("Its output does not hold scores from 0 to 1.")
 
 
-def _is_quantised_whole(xywh: Floats, scores: Floats) -> bool:
+def _is_quantised_whole(rows: Floats) -> bool:
     """Tell whether the scores come in the steps of the boxes' pixels, which leaves nothing of them."""
+    scores = rows[:, 4:]
     step = scores[scores > 0].min(initial=np.inf)
     if not 0.1 < step < np.inf or step == 1:
         return False
-    return np.allclose(xywh / step, np.round(xywh / step), atol=1e-3)
+    return np.allclose(rows / step, np.round(rows / step), atol=1e-3)

@@ -10,6 +10,7 @@ from ..dataset.copies import differing_copies, find_copies
 from ..dataset.folders import Folders
 from ..dataset.leaks import find_split_groups
 from ..dataset.model import SPLITS, TRAIN, VAL, ImageTable
+from ..dataset.tiled_folder import find_tiles
 from ..models.model import Config
 from ..trainers.loading import Loaded
 
@@ -18,7 +19,8 @@ def check(loaded: Loaded, config: Config | None) -> Iterator[Problem]:
     """Run all checks of this module. They are those that `prepare` stops at, or warns of."""
     dataset = loaded.dataset
     if dataset.images.headers is not None:
-        copies = find_copies(dataset.images)
+        is_tile = find_tiles(dataset)  # blank ones are alike by nature
+        copies = [group for group in find_copies(dataset.images) if not is_tile[group].all()]
         yield from _overlap(dataset.images, copies)
         yield from differing_copies(dataset, copies)
     yield from find_split_groups(dataset)

@@ -18,12 +18,14 @@ class Alternative(NamedTuple):
         heads: The strides of the heads.
         too_small: The share of the boxes that are smaller than the finest of them.
         cost: What one image costs.
+        tiles: How many tiles a usual image is cut into, or 0.
     """
 
     size: Size
     heads: list[int]
     too_small: float
     cost: Cost
+    tiles: int = 0
 
 
 class SplitSummary(NamedTuple):
