@@ -1,19 +1,16 @@
 """`--report`, as text and opened as a file in a real browser."""
 
 import io
-import json
 import os
-import re
-import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
 from datasets import coco_text, photos
+from pages import data_of, pixels_of, settled, shown
 from PIL import Image
 from projects import lay_out
-from scored import as_json, as_set, as_txt, coco_labels, coco_results, guessed, truth
-from support import TWO_HEADS, run, write
+from support import TWO_HEADS, image, run, write
 
 from yolo_cfgtool.report import sheet
 
@@ -35,42 +32,6 @@ def project():
     }
     lay_out("yolo", changes)
     run(*AUDIT, status=1)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not shutil.which("chromium"):
-        pytest.skip("needs chromium")
-    with pytest.importorskip("playwright.sync_api").sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=shutil.which("chromium"))
-
-
-@pytest.fixture
-def visit(browser):
-    page, trouble = browser.new_page(), []
-    page.on("pageerror", trouble.append)
-    page.on("request", lambda request: request.url.startswith(("data:", "file:")) or trouble.append(request.url))
-    yield lambda path="r.html": (page.goto(Path(path).absolute().as_uri()), page)[1]
-    page.close()
-    assert not trouble
-
-
-def data_of(path="r.html"):
-    return json.loads(re.search(r'id="data">(.*?)</script>', Path(path).read_text("utf-8"))[1])
-
-
-def shown(page, **filters):
-    for name, label in filters.items():
-        page.select_option(f"select[name={name.rstrip('_')}]", label=label)
-    page.locator("#grid").scroll_into_view_if_needed()
-    return [Path(path).stem for path in page.locator(".tile code").all_inner_texts()]
-
-
-def settled(page):
-    """Waits until the viewer has tried the file, and returns what it says of it."""
-    page.wait_for_timeout(50)
-    page.locator("#source", has_text="In ", has_not_text="Loading").wait_for()
-    return page.inner_text("#source")
 
 
 def test_the_worst_come_first_and_every_filter_counts_the_whole_set(project, visit):
@@ -178,7 +139,7 @@ def test_every_picture_is_turned_as_the_trainer_loads_it(visit, trainer, is_move
     page.keyboard.press("b")
     for _ in kinds:
         assert ("cannot be loaded" in settled(page)) == (is_moved and "tiff" not in page.inner_text("#path"))
-        screen = np.asarray(Image.open(io.BytesIO(page.locator("#stage").screenshot())).convert("L"))[5:-5, 5:-5]
+        screen = pixels_of(page).mean(axis=2)
         rows, cols = np.nonzero(screen > 50)
         expected, ratio = shapes.pop(page.inner_text("#path"))
         picture = screen[rows.min() : rows.max() + 1, cols.min() : cols.max() + 1]
@@ -195,19 +156,9 @@ def test_a_box_is_drawn_where_its_label_says(visit):
     page = visit()
     page.locator(".tile button").click()
     settled(page)
-    screen = np.asarray(Image.open(io.BytesIO(page.locator("#stage").screenshot())).convert("RGB"), int)[5:-5, 5:-5]
+    screen = pixels_of(page)
     is_orange = screen[..., 0] - screen[..., 2] > 200
     assert shape_in(is_orange * 255) == pytest.approx(shape_in(screen[..., 2]), abs=0.012)
-
-
-def test_an_evaluation_shows_the_worst_first_and_likely_label_errors(visit):
-    rows = truth()
-    found = np.r_[np.c_[rows, np.full(len(rows), 0.8)][rows[:, 0] != 7], [[3, 0, 1, 1, 5, 5, 0.95]]]
-    run("evaluate", as_txt(found), "--labels", as_set(rows), "--report", "r.html")
-    page = visit()
-    assert shown(page)[:2] == ["p7", "p3"] and "6 missed boxes" in page.inner_text(".tile")
-    assert shown(page, problem="likely label error", view="Each box up close") == ["p3"]
-    assert "bolt 0.95" in page.inner_text(".tile")
 
 
 def test_only_tiles_near_the_window_exist_and_the_last_can_be_reached(visit):
@@ -252,8 +203,106 @@ def test_an_export_is_shown_before_it_is_prepared():
     assert data["images"][0]["path"] == "../export/0.png" and os.getcwd() not in Path("in/r.html").read_text("utf-8")
 
 
-def test_results_with_cocos_ids_are_shown_on_their_images():
-    as_set(rows := truth(3))
-    labels = as_json(coco_labels(rows), "set/images/val/all.json")
-    run("evaluate", as_json(coco_results(guessed(rows))), "--labels", labels, "--report", "r.html")
-    assert data_of()["embedded"] == 3 and data_of()["images"][0]["path"].startswith("set/images/val/p")
+def open_only_image(visit, folder="d"):
+    run("audit", "--labels", folder, "--report", "r.html", status=None)
+    page = visit()
+    page.locator(".tile button").click()
+    settled(page)
+    return page
+
+
+def test_a_box_under_a_screen_pixel_gets_a_marker(visit):
+    Image.new("RGB", (4000, 3000)).save(write("d/a.jpg", ""))
+    write("d/a.txt", "0 0.5 0.5 0.0015 0.002\n")
+    page = open_only_image(visit)
+    page.keyboard.press("Escape")
+    screen = pixels_of(page, ".tile canvas")
+    assert (screen[..., 0] - screen[..., 2] > 150).sum() > 30
+
+
+def test_transparency_is_dropped_as_the_trainer_does(visit):
+    Image.new("RGBA", (200, 120), (0, 200, 0, 0)).save(write("d/a.png", ""))
+    write("d/a.txt", "0 0.2 0.2 0.1 0.1\n")
+    page = open_only_image(visit)
+    assert "transparency" in settled(page)
+    assert pixels_of(page)[300, 600] == pytest.approx([0, 200, 0], abs=4)
+
+
+def test_what_is_left_of_a_cut_off_jpeg_is_shown(visit):
+    noise = np.random.default_rng(0).integers(0, 40, (400, 600, 3)) + np.array([0, 200, 0])
+    Image.fromarray(noise.astype("u1")).save(path := write("d/a.jpg", ""))
+    write(path, path.read_bytes()[: path.stat().st_size // 2])
+    write("d/a.txt", "0 0.1 0.9 0.1 0.1\n")
+    page = open_only_image(visit)
+    assert "cut off" in settled(page)
+    assert pixels_of(page)[60, 600] == pytest.approx([20, 220, 20], abs=25)
+
+
+@pytest.mark.parametrize("family", ["darknet", "yolo"])
+def test_a_missing_image_is_among_the_bad_ones(visit, family):
+    for name in "abc":
+        image(f"d/images/{name}.jpg", (64, 64))
+        write(f"d/{'images' if family == 'darknet' else 'labels'}/{name}.txt", "0 0.5 0.5 0.2 0.2\n")
+    write("d/images/b.jpg", "no image")
+    os.remove("d/images/c.jpg")
+    write("all.txt", "".join(f"./d/images/{name}.jpg\n" for name in "abc"))
+    data = write("data.yaml", "train: all.txt\nval: all.txt\nnames: [a]")
+    if family == "darknet":
+        data = write("obj.data", f"classes=1\ntrain=all.txt\nnames={write('obj.names', 'a')}\nbackup=.\n")
+    run("audit", "--labels", data, "--report", "r.html", status=1)
+    page = visit()
+    page.click("a[href='#problem=bad-image']")
+    assert set(shown(page)) == {"b", "c"}
+
+
+def test_back_closes_the_viewer_and_escape_leaves_no_step_behind(project, visit):
+    visit(write("other.html", "<p>Another page"))
+    shown(page := visit(), split="val")
+    page.locator(".tile button").first.click()
+    page.go_back()
+    page.locator("dialog").wait_for(state="hidden")
+    assert shown(page) == ["e", "f"]
+    page.locator(".tile button").first.click()
+    page.keyboard.press("ArrowRight")
+    page.keyboard.press("Escape")
+    page.locator("button[aria-label$='f.jpg']:focus").wait_for()
+    page.go_back()
+    assert page.url.endswith("other.html")
+
+
+def test_a_link_keeps_the_other_filters_and_clear_drops_them(project, visit):
+    shown(page := visit(), split="val")
+    page.click("text=Go to the images")
+    page.click("table >> text=dog")
+    assert shown(page) == ["f"]
+    assert page.input_value("select[name=split]") == "val"
+    page.click("text=Clear")
+    assert page.inner_text("#count") == "7 of 7 images"
+
+
+def test_each_class_has_a_colour_of_its_own_in_the_key(visit):
+    image("d/a.jpg", (300, 300))
+    write("d/a.txt", "".join(f"{index} 0.5 0.5 0.2 0.2\n" for index in range(30)))
+    page = open_only_image(visit)
+    colours = "(keys) => keys.map((key) => getComputedStyle(key, '::before').backgroundColor)"
+    in_gallery = page.eval_on_selector_all("#gallery .key", colours)
+    assert len(set(in_gallery)) == 30
+    assert page.eval_on_selector_all("#viewer .key", colours) == in_gallery
+
+
+def test_resizing_keeps_the_place(visit):
+    files = {f"set/images/train/{index:04}.png": "image 16x16" for index in range(400)}
+    lay_out("yolo", files | {f"set/labels/train/{index:04}.txt": "0 0.5 0.5 0.5 0.5" for index in range(400)})
+    run(*AUDIT, status=None)
+    page = visit()
+    page.evaluate("scrollTo(0, 15000)")
+    page.wait_for_timeout(300)
+    in_view = """(tiles) => tiles.filter((tile) => {
+        const { top } = tile.getBoundingClientRect();
+        return top >= 0 && top < innerHeight;
+    }).map((tile) => tile.querySelector("code").textContent)"""
+    first = page.eval_on_selector_all(".tile", in_view)[0]
+    for width in 1000, 500, 1500:
+        page.set_viewport_size({"width": width, "height": 720})
+        page.wait_for_timeout(300)
+        assert first in page.eval_on_selector_all(".tile", in_view)

@@ -23,6 +23,9 @@ class Outcome(IntEnum):
     DUPLICATE = 6  # it lies on a label that a surer prediction has found
 
 
+CLAIMING = (Outcome.RIGHT, Outcome.CLASS, Outcome.PLACE)  # these keep their label from counting as missed
+
+
 class Mistakes(NamedTuple):
     """What became of each prediction of some scores, and the label that it means, or NOTHING."""
 
@@ -32,7 +35,7 @@ class Mistakes(NamedTuple):
     @property
     def claims_label(self) -> Bools:
         """Mark the predictions that keep their label from counting as missed."""
-        return np.isin(self.outcome, (Outcome.RIGHT, Outcome.CLASS, Outcome.PLACE))
+        return np.isin(self.outcome, CLAIMING)
 
 
 def classify(scores: Scores) -> Mistakes:

@@ -1,4 +1,4 @@
-"""The numbers behind an audit's charts. Places are shares of a chart's side, from its top left corner."""
+"""The numbers behind the charts. Places are shares of a chart's side, from its top left corner."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -11,11 +11,13 @@ from ..anchors.bands import bands_of
 from ..core.head_order import scales_of
 from ..core.model import Head
 from ..core.types import Floats
+from ..evaluation.thresholds import Curve
 from ..models.model import Config
 from ..rules.summary import SplitSummary
 from .sheet import Sheet
 
 _CELLS = 34
+_RECALLS = np.linspace(0, 1, 101)
 
 
 class Bar(NamedTuple):
@@ -91,6 +93,18 @@ def _bands(heads: Sequence[Head], octaves: int) -> tuple[list[float], list[str]]
 def centre_cells(xywh: Floats) -> list[Cell]:
     """Chart where the centres lie in their images."""
     return _heat(xywh[:, 0], xywh[:, 1])
+
+
+def trace_line(curve: Curve) -> str:
+    """Return the points of an SVG line of precision against recall, in hundredths of a square."""
+    if not len(curve.scores):
+        return ""
+    recall = curve.right / curve.wanted
+    rises = np.searchsorted(recall, _RECALLS)  # precision falls until just before each
+    steps = np.unique(np.concatenate([rises - 1, rises, [len(recall)]]).clip(0, len(recall) - 1))
+    precision = curve.right[steps] / curve.seen[steps]
+    points = np.column_stack([np.append(0, recall[steps]), 1 - np.append(precision[0], precision)]) * 100
+    return " ".join(dict.fromkeys(f"{x:.0f},{y:.0f}" for x, y in points.tolist()))
 
 
 def _heat(across: Floats, down: Floats) -> list[Cell]:

@@ -7,9 +7,16 @@ from urllib.parse import quote
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
+from ..core.colours import colour_of
 from ..core.text import to_bytes
+from ..core.types import Ints
 from ..dataset.model import SPLITS
+from ..evaluation.matching import NOTHING
+from ..evaluation.mistakes import CLAIMING
+from .evaluation_words import round_down
+from .kinds import LOOKS, BoxKind
 from .paths import Paths, readable
 from .pictures import Order, probes, thumbnails
 from .sheet import Sheet
@@ -24,26 +31,50 @@ _IN_BROWSERS = (b"JPEG", b"PNG", b"WebP", b"BMP", b"GIF", b"AVIF")
 def page_data(sheet: Sheet, paths: Paths) -> dict[str, Any]:
     """Describe the images that the page holds, and embed as many pictures as fit."""
     rows = sheet.shown()
-    classes, counts, boxes = _packed_boxes(sheet, rows)
+    held, counts = _hold_boxes(sheet, rows)
+    class_ids, class_of_box = np.unique(sheet.boxes.class_id[held], return_inverse=True)
     data: dict[str, Any] = {
         "total": len(sheet.dataset),
         "images": [_image(sheet, row, count, paths) for row, count in zip(rows, counts, strict=True)],
-        "classes": [{"id": class_id, "name": readable(sheet.name_of(class_id))} for class_id in classes],
-        "splits": [SPLITS[split] for split in np.unique(sheet.dataset.images.splits[rows])],
+        "classes": [_class(sheet, class_id) for class_id in class_ids.tolist()],
+        "kinds": [_kind(kind) for kind in BoxKind],
+        "splits": [SPLITS[split] for split in np.unique(sheet.dataset.images.splits[rows]) if sheet.has_splits],
         "tags": list(dict.fromkeys(note.tag for notes in sheet.notes.values() for note in notes)),
         "turnsPhotos": sheet.turns_photos,
-        "hasPredictions": sheet.has_predictions,
         "probes": probes(),
         "unit": _UNIT,
-        "boxes": boxes,
+        "boxes": _pack_boxes(sheet, held, class_of_box),
     }
+    if sheet.meant_labels is not None:
+        data["meantLabels"] = _pack_links(sheet.meant_labels, held)
     entries = dict(zip(rows, data["images"], strict=True))
     orders = {row: _order(sheet, row) for row in _by_need(sheet, rows)}
     room = max(_PAGE_BYTES - 200_000 - len(msgspec.json.encode(data)), _FEWEST_PICTURE_BYTES)
     for row, picture in thumbnails(orders, room):
-        entries[row]["picture" if picture.source else "failure"] = picture.source or picture.failure
+        if picture.source:
+            entries[row]["picture"] = picture.source
+        if picture.why_not_from_disk:
+            entries[row]["whyNotFromDisk"] = picture.why_not_from_disk
     data["embedded"] = sum("picture" in entry for entry in data["images"])
     return data
+
+
+def _class(sheet: Sheet, class_id: int) -> dict[str, Any]:
+    colour = "#" + bytes(colour_of(class_id)).hex()
+    return {"id": class_id, "name": readable(sheet.name_of(class_id)), "colour": colour}
+
+
+def _kind(kind: BoxKind) -> dict[str, Any]:
+    look = LOOKS[kind]
+    return {
+        "key": kind.name.lower(),
+        "tags": look.tags,
+        "colour": look.colour,
+        "words": look.words,
+        "isMistake": look.is_mistake,
+        "isLabel": kind < BoxKind.RIGHT,
+        "claimsLabel": kind.name in [outcome.name for outcome in CLAIMING],
+    }
 
 
 def _image(sheet: Sheet, row: int, boxes: int, paths: Paths) -> dict[str, Any]:
@@ -51,17 +82,19 @@ def _image(sheet: Sheet, row: int, boxes: int, paths: Paths) -> dict[str, Any]:
     path = paths.of(sheet.dataset.name_of(row))
     entry: dict[str, Any] = {
         "path": readable(path),
-        "split": SPLITS[images.splits[row]],
         "size": [int(side) if side > 0 else 0 for side in images.sizes[row].tolist()],
         "count": boxes,
     }
+    if sheet.has_splits:
+        entry["split"] = SPLITS[images.splits[row]]
     if entry["path"] != path:
         entry["url"] = quote(to_bytes(path))
     if images.headers is not None:
-        kind = images.headers["format"][row]
         orientation = int(images.headers["orientation"][row])
-        if orientation > 1 or kind not in _IN_BROWSERS:
-            entry |= {"orientation": orientation, "format": kind.decode(), "isUnshowable": kind not in _IN_BROWSERS}
+        if orientation > 1:
+            entry |= {"orientation": orientation, "format": images.headers["format"][row].decode()}
+        if why := _why_not_from_disk(images.headers[row]):
+            entry["whyNotFromDisk"] = why
     if sheet.input_sizes is not None:
         entry["input"] = [round(side) for side in sheet.input_sizes[row].tolist()]
     if notes := sheet.notes.get(row):
@@ -71,17 +104,43 @@ def _image(sheet: Sheet, row: int, boxes: int, paths: Paths) -> dict[str, Any]:
     return entry
 
 
-def _packed_boxes(sheet: Sheet, rows: list[int]) -> tuple[list[int], list[int], str]:
-    """Return the classes, the number of boxes on each image, and seven 16-bit numbers for each box."""
+def _why_not_from_disk(header: np.void) -> str:
+    """Say why a browser would not show a file as a trainer loads it, if so."""
+    if not header["format"]:
+        return "The image is missing, or is no image."
+    if header["format"] not in _IN_BROWSERS:
+        return f"Browsers cannot show {header['format'].decode()} files."
+    if not header["is_whole"]:
+        return "The file is cut off."
+    return ""
+
+
+def _hold_boxes(sheet: Sheet, rows: list[int]) -> tuple[Ints, list[int]]:
+    """Return the rows of the boxes on some images, in the order of those, and how many each has."""
     position = np.full(len(sheet.dataset), -1, np.int32)
     position[rows] = np.arange(len(rows))
-    held = np.flatnonzero(position[sheet.boxes.image_index] >= 0)
-    held = held[np.argsort(position[sheet.boxes.image_index[held]], kind="stable")]
-    classes, which = np.unique(sheet.boxes.class_id[held], return_inverse=True)
+    of_box = position[sheet.boxes.image_index]
+    held = np.flatnonzero(of_box >= 0)
+    return held[np.argsort(of_box[held], kind="stable")], np.bincount(of_box[held], minlength=len(rows)).tolist()
+
+
+def _pack_boxes(sheet: Sheet, held: Ints, class_of_box: Ints) -> str:
+    """Write seven 16-bit numbers for each box."""
     xywh = np.nan_to_num(sheet.boxes.xywh[held] * _UNIT).clip(-(2**15), 2**15 - 1)
-    table = np.column_stack([which, xywh, sheet.kinds[held], sheet.scores[held] * 1000]).round().astype("<i2")
-    counts = np.bincount(position[sheet.boxes.image_index[held]], minlength=len(rows))
-    return classes.tolist(), counts.tolist(), base64.b64encode(table.tobytes()).decode()
+    table = np.column_stack([class_of_box, xywh, sheet.kinds[held], round_down(sheet.scores[held]) * 1000])
+    return _encode(table.round().astype("<i2"))
+
+
+def _pack_links(meant_labels: Ints, held: Ints) -> str:
+    """Write, for each box that the page holds, where among those its label is."""
+    place = np.full(len(meant_labels), NOTHING)
+    place[held] = np.arange(len(held))
+    labels = meant_labels[held]
+    return _encode(np.where(labels == NOTHING, NOTHING, place[labels]).astype("<i4"))
+
+
+def _encode(numbers: NDArray[Any]) -> str:
+    return base64.b64encode(numbers.tobytes()).decode()
 
 
 def _by_need(sheet: Sheet, rows: list[int]) -> list[int]:
@@ -98,6 +157,6 @@ def _by_need(sheet: Sheet, rows: list[int]) -> list[int]:
 def _order(sheet: Sheet, row: int) -> Order:
     images = sheet.dataset.images
     if images.headers is None:
-        return Order(images.paths[row], 1, is_only_view=False)
+        return Order(images.paths[row], 1, why_not_from_disk="")
     orientation = int(images.headers["orientation"][row]) if sheet.turns_photos else 1
-    return Order(images.paths[row], orientation, images.headers["format"][row] not in _IN_BROWSERS)
+    return Order(images.paths[row], orientation, _why_not_from_disk(images.headers[row]))

@@ -1,13 +1,15 @@
 """The words for an evaluation that the page and the console share."""
 
-import math
 from collections.abc import Sequence
 
+import numpy as np
+
+from ..core.types import Floats
 from ..core.wording import counted
 from ..evaluation.summary import FEWEST_IMAGES, ClassScore, Difference, Evaluation
 from ..evaluation.thresholds import FEWEST_BOXES
 
-_ERRORS = {
+ERRORS = {
     "missed": "objects with no prediction near them",
     "background": "predictions where no object is labelled",
     "class": "boxes in the right place, with the wrong class",
@@ -50,12 +52,17 @@ def _share(value: float | None) -> str:
     return "-" if value is None else f"{value:.3f}"
 
 
+def round_down(scores: Floats | float) -> Floats:
+    """Keep three decimals, so that a prediction still reaches a threshold that was written from its score."""
+    return np.asarray(np.floor(np.asarray(scores, float) * 1000 + 1e-4) / 1000)
+
+
 def describe_threshold(best: float | None, near: tuple[float, float] | None) -> str:
-    """Write a threshold with its range. Each is rounded down, so that a prediction with that score still reaches it."""
+    """Write a threshold with its range."""
     if best is None or near is None:
         return "-"
-    best, low, high = (math.floor(value * 1000 + 1e-6) / 1000 for value in (best, *near))
-    return f"{best:.3f} ({low:.3f} to {high:.3f})"
+    low, high = near
+    return f"{round_down(best):.3f} ({round_down(low):.3f} to {round_down(high):.3f})"
 
 
 def explain_thresholds(result: Evaluation) -> list[str]:
@@ -92,7 +99,7 @@ def describe_heads(result: Evaluation) -> list[str]:
 def rank_errors(result: Evaluation) -> dict[str, float]:
     """Return the cost of each kind of error that has one, by its description."""
     ranked = sorted(result.errors.items(), key=lambda item: -item[1])
-    return {_ERRORS[kind]: cost for kind, cost in ranked if cost >= 0.0005}
+    return {ERRORS[kind]: cost for kind, cost in ranked if cost >= 0.0005}
 
 
 def comparison(found: Difference) -> list[str]:

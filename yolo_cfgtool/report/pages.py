@@ -15,14 +15,17 @@ from ..core.wording import counted, format_size, place
 from ..core.writing import write_atomically
 from ..dataset.model import BoxTable
 from ..evaluation.summary import Evaluation
+from ..evaluation.thresholds import trace_curves
 from ..rules.summary import Audit, SplitSummary
 from ..trainers import TRAINERS
 from . import audit_words, charts, evaluation_words
 from .data import page_data
+from .evaluation_sheet import sheet_of_evaluation
+from .kinds import LOOKS
 from .paths import Paths
-from .sheet import Sheet, sheet_of_audit, sheet_of_evaluation, sheet_of_predictions
+from .sheet import Sheet, sheet_of_audit, sheet_of_predictions
 
-_SCRIPTS = ("pictures.js", "drawing.js", "grid.js", "viewer.js", "main.js")
+_SCRIPTS = ("elements", "boxes", "pictures", "drawing", "captions", "filters", "grid", "viewer", "summary", "main")
 
 
 def write_audit(audit: Audit, path: str) -> None:
@@ -48,6 +51,11 @@ def write_audit(audit: Audit, path: str) -> None:
 
 def write_evaluation(result: Evaluation, path: str) -> None:
     """Write the page of an evaluation."""
+    words = evaluation_words
+    curves = trace_curves(result.scores)
+    worst_first = sorted(curves, key=lambda class_id: result.classes[class_id].ap or 0)
+    _, *rows = words.class_rows(result, [result.classes[class_id] for class_id in worst_first])
+    costs = sorted(result.errors.items(), key=lambda item: -item[1])
     _write(
         "evaluation.html",
         path,
@@ -55,11 +63,14 @@ def write_evaluation(result: Evaluation, path: str) -> None:
         [*result.problems, *result.warnings],
         [result.results, result.against.results if result.against else ""],
         result=result,
-        headline=evaluation_words.headline(result),
-        scored=evaluation_words.what_was_scored(result),
-        comparison=evaluation_words.comparison(result.against) if result.against else [],
-        class_rows=evaluation_words.class_rows(result, [entry for entry in result.classes if entry.boxes]),
-        errors=evaluation_words.rank_errors(result),
+        headline=words.headline(result),
+        scored=[words.what_was_scored(result), *result.how],
+        comparison=words.comparison(result.against) if result.against else [],
+        class_rows=dict(zip(worst_first, rows, strict=True)),
+        remarks=[words.explain_thresholds(result), words.describe_sizes(result), words.describe_heads(result)],
+        lines={class_id: charts.trace_line(curves[class_id]) for class_id in worst_first},
+        errors=[(kind, words.ERRORS[kind], cost) for kind, cost in costs],
+        tags={kind.name.lower(): look.tags[-1] for kind, look in LOOKS.items() if look.tags},
     )
 
 
@@ -98,7 +109,7 @@ def _write(
         problem_groups=sorted(groups.items()),
         style=Markup(_read("style.css")),
         # The scripts are modules for the linter's sake. A page that is opened as a file cannot import any.
-        script=Markup("".join(re.sub(r"(?m)^import [^;]*;\n|^export ", "", _read(name)) for name in _SCRIPTS)),
+        script=Markup(re.sub(r"(?m)^import [^;]*;\n|^export ", "", "".join(_read(f"{name}.js") for name in _SCRIPTS))),
         json=Markup(msgspec.json.encode(data).decode().replace("<", "\\u003c")),
     )
     write_atomically(path, page.encode("utf-8", "replace"))

@@ -3,42 +3,27 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from enum import IntEnum
+from dataclasses import dataclass
 from itertools import chain, zip_longest
 from typing import NamedTuple
 
 import numpy as np
 
-from ..core.boxes import iou
+from ..core import codes
 from ..core.errors import LabelError
 from ..core.files import read_first_bytes
 from ..core.problems import Problem
 from ..core.types import Floats, Ints
-from ..core.wording import counted
 from ..dataset.formats.yolo_rows import is_number
 from ..dataset.headers import inspect_images, sizes_in
 from ..dataset.model import BoxTable, Dataset, ImageTable
-from ..evaluation.summary import Evaluation
 from ..rules.summary import Audit
 from ..trainers import TRAINERS
+from .kinds import BoxKind
 
 MOST_IMAGES = 25_000
 
-_SURE = 0.5  # a prediction's score, from which it may know better than the labels
-_NEAR = 0.3  # IoU
-
-
-class BoxKind(IntEnum):
-    """What a box is. drawing.js has the same list."""
-
-    LABEL = 0
-    NOT_LOADED = 1
-    MISSED = 2
-    CROWD = 3
-    RIGHT = 4
-    WRONG = 5
-    UNLABELLED = 6
+SURE = 0.5  # a prediction's score, from which it may know better than the labels
 
 
 class Note(NamedTuple):
@@ -47,6 +32,13 @@ class Note(NamedTuple):
     severity: str
     tag: str  # that the images can be filtered by
     text: str
+
+
+class Thresholds(NamedTuple):
+    """The threshold that an evaluation's page starts at, and how far it can be lowered."""
+
+    first: float
+    lowest: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +51,9 @@ class Sheet:
     kinds: Ints
     scores: Floats
     notes: dict[int, list[Note]]  # by image, worst first
-    has_predictions: bool = False
+    meant_labels: Ints | None = None  # in an evaluation: the row of the label that each box means, or -1
+    thresholds: Thresholds | None = None  # likewise
+    has_splits: bool = True
     turns_photos: bool = True
     input_sizes: Floats | None = None  # of each image at the network's input
 
@@ -119,11 +113,13 @@ def _notes_by_image(dataset: Dataset, problems: Sequence[Problem]) -> Iterator[t
         by_path[problem.path.removeprefix(here)].append(Note(problem.severity, problem.code, text))
     for image, (path, label) in enumerate(zip(images.paths, images.label_paths, strict=True)):
         found = by_path.get(path.removeprefix(here), [])
+        if not found and images.is_bad[image] and not os.path.isfile(path):  # its problem stands at a list
+            found = [Note("error", codes.BAD_IMAGE.name, "The image does not exist.")]
         if label != path and label.removeprefix(here) in by_path and images.has_own_label[image]:
             found = found + by_path[label.removeprefix(here)]
         if found:
             yield image, sorted(found, key=lambda note: note.severity)
-        elif images.is_bad[image]:  # its problem stands at a list, or in a file of many images
+        elif images.is_bad[image]:  # its problem stands in a file of many images
             yield image, [Note("error", "not loaded", "The trainer does not load this image.")]
 
 
@@ -157,33 +153,6 @@ def _lost_boxes(dataset: Dataset, images: list[int]) -> Iterator[BoxTable]:
         yield BoxTable.of(values, np.full(len(values), image), np.zeros(len(values), int))
 
 
-def sheet_of_evaluation(result: Evaluation) -> Sheet:
-    """Show the labels, and the predictions that reach the best threshold."""
-    scores = result.scores
-    dataset = scores.dataset
-    matches = scores.matches
-    label_kinds = np.select(
-        [~dataset.boxes.is_object, scores.is_found(result.threshold or 0)],
-        [BoxKind.CROWD, BoxKind.LABEL],
-        BoxKind.MISSED,
-    )
-    rows = np.flatnonzero(
-        (scores.predictions.scores >= min(result.threshold or _SURE, _SURE)) & ~matches.ranking.is_ignored
-    )
-    found = scores.predictions.take(rows)
-    kinds = np.where(matches.label[rows] >= 0, BoxKind.RIGHT, BoxKind.WRONG)
-    labels, starts = dataset.boxes_by_image()
-    for row in np.flatnonzero((kinds == BoxKind.WRONG) & (scores.predictions.scores[rows] >= _SURE)).tolist():
-        image = found.image_index[row]
-        if iou(found.xywh[row], labels.xywh[starts[image] : starts[image + 1]]).max(initial=0) < _NEAR:
-            kinds[row] = BoxKind.UNLABELLED
-    is_shown = (scores.predictions.scores[rows] >= (result.threshold or _SURE)) | (kinds == BoxKind.UNLABELLED)
-    boxes = BoxTable.concatenate([dataset.boxes, found.take(is_shown)])
-    all_scores = np.r_[np.zeros(len(label_kinds)), scores.predictions.scores[rows[is_shown]]]
-    sheet = Sheet(dataset, dataset.class_names, boxes, np.r_[label_kinds, kinds[is_shown]], all_scores, {})
-    return replace(sheet, notes=_mistakes(sheet), has_predictions=True)
-
-
 def sheet_of_predictions(found: Mapping[str, BoxTable], names: Sequence[str]) -> Sheet:
     """Show a model's boxes as the labels that they would become, the least certain images first."""
     paths = list(found)
@@ -194,28 +163,7 @@ def sheet_of_predictions(found: Mapping[str, BoxTable], names: Sequence[str]) ->
     notes: dict[int, list[Note]] = {}
     for row in sorted(lowest, key=lowest.__getitem__):
         notes[row] = []
-        if lowest[row] < _SURE:
+        if lowest[row] < SURE:
             notes[row].append(Note("warning", "unsure", f"Its lowest score is {lowest[row]:.2f}."))
     kinds = np.full(len(boxes.line), BoxKind.LABEL)
-    return Sheet(Dataset(images, boxes), names, boxes, kinds, boxes.scores, notes)
-
-
-def _mistakes(sheet: Sheet) -> dict[int, list[Note]]:
-    wordings = {
-        BoxKind.MISSED: ("error", "missed", "missed box"),
-        BoxKind.WRONG: ("error", "wrong prediction", "wrong prediction"),
-        BoxKind.UNLABELLED: ("warning", "likely label error", "sure prediction"),
-    }
-    images = len(sheet.dataset)
-    counts = {kind: np.bincount(sheet.boxes.image_index[sheet.kinds == kind], minlength=images) for kind in wordings}
-    total = np.sum(list(counts.values()), axis=0)
-    return {
-        image: [
-            Note(
-                severity, tag, counted(int(count), noun) + (" without a label." if kind == BoxKind.UNLABELLED else ".")
-            )
-            for kind, (severity, tag, noun) in wordings.items()
-            if (count := counts[kind][image])
-        ]
-        for image in np.argsort(-total, kind="stable")[: np.count_nonzero(total)].tolist()
-    }
+    return Sheet(Dataset(images, boxes), names, boxes, kinds, boxes.scores, notes, has_splits=False)

@@ -1,19 +1,7 @@
 // Draws a picture and its boxes on a canvas. A frame says where the whole image lies on it.
 
-// As in sheet.py. The colours are those of an evaluation.
-export const KINDS = [
-  { name: "label", colour: "#fff", isLabel: true },
-  { name: "not loaded", colour: "#fff", isLabel: true },
-  { name: "missed", colour: "#f0e442", isLabel: true },
-  { name: "crowd", colour: "#9aa5b1", isLabel: true },
-  { name: "right", colour: "#2fd6a0" },
-  { name: "wrong prediction", colour: "#ff6a3d" },
-  { name: "likely label error", colour: "#f08cff" },
-];
-const NOT_LOADED = 1;
-
-// Okabe and Ito's, which colour-blind readers can tell apart.
-const COLOURS = ["#e69f00", "#56b4e9", "#009e73", "#f0e442", "#0072b2", "#d55e00", "#cc79a7", "#fff"];
+const SMALLEST = 4; // screen pixels. A smaller box gets a ring around it
+const RING = 6;
 
 /** Sizes a canvas for the screen, and returns its context in CSS pixels. */
 export function cleared(canvas, width, height) {
@@ -64,33 +52,48 @@ export function drawAtInput(context, picture, frame, input, side) {
 }
 
 export function nameOf(box) {
-  return box.score ? `${box.className} ${box.score.toFixed(2)}` : box.className;
+  const name = box.score ? `${box.class.name} ${box.score.toFixed(2)}` : box.class.name;
+  const words = box.kind.words.replace("{label}", () => box.label.class.name);
+  return words ? `${name}, ${words}` : name;
 }
 
-/** `isStressed` tells the boxes that are looked for from the others, which are drawn faintly. */
-export function drawBoxes(context, boxes, frame, { byKind, withNames, isStressed }) {
-  const names = [];
-  for (const box of boxes) {
-    const [width, height] = [box.width * frame.width, box.height * frame.height];
-    const [x, y] = [frame.x + box.x * frame.width - width / 2, frame.y + box.y * frame.height - height / 2];
-    const colour = byKind ? KINDS[box.kind].colour : COLOURS[Math.abs(box.classId) % COLOURS.length];
-    const isDashed = byKind ? KINDS[box.kind].isLabel : box.kind === NOT_LOADED;
-    context.globalAlpha = isStressed(box) ? 1 : 0.3;
+/** Draws the boxes that are `wanted`, with the labels that they mean, and the others of `all` faintly. */
+export function drawBoxes(context, all, wanted, frame, { byKind, named }) {
+  const colourOf = (box) => (byKind ? box.kind.colour : box.class.colour);
+  const strong = new Map([...wanted.map((box) => box.label ?? box), ...wanted].map((box) => [box.row, box]));
+  for (const box of [...all.filter((each) => !strong.has(each.row)), ...strong.values()]) {
+    const isDashed = byKind ? box.kind.isLabel : box.kind.key === "not_loaded";
+    context.globalAlpha = strong.has(box.row) ? 1 : 0.3;
     context.setLineDash(isDashed ? [5, 4] : []);
-    for (const [style, lineWidth] of [
-      ["#0008", 4],
-      [colour, 2],
-    ]) {
-      context.strokeStyle = style;
-      context.lineWidth = lineWidth;
-      context.strokeRect(...[x, y, width, height].map(Math.round));
-    }
-    const isInView =
-      x + width > 0 && y + height > 0 && x < context.canvas.clientWidth && y < context.canvas.clientHeight;
-    if (withNames && isInView) names.push({ text: nameOf(box), colour, x, y });
+    outline(context, placed(box, frame), colourOf(box));
   }
   context.globalAlpha = 1;
+  const { clientWidth, clientHeight } = context.canvas;
+  const names = named
+    .map((box) => ({ text: nameOf(box), colour: colourOf(box), ...placed(box, frame) }))
+    .filter(({ x, y, width, height }) => x + width > 0 && y + height > 0 && x < clientWidth && y < clientHeight);
   drawNames(context, names);
+}
+
+/** Returns a box's corner and size on the canvas. */
+function placed(box, frame) {
+  const [width, height] = [box.width * frame.width, box.height * frame.height];
+  const [x, y] = [frame.x + box.x * frame.width - width / 2, frame.y + box.y * frame.height - height / 2];
+  return { x, y, width, height };
+}
+
+function outline(context, { x, y, width, height }, colour) {
+  context.beginPath();
+  if (Math.max(width, height) < SMALLEST) context.arc(x + width / 2, y + height / 2, RING, 0, 2 * Math.PI);
+  else context.rect(...[x, y, width, height].map(Math.round));
+  for (const [style, lineWidth] of [
+    ["#0008", 4],
+    [colour, 2],
+  ]) {
+    context.strokeStyle = style;
+    context.lineWidth = lineWidth;
+    context.stroke();
+  }
 }
 
 /** A name that would cover another moves down until it is free. */

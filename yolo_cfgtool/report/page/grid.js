@@ -9,13 +9,41 @@ export class Grid {
     this.element = element;
     this.makeTile = makeTile;
     this.watcher = new IntersectionObserver((entries) => this.follow(entries), { rootMargin: "700px" });
-    new ResizeObserver(() => {
-      if (this.count !== undefined && element.clientWidth !== this.width) this.show(this.count, this.least);
-    }).observe(element);
+    new ResizeObserver(() => this.resize()).observe(element);
+    addEventListener("scroll", () => this.rememberPlace());
+  }
+
+  resize() {
+    if (this.count === undefined || this.element.clientWidth === this.width) return;
+    const { place } = this;
+    this.show(this.count, this.least);
+    if (!place) return;
+    // The rows above must have their true height before the window moves.
+    for (let index = place.index - 2 * this.columns * ROWS; index < place.index; index += this.columns * ROWS) {
+      this.tileAt(index);
+    }
+    scrollBy(0, this.tileAt(place.index).getBoundingClientRect().top - place.top);
+    this.place = place;
+    this.placedAt = scrollY;
+  }
+
+  /** Notes the first tile in the window, once the grid's top has left that. */
+  rememberPlace() {
+    if (this.element.clientWidth !== this.width || scrollY === this.placedAt) return;
+    this.place = null;
+    if (this.element.getBoundingClientRect().top > 0) return;
+    for (const tile of this.element.querySelectorAll(".tile")) {
+      const { top } = tile.getBoundingClientRect();
+      if (top < 0) continue;
+      const block = tile.parentElement;
+      this.place = { index: Number(block.dataset.start) + [...block.children].indexOf(tile), top };
+      return;
+    }
   }
 
   /** Lays out so many tiles, each at least `least` pixels wide. */
   show(count, least) {
+    this.place = null;
     this.count = count;
     this.least = least;
     this.width = this.element.clientWidth;
@@ -45,6 +73,7 @@ export class Grid {
         target.replaceChildren();
       }
     }
+    this.rememberPlace();
   }
 
   fill(block) {
@@ -56,26 +85,14 @@ export class Grid {
     block.style.height = "";
   }
 
-  focus(index) {
+  tileAt(index) {
     const each = this.columns * ROWS;
     const block = this.element.children[Math.floor(index / each)];
-    if (!block) return;
-    this.fill(block);
-    block.children[index % each].querySelector("button").focus();
+    if (block) this.fill(block);
+    return block?.children[index % each];
   }
-}
 
-export function element(tag, className, ...children) {
-  const made = document.createElement(tag);
-  made.className = className;
-  made.append(...children);
-  return made;
-}
-
-export function noteElement([severity, tag, text]) {
-  return element("p", "note", element("span", `badge ${severity}`, tag), ` ${text}`);
-}
-
-export function counted(count, noun, plural = `${noun}s`) {
-  return `${count.toLocaleString("en")} ${count === 1 ? noun : plural}`;
+  focus(index) {
+    this.tileAt(index)?.querySelector("button").focus();
+  }
 }

@@ -51,7 +51,7 @@ export class Pictures {
   }
 
   async read(image) {
-    if (image.isUnshowable || image.failure) return null;
+    if (image.whyNotFromDisk) return null;
     const element = await load(image.url ?? image.path.split("/").map(encodeURIComponent).join("/"));
     const picture = element && pictureOf(element, await this.turnLeft(image));
     // Boxes on a file that has been replaced would mislead.
@@ -72,7 +72,5 @@ export class Pictures {
 
 /** Says why an image cannot be shown from disk. */
 export function whyNotFromDisk(image) {
-  if (image.failure) return image.failure;
-  if (image.isUnshowable) return image.format ? `Browsers cannot show ${image.format} files.` : "The image is missing.";
-  return "The file cannot be loaded from disk, or has changed.";
+  return image.whyNotFromDisk ?? "The file cannot be loaded from disk, or has changed.";
 }

@@ -1,17 +1,16 @@
 // Shows one image at its true resolution, with zoom.
+import { withLabel } from "./boxes.js";
+import { notesOf } from "./captions.js";
 import { cleared, drawBoxes, drawPicture, frameAround, sizeOf, WHOLE } from "./drawing.js";
-import { noteElement } from "./grid.js";
+import { byId, keyed, number } from "./elements.js";
 import { whyNotFromDisk } from "./pictures.js";
 
 const STEP = 1.5;
 const ARROWS = { ArrowLeft: [1, 0], ArrowRight: [-1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
-
-export function byId(id) {
-  return document.getElementById(id);
-}
+const MOST_NAMES = 30; // of mistakes, that are shown unasked
 
 export class Viewer {
-  /** `page` gives the `items`, the `pictures`, an image's `boxesOf`, and whether boxes are coloured `byKind`. */
+  /** `page` gives the `items`, and their `pictures`, `boxes` and `filters`. */
   constructor(page, onClose) {
     this.page = page;
     this.dialog = byId("viewer");
@@ -29,7 +28,7 @@ export class Viewer {
       close: () => this.dialog.close(),
     };
     for (const [id, action] of Object.entries(actions)) byId(id).addEventListener("click", action);
-    this.dialog.addEventListener("close", () => onClose(this.index));
+    this.followHistory(onClose);
     this.dialog.addEventListener("keydown", (event) => this.press(event));
     this.followPointer();
     new ResizeObserver(() => this.dialog.open && (this.hasMoved ? this.draw() : this.look(this.box))).observe(
@@ -37,13 +36,34 @@ export class Viewer {
     );
   }
 
+  /** The open viewer is a step in the history, so that Back closes it. */
+  followHistory(onClose) {
+    history.replaceState(null, ""); // it is closed after a reload
+    this.dialog.addEventListener("close", () => history.state && history.back());
+    addEventListener("popstate", () => {
+      if (history.state) {
+        this.open(history.state.index);
+      } else if (this.image) {
+        this.image = null;
+        this.dialog.close();
+        setTimeout(() => onClose(this.index)); // once the browser has scrolled back
+      }
+    });
+  }
+
   async open(index) {
     if (!this.page.items[index]) return;
     const { image, box } = this.page.items[index];
-    Object.assign(this, { index, image, box, boxes: this.page.boxesOf(image), picture: null });
-    byId("position").value = `${(index + 1).toLocaleString("en")} of ${this.page.items.length.toLocaleString("en")}`;
+    const { boxes, filters, items } = this.page;
+    const wanted = box ? [box] : filters.wantedOf(image);
+    Object.assign(this, { index, image, box, wanted, boxes: boxes.of(image), picture: null });
+    if (history.state) history.replaceState({ index }, "");
+    else history.pushState({ index }, "");
+    byId("position").value = `${number(index + 1)} of ${number(items.length)}`;
     byId("path").textContent = image.path;
-    byId("notes").replaceChildren(...(image.notes ?? []).map(noteElement));
+    byId("notes").replaceChildren(...notesOf(image, wanted, MOST_NAMES));
+    const classes = new Set(boxes.areScored ? [] : this.boxes.map((each) => each.class));
+    byId("classes-in-view").replaceChildren(...[...classes].map((each) => keyed(each.colour, each.name)));
     if (!this.dialog.open) this.dialog.showModal();
     this.look(box);
 
@@ -57,14 +77,16 @@ export class Viewer {
 
   use(picture, remark) {
     this.picture = picture;
-    const size = this.image.size[0] ? `, ${this.image.size.join("x")} pixels` : "";
-    byId("source").textContent = `In ${this.image.split}${size}. ${remark}`;
+    const { split, size } = this.image;
+    const facts = [split && `In ${split}`, size[0] && `${size.join("x")} pixels`].filter(Boolean);
+    byId("source").textContent = `${facts.join(", ")}. ${remark}`;
     this.draw();
   }
 
   /** Puts a box into the middle, or else the whole image. */
   look(box) {
-    this.frame = frameAround(this.image, box ?? WHOLE, this.stage.clientWidth, this.stage.clientHeight, box ? 3 : 1);
+    const inView = box ? withLabel(box) : WHOLE;
+    this.frame = frameAround(this.image, inView, this.stage.clientWidth, this.stage.clientHeight, box ? 3 : 1);
     this.hasMoved = false;
     this.draw();
   }
@@ -88,11 +110,16 @@ export class Viewer {
     const context = cleared(this.stage, this.stage.clientWidth, this.stage.clientHeight);
     if (this.picture) drawPicture(context, this.picture, this.frame);
     if (byId("show-boxes").checked) {
-      const isStressed = (box) => !this.box || box.row === this.box.row;
-      const style = { byKind: this.page.byKind, withNames: byId("show-names").checked, isStressed };
-      drawBoxes(context, this.boxes, this.frame, style);
+      const style = { byKind: this.page.boxes.areScored, named: this.chooseNamed() };
+      drawBoxes(context, this.boxes, this.wanted, this.frame, style);
     }
     byId("zoom").value = `Zoom ${Math.round((100 * this.frame.width) / sizeOf(this.image)[0])}%`;
+  }
+
+  chooseNamed() {
+    if (byId("show-names").checked) return this.wanted;
+    const mistakes = this.wanted.filter((box) => box.kind.isMistake);
+    return mistakes.length > MOST_NAMES ? [] : mistakes;
   }
 
   press(event) {
