@@ -118,3 +118,15 @@ def write_predictions(path, labels, copies: int, seed: int):
         results += [ids | {"bbox": box, "score": round(rng.random(), 5)} for box in boxes]
     path.write_text(json.dumps(results))
     return path
+
+
+def write_photos(folder, count: int, size):
+    """JPEGs with about as much detail as photos, each with a label and in a folder of its own."""
+    rng = np.random.default_rng(0)
+    for index in range(count):
+        own = folder / str(index)
+        own.mkdir(parents=True)
+        noise = rng.integers(0, 255, (size[1] // 8, size[0] // 8, 3), np.uint8)
+        Image.fromarray(noise).resize(size).save(own / "photo.jpg", quality=90)
+        (own / "photo.txt").write_text("".join(f"0 {x} {y} 0.01 0.01\n" for x, y in rng.uniform(0.1, 0.9, (20, 2))))
+    return folder

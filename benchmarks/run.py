@@ -1,6 +1,7 @@
-"""Times yolo-cfgtool, and prints Markdown tables. Needs scikit-learn. One row needs torch."""
+"""Times yolo-cfgtool, and prints Markdown tables. Needs the extras sklearn and onnx. One row needs torch."""
 
 import argparse
+import shutil
 import statistics
 import subprocess
 import sys
@@ -26,6 +27,7 @@ READ_ONLY = "import sys\nfor p in open(sys.argv[1]):\n    with open(p[:-4] + 'tx
 WITH_HEADERS = READ_ONLY + "\n    with open(p[:-1], 'rb') as f: f.read(1024)"
 COPY = "import os, shutil, sys; os.fsync(os.open(shutil.copy(*sys.argv[1:]), os.O_RDWR))"
 JSON_ONLY = "import json, sys; json.load(open(sys.argv[1]))"
+DECODE_ONLY = "import glob, sys, PIL.Image\nfor p in glob.glob(sys.argv[1] + '/*/*.jpg'): PIL.Image.open(p).load()"
 COCO_IMAGES = 118_287
 PEAK = (
     "import resource, subprocess, sys\nsubprocess.run(sys.argv[1:], check=True)\n"
@@ -108,7 +110,8 @@ def cases(scratch):
 
 
 def fresh_run(args, scratch):
-    Path(scratch, "out-start.weights").unlink(missing_ok=True)  # which the tool never replaces
+    (scratch / "out-start.weights").unlink(missing_ok=True)  # which the tool never replaces
+    shutil.rmtree(scratch / "job", ignore_errors=True)
     return seconds(partial(python, *args), 1)
 
 
@@ -124,12 +127,32 @@ def scoring(sources):
     commands(sources, scoring_cases)
 
 
+def model_cases(scratch):
+    tool = ("-m", "yolo_cfgtool")
+    wide, weights = data.write_wide_network(scratch, FIXTURES / "two-heads.cfg")
+    export = (*tool, "export", weights, "--config", wide, "--size", "64", "-o", scratch / "wide.onnx")
+    yield f"export, {weights.stat().st_size >> 20} MB", export, "copying", ("-c", COPY, weights, scratch / "copy")
+    many, few = (data.write_photos(scratch / f"photos{count}", count, (640, 480)) for count in (3_000, 300))
+    predict = (*tool, "predict", FIXTURES / "trained" / "dn-csp.weights")
+    yield "predict, 3,000 photos", (*predict, many), "300", (*predict, few)
+    prepare = (*tool, "prepare", "--quiet", "-o", scratch / "job", "--labels")
+    yield "prepare, those in 3,000 folders", (*prepare, many), "decoding them", ("-c", DECODE_ONLY, many)
+    large = data.write_photos(scratch / "large", 20, (4000, 3000))
+    yield "prepare --tile, 20 photos of 12 MP", (*prepare, large, "--tile"), "decoding them", ("-c", DECODE_ONLY, large)
+    yield "predict --tile of those", (*predict, large, "--tile", "640"), "without", (*predict, large)
+
+
+def models(sources):
+    commands(sources, model_cases)
+
+
 def commands(_sources, cases=cases):
     heading("whole process", "seconds", "peak MB", "beside", "seconds", "ratio")
     with tempfile.TemporaryDirectory() as scratch:
         for name, ours, other_name, other in cases(Path(scratch)):
+            shutil.rmtree(Path(scratch, "job"), ignore_errors=True)
             peak = peak_megabytes(ours)  # which also fills the page cache
-            pairs = np.array([[fresh_run(args, scratch) for args in (ours, other)] for _ in range(3)])
+            pairs = np.array([[fresh_run(args, Path(scratch)) for args in (ours, other)] for _ in range(3)])
             (mine, theirs), ratio = np.median(pairs, axis=0), np.median(pairs[:, 0] / pairs[:, 1])
             row(name, f"{mine:.2f}", peak, other_name, f"{theirs:.2f}", f"{ratio:.2f}")
 
@@ -163,7 +186,7 @@ def decode(_sources):
 
 
 def main():
-    parts = {part.__name__: part for part in (search, commands, scoring, formats, decode)}
+    parts = {part.__name__: part for part in (search, commands, scoring, models, formats, decode)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts, help="run one part")
     parser.add_argument("--labels", action="append", default=[], help="search on these instead of made-up boxes")

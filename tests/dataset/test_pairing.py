@@ -152,3 +152,11 @@ def test_images_without_labels_are_background_only_beside_labelled_ones():
     data = yc.load_dataset("set")
     assert paired("set") == edges(meant) | {path: [] for path in backgrounds}
     assert data.left_out == {"ignored": (6, 0)} and set(codes(data.warnings)) == {"unlabelled-images", "missing-labels"}
+
+
+@pytest.mark.parametrize("folders", [["site/camera/2026/01/02", "site/camera/2026/02/01"], ["/".join("abcdefghijkl")]])
+def test_labels_that_mirror_their_images_are_paired_at_any_depth_and_in_order(folders):
+    meant = {}
+    for folder in folders:
+        meant |= write_labels(photos(f"set/images/{folder}"), f"set/labels/{folder}", "txt")
+    assert paired("set") == edges(meant)

@@ -25,6 +25,7 @@ class Folders:
     def __init__(self) -> None:
         self._listings: dict[str, Listing] = {}
         self._splits: dict[tuple[str, str | None], dict[str, str]] = {}
+        self._are_prepared: dict[str, bool] = {}
         self._spellings: dict[str, dict[str, list[str]]] = {}
 
     def listing(self, folder: str) -> Listing:
@@ -54,18 +55,28 @@ class Folders:
     def children(self, folder: str) -> list[str]:
         """Return the paths of a folder's subfolders, but not those that `prepare` made: they only repeat the data."""
         paths = [os.path.join(folder, name) for name in self.listing(folder).folders]
-        return [path for path in paths if not _is_prepared(path)]
+        return [path for path in paths if not self._is_prepared(path)]
+
+    def _is_prepared(self, folder: str) -> bool:
+        if folder not in self._are_prepared:
+            self._are_prepared[folder] = PREPARED_MARK.encode() in _project_file(folder)
+        return self._are_prepared[folder]
 
     def walk(self, root: str) -> Iterator[tuple[str, Listing]]:
         """Yield `root` and every folder below it. A linked folder is followed once."""
-        waiting = [root]
+        waiting = [(root, os.path.realpath(root))]
         seen = set()
         while waiting:
-            folder = waiting.pop()
-            if (real := os.path.realpath(folder)) not in seen:
-                seen.add(real)
-                yield folder, self.listing(folder)
-                waiting += reversed(self.children(folder))
+            folder, real = waiting.pop()
+            if real in seen:
+                continue
+            seen.add(real)
+            yield folder, self.listing(folder)
+            for child in reversed(self.children(folder)):
+                if os.path.islink(child) or os.name == "nt":  # whose junctions do not count as links
+                    waiting.append((child, os.path.realpath(child)))
+                else:
+                    waiting.append((child, os.path.join(real, os.path.basename(child))))
 
 
 def _list(folder: str) -> Listing:
@@ -85,10 +96,6 @@ def _list(folder: str) -> Listing:
     except OSError as error:
         return Listing([], [], error)
     return Listing(sorted(files), sorted(folders))
-
-
-def _is_prepared(folder: str) -> bool:
-    return PREPARED_MARK.encode() in _project_file(folder)
 
 
 def is_prepared_unturned(source: str) -> bool:

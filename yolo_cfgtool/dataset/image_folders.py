@@ -8,14 +8,15 @@ If both have one, as `labels/v2` and `images/v3` do, they hold different things 
 import os
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from .folders import Folders
 from .paths import names_labels, names_masks, parts_of, split_mentioned, split_named, subject_of
 
 _MOST_EXTRAS = 2
-_DEEPEST = 8  # links can make folders nest without end
-_LABEL_FOLDER_REACH = 4  # how many levels above a label its `labels` folder may be
+_DEEPEST = 8  # below the labels' own depth. Links can make folders nest without end
+_LABEL_FOLDER_REACH = 4  # how many levels above a label its `labels` folder may be, without `images` beside it
 
 
 class FolderClues(NamedTuple):
@@ -42,16 +43,18 @@ class FolderSearch:
         self._folders = folders
         self._root = root
         self._by_subject: dict[str, dict[str, list[str]]] = {}
+        self._starts = lru_cache(1)(self._find_starts)  # each question about some labels needs them
 
     def tiers(self, clues: FolderClues) -> Iterator[list[ImageFolder]]:
         """Yield groups of equally likely folders, best first. Deeper folders are listed only when they are due."""
         starts = self._starts(clues)
+        depth = _DEEPEST + max(len(starts), len(starts[-1][0].missing))
         nearest: list[ImageFolder] = []
         for extras in range(_MOST_EXTRAS + 1):
             found = [
                 candidate
                 for start, skipped in starts
-                for candidate in self._below(start, extras, clues, skipped, _DEEPEST)
+                for candidate in self._below(start, extras, clues, skipped, depth)
             ]
             nearest = nearest if extras else found
             yield [candidate for candidate in found if not candidate.missing and candidate.is_hinted]
@@ -59,11 +62,25 @@ class FolderSearch:
         for count in sorted({len(candidate.missing) for candidate in nearest} - {0}):
             yield [candidate for candidate in nearest if len(candidate.missing) == count]
 
+    def find_mirror(self, clues: FolderClues) -> ImageFolder | None:
+        """Return `images/a/b` for `labels/a/b`, unless another folder beside `labels` could hold the images too."""
+        if self._root is not None or clues.stated_folder:
+            return None
+        parts = parts_of(os.path.abspath(clues.label_folder))
+        level = _level_of_labels(parts)
+        if level == 1 or subject_of(parts[-level]):
+            return None
+        above = self._starts(clues)[level][0].folder
+        siblings = self._children(above).get("", [])
+        if len(siblings) != 1:
+            return None
+        return ImageFolder(os.path.join(siblings[0], *parts[1 - level :]))
+
     def subjects(self, clues: FolderClues) -> tuple[str, ...]:
         """Return all subjects of the labels' folder and stated folder, outermost first."""
         return self._starts(clues)[-1][0].missing
 
-    def _starts(self, clues: FolderClues) -> list[tuple[ImageFolder, str]]:
+    def _find_starts(self, clues: FolderClues) -> list[tuple[ImageFolder, str]]:
         """Return the folders to search below, each with the name of the child that an earlier one has covered."""
         stated = _subjects(clues.stated_folder.split("/"))
         parts = parts_of(os.path.abspath(clues.label_folder))
@@ -73,10 +90,12 @@ class FolderSearch:
             known = _subjects(parts_of(os.path.abspath(self._root)))
             return [(ImageFolder(self._root, tuple(name for name in label_subjects + stated if name not in known)), "")]
         starts = [(ImageFolder(clues.label_folder, stated), "")]
-        for level in range(1, levels + 1):
-            above = os.path.normpath(os.path.join(clues.label_folder, *[os.pardir] * level))
-            label_subjects = _subjects(parts[-level:])
-            starts.append((ImageFolder("" if above == os.curdir else above, label_subjects + stated), parts[-level]))
+        above = clues.label_folder
+        missing = stated
+        for name in reversed(parts[len(parts) - levels :]):
+            above = os.path.normpath(os.path.join(above, os.pardir))
+            missing = _subjects([name]) + missing
+            starts.append((ImageFolder("" if above == os.curdir else above, missing), name))
         return starts
 
     def _below(
@@ -127,11 +146,20 @@ def _subjects(names: list[str]) -> tuple[str, ...]:
 
 def _levels_to_climb(parts: list[str]) -> int:
     """Count the folders from a label's folder up to the root of its data set. Siblings are always searched."""
-    reach = min(_LABEL_FOLDER_REACH, len(parts) - 1)
-    levels = next((level for level in range(1, reach + 1) if names_labels(parts[-level])), 1)
+    levels = _level_of_labels(parts)
     while levels < len(parts) - 1 and (names_labels(parts[-levels - 1]) or split_named(parts[-levels - 1])):
         levels += 1
     return levels
+
+
+def _level_of_labels(parts: list[str]) -> int:
+    """Count the folders from a label's own up to the nearest one that is named for labels. Without one, return 1."""
+    for level in range(1, len(parts)):
+        if not names_labels(parts[-level]):
+            continue
+        if level <= _LABEL_FOLDER_REACH or os.path.isdir(os.sep.join([*parts[:-level], "images"])):
+            return level
+    return 1
 
 
 def folders_above(label_folder: str) -> list[str]:

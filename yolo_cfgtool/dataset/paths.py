@@ -4,6 +4,7 @@ import os
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 IMAGE_SUFFIXES = {".bmp", ".dng", ".jpeg", ".jpg", ".mpo", ".pfm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
@@ -21,6 +22,7 @@ _SPLIT_WORD = rf"({'|'.join(SPLIT_WORDS)})(?:sets?|data(?:set)?|images?|imgs?|li
 _LABEL_WORD = r"labels?(?:txt)?|annot(?:ation)?s?|ann?o?s?|xmls?|jsons?|txts?|csvs?|bbox(?:es)?|boxes"
 _IMAGE_WORD = r"(?:jpeg)?images?|imgs?|jpe?gs?|pngs?|photos?|pics?|pictures?|frames?"
 _MASKS = r"(?:seg|instance|semantic|gt)?masks?|seg(?:s|maps?)?|segmentation.*|gt|groundtruth|trimaps?"
+_NAMES_KEPT = 4096  # the folders above each label are asked about again and again
 
 
 def stem_of(name: str) -> str:
@@ -38,6 +40,7 @@ def parts_of(path: str) -> list[str]:
     return path.replace(os.sep, "/").split("/")
 
 
+@lru_cache(_NAMES_KEPT)
 def split_named(name: str) -> str | None:
     """Return "train", "val" or "test" if the whole name is that of a split, as `valid` and `train2017` are."""
     match = re.fullmatch(r"([a-z]+)(?:[_-]?\d{4})?", name.lower())  # COCO adds the year
@@ -50,6 +53,7 @@ def split_words_in(name: str) -> list[str]:
     return [match[1] for word in words if (match := re.fullmatch(_SPLIT_WORD, word))]
 
 
+@lru_cache(_NAMES_KEPT)
 def split_mentioned(name: str) -> str | None:
     """Return the split that a word of the name stands for. That is enough to avoid a folder, not to make a split."""
     return next((SPLIT_WORDS[word] for word in split_words_in(name)), None)
@@ -88,6 +92,7 @@ def words_of(name: str) -> list[str]:
     return re.findall(r"[^\W\d_]+|\d+", name.lower())
 
 
+@lru_cache(_NAMES_KEPT)
 def names_labels(name: str) -> bool:
     """Tell whether a folder's name says that it holds labels, as `Annotations` and `label_2` do."""
     return any(re.fullmatch(_LABEL_WORD, word) for word in words_of(name))
@@ -98,11 +103,13 @@ def names_backgrounds(name: str) -> bool:
     return bool(re.fullmatch(r"(?i)backgrounds?|negatives?|neg|bg|empty", name))
 
 
+@lru_cache(_NAMES_KEPT)
 def names_masks(name: str) -> bool:
     """Tell whether a folder's name says that it holds segmentation masks, which look like images."""
     return bool(re.fullmatch(_MASKS, "".join(words_of(name))))
 
 
+@lru_cache(_NAMES_KEPT)
 def subject_of(name: str) -> str:
     """Return which part of a data set a folder's name stands for, apart from whether it holds images or labels.
 

@@ -133,6 +133,9 @@ class ImageResolver:
         may_be_masks = names_labels(os.path.basename(os.path.abspath(folder))) and not clues.stated_folder
         if are_there and not may_be_masks:
             return literal, at_literal
+        mirror = self._search.find_mirror(clues)
+        if mirror and not at_literal and len(matches := self._match_in([mirror], names)) == len(names):
+            return mirror, matches
         for tier in self._tiers(clues):
             matches = self._match_in(tier, names)
             is_vague = bool(tier[0].missing or tier[0].extras)

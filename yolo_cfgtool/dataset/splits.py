@@ -60,11 +60,12 @@ def split_of_path(path: str, root: str, context: ReadContext) -> str | None:
     """Return the split that the folders from `root` down to `path` name. The name of a file there may do so too."""
     found = None
     parent = root
-    for name in parts_of(os.path.relpath(path or os.curdir, root or os.curdir)):
+    names = parts_of(os.path.relpath(path or os.curdir, root or os.curdir))
+    for level, name in enumerate(names, 1):
         if name in (os.curdir, os.pardir):
             parent = os.path.join(parent, name)
             continue
-        if os.path.isdir(os.path.join(parent, name)):
+        if level < len(names) or os.path.isdir(os.path.join(parent, name)):
             splits = context.folders.splits_in(parent, None)
         else:
             splits = context.folders.splits_in(parent, suffix_of(name))
@@ -83,7 +84,9 @@ def assign_named_splits(dataset: Dataset, roots: Sequence[str], context: ReadCon
 
     @cache
     def split_at(path: str) -> str | None:
-        root = min(roots, key=lambda top: len(parts_of(os.path.relpath(path or os.curdir, top))))
+        root = roots[0]
+        if len(roots) > 1:
+            root = min(roots, key=lambda top: len(parts_of(os.path.relpath(path or os.curdir, top))))
         return split_of_path(path, root, context)
 
     images = dataset.images

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..core.progress import track
+from ..core.threads import map_in_threads
 from ..core.types import Floats, Ints
 from ..dataset.model import BoxTable
 from .precision import Ranking, integrate
@@ -44,28 +44,28 @@ def find_interval(new: Scores, old: Scores) -> tuple[tuple[float, float], int]:
 def _resample(new: Scores, old: Scores, batches: Sequence[int]) -> Floats:
     """Return the difference on images that are drawn with replacement."""
     images = len(new.dataset)
-    random = np.random.default_rng(0)
     new_sampler = Resampler([new])
     old_sampler = Resampler([old])
-    parts = []
-    for count in track(batches, "Resampling"):
-        draws = random.multinomial(images, np.full(images, 1 / images), count)
-        parts.append(new_sampler.map_of(draws, draws) - old_sampler.map_of(draws, draws))
-    differences = np.concatenate(parts)
+
+    def draw(batch: int) -> Floats:
+        draws = np.random.default_rng(batch).multinomial(images, np.full(images, 1 / images), batches[batch])
+        return new_sampler.map_of(draws, draws) - old_sampler.map_of(draws, draws)
+
+    differences: Floats = np.concatenate(list(map_in_threads(draw, range(len(batches)), "Resampling")))
     return differences[~np.isnan(differences)]
 
 
 def _swap(new: Scores, old: Scores, batches: Sequence[int]) -> Floats:
     """Return the difference when the two models swap their predictions on random images."""
-    random = np.random.default_rng(0)
     sampler = Resampler([new, old])
-    parts = []
-    for count in track(batches, "Swapping"):
-        stays = random.integers(2, size=(count, len(new.dataset)))
+
+    def swap(batch: int) -> Floats:
+        stays = np.random.default_rng(batch).integers(2, size=(batches[batch], len(new.dataset)))
         draws = np.hstack([stays, 1 - stays])
         once = np.ones_like(stays)
-        parts.append(sampler.map_of(draws, once) - sampler.map_of(1 - draws, once))
-    return np.concatenate(parts)
+        return sampler.map_of(draws, once) - sampler.map_of(1 - draws, once)
+
+    return np.concatenate(list(map_in_threads(swap, range(len(batches)), "Swapping")))
 
 
 def _count_effective_images(scores: Scores) -> float:

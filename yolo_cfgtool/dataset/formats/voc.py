@@ -43,37 +43,45 @@ def read(files: Sequence[str], settings: FormatSettings) -> Iterator[Dataset]:
 
 
 def _read_annotation(root: etree._Element, path: str, boxes: PixelBoxes, skips_difficult: bool) -> None:
-    size = usable_size(_number(root.find("{*}size/{*}width")), _number(root.find("{*}size/{*}height")))
-    image = boxes.add_image(path, (root.findtext("{*}filename") or "").strip(), size)
-    things = root.findall("{*}object")  # not their <part>s
-    stray = None
-    if not things:
+    parts = _index_children(root)
+    sides = _index_children(parts.get("size"))
+    size = usable_size(_number(sides.get("width")), _number(sides.get("height")))
+    image = boxes.add_image(path, _text(parts.get("filename")), size)
+    if "object" not in parts:
         stray = next(root.iter("{*}bndbox", "{*}robndbox", "{*}xmin", "{*}Object"), None)
-    if stray is not None:
-        what = "A box stands outside any <object> of the <annotation>."
-        boxes.refuse_box(image, path, line_of(stray), what, "Export the label as Pascal VOC.")
-    for thing in things:
-        is_rotated = thing.find("{*}robndbox") is not None
+        if stray is not None:
+            what = "A box stands outside any <object> of the <annotation>."
+            boxes.refuse_box(image, path, line_of(stray), what, "Export the label as Pascal VOC.")
+    for thing in root.iterchildren("{*}object"):  # not their <part>s
+        parts = _index_children(thing)
+        is_rotated = "robndbox" in parts
         parent, tags = ("robndbox", _ROTATED) if is_rotated else ("bndbox", _CORNERS)
-        elements = [thing.find(f"{{*}}{parent}/{{*}}{tag}") for tag in tags]
-        values = [_number(element) for element in elements]
-        name = (thing.findtext("{*}name") or "").strip()
+        elements = list(map(_index_children(parts.get(parent)).get, tags))
+        values = list(map(_number, elements))
         if math.isnan(sum(values)):
             index = [math.isnan(value) for value in values].index(True)
             _refuse_corner(boxes, image, path, thing, elements[index], tags[index])
             continue
-        is_difficult = skips_difficult and _is_difficult(thing)
-        if len(thing.findall("{*}bndbox")) > 1 and not is_difficult:
+        is_difficult = skips_difficult and _text(parts.get("difficult")).lower() in ("1", "true")
+        has_repeats = len(parts) < len(thing)
+        if has_repeats and len(thing.findall("{*}bndbox")) > 1 and not is_difficult:
             boxes.refuse_box(image, path, line_of(thing), "An object has several boxes.", "Give each its own <object>.")
             continue
         if is_rotated:
             x, y, width, height, radians = values
             corners = around_rectangle(x, y, width, height, math.degrees(radians))
         else:
-            corners = around_turned(values, _rotation(thing))
-        boxes.add_box(image, name, corners, line_of(thing))
+            corners = around_turned(values, _rotation(thing) if "attributes" in parts else 0)
+        boxes.add_box(image, _text(parts.get("name")), corners, line_of(thing))
         if is_difficult:
             boxes.mark_difficult()
+
+
+def _index_children(element: etree._Element | None) -> dict[str, etree._Element]:
+    """Return the first child of each name, in any namespace. One pass is several times faster than a `find` each."""
+    if element is None:
+        return {}
+    return {child.tag.rpartition("}")[2]: child for child in element.iterchildren(etree.Element, reversed=True)}
 
 
 def _rotation(thing: etree._Element) -> float:
@@ -84,8 +92,8 @@ def _rotation(thing: etree._Element) -> float:
     return 0
 
 
-def _is_difficult(thing: etree._Element) -> bool:
-    return (thing.findtext("{*}difficult") or "").strip().lower() in ("1", "true")
+def _text(element: etree._Element | None) -> str:
+    return "" if element is None else (element.text or "").strip()
 
 
 def _number(element: etree._Element | None) -> float:
