@@ -4,7 +4,7 @@ import inspect
 import json
 
 import pytest
-from support import FIXTURES, LABELS, SAMPLE, record, write
+from support import FIXTURES, LABELS, SAMPLE, TWO_HEADS, record, write
 
 import yolo_cfgtool as yc
 
@@ -61,3 +61,45 @@ def test_a_wrong_argument_raises_one_of_our_errors(name):
             with pytest.raises((yc.OptionError, yc.TensorError)):
                 function(**sound | {parameter.name: wrong})
                 pytest.fail(f"{parameter.name} took {wrong}")
+
+
+def test_results_print_as_one_short_line(sample):
+    config = write("a.cfg", TWO_HEADS)
+    model = FIXTURES / "trained" / "v5-autoanchor.pt"
+    deployed = FIXTURES / "deploy" / "hailo.json"
+    data = yc.load_dataset(SAMPLE.with_name("coco.json"))
+    results = {
+        "2 heads at 416x416": yc.load_config(config),
+        "stale (fit)": yc.check(config, sample),
+        "fitted": yc.update(config, sample),
+        "2 classes": yc.prepare(config, data, "job"),
+        "passed": yc.audit("job"),
+        "mAP50 0.835": yc.evaluate(FIXTURES / "results" / "new.json", data),
+        "differs from": yc.compare(model, deployed),
+        "changed, 0 problems": yc.update_from(deployed, model),
+        "24 boxes": data[0],
+    }
+    for words, result in results.items():
+        text = repr(result).replace(str(FIXTURES), "")
+        assert words in text
+        assert len(text) < 100
+
+
+def test_a_dataset_can_be_indexed():
+    data = yc.load_dataset(SAMPLE)
+    images = list(data)
+    assert data[-1].path == images[19].path
+    assert (data[3].xywh == images[3].xywh).all()
+    assert [image.path for image in data[2:9:3]] == [image.path for image in images[2:9:3]]
+    with pytest.raises(IndexError):
+        data[20]
+
+
+def test_a_prepared_folder_is_read_as_it_was_prepared():
+    yc.prepare(FIXTURES / "model.yaml", SAMPLE, "small", size=256)
+    assert yc.check("small/model.yaml", "small").config.size == (256, 256)
+    assert yc.load_config("small/model.yaml", 320).size == (320, 320)
+    yc.prepare(write("a.cfg", TWO_HEADS), SAMPLE, "job", trainer="hank-ai")
+    for arguments in ["job"], ["job/a.cfg", "job"], [None, "job"]:
+        result = yc.audit(*arguments)
+        assert (result.passed, result.trainer) == (True, "hank-ai")

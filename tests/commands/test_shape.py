@@ -50,7 +50,8 @@ def test_a_shape_is_offered_where_it_helps_and_never_taken(box, is_offered):
 def test_audit_lists_the_shape_first_and_larger_inputs_keep_it(monkeypatch):
     yc.prepare(write("a.cfg", TWO_HEADS), labelled((70, 12), (800, 1800)), "job")
     monkeypatch.chdir("job")
-    first, present, *larger = yc.audit("a.cfg", "obj.data").alternatives
+    first, present, *larger, tiled = yc.audit("a.cfg", "obj.data").alternatives
+    assert tiled.tiles == 3 * 6
     assert present.size == (416, 416) and larger and all(3 * each.size[0] < each.size[1] for each in (first, *larger))
     assert "update a.cfg --labels obj.data --trainer alexeyab --size auto" in run("audit").out
     assert tuple(record("update", "--size", "auto")["size"]) == first.size

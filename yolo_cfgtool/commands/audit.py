@@ -14,9 +14,10 @@ from ..core.changes import Changes
 from ..core.errors import ConfigError, LabelError, MissingDataError
 from ..core.options import AuditOptions, ConfigOptions, FitOptions, LabelOptions, ProblemOptions
 from ..core.problems import Problem
+from ..core.project_file import ListedModel, read_models_in
 from ..core.types import PathArgument, Size, SizeArgument, TrainerName
 from ..core.values import path_of
-from ..dataset.folders import Folders
+from ..dataset.folders import Folders, is_prepared
 from ..dataset.labels import Labels, labels_of, source_paths
 from ..dataset.leaks import find_split_look_alikes
 from ..dataset.load import read_dataset
@@ -59,8 +60,9 @@ def audit(
 
     Args:
         config: A darknet cfg or a model yaml, as a path or loaded. With None or an anchor-free model, the data is
-            audited alone.
-        labels: The .data file or data yaml that training is given. A loaded one stands for the file that it came from.
+            audited alone. A prepared folder stands for its config and labels.
+        labels: The .data file or data yaml that training is given, or a prepared folder, in which training then starts.
+            A loaded one stands for the file that it came from.
         size: The network's input, as one number or (width, height).
         trainer: The program that will train. By default the config tells, or else the labels.
         strides: The stride of each head in file order, where they cannot be detected.
@@ -78,20 +80,32 @@ def audit(
         LabelError: `labels` does not exist, or is nothing that the trainer reads.
         WriteError: A fix cannot be written.
     """
-    auditor = Auditor(
-        config,
-        labels,
-        config_options=ConfigOptions(size=size, trainer=trainer, strides=strides),
-        ignored=ProblemOptions(ignore=ignore).ignore,
-        fit=FitOptions(),
-        asked=AuditOptions(decode_images=decode_images, allow_missing_data=allow_missing_data, report=report),
-    )
+    options = ConfigOptions(size=size, trainer=trainer, strides=strides)
+    ignored = ProblemOptions(ignore=ignore).ignore
+    asked = AuditOptions(decode_images=decode_images, allow_missing_data=allow_missing_data, report=report)
+    if labels == "" and (entry := _find_prepared_entry(config)):
+        config = entry.config or None
+        labels = entry.start
+    if entry := _find_prepared_entry(labels):
+        (labels,) = entry.labels
+        asked = asked.but(start=entry.start)
+        if config is None:
+            options = entry.complete(options)
+        if "ignore" in entry.settings:
+            ignored |= set(entry.read_setting("ignore"))
+    auditor = Auditor(config, labels, config_options=options, ignored=ignored, fit=FitOptions(), asked=asked)
     changes = Changes()
     fixed = []
     if fix:
         fixed = plan_fixes(auditor.problems, changes)
     backup = changes.write(with_backup=True)
     return replace(auditor.run(LabelOptions()), fixed=fixed, backup=backup)
+
+
+def _find_prepared_entry(folder: object) -> ListedModel | None:
+    if isinstance(folder, str | os.PathLike) and is_prepared(path := path_of("labels", folder)):
+        return next((entry for entry in read_models_in(path) if len(entry.labels) == 1), None)
+    return None
 
 
 class _Checked(NamedTuple):

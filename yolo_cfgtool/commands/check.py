@@ -1,7 +1,7 @@
 """`check`: the staleness decision alone."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from ..anchors.assign import present_anchors
 from ..anchors.scoring import score_masked
@@ -31,15 +31,20 @@ class Verdict:
         warnings: What the user should know.
     """
 
-    config: Config = field(repr=False)
+    config: Config
     boxes: Boxes
     resize: Resize
     metric: MetricName
-    options: FitOptions = field(repr=False)
+    options: FitOptions
     current: Fit | None
-    best: Candidate = field(repr=False)  # what `current` is judged against: the `best` search, at the present count
+    best: Candidate  # what `current` is judged against: the `best` search, at the present count
     gaps: Mapping[str, float] | None
     warnings: tuple[Problem, ...]
+
+    def __repr__(self) -> str:
+        state = f"stale ({', '.join(self.reasons)})" if self.stale else "not stale"
+        now = f"{self.current.score(self.metric):.4f}" if self.current else "none"
+        return f"<Verdict: {state}, {self.metric} {now} where the search reaches {self.fitted.score(self.metric):.4f}>"
 
     @property
     def reasons(self) -> tuple[str, ...]:

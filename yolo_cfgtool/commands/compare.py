@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from ..core.model import Head
 from ..core.options import ConfigOptions, Units
 from ..core.problems import Problem
 from ..core.types import Floats, PathArgument, Record, TrainerName
-from ..core.wording import option
+from ..core.wording import counted, option
 from ..models import path_and_options, read_partly
 from ..models.kinds import WEIGHTS, kind_of
 from ..models.model import AnchorPlace, ClassCount, Config
@@ -43,10 +43,14 @@ class Comparison:
     path: str
     problems: list[Problem]
     warnings: tuple[Problem, ...]
-    is_fixable: bool = field(repr=False)  # by `update --from`
+    is_fixable: bool  # by `update --from`
     checked: tuple[str, ...] = ()
-    lacking: tuple[str, ...] = field(default=(), repr=False)  # what was not checked, though such a file can hold it
-    places: tuple[AnchorPlace, ...] = field(default=(), repr=False)  # of the anchors in a text file
+    lacking: tuple[str, ...] = ()  # what was not checked, though such a file can hold it
+    places: tuple[AnchorPlace, ...] = ()  # of the anchors in a text file
+
+    def __repr__(self) -> str:
+        state = "agrees with" if self.agrees else "differs from"
+        return f"<Comparison: {self.path} {state} {self.reference}, {counted(len(self.problems), 'problem')}>"
 
     @property
     def agrees(self) -> bool:

@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
@@ -69,7 +69,7 @@ class Prepared:
     """
 
     folder: str
-    config: Config | None = field(repr=False)
+    config: Config | None
     trainer: str
     names: list[str]
     splits: dict[str, SplitSummary]
@@ -78,10 +78,14 @@ class Prepared:
     warnings: tuple[Problem, ...]
     left_out: dict[Reason, Count]
     weights: Weights | None
-    names_files: tuple[str, ...] = field(repr=False)
-    grouping: str = field(repr=False)  # how the validation split was drawn, if it was
-    training: Training = field(repr=False)
-    tiles: TileSummary | None = field(repr=False)
+    names_files: tuple[str, ...]
+    grouping: str  # how the validation split was drawn, if it was
+    training: Training
+    tiles: TileSummary | None
+
+    def __repr__(self) -> str:
+        images = ", ".join(f"{split.images:,} in {name}" for name, split in self.splits.items())
+        return f"<Prepared: {self.folder} for {self.trainer}, {counted(len(self.names), 'class')}, images: {images}>"
 
     def to_dict(self) -> Record:
         """Return the record that `prepare --json` prints."""

@@ -9,6 +9,7 @@ from ..core.problems import Problem
 from ..core.text import to_bytes
 from ..core.types import Floats, PathArgument, Record
 from ..core.values import path_of
+from ..core.wording import counted
 from ..core.writing import FileChange
 from ..models import read_partly
 from ..models.model import Config
@@ -27,11 +28,15 @@ class Rewrite:
         problems: What still differs from the reference afterwards, and must be changed by hand.
     """
 
-    config: Config = field(repr=False)
-    after: Config = field(repr=False)
+    config: Config
+    after: Config
     warnings: tuple[Problem, ...]
-    reference: str = field(default="", kw_only=True, repr=False)  # that the values are copied from
+    reference: str = field(default="", kw_only=True)  # that the values are copied from
     problems: list[Problem] = field(default_factory=list, kw_only=True)
+
+    def __repr__(self) -> str:
+        state = "changed" if self.changed else "unchanged"
+        return f"<Rewrite: {self.config.path} {state}, {counted(len(self.problems), 'problem')} left>"
 
     @property
     def text(self) -> str:

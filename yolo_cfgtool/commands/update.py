@@ -46,10 +46,15 @@ class Change(Rewrite, Verdict):
     """
 
     action: Action  # what became of the anchors
-    asked: Candidate = field(repr=False)  # from the search that the options ask for
+    asked: Candidate  # from the search that the options ask for
     result: Fit  # of the anchors in `text`
     weights: Weights | None = field(default=None, kw_only=True)
-    shaping: Shaping | None = field(default=None, kw_only=True, repr=False)
+    shaping: Shaping | None = field(default=None, kw_only=True)
+
+    def __repr__(self) -> str:
+        return (
+            f"<Change: anchors of {self.config.path} {self.action}, {self.metric} {self.result.score(self.metric):.4f}>"
+        )
 
     @property
     def fitted(self) -> Fit:

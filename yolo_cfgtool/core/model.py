@@ -36,7 +36,10 @@ class Head:
     in_cells: bool = False  # the unit of `listed`; else pixels
     iou_thresh: float = 1.0  # above it, darknet also trains a box on anchors that are not its best
     values_per_cell: int | None = None  # of a raw output, which does not tell slots from classes
-    key_lines: Mapping[str, int] = field(default_factory=dict, compare=False, repr=False)
+    key_lines: Mapping[str, int] = field(default_factory=dict, compare=False)
+
+    def __repr__(self) -> str:
+        return f"Head(kind={self.kind!r}, stride={self.stride}, classes={self.classes}, anchors={self.anchors})"
 
     def line_of(self, key: str) -> int | None:
         return self.key_lines.get(key, self.line)

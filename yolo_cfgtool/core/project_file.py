@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from . import limits
 from .errors import OptionError
 from .files import read_bytes
-from .options import FLAGS, TileOptions
+from .options import FLAGS, ConfigOptions, TileOptions
 from .text import BOM, to_text
 from .tiles import Tiling, choose_tiling
 from .wording import excerpt
@@ -52,6 +52,14 @@ class ListedModel(NamedTuple):
         if not isinstance(options.tile, tuple):
             return None
         return choose_tiling(options.tile, options.overlap, input_size=options.tile)
+
+    def complete(self, options: ConfigOptions) -> ConfigOptions:
+        """Fill in what it states of its config, where some options are silent."""
+        keys = [key for key in ("trainer", "size", "strides") if key in self.settings and not getattr(options, key)]
+        try:
+            return options.but(**{key: self.read_setting(key) for key in keys})
+        except (ValueError, OptionError):
+            raise OptionError("`trainer`, `size` or `strides` cannot be read. Correct it.", self.file) from None
 
     def read_setting(self, key: str) -> Any:
         """Return a setting as its flag would give it, or raise ValueError or OptionError."""

@@ -59,7 +59,7 @@ class Folders:
 
     def _is_prepared(self, folder: str) -> bool:
         if folder not in self._are_prepared:
-            self._are_prepared[folder] = PREPARED_MARK.encode() in _project_file(folder)
+            self._are_prepared[folder] = is_prepared(folder)
         return self._are_prepared[folder]
 
     def walk(self, root: str) -> Iterator[tuple[str, Listing]]:
@@ -98,6 +98,11 @@ def _list(folder: str) -> Listing:
     return Listing(sorted(files), sorted(folders))
 
 
+def is_prepared(folder: str) -> bool:
+    """Tell whether `prepare` made a folder."""
+    return PREPARED_MARK.encode() in _project_file(folder)
+
+
 def is_prepared_unturned(source: str) -> bool:
     """Tell whether `prepare` made a source for a trainer that does not turn photos."""
     return UNTURNED_MARK.encode() in _project_file(os.path.dirname(source) if os.path.isfile(source) else source)
@@ -107,5 +112,5 @@ def _project_file(folder: str) -> bytes:
     try:
         with open(os.path.join(folder, PROJECT_FILE), "rb") as file:
             return file.read(4096)
-    except OSError:
+    except (OSError, ValueError):
         return b""

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections import ChainMap
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import chain
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -195,10 +196,13 @@ class LabelledImage(NamedTuple):
     class_ids: Ints
     xywh: Floats
 
+    def __repr__(self) -> str:
+        return f"<LabelledImage: {counted(len(self.class_ids), 'box')} in {self.path}, of {self.split}>"
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
-    """Images with their boxes. `len()` counts the images, and iterating gives a `LabelledImage` for each.
+    """Images with their boxes. `len()` counts the images, and iterating and indexing give a `LabelledImage` each.
 
     Attributes:
         names: The class names in the order of their ids, or None if the labels have only ids.
@@ -227,12 +231,28 @@ class Dataset:
         return f"<Dataset: {counted(len(self.boxes.class_id), 'box')} in {counted(len(self), 'image')}>"
 
     def __iter__(self) -> Iterator[LabelledImage]:
-        boxes, starts = self.boxes_by_image()
-        for index, path in enumerate(self.images.paths):
-            rows = slice(starts[index], starts[index + 1])
-            width, height = map(int, self.images.sizes[index])
-            split = SPLITS[self.images.splits[index]]
-            yield LabelledImage(path, (width, height), split, boxes.class_id[rows], boxes.xywh[rows])
+        return map(self._image_at, range(len(self)))
+
+    @overload
+    def __getitem__(self, index: int) -> LabelledImage: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[LabelledImage]: ...
+    def __getitem__(self, index: int | slice) -> LabelledImage | list[LabelledImage]:
+        rows = range(len(self))
+        if isinstance(index, slice):
+            return [self._image_at(row) for row in rows[index]]
+        return self._image_at(rows[index])
+
+    def _image_at(self, row: int) -> LabelledImage:
+        boxes, starts = self._sorted_boxes
+        own = slice(starts[row], starts[row + 1])
+        width, height = map(int, self.images.sizes[row])
+        split = SPLITS[self.images.splits[row]]
+        return LabelledImage(self.images.paths[row], (width, height), split, boxes.class_id[own], boxes.xywh[own])
+
+    @cached_property
+    def _sorted_boxes(self) -> tuple[BoxTable, list[int]]:
+        return self.boxes_by_image()
 
     def to_dict(self) -> Record:
         """Return a summary: the counts, the names, what was left out, and the warnings."""

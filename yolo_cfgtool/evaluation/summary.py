@@ -1,11 +1,12 @@
 """What an evaluation found."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from ..core.options import Numbering
 from ..core.problems import Problem
 from ..core.types import Record
+from ..core.wording import counted
 from .mistakes import Mistakes
 from .scores import Scores
 
@@ -106,9 +107,17 @@ class Evaluation:
     against: Difference | None
     problems: list[Problem]
     warnings: tuple[Problem, ...]
-    scores: Scores = field(repr=False)
-    mistakes: Mistakes = field(repr=False)
-    how: list[str] = field(repr=False)  # sentences on how the results were made and tied to the labels
+    scores: Scores
+    mistakes: Mistakes
+    how: list[str]  # sentences on how the results were made and tied to the labels
+
+    def __repr__(self) -> str:
+        words = f"mAP50:95 {self.map:.3f}, mAP50 {self.map50:.3f} on {counted(self.images, 'image')}"
+        if self.against:
+            words += f", {self.against.verdict} against {self.against.results}"
+        if self.problems:
+            words += f", {counted(len(self.problems), 'problem')}"
+        return f"<Evaluation: {words}>"
 
     @property
     def passed(self) -> bool:

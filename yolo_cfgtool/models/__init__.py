@@ -1,14 +1,17 @@
 """Files that hold anchors to heads, and new anchors back into their text."""
 
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import replace
 
 from ..core.errors import ConfigError
 from ..core.options import ConfigOptions
+from ..core.project_file import read_models_in
 from ..core.types import PathArgument, SizeArgument, TrainerName
 from ..core.values import path_of
 from ..core.wrong_kind import KindName, refuse_other_kinds
+from ..dataset.folders import is_prepared
 from .kinds import FileKind, kind_by_name, kind_of
 from .model import Config
 from .source import AnchorFreeError, Source, split_selector
@@ -23,7 +26,7 @@ def load_config(
     trainer: TrainerName | None = None,
     strides: Sequence[float] | None = None,
 ) -> Config:
-    """Read a file that holds anchors.
+    """Read a file that holds anchors. That of a prepared folder is read as it was prepared.
 
     Args:
         path: A cfg, model yaml, trained model, deployment setting or source file.
@@ -37,13 +40,13 @@ def load_config(
     Raises:
         ConfigError: The file cannot be read, or holds no anchors.
     """
-    return read_config(path_of("path", path), ConfigOptions(size=size, trainer=trainer, strides=strides))
+    return read_config(*path_and_options("path", path, ConfigOptions(size=size, trainer=trainer, strides=strides)))
 
 
 def as_config(config: Config | PathArgument, size: SizeArgument | None = None) -> Config:
     """Take what a caller gives as `config`: a loaded one, or a path. With a `size`, it is read for that input."""
     if not isinstance(config, Config):
-        return read_config(path_of("config", config), ConfigOptions(size=size))
+        return read_config(*path_and_options("config", config, ConfigOptions(size=size)))
     if size is None:
         return config
     return read_config(config.path, config.options.but(size=size), config.text or None)
@@ -62,7 +65,12 @@ def read_config_with_anchors(config: Config | PathArgument | None, trainer: Trai
 def path_and_options(name: str, config: Config | PathArgument, asked: ConfigOptions) -> tuple[str, ConfigOptions]:
     """Take a path or a loaded config, for a command that reads the file itself. What is `asked` comes first."""
     if not isinstance(config, Config):
-        return path_of(name, config), asked
+        path = path_of(name, config)
+        folder = os.path.dirname(path) or os.curdir
+        for entry in read_models_in(folder) if is_prepared(folder) else ():
+            if entry.is_for(path):
+                return path, entry.complete(asked)
+        return path, asked
     loaded_with = config.options
     return config.path, asked.but(
         size=asked.size or loaded_with.size,

@@ -12,6 +12,7 @@ from ..core.options import ConfigOptions, Units
 from ..core.placement import Placement
 from ..core.problems import Problem
 from ..core.types import Floats, Record, Resize, Size
+from ..core.wording import counted, format_size
 from ..trainers import Trainer
 from .sizes import DEFAULT_SIZE, grid_at, rounded_size
 
@@ -113,7 +114,7 @@ class Config:
     read_beside: Callable[["Config", "Config"], "Config"] | None = field(default=None, compare=False)  # see `beside`
 
     def __repr__(self) -> str:
-        return f"Config(path={self.path!r}, format={self.format!r}, size={self.size}, heads={self.heads})"
+        return f"<Config: {self.path}, {counted(len(self.heads), 'head')} at {format_size(self.size)}>"
 
     @property
     def trainer(self) -> str:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from ..anchors.visibility import Visibility
 from ..core.problems import Problem
 from ..core.types import Record, Size
+from ..core.wording import counted
 from ..dataset.model import Dataset
 from ..models.model import Cost, TrainableConfig
 
@@ -60,19 +61,23 @@ class Audit:
     trainer: str
     splits: dict[str, SplitSummary]
     problems: list[Problem]
-    config: TrainableConfig | None = field(repr=False)  # None if there is none with anchors that can be read
-    names: list[str] | None = field(default=None, repr=False)
-    visibility: Visibility | None = field(default=None, repr=False)
-    size: Size | None = field(default=None, repr=False)  # of the input that `visibility` is for
-    path: str = field(default="", repr=False)  # of the config
+    config: TrainableConfig | None  # None if there is none with anchors that can be read
+    names: list[str] | None = None
+    visibility: Visibility | None = None
+    size: Size | None = None  # of the input that `visibility` is for
+    path: str = ""  # of the config
     warnings: tuple[Problem, ...] = ()
     fixed: list[Problem] = field(default_factory=list)
     backup: str | None = None
-    alternatives: list[Alternative] = field(default_factory=list, repr=False)  # if another input would help
-    needed_strides: list[int] | None = field(default=None, repr=False)  # if no box needs the other heads
-    data: str = field(default="", repr=False)  # the .data file or data yaml
-    dataset: Dataset | None = field(default=None, repr=False)  # only for a report
-    is_trainers_view: bool = field(default=True, repr=False)  # else the trainer loads no box of that data set
+    alternatives: list[Alternative] = field(default_factory=list)  # if another input would help
+    needed_strides: list[int] | None = None  # if no box needs the other heads
+    data: str = ""  # the .data file or data yaml
+    dataset: Dataset | None = None  # only for a report
+    is_trainers_view: bool = True  # else the trainer loads no box of that data set
+
+    def __repr__(self) -> str:
+        state = "passed" if self.passed else "failed"
+        return f"<Audit: {self.data} {state} for {self.trainer}, {counted(len(self.problems), 'problem')}>"
 
     @property
     def passed(self) -> bool:
