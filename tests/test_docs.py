@@ -33,6 +33,16 @@ def commands(page):
     return [shlex.split(call) for call in calls]
 
 
+def follow(line):
+    program, *arguments = shlex.split(line)
+    if call := re.search(r"(?:^|/)yolo-cfgtool (.*)", line):
+        run(*shlex.split(call[1]))
+    elif program == "python":
+        subprocess.run([sys.executable, *arguments], check=True)
+    elif program == "cp":
+        shutil.copy(*arguments)
+
+
 @pytest.fixture(autouse=True)
 def with_fixtures(in_scratch_folder):
     shutil.copytree(FIXTURES, "fixtures")
@@ -58,8 +68,8 @@ def test_commands_run_in_the_order_of_their_page_and_show_real_output(page):
         if language == "toml":
             write("yolo-cfgtool.toml", block)
         elif language == "sh":
-            for call in re.findall(r"(?m)(?:^|/)yolo-cfgtool (.*)", block):
-                run(*shlex.split(call))
+            for line in block.splitlines():
+                follow(line)
         elif language == "console":
             for example in re.split(r"(?m)^\$ yolo-cfgtool", block)[1:]:
                 call, _, output = example.partition("\n")
@@ -68,9 +78,16 @@ def test_commands_run_in_the_order_of_their_page_and_show_real_output(page):
         assert yc.load_config(f"fixtures/{config}").text == yc.load_config(FIXTURES / config).text
 
 
-def test_every_label_example_reads_the_same_boxes():
-    first, *others = (record(*args) for args in commands(DOCS / "labels.md") if args[0] == "anchors")
-    assert first["labels"]["boxes"] == 480 and len(others) == 5
+def test_the_tutorials_model_scores_what_it_says():
+    for line in "".join(blocks(DOCS / "tutorial.md", "sh")[:2]).splitlines():
+        follow(line)
+    assert yc.evaluate("job/backup/small_final.weights", "job").map50 == pytest.approx(0.936, abs=0.01)
+
+
+def test_each_form_of_the_sample_holds_the_same_boxes():
+    forms = "train.txt", "obj.data", "data.yaml", "images", "voc/ImageSets/Main/train.txt", "coco.json"
+    first, *others = (record("anchors", "--labels", f"fixtures/sample/{form}") for form in forms)
+    assert first["labels"]["boxes"] == 480
     for other in others:
         assert (other["labels"], other["fitted"]["anchors"]) == (first["labels"], first["fitted"]["anchors"])
 

@@ -131,7 +131,7 @@ def check(
     """Tell whether a config's anchors still fit the labels. Whatever this calls stale, `update` fixes.
 
     Args:
-        config: A config, trained model or deployment setting, as a path or loaded.
+        config: A config, trained model or deployment file, as a path or loaded.
         labels: One label source or several, as paths or loaded.
         size: The network's input, as one number or (width, height). By default the config's, or 640 for a yaml.
         resize: How training brings an image to the input size. By default as the trainer does.

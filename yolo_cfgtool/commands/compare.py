@@ -88,7 +88,7 @@ def compare(
 
     Args:
         reference: The file that is right, usually a trained model.
-        path: A config, model, weights file, deployment setting, source file or list of names.
+        path: A config, model, weights file, deployment file, source file or list of names.
             `FILE:LINE` or `FILE:NAME` picks one of several sets of anchors in it.
         trainer: The program that reads the configs. By default each tells.
         strides: The stride of each head in file order, where neither file tells them.
@@ -132,7 +132,7 @@ def update_from(
     """Give a file the anchors and classes of a reference, where they differ. Nothing is written until `Rewrite.write`.
 
     Args:
-        path: A config, deployment setting, source file or list of names, as for `compare`.
+        path: A config, deployment file, source file or list of names, as for `compare`.
         reference: The file that is right, usually a trained model.
         trainer: The program that reads the configs. By default each tells.
         strides: The stride of each head in file order, where neither file tells them.

@@ -74,7 +74,7 @@ def lacking_facts(truth: Config, config: Config) -> list[str]:
 
 
 def _own_problems(config: Config) -> list[Problem]:
-    """Return what is wrong with a setting. That of a config is for `lint` to report."""
+    """Return what is wrong with a deployment file. That of a config is for `lint` to report."""
     return [problem.located(config.path) for problem in config.problems] if config.purpose == "setting" else []
 
 
@@ -200,7 +200,7 @@ def _other_size(truth: Config, config: Config) -> Iterator[Problem]:
         if (truth.is_size_fixed and config.purpose == "setting") or (
             config.is_size_fixed and truth.purpose == "setting"
         ):
-            yield codes.OTHER_SIZE.on_line(None, what, "Correct the setting by hand, or export the model at its size.")
+            yield codes.OTHER_SIZE.on_line(None, what, "Correct this file by hand, or export the model at its size.")
         else:
             yield codes.FREE_SIZE.on_line(None, what, "That is fine if the model is meant to run at both sizes.")
 

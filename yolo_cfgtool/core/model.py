@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from .head_kinds import Decoding
 from .types import Anchors, Floats, MetricName, Pair, Record, Size
 
-_NO_DECODING = Decoding(refusal="a deployment setting leaves the formula to its runtime")
+_NO_DECODING = Decoding(refusal="a deployment file leaves the formula to its runtime")
 
 
 @dataclass(frozen=True)

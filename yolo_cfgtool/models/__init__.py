@@ -29,7 +29,7 @@ def load_config(
     """Read a file that holds anchors. That of a prepared folder is read as it was prepared.
 
     Args:
-        path: A cfg, model yaml, trained model, deployment setting or source file.
+        path: A cfg, model yaml, trained model, deployment file or source file.
         size: The network's input, as one number or (width, height). By default the file tells.
         trainer: The program that reads it. By default the file tells.
         strides: The stride of each head in file order, where they cannot be detected.

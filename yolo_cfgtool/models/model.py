@@ -79,7 +79,7 @@ class Editor(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Config:
-    """A config, trained model or deployment setting, as it was read.
+    """A config, trained model or deployment file, as it was read.
 
     Attributes:
         path: The file.
@@ -191,8 +191,8 @@ class Config:
     def require_editor(self) -> Editor:
         """Return the editor, or raise ConfigError if this file is never written."""
         if self.editor is None:
-            message = "A trained model, an archive or a data yaml is never written. Update a config or a setting."
-            raise ConfigError(message, self.path)
+            what = "A trained model, an archive or a data yaml is never written."
+            raise ConfigError(f"{what} Update a config or a deployment file.", self.path)
         return self.editor
 
     def rewrite(self, anchors: Sequence[Floats] | None, classes: int | None) -> str:
@@ -234,6 +234,6 @@ class TrainableConfig(Config, ABC):
 def require_trainable(config: Config) -> TrainableConfig:
     """Return the config, or raise ConfigError if training cannot start from it."""
     if not isinstance(config, TrainableConfig):
-        what = "This is a trained model or a deployment setting, which training does not start from."
+        what = "This is a trained model or a deployment file, which training does not start from."
         raise ConfigError(f"{what} Give the cfg or the model yaml.", config.path)
     return config

@@ -15,7 +15,7 @@ from ..source import AnchorFreeError, Source
 
 
 class SettingHead(NamedTuple):
-    """What a setting says of one head."""
+    """What a deployment file says of one head."""
 
     mask: Sequence[float]
     stride: float | None
@@ -37,7 +37,7 @@ def setting_config(
     size: Sequence[float] | None = None,
     names: Sequence[str] | None = None,
 ) -> Config:
-    """Check a setting's numbers, and make a Config of them. Heads without strides must come finest first."""
+    """Check a file's numbers, and make a Config of them. Heads without strides must come finest first."""
     _require_anchors(source, values, heads)
     sides = [*(size or ()), *(head.stride for head in heads if head.stride is not None)]
     source.limit_shape(sides, [classes or 0], "Correct it.")

@@ -1,4 +1,4 @@
-"""A source file or a setting of any kind, as a Config. It says little alone, and more beside a reference."""
+"""A source file or any other text, as a Config. It says little alone, and more beside a reference."""
 
 from collections.abc import Sequence
 from dataclasses import replace
