@@ -29,9 +29,12 @@ class Folders:
         self._spellings: dict[str, dict[str, list[str]]] = {}
 
     def listing(self, folder: str) -> Listing:
-        """List a folder. One that does not exist is empty."""
+        """List a folder. One that does not exist is empty, and links to one folder share their listing."""
         if folder not in self._listings:
-            self._listings[folder] = _list(folder or os.curdir)
+            target = os.path.realpath(folder) if os.path.islink(folder) else folder
+            if target not in self._listings:
+                self._listings[target] = _list(target or os.curdir)
+            self._listings[folder] = self._listings[target]
         return self._listings[folder]
 
     def spellings(self, folder: str) -> dict[str, list[str]]:

@@ -41,7 +41,7 @@ class ImageResolver:
         self._folders = folders
         self._root = root
         self._search = FolderSearch(folders, root)
-        self._by_stem: dict[str, dict[str, list[str]]] = {}
+        self._by_stem: dict[int, dict[str, list[str]]] = {}  # by the identity of a listing, which links share
 
     def resolve(self, dataset: Dataset) -> Dataset:
         """Fill in the path of each image, or leave it empty. An image that could be one of two is marked as bad."""
@@ -182,7 +182,9 @@ class ImageResolver:
             index = self._index(candidate.folder)
             prefix = os.path.join(candidate.folder, "")
             for row, key in keys.items():
-                files, is_exact = _closest(index.get(key, ()), names[row])
+                if key not in index:
+                    continue
+                files, is_exact = _closest(index[key], names[row])
                 if not files:
                     continue
                 paths = [prefix + file for file in files]
@@ -193,12 +195,14 @@ class ImageResolver:
         return matches
 
     def _index(self, folder: str) -> dict[str, list[str]]:
-        if folder not in self._by_stem:
-            index = self._by_stem[folder] = {}
-            for name in self._folders.listing(folder).files:
-                if name[name.rfind(".") :].lower() in ALL_IMAGE_SUFFIXES:
-                    index.setdefault(_key(name), []).append(name)
-        return self._by_stem[folder]
+        files = self._folders.listing(folder).files
+        if id(files) not in self._by_stem:
+            index = self._by_stem[id(files)] = {}
+            for name in files:
+                cut = name.rfind(".")
+                if name[cut:].lower() in ALL_IMAGE_SUFFIXES:
+                    index.setdefault(file_key(name[:cut]), []).append(name)
+        return self._by_stem[id(files)]
 
     def advice(self, images: ImageTable, row: int) -> str:
         """Say what to do about a label whose image was not found."""
