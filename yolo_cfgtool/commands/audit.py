@@ -212,9 +212,9 @@ class Auditor:
             return replace(result, visibility=seen, size=network.size), None
         if config is None or config.why_unfittable():
             return result, None
-        labels = labels_of(train)
         network = NetworkInput.of(config, self.fit.resize)
         result = _with_visibility(result, config, network, train, self.fit.anchor_t)
+        labels = labels_of(train)  # only now, for the sake of memory
         return _with_alternatives(result, config, network, train, better_size(config, labels, self.fit)), labels
 
     def _load(self, keeps_dataset: bool) -> tuple[Audit, Dataset | None]:

@@ -68,9 +68,11 @@ class NetworkInput:
         photos = train.images.sizes
         tiling = Tiling(self.size)
         tiles = self.trainer.place_for_training(np.minimum(photos, self.size), self.size, self.resize)
-        sizes = clipped_sizes(train.boxes.xywh) * (photos / tiles.scale)[train.boxes.image_index]
+        too_small_now = share_under(self.box_sizes(train), min(self.strides))
+        sizes = clipped_sizes(train.boxes.xywh)
+        sizes *= (photos / tiles.scale).astype(np.float32)[train.boxes.image_index]
         too_small = share_under(sizes, min(self.strides))
-        if too_small > share_under(self.box_sizes(train), min(self.strides)) / 2:
+        if too_small > too_small_now / 2:
             return None
         width, height = np.nanmedian(photos, axis=0).astype(int).tolist()
         return TileOffer(too_small, runs=1 + len(tiling.cut((width, height))))
