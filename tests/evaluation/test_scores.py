@@ -248,3 +248,8 @@ def test_a_difficult_box_is_neither_missed_nor_false(predicts_it):
     result = yc.evaluate(found, "set", skip_difficult=True)
     assert (result.map, result.boxes) == (1, 1)
     assert yc.evaluate(found, "set").map < 0.9
+
+
+def test_equal_results_are_said_to_score_the_same():
+    found = as_txt(guessed(rows := truth()))
+    assert "It scores the same as found" in run("evaluate", found, "--against", found, "--labels", as_set(rows)).out

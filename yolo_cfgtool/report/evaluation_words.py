@@ -105,6 +105,8 @@ def rank_errors(result: Evaluation) -> dict[str, float]:
 def comparison(found: Difference) -> list[str]:
     """Give the verdict, and what it rests on."""
     low, high = found.interval
+    if found.verdict == "unclear" and max(-low, high) < 0.0005:
+        return [f"It scores the same as {found.results}, to three decimals. Which is better is unclear."]
     verdict = {"better": "Better than", "worse": "Worse than", "unclear": "It is unclear whether this is better than"}
     lines = [
         f"{verdict[found.verdict]} {found.results}, which has {found.map:.3f}.",
