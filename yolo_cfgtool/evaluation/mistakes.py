@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.types import Bools, Floats, Ints
+from ..dataset.model import BoxTable
 from .matching import NOTHING, Overlaps
 from .precision import Ranking, average_precisions
 from .scores import Scores
@@ -32,10 +33,11 @@ class Mistakes(NamedTuple):
     outcome: Ints
     label: Ints
 
-    @property
-    def claims_label(self) -> Bools:
-        """Mark the predictions that keep their label from counting as missed."""
-        return np.isin(self.outcome, CLAIMING)
+    def find_missed(self, labels: BoxTable, is_shown: Bools | bool = True) -> Bools:
+        """Mark the labels that no prediction claims. `is_shown` marks the predictions that count."""
+        is_missed = labels.is_object
+        is_missed[self.label[np.isin(self.outcome, CLAIMING) & is_shown]] = False
+        return is_missed
 
 
 def classify(scores: Scores) -> Mistakes:
@@ -105,9 +107,7 @@ def _correct(ranking: Ranking, rows: Ints, label: Ints, scores: Scores) -> Ranki
 def _without_missed(scores: Scores, mistakes: Mistakes) -> Floats:
     labels = scores.dataset.boxes
     ranking = scores.matches.ranking
-    is_missed = labels.is_object
-    is_missed[mistakes.label[mistakes.claims_label]] = False
-    missed = np.bincount(labels.class_id[is_missed], minlength=len(scores.label_counts))
+    missed = np.bincount(labels.class_id[mistakes.find_missed(labels)], minlength=len(scores.label_counts))
     ap = average_precisions(ranking, scores.label_counts - missed)
     # A class that is never found stays at 0 without its missed boxes, so TIDE would blame nothing for it.
     is_ever_found = np.bincount(ranking.class_id[ranking.is_right], minlength=len(missed)) > 0

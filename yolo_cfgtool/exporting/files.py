@@ -101,7 +101,8 @@ def _list_candidates(weights: str, labels: Sequence[str]) -> Iterator[list[str]]
         folders.append(os.path.normpath(os.path.join(folder, os.pardir)))
     name = _STAGE.sub("", stem_of(os.path.basename(weights))) + ".cfg"
     projects = [entry for home in folders for entry in read_models_in(home)]
-    projects += [entry for source in labels for entry in read_models_of_labels(source)]
+    of_labels = [entry for source in labels for entry in read_models_of_labels(source)]
+    projects += of_labels
     projects += read_models() or read_models_below()
     configs = [entry.config for entry in projects]
     # A project's cfg comes before a stock one of the same name, which has other anchors.
@@ -112,7 +113,7 @@ def _list_candidates(weights: str, labels: Sequence[str]) -> Iterator[list[str]]
             yield [config]
     yield [config for config in configs if os.path.basename(config) == name]
     yield [os.path.normpath(os.path.join(home, name)) for home in folders]
-    yield [entry.config for source in labels for entry in read_models_of_labels(source)]
+    yield [entry.config for entry in of_labels]
     yield configs
 
 

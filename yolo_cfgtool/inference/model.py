@@ -21,7 +21,7 @@ from ..exporting.graph import build_graph
 from ..models import as_config, read_config_with_anchors
 from ..models.model import Config
 from ..models.trained import class_names
-from ..models.trained.export_record import read_record
+from ..models.trained.export_record import ExportRecord, read_record
 from ..trainers import HANK_AI, YOLOV5, Trainer
 from .layouts import Layout, find_layout
 from .network import Network
@@ -84,11 +84,13 @@ def load_model(path: str, settings: ModelSettings, threads: int) -> Model:
     if is_darknet_weights(path):
         found = find_darknet_model(path, config=settings.config, options=settings.options, names=settings.names)
         network = Network(path, build_graph(found).content, threads=threads)
-        model = replace(_load_own_export(network), cfg=found.config.path)
+        record = read_record(network.metadata, path)
+        assert record is not None
+        model = replace(_load_own_export(network, record), cfg=found.config.path)
     else:
         network = Network(path, threads=threads)
-        if read_record(network.metadata, path):
-            model = _load_own_export(network)
+        if record := read_record(network.metadata, path):
+            model = _load_own_export(network, record)
         else:
             model = _load_other_export(network, settings)
         if settings.names is not None:
@@ -96,9 +98,7 @@ def load_model(path: str, settings: ModelSettings, threads: int) -> Model:
     return replace(model, resize=settings.resize or model.resize)
 
 
-def _load_own_export(network: Network) -> Model:
-    record = read_record(network.metadata, network.path)
-    assert record is not None
+def _load_own_export(network: Network, record: ExportRecord) -> Model:
     config = record.to_config(network.path, network.names)
     layout = Layout("rows with objectness", DecodedRows(has_objectness=True, classes=record.classes), record.classes)
     if record.raw:

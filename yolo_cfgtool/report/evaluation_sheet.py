@@ -67,8 +67,7 @@ def _rank_images(result: Evaluation, threshold: float) -> list[int]:
     predictions = result.scores.predictions
     mistakes = result.mistakes
     is_shown = round_down(predictions.scores) >= threshold
-    is_missed = labels.is_object
-    is_missed[mistakes.label[mistakes.claims_label & is_shown]] = False
+    is_missed = mistakes.find_missed(labels, is_shown)
     is_wrong = is_shown & ~np.isin(mistakes.outcome, (Outcome.RIGHT, Outcome.IGNORED))
     counts = np.bincount(np.concatenate([labels.image_index[is_missed], predictions.image_index[is_wrong]]))
     ranked: list[int] = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)].tolist()

@@ -79,8 +79,8 @@ def write_images(
     splits = dataset.images.splits.tolist()
     formats = headers["format"].tolist()
     has_trailer = headers["has_trailer"].tolist()
-    is_redrawn = _find_redrawn(dataset, trainer).tolist()
-    is_tile = _find_tiles(dataset).tolist()
+    is_tile = _find_tiles(dataset)
+    is_redrawn = (is_tile | _find_redrawn_photos(dataset, trainer)).tolist()
     redrawn: dict[str, dict[str, int]] = defaultdict(dict)  # by photo, the row of each file to make of it
     for index in track(range(len(dataset)), "Writing images and labels"):
         source = dataset.images.paths[index]
@@ -89,7 +89,7 @@ def write_images(
         if is_redrawn[index] and suffix != ".jpg":
             suffix = ".png"
         stem = stem_of(os.path.basename(source))
-        if is_tile[index] and dataset.images.crops is not None:
+        if dataset.images.crops is not None and is_tile[index]:
             stem = name_tile(stem, dataset.images.crops[index])
         image, label = namer.place(stem, suffix, *places[split])
         listed[split].append(image)
@@ -113,11 +113,11 @@ def _find_tiles(dataset: Dataset) -> Bools:
     return np.asarray((images.sizes != sizes_in(images.headers)).any(axis=1))
 
 
-def _find_redrawn(dataset: Dataset, trainer: Trainer) -> Bools:
-    """Mark the images that cannot be copied: tiles, and photos that the trainer might turn otherwise or not load."""
+def _find_redrawn_photos(dataset: Dataset, trainer: Trainer) -> Bools:
+    """Mark the photos that cannot be copied, since the trainer might turn them otherwise or not load them."""
     headers = dataset.images.headers
     assert headers is not None
-    is_redrawn = has_unsure_turn(headers, trainer) | _find_tiles(dataset)
+    is_redrawn = has_unsure_turn(headers, trainer)
     if dataset.images.crops is not None:
         is_redrawn |= dataset.images.sizes.prod(axis=1) > HUGE
         is_redrawn |= (headers["orientation"] > 1) & (not trainer.turns_photos)  # it must lie as its tiles do
